@@ -1,0 +1,28 @@
+"""The `munin` command. Command modules import the rest only when they run, so help and refusals are quick."""
+
+import sys
+
+import typer
+
+from experiment.errors import Refusal
+from experiment.learning.errors import LearningError
+from hardware.errors import DeviceError
+from protocols.errors import ProtocolError
+from questionnaires.errors import QuestionnaireError
+
+app = typer.Typer(
+    help="Run haptic shared control experiments, from protocol to report.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (Refusal, ProtocolError, QuestionnaireError, DeviceError, LearningError) as error:
+        sys.exit(f"munin: {error}")
+    except OSError as error:
+        sys.exit(f"munin: {error.filename}: {error.strerror}." if error.filename else f"munin: {error}")

@@ -1,0 +1,2 @@
+class Refusal(Exception):
+    """A request that cannot be carried out. The message names the cause and the remedy."""

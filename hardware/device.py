@@ -1,0 +1,87 @@
+"""What every haptic device offers: a reading in, a command out, once per tick."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+# One element of a structured array. Python reads `record["x_m"]`, compiled code `record.x_m`.
+Record: TypeAlias = Any
+
+WATCHDOG_US = 20_000
+
+
+class Status(IntEnum):
+    INITIALIZING = 0
+    LEVELING = 1
+    RUNNING = 2
+    TRIPPED = 3  # the watchdog fired; it latches until a command arrives with `armed` off
+    EMERGENCY = 4  # the red button is down
+
+
+READING = np.dtype(
+    [
+        ("t_us", "i8"),  # the device's clock; unchanged when nothing new has arrived
+        ("master_x_m", "f4"),
+        ("master_y_m", "f4"),
+        ("slave_x_m", "f4"),
+        ("slave_y_m", "f4"),
+        ("status", "i4"),
+        ("age_us", "i4"),  # how long ago these values arrived, on the host's clock
+        ("late_us", "i4"),  # how long after its deadline this reading was taken
+        ("round_trip_us", "i4"),
+        ("lost_frames", "i4"),  # lost or corrupt, since opening
+    ],
+    align=True,
+)
+
+# A hand on a simulated handle: a spring and damper towards an anchor. Real devices ignore it.
+GRIP = np.dtype(
+    [("x_m", "f4"), ("y_m", "f4"), ("stiffness_n_m", "f4"), ("damping_ns_m", "f4"), ("mass_kg", "f4")],
+    align=True,
+)
+
+COMMAND = np.dtype(
+    [
+        ("fx_n", "f4"),  # guidance and cues on the master; the device adds its coupling
+        ("fy_n", "f4"),
+        ("armed", "i4"),
+        ("slave_offset_x_m", "f4"),  # a simulated slave follows the master plus this
+        ("slave_offset_y_m", "f4"),
+        ("grip", GRIP),
+    ],
+    align=True,
+)
+
+
+def blank(dtype: np.dtype) -> Record:
+    return np.zeros(1, dtype)[0]
+
+
+@dataclass(frozen=True)
+class Traits:
+    name: str  # as stored with the data: "mock", "munin", "munin-emulator", "haply"
+    max_force_n: float
+    simulated: bool  # nobody holds it: it is moved through `grip`
+    simulated_slave: bool  # it obeys `slave_offset`
+    watchdog: bool  # it drops the force by itself when commands stop
+
+
+class Device(Protocol):
+    """A driver is opened by calling it: `driver(port, rate_hz, options)`.
+
+    The device is the loop's clock. A lost connection raises DeviceError.
+    """
+
+    @property
+    def traits(self) -> Traits: ...
+
+    def read(self, reading: Record) -> None:
+        """Wait for the next tick and fill in `reading`. Return within a few ticks, even with no news."""
+
+    def write(self, command: Record) -> None:
+        """Send `command` without waiting."""
+
+    def close(self) -> None:
+        """Zero the force and let go of the port. Never raises, and may be called twice."""

@@ -1,0 +1,78 @@
+"""Everything a participant reads outside the questionnaires. A protocol's [texts] replaces any of it."""
+
+import re
+from typing import Self
+
+from pydantic import model_validator
+
+from protocols.fields import Table
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def fill(text: str, **values: object) -> str:
+    return PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
+
+
+class Texts(Table):
+    font: str = ""
+    """The name of an installed font, for scripts that the default one lacks."""
+    welcome_title: str = "Welcome"
+    welcome: str = (
+        "In this study you steer a tool through a narrow corridor. At times the handle may push or "
+        "pull a little. Its force never exceeds {force_n} newton.\n\n"
+        "We record the handle's movements and your answers under a number, never under your name.\n\n"
+        "You may stop whenever you like, without giving a reason. Please ask any questions now."
+    )
+    instructions_title: str = "Your task"
+    instructions: str = (
+        "Two red arrows show a start and a target. Bring the tool to the start and hold it there "
+        "until the screen says that you may go.\n\n"
+        "Then reach the target as fast as you can without touching a wall.\n\n"
+        "If you touch a wall, go back to the start and try again. If you set off by accident, "
+        "simply go back to the start."
+    )
+    training_title: str = "Practice"
+    training: str = "First come {trials} trials to get used to the task. Take hold of the handle."
+    set_title: str = "Set {set} of {sets}"
+    set: str = (
+        "Rest for as long as you like.\n\nThis set has {trials} trials. "
+        "Be as fast as you can without touching a wall."
+    )
+    thanks_title: str = "Thank you"
+    thanks: str = "That was the last set. Please tell the experimenter that you have finished."
+    declined: str = (
+        "You have chosen not to take part, and nothing more is recorded. Please tell the experimenter."
+    )
+    returning: str = "Return to Start"
+    ready: str = "Start when ready"
+    running: str = "Started!"
+    collided: str = "Collision, restart"
+    timed_out: str = "Time is up, restart"
+    done: str = "Done!"
+    training_progress: str = "Practice · Trial {trial} of {trials}"
+    progress: str = "Set {set} of {sets} · Trial {trial} of {trials}"
+    go_on: str = "Continue"
+    back: str = "Back"
+    decline: str = "Prefer not to answer"
+    page_number: str = "{page} of {pages}"
+    form_help: str = "Click, or use the arrow and number keys. Enter continues."
+    number_help: str = "A number from {minimum} to {maximum}"
+    paused_title: str = "Paused"
+    paused: str = "The forces are off. Please wait for the experimenter."
+    rearm_help: str = "Experimenter: F5 carries on, Escape leaves."
+    leave_title: str = "Leave the session?"
+    leave_body: str = "The forces are off. Everything so far is saved, and the session can be resumed."
+    stay: str = "Stay"
+    leave: str = "Leave"
+    simulated: str = "Simulated participant"
+
+    @model_validator(mode="after")
+    def _placeholders_are_known(self) -> Self:
+        for name in self.model_fields_set:
+            known = PLACEHOLDER.findall(type(self).model_fields[name].default)
+            for used in PLACEHOLDER.findall(getattr(self, name)):
+                if used not in known:
+                    offer = ", ".join(f"{{{each}}}" for each in known) or "none"
+                    raise ValueError(f"'{name}' uses {{{used}}}; its placeholders are: {offer}")
+        return self

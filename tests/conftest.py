@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
+MUNIN = str(Path(sys.executable).with_name("munin"))
+
+
+def run_munin(*arguments, ok=True, **options):
+    """Run the installed command as a user would. A refusal must come without a traceback."""
+    result = subprocess.run([MUNIN, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert (result.returncode == 0) == ok, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+@pytest.fixture(scope="session")
+def munin():
+    return run_munin
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not REFERENCE.is_dir():
+        pytest.skip("the outside answers in ../shared/reference are absent")
+    return REFERENCE
+
+
+@pytest.fixture(scope="module")
+def screen():
+    """The environment of a process that draws on a fresh 1280 x 720 virtual screen."""
+    announced, announce = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(announce),
+        "-screen",
+        "0",
+        "1280x720x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, pass_fds=[announce], stderr=subprocess.DEVNULL) as server:
+        os.close(announce)
+        with os.fdopen(announced) as pipe:
+            yield {**os.environ, "DISPLAY": f":{pipe.readline().strip()}"}
+        server.terminate()
