@@ -1,40 +1,101 @@
 """What a questionnaire file may hold."""
 
-from typing import Literal, TypeAlias
+from collections import Counter
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # bipolar, likert, choice: the box, counted from 1 at the left or top. slider, number: the value.
 # text: the text. None: declined.
 Answer: TypeAlias = int | float | str | None
+
+MAX_ITEMS = 200
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]  # these become column names
+Label = Annotated[str, Field(max_length=200)]
+Paragraph = Annotated[str, Field(max_length=4000)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+SETTINGS = {
+    "bipolar": {"left", "right", "boxes", "mirrored"},
+    "likert": {"left", "right", "boxes", "mirrored"},
+    "slider": {"left", "right", "minimum", "maximum", "step", "mirrored"},
+    "number": {"minimum", "maximum", "step", "mirrored"},
+    "choice": {"options", "must_agree"},
+    "text": set(),
+}
 
 
 class Item(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Literal["bipolar", "likert", "slider", "choice", "number", "text"]
-    key: str = ""  # a name for the answer, such as "age"; items are also numbered from 1
-    text: str = ""
-    left: str = ""  # the anchors of a bipolar, likert or slider item
-    right: str = ""
-    boxes: int = 5
-    options: tuple[str, ...] = ()  # of a choice
-    minimum: float = 0  # of a slider or number
-    maximum: float = 100
-    step: float = 1
+    # A name for the answer, such as "age"; items are also numbered from 1.
+    key: str = Field("", pattern=r"^([a-z][a-z0-9_]*)?$", max_length=40)
+    text: Paragraph = ""
+    left: Label = ""  # the anchors of a bipolar, likert or slider item
+    right: Label = ""
+    boxes: int = Field(5, ge=2, le=11, strict=True)
+    options: tuple[Label, ...] = Field((), max_length=12)  # of a choice
+    minimum: Number = 0  # of a slider or number
+    maximum: Number = 100
+    step: Number = Field(1, gt=0)
     mirrored: bool = False
     optional: bool = False  # the form can be sent without it
     must_agree: bool = False  # consent: any option but the first ends the session
+
+    @property
+    def is_scored(self) -> bool:
+        return self.kind not in ("choice", "text")
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        for name in sorted(set().union(*SETTINGS.values()) - SETTINGS[self.kind]):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"'{name}' does not apply to a {self.kind} item")
+        if self.kind == "bipolar" and not (self.left and self.right):
+            raise ValueError("a bipolar item needs 'left' and 'right'")
+        if self.kind != "bipolar" and not self.text:
+            raise ValueError(f"a {self.kind} item needs 'text'")
+        if self.kind == "choice" and not 2 <= len(set(self.options)) == len(self.options):
+            raise ValueError("a choice needs two or more 'options', all different")
+        if self.step > self.maximum - self.minimum:
+            raise ValueError("'maximum' must lie at least one 'step' above 'minimum'")
+        if self.must_agree and self.optional:
+            raise ValueError("an item cannot be both 'must_agree' and 'optional'")
+        return self
 
 
 class Questionnaire(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format_version: Literal[1] = 1
-    name: str
-    title: str
-    instructions: str = ""
-    source: str = ""
+    name: Name
+    title: Label
+    instructions: Paragraph = ""
+    source: Paragraph = ""
     one_per_page: bool = False
-    items: tuple[Item, ...]
-    subscales: dict[str, tuple[int, ...]] = {}  # the mean score of these item numbers
+    items: tuple[Item, ...] = Field(min_length=1, max_length=MAX_ITEMS)
+    # The mean score of these item numbers.
+    subscales: dict[Name, tuple[int, ...]] = Field({}, max_length=32)
+
+    @model_validator(mode="after")
+    def _items_can_be_told_apart(self) -> Self:
+        for key, count in Counter(item.key for item in self.items if item.key).items():
+            if count > 1:
+                raise ValueError(f"{count} items have the key '{key}'")
+        return self
+
+    @model_validator(mode="after")
+    def _subscales_can_be_scored(self) -> Self:
+        for name, numbers in self.subscales.items():
+            if not 1 <= len(set(numbers)) == len(numbers):
+                raise ValueError(f"subscale '{name}' needs one or more item numbers, all different")
+            for number in numbers:
+                if not 1 <= number <= len(self.items):
+                    raise ValueError(
+                        f"subscale '{name}' names item {number}; items run from 1 to {len(self.items)}"
+                    )
+                if not self.items[number - 1].is_scored:
+                    raise ValueError(f"subscale '{name}' names item {number}, whose kind has no score")
+        return self
