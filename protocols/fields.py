@@ -1,14 +1,39 @@
 """The building blocks of the protocol's tables."""
 
-from typing import Annotated
+from difflib import get_close_matches
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
-Coordinate = Annotated[float, Field(ge=-2, le=2, strict=True)]  # metres: past this, someone typed millimetres
+Coordinate = Annotated[float, Field(ge=-2, le=2, strict=True)]  # past 2 m, someone typed millimetres
 Point = tuple[Coordinate, Coordinate]
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                near = get_close_matches(key.lower(), cls.model_fields, 1)
+                hint = (
+                    f"did you mean '{near[0]}'"
+                    if near
+                    else f"the keys here are {', '.join(cls.model_fields)}"
+                )
+                raise ValueError(f"unknown key '{key}' ({hint})")
+        return given
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault, as its place and its cause."""
+    fault = error.errors()[0]
+    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
+    cause = fault["msg"].removeprefix("Value error, ")
+    if isinstance(fault["input"], str | int | float):
+        cause += f", not {fault['input']!r}"
+    return f"{place}: {cause}" if place else cause

@@ -1,0 +1,48 @@
+"""The named numbers in the samples. They are stored, so a number never changes its meaning."""
+
+from enum import IntEnum
+
+
+class Phase(IntEnum):
+    """The `state` column."""
+
+    returning = 0
+    ready = 1
+    running = 2
+    collided = 3
+    done = 4
+
+
+class Outcome(IntEnum):
+    """Set from the tick that ends an attempt until the next attempt is ordered."""
+
+    pending = 0
+    completed = 1
+    collision = 2
+    false_start = 3
+    interrupted = 4
+    timeout = 5
+
+
+class Fault(IntEnum):
+    """Why the forces went off. It latches until they are armed again."""
+
+    none = 0
+    stale = 1
+    not_finite = 2
+    overspeed = 3
+    watchdog = 4
+    emergency = 5
+    not_running = 6
+    engine_silent = 7
+
+
+FAULT_CAUSES = {
+    Fault.stale: "The device stopped sending readings. Check its cable and power.",
+    Fault.not_finite: "The device sent a position that is not a number. Check its encoders.",
+    Fault.overspeed: "The handle moved too fast. It may have been let go.",
+    Fault.watchdog: "The device's watchdog fired: it had no command for 20 ms. Check the link, and close other programs.",
+    Fault.emergency: "The red button is down.",
+    Fault.not_running: "The device is starting up again.",
+    Fault.engine_silent: "The participant's window stopped responding.",
+}

@@ -1,0 +1,118 @@
+"""Where a session stands, derived from its journal and from nothing else."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from experiment.storage.journal import Entry
+
+
+@dataclass
+class Block:
+    number: int  # 0 is training
+    condition: str
+    paths: list[int]  # of trial 1, 2, ...
+    questionnaires: list[str]
+
+
+@dataclass
+class Attempt:
+    number: int
+    block: int
+    condition: str
+    trial: int
+    path: int
+    file: str  # the recording that holds its samples
+    outcome: str = "pending"  # then completed, collision, false_start, timeout, interrupted or voided
+    started_t_s: float | None = None
+    ended_t_s: float | None = None
+    x_m: float | None = None  # where the tool was at the end
+    y_m: float | None = None
+    reason: str = ""  # of an interruption or a voiding
+
+
+@dataclass
+class FilledForm:
+    block: int | None  # None before and after the blocks
+    condition: str | None
+    questionnaire: str  # as the protocol names it: a key of `Progress.questionnaires`
+    answers: list[Any]  # one per item; None where declined
+    synthetic: bool
+
+
+@dataclass
+class Progress:
+    protocol: dict[str, Any] = field(default_factory=dict)  # as it was when the session began
+    questionnaires: dict[str, Any] = field(default_factory=dict)
+    references: str = ""  # the file in the study's models folder
+    blocks: dict[int, Block] = field(default_factory=dict)
+    attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
+    ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
+    skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
+    forms: list[FilledForm] = field(default_factory=list)
+    recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
+    sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
+    complete: bool = False
+    latest: Entry | None = None
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> "Progress":
+        progress = cls()
+        for entry in entries:
+            progress.apply(entry)
+        return progress
+
+    def apply(self, entry: Entry) -> None:
+        self.latest, detail = entry, entry.detail
+        match entry.kind:
+            case "session_planned":
+                self.protocol, self.questionnaires = detail["protocol"], detail["questionnaires"]
+                self.references = detail["references"]
+                self.blocks = {block["number"]: Block(**block) for block in detail["blocks"]}
+            case "sitting_began":
+                self.sittings.append(detail)
+            case "training_extended":
+                self.blocks[0].paths = self.blocks[0].paths + detail["paths"]
+            case "attempt_ordered":
+                self.ordered = Attempt(**detail)
+            case "attempt_ended":
+                self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
+            case "attempt_voided":
+                attempt = self.attempts[detail["number"]]
+                attempt.outcome, attempt.reason = "voided", detail["reason"]
+            case "trial_skipped":
+                self.skipped[detail["block"], detail["trial"]] = detail["reason"]
+            case "form_answered":
+                self.forms.append(FilledForm(**detail))
+            case "recording_opened" | "recording_closed":
+                self.recordings[detail["file"]] = self.recordings.get(detail["file"], {}) | detail
+            case "session_completed":
+                self.complete = True
+
+    def open_trials(self, block: int) -> list[int]:
+        done = {
+            each.trial
+            for each in self.attempts.values()
+            if each.block == block and each.outcome == "completed"
+        }
+        trials = range(1, len(self.blocks[block].paths) + 1)
+        return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
+
+    def count(self, *outcomes: str, block: int | None = None, trial: int | None = None) -> int:
+        return sum(
+            each.outcome in outcomes and block in (None, each.block) and trial in (None, each.trial)
+            for each in self.attempts.values()
+        )
+
+    def answered(self, questionnaire: str, block: int | None) -> bool:
+        return any(form.questionnaire == questionnaire and form.block == block for form in self.forms)
+
+    def agreed_to(self, key: str) -> bool:
+        """Whether the first option was chosen on the item with this key, such as "video"."""
+        return any(
+            item["key"] == key and answer == 1
+            for form in self.forms
+            for item, answer in zip(
+                self.questionnaires[form.questionnaire]["items"], form.answers, strict=True
+            )
+        )

@@ -1,0 +1,131 @@
+"""A study's folder: its protocol, its register of people, and their sessions."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from experiment.errors import Refusal
+from experiment.storage.journal import Entry, Journal
+from experiment.storage.progress import Progress
+from protocols import source
+from protocols.schedule import Slot
+
+if TYPE_CHECKING:
+    from protocols.condition import Condition
+    from protocols.schema import Protocol
+
+JOURNAL = "journal.sqlite"
+PROTOCOL = "protocol.toml"
+
+
+def subject_number(text: str | int) -> int:
+    match = re.fullmatch(r"(?:sub-)?0*([1-9][0-9]{0,5})", str(text).strip(), re.IGNORECASE)
+    if not match:
+        raise Refusal(f"'{text}' is not a subject. Give a number from 1, such as 7, 07 or sub-07.")
+    return int(match[1])
+
+
+@dataclass
+class Session:
+    """One person's place in the study, and what was recorded of them."""
+
+    study_folder: Path
+    subject: int
+    kind: str  # participant, pilot or simulated
+    group: str
+    row: int
+    device: str
+    operator: str
+    withdrawal: dict[str, Any] | None = None  # reason, and whether the data were erased
+
+    @property
+    def label(self) -> str:
+        return f"sub-{self.subject:02d}"
+
+    @property
+    def folder(self) -> Path:
+        return self.study_folder / self.label
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.group, self.row)
+
+    @property
+    def erased(self) -> bool:
+        return bool(self.withdrawal and self.withdrawal["erased"])
+
+    @property
+    def journal(self) -> Journal:
+        return Journal(self.folder / JOURNAL, durable=self.kind != "simulated")
+
+    def entries(self) -> list[Entry]:
+        return [] if self.erased else self.journal.entries()
+
+    @cached_property
+    def progress(self) -> Progress:
+        return Progress.of(self.entries())
+
+    @property
+    def status(self) -> str:
+        if self.withdrawal:
+            return "withdrawn"
+        return "complete" if self.progress.complete else "in_progress"
+
+    @cached_property
+    def protocol(self) -> "Protocol":
+        """The protocol that this session ran under, whatever the study's file says now."""
+        from protocols.schema import validate
+
+        return validate(self.progress.protocol, self.journal.file)
+
+    def condition(self, name: str) -> "Condition":
+        return self.protocol.condition(name, self.group)
+
+    def record(self, kind: str, t_s: float | None = None, **detail: Any) -> None:
+        progress = self.progress  # read before the entry lands, or it would count twice
+        progress.apply(self.journal.append(kind, detail, t_s))
+
+
+class Study:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.journal = Journal(self.folder / JOURNAL)
+        self.protocol_file = self.folder / PROTOCOL
+        self.calibration_file = self.folder / "calibration.json"
+        self.models_folder = self.folder / "models"
+        if not (self.journal.file.is_file() and self.protocol_file.is_file()):
+            missing = PROTOCOL if self.journal.file.is_file() else JOURNAL
+            raise Refusal(f"{self.folder} is not a study: it has no {missing}. Start one with `munin init`.")
+        self.seed: int = self.entries("study_created")[0].detail["seed"]
+
+    def protocol(self) -> "Protocol":
+        from protocols.schema import validate
+
+        return validate(source.read(self.protocol_file), self.protocol_file)
+
+    def entries(self, *kinds: str) -> list[Entry]:
+        """Kinds: study_created, enrolled, withdrawn, frozen, amended, copied."""
+        return [entry for entry in self.journal.entries() if entry.kind in kinds]
+
+    def sessions(self) -> list[Session]:
+        """Everyone ever enrolled, by number. Each reads its own journal only when asked."""
+        sessions = {}
+        for entry in self.entries("enrolled", "withdrawn"):
+            if entry.kind == "enrolled":
+                sessions[entry.detail["subject"]] = Session(self.folder, **entry.detail)
+            else:
+                sessions[entry.detail["subject"]].withdrawal = entry.detail
+        return [sessions[subject] for subject in sorted(sessions)]
+
+    def session(self, subject: str | int) -> Session:
+        number = subject_number(subject)
+        for session in self.sessions():
+            if session.subject == number:
+                return session
+        raise Refusal(f"{self.folder} has no subject {number}. `munin status` lists the subjects.")
+
+    def note_copy(self, what: str, place: Path, subjects: list[int]) -> None:
+        """Remember an export, report or backup, so that a withdrawal can list where the data still are."""
+        self.journal.append("copied", {"what": what, "place": str(place.absolute()), "subjects": subjects})

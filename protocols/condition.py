@@ -1,0 +1,151 @@
+"""The settings that may differ from one condition to the next."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from protocols.fields import NonNegative, Positive, Table
+from protocols.task import Task
+
+MAX_STATES = 16
+SYNTHETIC = "synthetic"
+
+Shift = Annotated[float, Field(ge=-0.2, le=0.2, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+
+
+class Block(Table):
+    repetitions: int = Field(3, ge=0, le=500, strict=True)
+    """Completed trials per path."""
+    questionnaires: tuple[str, ...] = Field((), max_length=10)
+    """Shown after the block: bundled names, or files beside the protocol."""
+    max_attempts: int = Field(30, ge=1, strict=True)
+    """A trial is skipped after this many collisions and time-outs."""
+    time_limit_s: Annotated[Positive, Field(le=3600)] | None = None
+    visual_delay_s: NonNegative = Field(0.0, le=5)
+
+
+class Detection(Table):
+    start_radius_m: Positive = Field(0.002, le=0.1)
+    target_radius_m: Positive = Field(0.002, le=0.1)
+    dwell_s: NonNegative = Field(0.3, le=10)
+    """Time at the start before a trial may begin."""
+    false_start_radius_m: NonNegative = Field(0.01, le=0.2)
+    """A wall hit this near the start is a false start."""
+    walls: bool = True
+    """Off: no collisions and no buzz."""
+
+
+class Cues(Table):
+    heartbeat_n: NonNegative = Field(0.4, le=2)
+    heartbeat_hz: Positive = Field(30.0, ge=20, le=200)
+    buzz_n: NonNegative = Field(0.5, le=2)
+    buzz_hz: Positive = Field(60.0, ge=20, le=200)
+
+
+class Model(Table):
+    method: Literal["tpgmm", "hsmm"] = "tpgmm"
+    """tpgmm: Gaussian mixture regression. hsmm: hidden semi-Markov model and optimal tracking."""
+    demonstrations: str = SYNTHETIC
+    """"synthetic", or a file beside the protocol, such as the one that `munin teach` writes."""
+    seed: int = Field(0, ge=0, strict=True)
+    states: int = Field(3, ge=1, le=MAX_STATES, strict=True)
+    regularisation_m2: Positive = Field(1e-5, le=1)
+    tying: Share = 0.0
+    """Semi-tied covariances: 0 is untied, 1 fully tied."""
+
+
+class FrameError(Table):
+    left_m: Shift = 0.0
+    """At right angles to the path, to the left of travel."""
+    ahead_m: Shift = 0.0
+    turn_deg: float = Field(0.0, ge=-90, le=90, strict=True)
+
+
+class FrameErrors(Table):
+    start: FrameError = FrameError()
+    middle: FrameError = FrameError()
+    end: FrameError = FrameError()
+
+
+class Guidance(Table):
+    enabled: bool = True
+    stiffness_n_m: NonNegative = Field(200.0, le=10_000)
+    look_ahead_s: NonNegative = Field(0.2, le=2)
+    velocity_filter_hz: Positive = Field(50.0, ge=1, le=1000)
+    error: FrameErrors = FrameErrors()
+    """How wrong the task frames of the reference are."""
+    least_stiffness_n_m: NonNegative | None = None
+    """Given: stiffness falls from stiffness_n_m where demonstrations agree towards this where they vary."""
+    recognition: Literal["off", "guidance", "slave"] = "off"
+    """The controller is not told the target. It recognises it, and guidance or the slave completes the move."""
+    confidence: Annotated[Share, Field(gt=0.5, lt=1)] = 0.99
+    """The posterior at which a target counts as recognised."""
+    completion_force_n: NonNegative = Field(1.0, le=5)
+    completion_speed_m_s: Positive = Field(0.05, le=0.3)
+
+
+class Igmm(Table):
+    alpha: Share = 0.3
+    presaturation: Positive = Field(120.0, ge=1)
+    max_saturation: Positive = Field(2000.0, ge=1)
+    max_step_m: Positive = Field(1e-5, le=1e-3)
+    likelihood: Literal["posterior", "density"] = "posterior"
+
+
+class FrameFilter(Table):
+    shift_sd_m: Positive = Field(0.02, le=1)
+    """How far a frame is expected to be off."""
+    turn_sd_deg: Positive = Field(10.0, le=90)
+    shared: Share = 0.5
+    """The part of the shifts' variance that the frames have in common."""
+    noise_sd_m: Positive = Field(0.002, le=1)
+    """The operator's own cross-track scatter, over a millimetre of travel."""
+    drift_m: NonNegative = Field(0.0, le=1)
+    """How much the estimate loosens over a millimetre of travel."""
+    trigger_m: NonNegative = Field(0.003, le=1)
+    """Nothing adapts until the cross-track error has been this large."""
+    dead_band_m: NonNegative = Field(0.0005, le=1)
+    max_slope: Positive = Field(2.0, le=10)
+    """The reference moves at most this many times as far as the tool."""
+
+
+class Beside(Table):
+    """Adapters that are too slow for the tick: generative, direct and plug-ins."""
+
+    period_s: Positive = Field(0.1, ge=0.02, le=10)
+    max_speed_m_s: Positive = Field(0.02, le=0.2)
+    """An update is blended in at no more than this speed."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Handed to the adapter."""
+
+
+class Adaptation(Table):
+    method: str = "none"
+    """none, igmm, frames, generative, direct, or an installed plug-in."""
+    igmm: Igmm = Igmm()
+    frames: FrameFilter = FrameFilter()
+    beside: Beside = Beside()
+
+
+class Condition(Table):
+    task: Task
+    block: Block = Block()
+    detection: Detection = Detection()
+    cues: Cues = Cues()
+    model: Model = Model()
+    guidance: Guidance = Guidance()
+    adaptation: Adaptation = Adaptation()
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        guidance, adapter = self.guidance, self.adaptation.method
+        if (guidance.least_stiffness_n_m or 0) > guidance.stiffness_n_m:
+            raise ValueError("guidance.least_stiffness_n_m is above guidance.stiffness_n_m")
+        if adapter != "none" and not guidance.enabled:
+            raise ValueError("adaptation needs guidance.enabled = true")
+        if adapter in ("igmm", "generative", "direct") and self.model.method != "tpgmm":
+            raise ValueError(f'the {adapter} adapter needs model.method = "tpgmm"')
+        if guidance.recognition != "off" and (self.model.method != "hsmm" or adapter != "none"):
+            raise ValueError('guidance.recognition needs model.method = "hsmm" and no adaptation')
+        return self

@@ -1,0 +1,59 @@
+"""Who does what in which order: Williams squares, groups, and the shuffled paths of a block."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from protocols.errors import ProtocolError
+
+TRAINING = "Training"
+
+
+class Slot(NamedTuple):
+    group: str
+    row: int  # of that group's square, from 1
+
+
+def williams_square(size: int) -> list[list[int]]:
+    """Each number comes equally often in each position, and equally often straight after each other one."""
+    first = [(i + 1) // 2 if i % 2 else -(i // 2) for i in range(size)]
+    rows = [[(entry + shift) % size for entry in first] for shift in range(size)]
+    return rows + [row[::-1] for row in rows] if size % 2 and size > 1 else rows
+
+
+def group_conditions(conditions: Iterable[str], groups: Mapping[str, Any]) -> dict[str, list[str]]:
+    design = {
+        group: table.get("conditions", list(conditions)) for group, table in (groups or {"": {}}).items()
+    }
+    for group, names in design.items():
+        if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
+            raise ProtocolError(f"group '{group}' needs its conditions as a list of names")
+    return design
+
+
+def orders(design: Mapping[str, list[str]]) -> dict[Slot, list[str]]:
+    return {
+        Slot(group, row): [names[i] for i in order]
+        for group, names in design.items()
+        for row, order in enumerate(williams_square(len(names)), 1)
+    }
+
+
+def next_slot(design: Mapping[str, list[str]], taken: Iterable[Slot]) -> Slot:
+    """The least used row of the smallest group, so that a drop-out's row is filled first."""
+    rows = Counter(taken)
+    groups = Counter(slot.group for slot in rows.elements())
+    return min(orders(design), key=lambda slot: (groups[slot.group], rows[slot]))
+
+
+def balanced_size(design: Mapping[str, list[str]]) -> int:
+    """The smallest number of people that uses every group, and every row in it, equally often."""
+    return len(design) * math.lcm(*(len(williams_square(len(names))) for names in design.values()))
+
+
+def shuffled_paths(paths: int, repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:
+    order = list(range(1, paths + 1)) * repetitions
+    random.Random(f"{seed}/{subject}/{block}").shuffle(order)
+    return order

@@ -1,0 +1,86 @@
+"""Protocol files: finding one, reading it, and writing it out whole."""
+
+import tomllib
+from collections.abc import Mapping, MutableMapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, TypeVar
+
+from protocols.errors import ProtocolError
+
+BUNDLED = Path(__file__).with_name("bundled")
+MAX_BYTES = 1_000_000
+
+Tables = TypeVar("Tables", bound=MutableMapping)
+
+
+def bundled_names() -> list[str]:
+    return sorted(file.stem for file in BUNDLED.glob("*.toml"))
+
+
+def locate(name_or_file: str | Path) -> Path:
+    if Path(name_or_file).is_file():
+        return Path(name_or_file)
+    if str(name_or_file).lower() in bundled_names():
+        return BUNDLED / f"{str(name_or_file).lower()}.toml"
+    raise ProtocolError(
+        f"There is no protocol '{name_or_file}'. Name a file, or one of {', '.join(bundled_names())}."
+    )
+
+
+def merged(base: Tables, differences: Mapping) -> Tables:
+    """Tables merge key by key. Anything else, a list too, is replaced."""
+
+    def merge(into: MutableMapping, changes: Mapping) -> None:
+        for key, value in changes.items():
+            if isinstance(value, Mapping) and isinstance(into.get(key), Mapping):
+                merge(into[key], value)
+            else:
+                into[key] = deepcopy(value)
+
+    result = deepcopy(base)
+    merge(result, differences)
+    return result
+
+
+def read(file: Path) -> dict[str, Any]:
+    """The file's settings, on top of those of the bundled protocol that it `extends`."""
+    settings = _parse(file)
+    return merged(read(_base(settings.pop("extends"), file)), settings) if "extends" in settings else settings
+
+
+def standalone(file: Path) -> str:
+    """The protocol as one commented text that extends nothing."""
+    settings = _parse(file)
+    if "extends" not in settings:
+        return _text(file)
+    import tomlkit
+
+    base = tomlkit.parse(standalone(_base(settings.pop("extends"), file)))
+    return tomlkit.dumps(merged(base, settings))
+
+
+def _base(name: object, file: Path) -> Path:
+    if name not in bundled_names():
+        raise ProtocolError(f"{file}: extends: {name!r} is not one of {', '.join(bundled_names())}.")
+    return BUNDLED / f"{name}.toml"
+
+
+def _text(file: Path) -> str:
+    if file.stat().st_size > MAX_BYTES:
+        raise ProtocolError(f"{file} is too large for a protocol: the limit is 1 MB.")
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ProtocolError(f"{file} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise ProtocolError(
+            f'{file} is not valid TOML: {error}. Numbers take a decimal point, and text "straight quotes".'
+        ) from None
+    except RecursionError:
+        raise ProtocolError(f"{file} is nested too deeply for a protocol.") from None
