@@ -17,7 +17,7 @@ def fit(
     states: int,
     *,
     seed: int = 0,
-    start: TaskMixture | None = None,
+    start: TaskMixture | np.ndarray | None = None,
     structure: Structure = FULL,
     floor: float = FLOOR,
     regularisation: float | None = None,
@@ -25,7 +25,7 @@ def fit(
     tolerance: float = 1e-5,
     report: Report | None = None,
 ) -> TaskMixture:
-    """Fit points as their frames see them, [N, P, D], from `start` or else from k-means.
+    """Fit points as their frames see them, [N, P, D], from `start` (a model, or labels [N]) or from k-means.
 
     Every covariance gets `floor` times its column's variance on the diagonal, or `regularisation` in the
     data's own units if that is given. EM stops when the log-likelihood per point moves less than `tolerance`.
@@ -33,8 +33,10 @@ def fit(
     estimator = Estimator(local, states, structure, floor, regularisation)
     if start is None:
         estimator.assign(cluster(estimator.columns.reshape(-1, estimator.count).T, states, seed))
-    else:
+    elif isinstance(start, TaskMixture):
         estimator.load(start)
+    else:
+        estimator.assign(start)
 
     def expect() -> tuple[np.ndarray, float]:
         shares = estimator.log_emissions(np.log(estimator.priors))

@@ -119,7 +119,10 @@ class Estimator:
 
     def assign(self, labels: np.ndarray) -> None:
         """The M-step, with each point given wholly to one state."""
-        self.update((labels == np.arange(self.states)[:, None]).astype(float))
+        members = labels == np.arange(self.states)[:, None]
+        if not members.any(1).all():
+            raise LearningError("A state has no points to start from. Use fewer states.")
+        self.update(members.astype(float))
 
     def _roots(self) -> np.ndarray:
         try:

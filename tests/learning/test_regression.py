@@ -21,10 +21,10 @@ def test_em_matches_pbdlib(data02, stage, iterations):
     assert_same_mixture(ours, task_mixture(data02[stage]), 1e-8)
 
 
-def test_the_k_means_start_reaches_pbdlibs_optimum(data02):
-    ours = fit(np.concatenate(local_sequences(data02)), 3, regularisation=data02["reg"])
-    in_time = ours.means[ours.means[:, 0, 0].argsort()]
-    assert_allclose(in_time, data02["converged"]["means"], atol=2e-3)
+def test_time_bins_reach_pbdlibs_optimum(data02):
+    bins = np.tile(np.arange(200) * 3 // 200, 4)
+    ours = fit(np.concatenate(local_sequences(data02)), 3, start=bins, regularisation=data02["reg"])
+    assert_allclose(ours.means, data02["converged"]["means"], atol=2e-3)
 
 
 @pytest.mark.parametrize("demo", range(4))
