@@ -1,0 +1,131 @@
+"""The task view: the corridor, the tool, the arrows, the prompt and the progress."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from experiment.display import shapes as s
+from experiment.display.shapes import Box, Figure, Point, Rect, Shape, disc
+from experiment.display.typeface import Typeface
+from experiment.engine.screen import TaskView
+from hardware.calibration import project
+from protocols import geometry
+from protocols.task import Task
+from protocols.texts import Texts
+
+CORRIDOR = Rect(170, 160, 940, 440)
+SIGNS = Rect(10, 112, 1260, 540)  # where arrows and their words may go
+PROGRESS = Rect(440, 694, 400, 6)
+TOOL_M = 0.003
+ARROW = np.array([(0, 0), (26, 19), (26, 7), (60, 7), (60, -7), (26, -7), (26, -19)])  # its tip is first
+TURNS_DEG = sorted(range(-165, 181, 15), key=lambda turn: (turn % 45 != 0, abs(turn)))
+PROMPT_COLOURS = {"ready": s.GREEN, "running": s.ACCENT, "collided": s.RED, "done": s.GREEN}
+
+
+def fitted(tasks: Sequence[Task]) -> np.ndarray:
+    """The homography from metres to the stage that shows all these corridors at one scale."""
+    points = np.concatenate([ring for task in tasks for ring in geometry.outline(task)])
+    low, high = points.min(axis=0), points.max(axis=0)
+    scale = min(CORRIDOR[2:] / (high - low))
+    (x_m, y_m), (x, y) = (low + high) / 2, CORRIDOR.centre
+    return np.array([[scale, 0, x - scale * x_m], [0, -scale, y + scale * y_m], [0, 0, 1]])
+
+
+class Scene:
+    """One corridor, seen through one homography."""
+
+    def __init__(self, task: Task, to_stage: np.ndarray, face: Typeface, texts: Texts) -> None:
+        self.task, self._face, self._texts = task, face, texts
+        self._to_stage, self._to_metres = to_stage, np.linalg.inv(to_stage)
+        rings = [project(to_stage, ring) for ring in geometry.outline(task)]
+        self.underlay = Figure(rings, s.WHITE, s.INK, 2.5)
+        self._walls = shapely.transform(geometry.corridor(task), lambda points: project(to_stage, points))
+        x_m, y_m = task.start(1)
+        self._tool_size = float(np.clip(np.hypot(*self._step((x_m, y_m), (TOOL_M, 0))), 10, 22))
+        self._signs = {path: self._signs_of(path) for path in task.path_numbers}
+        self._captions = lru_cache(maxsize=8)(self._captions_of)
+
+    def on_stage(self, point_m: Point) -> Point:
+        x, y = project(self._to_stage, point_m)
+        return float(x), float(y)
+
+    def in_metres(self, point: Point) -> Point:
+        x_m, y_m = project(self._to_metres, point)
+        return float(x_m), float(y_m)
+
+    def overlay(self, view: TaskView) -> list[Shape]:
+        signs = [] if view.state == "done" else self._signs[view.path]
+        return signs + self._captions(view.prompt, view.state, view.progress, view.fraction_done)
+
+    def tool(self, view: TaskView) -> list[Shape]:
+        """A tool beyond the stage waits at its edge, so that it can be found."""
+        if not np.isfinite(view.tool_m).all():
+            return []
+        x, y = np.clip(self.on_stage(view.tool_m), 8, (s.WIDTH - 8, s.HEIGHT - 8)).round(1).tolist()
+        return [disc((x, y), self._tool_size + 7, s.RED if view.state == "collided" else s.ACCENT, s.WHITE)]
+
+    def _step(self, point_m: Point, by_m: Point | np.ndarray) -> np.ndarray:
+        return project(self._to_stage, np.add(point_m, by_m)) - self.on_stage(point_m)
+
+    def _captions_of(self, prompt: str, state: str, progress: str, fraction_done: float) -> list[Shape]:
+        above = float(np.clip(self.underlay.rect.y - 90, 68, 100))
+        colour = PROMPT_COLOURS.get(state, s.INK)
+        middle = float(np.clip(self.underlay.rect.centre[0], 500, s.WIDTH - 500))
+        shapes = self._plate(prompt, Rect.around((middle, above), 940, 66), 46, colour)
+        shapes += self._plate(progress, Rect.around((s.WIDTH / 2, 670), 940, 32), 22, s.MUTED, bold=False)
+        shapes.append(Box(PROGRESS, s.SHADE, radius=3))
+        if (done := PROGRESS.width * min(1, fraction_done)) > 0:
+            shapes.append(Box(PROGRESS._replace(width=max(done, PROGRESS.height)), s.ACCENT, radius=3))
+        return shapes
+
+    def _plate(self, text: str, rect: Rect, size: float, colour: str, bold: bool = True) -> list[Shape]:
+        """Text on a plate of the background's colour, which shows only over a camera picture."""
+        labels = self._face.fit(text, rect, size, colour, bold=bold, align="centre")
+        if not labels:
+            return []
+        width = max(label.rect.width for label in labels) + 0.8 * size
+        return [Box(Rect.around(rect.centre, width, rect.height), s.PAPER), *labels]
+
+    def _signs_of(self, path: int) -> list[Shape]:
+        route = geometry.route(self.task, path)
+        first, last = route.direction(np.array([0, route.length_m]))
+        ends = [
+            (self.task.start(path), -first, self._texts.start),
+            (self.task.target(path), last, self._texts.target),
+        ]
+        shapes: list[Shape] = []
+        taken = self._walls
+        for point_m, outward_m, word in ends:
+            centre = self.on_stage(point_m)
+            arrow, plate = self._place_sign(centre, self._step(point_m, 0.001 * outward_m), word, taken)
+            taken = shapely.union(taken, _footprint(arrow, plate))
+            shapes += [disc(centre, self._tool_size + 14, None, s.RED), Figure([arrow], s.RED, s.RED, 1)]
+            shapes += self._plate(word, plate, 22, s.RED)
+        return shapes
+
+    def _place_sign(
+        self, centre: Point, outward: np.ndarray, word: str, taken: shapely.Geometry
+    ) -> tuple[np.ndarray, Rect]:
+        """Point along the path where there is room, and otherwise from the nearest direction that has."""
+        size = np.array([min(150, self._face.width(word, 22, bold=True) + 6), 30])
+        clearance = shapely.distance(shapely.Point(centre), self._walls.boundary) + 8
+        allowed = shapely.box(SIGNS.x, SIGNS.y, SIGNS.right, SIGNS.bottom)
+
+        def sign(turn_deg: int) -> tuple[np.ndarray, Rect]:
+            angle = np.arctan2(outward[1], outward[0]) + np.radians(turn_deg)
+            along, across = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
+            arrow = centre + np.outer(ARROW[:, 0] + clearance, along) + np.outer(ARROW[:, 1], across)
+            reach = clearance + ARROW[:, 0].max() + 8 + np.abs(along) @ (size + np.array([14, 0])) / 2
+            return arrow, Rect.around(centre + reach * along, *size)
+
+        def overlap(candidate: tuple[np.ndarray, Rect]) -> int:
+            footprint = _footprint(*candidate)
+            return round((footprint & taken).area + (footprint - allowed).area)
+
+        return min(map(sign, TURNS_DEG), key=overlap)
+
+
+def _footprint(arrow: np.ndarray, plate: Rect) -> shapely.Geometry:
+    return shapely.Polygon(arrow) | shapely.box(plate.x - 10, plate.y, plate.right + 10, plate.bottom)
