@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = (
     "experiment/controller/*.py",
     "experiment/simulation/*.py",
+    "experiment/learning/forward.py",
     "experiment/learning/recognition.py",
     "hardware/device.py",
     "hardware/physics.py",

@@ -8,6 +8,7 @@ from protocols.fields import NonNegative, Positive, Table
 from protocols.task import Task
 
 MAX_STATES = 16
+POINTS = 1100  # of a reference
 SYNTHETIC = "synthetic"
 
 Shift = Annotated[float, Field(ge=-0.2, le=0.2, strict=True)]
@@ -20,7 +21,7 @@ class Block(Table):
     questionnaires: tuple[str, ...] = Field((), max_length=10)
     """Shown after the block: bundled names, or files beside the protocol."""
     max_attempts: int = Field(30, ge=1, strict=True)
-    """A trial is skipped after this many collisions and time-outs."""
+    """A trial is skipped after this many collisions, false starts and time-outs."""
     time_limit_s: Annotated[Positive, Field(le=3600)] | None = None
     visual_delay_s: NonNegative = Field(0.0, le=5)
 

@@ -131,6 +131,10 @@ class Protocol(Condition):
     def condition(self, name: str, group: str = "") -> Condition:
         return self.resolved[group, name]
 
+    def questionnaire_names(self) -> list[str]:
+        after_blocks = (name for each in self.resolved.values() for name in each.block.questionnaires)
+        return list(dict.fromkeys([*self.forms.before, *after_blocks, *self.forms.after]))
+
     def tasks(self) -> list[Task]:
         """The distinct corridors."""
         tasks = {

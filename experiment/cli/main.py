@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from experiment.cli import emulate, results, simulation
 from experiment.errors import Refusal
 from experiment.learning.errors import LearningError
 from hardware.errors import DeviceError
@@ -17,6 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for module in (simulation, results, emulate):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def main() -> None:

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from protocols.condition import MAX_STATES
+from protocols.condition import MAX_STATES, POINTS
 from protocols.task import MAX_PIECES
 
-POINTS = 1100  # of a reference
 MAX_PARAMETERS = 3 * MAX_STATES  # of an adapter
 FRAME_PARAMETERS = 9  # x, y and turn of the start, middle and end frames
-MAX_TARGETS = 4  # that recognition chooses between
-MAX_DURATION = 200  # steps in one state of a recognising model
+MAX_TARGETS = 8  # that recognition chooses between
+MAX_DURATION = 256  # steps in one state of a recognising model
 
 
 class Adapter(IntEnum):
@@ -84,14 +83,18 @@ RECOGNISER = record(
     "completion_force_n",
     "completion_speed_m_s",
     "step_m",  # the travel that counts as one of the model's steps
+    "point_spacing_m",
     completion="i8",
-    count="i8",
+    count="i8",  # of states
+    longest="i8",  # stay in one
     paths=("i8", MAX_TARGETS),
+    ends=("i8", MAX_TARGETS),  # where each curve reaches its end frame
     means_m=("f8", (MAX_TARGETS, MAX_STATES, 2)),
-    covariances_m2=("f8", (MAX_TARGETS, MAX_STATES, 2, 2)),
+    whitening=("f8", (MAX_TARGETS, MAX_STATES, 2, 2)),
+    log_peaks=("f8", (MAX_TARGETS, MAX_STATES)),
     initial=("f8", MAX_STATES),
     transitions=("f8", (MAX_STATES, MAX_STATES)),
-    hazards=("f8", (MAX_STATES, MAX_DURATION)),
+    hazard=("f8", (MAX_STATES, MAX_DURATION)),
 )
 PLAN = record(
     "blend_speed_m_s",
@@ -107,6 +110,8 @@ PLAN = record(
 # What the engine wants now
 
 ORDER = record(
+    "probe_fx_n",  # the pre-flight check's faint push
+    "probe_fy_n",
     serial="i8",  # a new value begins a new attempt
     attempt="i8",
     last="i8",  # of its block
@@ -120,22 +125,25 @@ ORDER = record(
 GAUSSIAN = record("saturation", "x_m", "y_m", "xx_m2", "xy_m2", "yy_m2", "likelihood")
 ADAPTING = record(
     "unspent_m",  # how far the reference may still move
-    parameters=("f4", MAX_PARAMETERS),
     gaussians=(GAUSSIAN, MAX_STATES),
     updated_at=POINT,
     triggered="i8",
     nearest="i8",
     estimate=("f8", FRAME_PARAMETERS),
+    sensitivity=("f8", FRAME_PARAMETERS),
+    gain=("f8", FRAME_PARAMETERS),
     covariance=("f8", (FRAME_PARAMETERS, FRAME_PARAMETERS)),
 )
 RECOGNISING = record(
     "carried_index",  # how far a completing slave has come along the curve
-    updated_at=POINT,
+    "helped_s",
     chosen="i8",  # -1 until a target is recognised
+    seen_m=("f8", 2),
     log_evidence=("f8", MAX_TARGETS),
     posterior=("f8", MAX_TARGETS),
     log_emissions=("f8", MAX_STATES),
-    beliefs=("f8", (MAX_TARGETS, MAX_STATES, MAX_DURATION)),
+    occupancy=("f8", (MAX_TARGETS, MAX_STATES)),
+    belief=("f8", (MAX_TARGETS, MAX_STATES, MAX_DURATION)),
 )
 SAMPLE = record(
     t_us="i8",

@@ -6,6 +6,7 @@ same screen, so half-filled answers stay; a form also keeps them across a `Notic
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from protocols.task import Task
@@ -72,5 +73,8 @@ class Response:
 class Screen(Protocol):
     def frame(self, view: View) -> Response:
         """Draw one frame, at no more than the display's rate, and report the input since the last one."""
+
+    def record(self, file: Path | None) -> None:
+        """Record the camera's pictures of the task from now on, or stop."""
 
     def close(self) -> None: ...

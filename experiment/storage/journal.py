@@ -75,7 +75,7 @@ class Journal:
             with closing(sqlite3.connect(self.file, timeout=30, isolation_level=None)) as database:
                 refuse_newer(database.execute("PRAGMA user_version").fetchone()[0], self.file)
                 if not self.durable:
-                    database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
+                    database.execute("PRAGMA synchronous = OFF")
                 yield database
         except sqlite3.Error as error:
             damaged = error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")

@@ -1,10 +1,13 @@
 """Where a session stands, derived from its journal and from nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from experiment.storage.journal import Entry
+
+RETURN_S = 5.0
+USUAL_TRIAL_S = 15.0
 
 
 @dataclass
@@ -33,7 +36,7 @@ class Attempt:
 
 @dataclass
 class FilledForm:
-    block: int | None  # None before and after the blocks
+    block: int | None  # None before the blocks; `Progress.after_blocks` after them
     condition: str | None
     questionnaire: str  # as the protocol names it: a key of `Progress.questionnaires`
     answers: list[Any]  # one per item; None where declined
@@ -44,7 +47,7 @@ class FilledForm:
 class Progress:
     protocol: dict[str, Any] = field(default_factory=dict)  # as it was when the session began
     questionnaires: dict[str, Any] = field(default_factory=dict)
-    references: str = ""  # the file in the study's models folder
+    models: dict[str, str] = field(default_factory=dict)  # each guided condition's file in the models folder
     blocks: dict[int, Block] = field(default_factory=dict)
     attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
@@ -67,7 +70,7 @@ class Progress:
         match entry.kind:
             case "session_planned":
                 self.protocol, self.questionnaires = detail["protocol"], detail["questionnaires"]
-                self.references = detail["references"]
+                self.models = detail["models"]
                 self.blocks = {block["number"]: Block(**block) for block in detail["blocks"]}
             case "sitting_began":
                 self.sittings.append(detail)
@@ -107,12 +110,25 @@ class Progress:
     def answered(self, questionnaire: str, block: int | None) -> bool:
         return any(form.questionnaire == questionnaire and form.block == block for form in self.forms)
 
+    @property
+    def after_blocks(self) -> int:
+        return len(self.blocks)
+
+    @property
+    def refused_consent(self) -> bool:
+        return any(item["must_agree"] and answer != 1 for item, answer in self._answers())
+
     def agreed_to(self, key: str) -> bool:
         """Whether the first option was chosen on the item with this key, such as "video"."""
-        return any(
-            item["key"] == key and answer == 1
-            for form in self.forms
-            for item, answer in zip(
-                self.questionnaires[form.questionnaire]["items"], form.answers, strict=True
-            )
+        return any(item["key"] == key and answer == 1 for item, answer in self._answers())
+
+    def seconds_per_trial(self) -> float:
+        """So far, failed attempts and the way back included."""
+        busy_s = sum(
+            (each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values()
         )
+        return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
+
+    def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:
+        for form in self.forms:
+            yield from zip(self.questionnaires[form.questionnaire]["items"], form.answers, strict=True)

@@ -23,8 +23,8 @@ class DamagedSamples(UserWarning):
 
 
 class SampleWriter:
-    def __init__(self, file: Path, parameters: Columns) -> None:
-        self._parameters = len(parameters)
+    def __init__(self, file: Path, parameters: Columns, durable: bool) -> None:
+        self._parameters, self._durable = len(parameters), durable
         self._schema = pa.schema(
             [
                 pa.field(
@@ -50,11 +50,14 @@ class SampleWriter:
 
     def sync(self) -> None:
         """Once this returns, they also survive a power cut."""
-        os.fsync(self._file.fileno())
+        if self._durable:
+            os.fsync(self._file.fileno())
 
     def close(self) -> None:
         with self._file:
             self._stream.close()
+            self._file.flush()
+            self.sync()
 
 
 def _type_of(column: str) -> np.dtype:
@@ -99,13 +102,18 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
     return table
 
 
+def column_arrays(table: pa.Table) -> dict[str, np.ndarray]:
+    """Of a table from `read_recording`, without a copy and without importing pandas."""
+    return {name: np.from_dlpack(table[name].chunk(0)) for name in table.column_names}
+
+
 def unfinished_attempt(session: Session) -> Attempt | None:
     """The attempt that was under way when the session died, as its samples tell it. None if it never began."""
     attempt = session.progress.ordered
     names = ["t_us", "attempt", "state", "outcome", "slave_x_m", "slave_y_m"]
     if attempt is None or (table := read_recording(session, attempt.file, names)) is None:
         return None
-    t_us, number, state, outcome, x_m, y_m = (np.from_dlpack(table[name].chunk(0)) for name in names)
+    t_us, number, state, outcome, x_m, y_m = (column_arrays(table)[name] for name in names)
     running = np.flatnonzero((number == attempt.number) & (state == Phase.running))
     if not len(running):
         return None

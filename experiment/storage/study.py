@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 JOURNAL = "journal.sqlite"
 PROTOCOL = "protocol.toml"
+MODELS = "models"
+LIVE = ".live"  # locks and addresses of running sessions; no data
 
 
 def subject_number(text: str | int) -> int:
@@ -38,7 +40,7 @@ class Session:
     row: int
     device: str
     operator: str
-    withdrawal: dict[str, Any] | None = None  # reason, and whether the data were erased
+    withdrawal: dict[str, Any] | None = None  # says whether the data were erased
 
     @property
     def label(self) -> str:
@@ -94,7 +96,7 @@ class Study:
         self.journal = Journal(self.folder / JOURNAL)
         self.protocol_file = self.folder / PROTOCOL
         self.calibration_file = self.folder / "calibration.json"
-        self.models_folder = self.folder / "models"
+        self.live_folder = self.folder / LIVE
         if not (self.journal.file.is_file() and self.protocol_file.is_file()):
             missing = PROTOCOL if self.journal.file.is_file() else JOURNAL
             raise Refusal(f"{self.folder} is not a study: it has no {missing}. Start one with `munin init`.")
@@ -108,6 +110,11 @@ class Study:
     def entries(self, *kinds: str) -> list[Entry]:
         """Kinds: study_created, enrolled, withdrawn, frozen, amended, copied."""
         return [entry for entry in self.journal.entries() if entry.kind in kinds]
+
+    def frozen(self) -> dict[str, Any] | None:
+        """What every participant runs under, amendments included. None before the first one."""
+        entries = self.entries("frozen", "amended")
+        return entries[-1].detail["state"] if entries else None
 
     def sessions(self) -> list[Session]:
         """Everyone ever enrolled, by number. Each reads its own journal only when asked."""

@@ -1,0 +1,105 @@
+"""The engine's end of the controller's process."""
+
+import multiprocessing
+import threading
+import time
+from multiprocessing.connection import wait
+
+import numpy as np
+
+from experiment.controller.process import Hand, control
+from experiment.controller.rig import Rig
+from experiment.controller.shared import MAILBOX, RING, Shared
+from hardware.calibration import Placement
+from hardware.device import Record
+from hardware.drivers import DeviceChoice
+from hardware.errors import DeviceError
+
+# The mouse pulls the handle as an arm would, so that guidance visibly moves the tool.
+MOUSE_N_M, MOUSE_NS_M, MOUSE_KG = 600.0, 30.0, 0.5
+PATROL_S = 0.05
+FROZEN_PATROLS = 10
+
+
+class LiveRig(Rig):
+    """Starts in the background. Call `connect` before anything else."""
+
+    live = True
+
+    def __init__(
+        self, choice: DeviceChoice, placement: Placement | None = None, hand: Hand | None = None
+    ) -> None:
+        super().__init__()
+        self._choice, self._collected = choice, 0
+        shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
+        self._mailbox = shared.record
+        self._pipe, other_end = spawn.Pipe(duplex=False)
+        self._process = spawn.Process(
+            target=control, args=(choice, placement, hand, shared, other_end), daemon=True
+        )
+        self._process.start()
+        other_end.close()
+        self._guard = threading.Thread(target=self._stand_guard, name="guard", daemon=True)
+        self._failure: DeviceError | None = None
+
+    def connect(self) -> None:
+        """Wait until the device is running."""
+        if isinstance(message := self._receive(), DeviceError):
+            raise message
+        self.traits, self.priority = message
+        if not self.traits.watchdog:
+            self._choice.prepare_zero()
+        self._guard.start()
+
+    def deliver(self, plan: Record | None = None) -> None:
+        mailbox = self._mailbox
+        mailbox["order"] = self.order
+        if plan is not None:
+            mailbox["plan"] = plan
+            mailbox["plans_posted"] += 1
+        mailbox["posted"] += 1
+        while mailbox["taken"] != mailbox["posted"] and self._guard.is_alive():
+            time.sleep(0.0005)
+
+    def collect(self) -> np.ndarray:
+        gone, written = not self._guard.is_alive(), int(self._mailbox["written"])
+        first, self._collected = max(self._collected, written - RING // 2), written
+        self._mailbox["engine_beats"] += 1
+        if gone and first == written and not self._mailbox["closing"]:
+            self._failure = self._failure or self._receive()  # type: ignore[assignment]
+            raise self._failure  # type: ignore[misc]
+        return self._mailbox["ring"][np.arange(first, written) % RING]
+
+    def point(self, x_m: float, y_m: float) -> None:
+        self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
+
+    def close(self) -> None:
+        self._mailbox["closing"] = True
+        if self._guard.ident:
+            self._guard.join()
+        else:
+            self._process.terminate()
+            self._process.join()
+
+    def _receive(self) -> DeviceError | tuple:
+        try:
+            return self._pipe.recv()
+        except EOFError:
+            return DeviceError("The controller's process died, and the forces are off.")
+
+    def _stand_guard(self) -> None:
+        """Outlive the controller, and zero a device that cannot do so itself."""
+        beats, still = -1, 0
+        while not wait([self._process.sentinel], PATROL_S):
+            still = still + 1 if beats == self._mailbox["controller_beats"] else 0
+            beats = self._mailbox["controller_beats"]
+            if still >= FROZEN_PATROLS:
+                self._process.kill()
+        self._process.join()
+        if self._process.exitcode and not self.traits.watchdog:
+            try:
+                self._choice.zero()
+            except DeviceError as error:
+                self._failure = DeviceError(
+                    f"The controller died and the motors may still push: cut their power. {error}"
+                )

@@ -1,0 +1,31 @@
+"""A calibrated device: positions and forces in the task's coordinates instead of its own."""
+
+import cmath
+
+from hardware.calibration import Placement
+from hardware.device import READING, Device, Record, blank
+
+
+class Placed:
+    def __init__(self, device: Device, placement: Placement) -> None:
+        self.traits, self.close, self._device = device.traits, device.close, device
+        self._turn, self._shift = cmath.rect(1, placement.turn_rad), complex(placement.x_m, placement.y_m)
+        self._own = blank(READING)
+
+    def read(self, reading: Record) -> None:
+        self._device.read(self._own)
+        reading.base[0] = self._own
+        _transform(reading, "master_x_m", "master_y_m", self._turn, self._shift)
+        _transform(reading, "slave_x_m", "slave_y_m", self._turn, self._shift)
+
+    def write(self, command: Record) -> None:
+        own = command.copy()
+        _transform(own, "fx_n", "fy_n", 1 / self._turn, 0)
+        _transform(own, "slave_offset_x_m", "slave_offset_y_m", 1 / self._turn, 0)
+        _transform(own["grip"], "x_m", "y_m", 1 / self._turn, -self._shift / self._turn)
+        self._device.write(own)
+
+
+def _transform(record: Record, x: str, y: str, turn: complex, shift: complex) -> None:
+    point = complex(record[x], record[y]) * turn + shift
+    record[x], record[y] = point.real, point.imag

@@ -1,0 +1,104 @@
+"""The controller's own process: read, tick, write. It touches no disk, window or camera."""
+
+import gc
+import multiprocessing
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from multiprocessing.connection import Connection
+
+from experiment.controller.codes import Phase
+from experiment.controller.placement import Placed
+from experiment.controller.records import ORDER, PLAN, STATE
+from experiment.controller.shared import RING, Shared
+from hardware.calibration import Placement
+from hardware.device import COMMAND, READING, Device, Record, Status, blank
+from hardware.drivers import DeviceChoice
+from hardware.errors import DeviceError
+from hardware.pacing import claim_priority
+
+Hand = Callable[[Record, Record], None]  # sets the grip from the latest sample
+
+START_UP_S = 60.0
+ENGINE_SILENCE_S = 1.0
+TICKS_BETWEEN_CHECKS = 10
+
+
+def control(
+    choice: DeviceChoice, placement: Placement | None, hand: Hand | None, shared: Shared, engine: Connection
+) -> None:
+    """Sends the engine the device's traits once it runs, and a DeviceError if it fails."""
+    from experiment.controller.tick import tick  # here, so that the engine's process need not load it
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the engine too, which closes in order
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    state, command = blank(STATE), blank(COMMAND)
+    tick(state, blank(PLAN), blank(ORDER), blank(READING), command)  # compiles before anything is live
+    if hand:
+        hand(state["sample"], command["grip"])
+    try:
+        with closing(Placed(choice.open(), placement) if placement else choice.open()) as device:
+            gc.disable()
+            priority = claim_priority()
+            _await_running(device, shared.record)
+            engine.send((device.traits, priority))
+            abandoned = _loop(tick, device, hand if device.traits.simulated else None, shared.record)
+    except DeviceError as error:
+        engine.send(error)
+    else:
+        if abandoned:
+            print(
+                "munin: The engine died, and the forces are off. Carry on with `munin run --resume`.",
+                file=sys.stderr,
+            )
+
+
+def _engine_lives() -> bool:
+    engine = multiprocessing.parent_process()
+    return engine is not None and engine.is_alive()
+
+
+def _await_running(device: Device, mailbox: Record) -> None:
+    reading, idle, deadline_s = blank(READING), blank(COMMAND), time.monotonic() + START_UP_S
+    while reading["status"] != Status.RUNNING and not mailbox["closing"] and _engine_lives():
+        device.read(reading)
+        device.write(idle)
+        if reading["status"] == Status.EMERGENCY:
+            raise DeviceError("The red button is down. Pull it up, then start again.")
+        if time.monotonic() > deadline_s:
+            raise DeviceError(f"The device is still {Status(reading['status']).name.lower()} after a minute.")
+
+
+def _loop(tick: Callable[..., bool], device: Device, hand: Hand | None, mailbox: Record) -> bool:
+    """Returns whether it ended because the engine died."""
+    state, plan, order, reading, command = map(blank, (STATE, PLAN, ORDER, READING, COMMAND))
+    sample, grip, ring = state["sample"], command["grip"], mailbox["ring"]
+    plans_taken, engine_beats, heard_s = 0, 0, time.monotonic()
+    while not mailbox["closing"]:
+        device.read(reading)
+        posted = mailbox["posted"]
+        if posted != mailbox["taken"]:
+            order = mailbox["order"].copy()
+            if plans_taken != mailbox["plans_posted"]:
+                plans_taken, plan = mailbox["plans_posted"], mailbox["plan"].copy()
+        news = tick(state, plan, order, reading, command)
+        if hand:
+            hand(sample, grip)
+        else:
+            command["grip"] = mailbox["grip"]
+        device.write(command)
+
+        if news:
+            ring[mailbox["written"] % RING] = sample
+            mailbox["written"] += 1
+        mailbox["taken"] = posted
+        mailbox["controller_beats"] += 1
+        if mailbox["controller_beats"] % TICKS_BETWEEN_CHECKS == 0:
+            if not _engine_lives():
+                return True
+            if engine_beats != mailbox["engine_beats"] or sample["state"] != Phase.running:
+                engine_beats, heard_s = mailbox["engine_beats"], time.monotonic()
+            order["engine_silent"] = time.monotonic() - heard_s > ENGINE_SILENCE_S
+    return False

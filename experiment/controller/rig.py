@@ -1,0 +1,54 @@
+"""The controller and its device, as the engine sees them, live or simulated."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from experiment.controller.records import ORDER
+from hardware.device import Record, Traits, blank
+
+
+class Rig(ABC):
+    traits: Traits
+    live: bool  # it runs on its own clock, whether or not anyone collects
+    priority = False  # it was granted real-time scheduling
+
+    def __init__(self) -> None:
+        self.order = blank(ORDER)
+        self._armings = 0
+
+    @property
+    def armed(self) -> bool:
+        return bool(self.order["arming"])
+
+    def begin(self, plan: Record, attempt: int, last: bool) -> None:
+        self.order["serial"] += 1
+        self.order["attempt"], self.order["last"], self.order["proposal"] = attempt, last, 0
+        self.deliver(plan)
+
+    def arm(self) -> None:
+        self._armings += 1
+        self.order["arming"] = self._armings
+        self.deliver()
+
+    def disarm(self) -> None:
+        self.order["arming"] = 0
+        self.deliver()
+
+    def propose(self, parameters: np.ndarray) -> None:
+        self.order["proposal"][: len(parameters)] = parameters
+        self.deliver()
+
+    @abstractmethod
+    def deliver(self, plan: Record | None = None) -> None:
+        """Hand over `order`, and `plan` if given. The next `collect` includes a tick that has acted on them."""
+
+    @abstractmethod
+    def collect(self) -> np.ndarray:
+        """The samples since the last call. Raises DeviceError once the device or the controller is gone."""
+
+    def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
+        """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
+
+    def close(self) -> None:  # noqa: B027
+        """Forces off, for good. Samples that are left can still be collected."""

@@ -1,0 +1,41 @@
+"""Records in memory that the engine and the controller both see. It vanishes with them, however they end."""
+
+from functools import cached_property
+from multiprocessing.sharedctypes import RawArray
+from typing import Any
+
+import numpy as np
+
+from experiment.controller.records import ORDER, PLAN, SAMPLE, record
+from hardware.device import GRIP, Record
+
+RING = 2**15  # samples; over half a minute at 1 kHz
+
+# Each field has one writer. The engine raises `posted` after writing, and waits for `taken` to match.
+MAILBOX = record(
+    posted="i8",
+    taken="i8",
+    plans_posted="i8",
+    engine_beats="i8",
+    controller_beats="i8",
+    written="i8",
+    closing="i8",
+    grip=GRIP,
+    order=ORDER,
+    plan=PLAN,
+    ring=(SAMPLE, RING),
+)
+
+
+class Shared:
+    """Hand it to a process as that starts."""
+
+    def __init__(self, dtype: np.dtype) -> None:
+        self._dtype, self._memory = dtype, RawArray("b", dtype.itemsize)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_dtype": self._dtype, "_memory": self._memory}
+
+    @cached_property
+    def record(self) -> Record:
+        return np.frombuffer(self._memory, self._dtype)[0]  # type: ignore[call-overload]

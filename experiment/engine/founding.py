@@ -1,0 +1,57 @@
+"""Starting a study."""
+
+import json
+import secrets
+import shutil
+from pathlib import Path
+
+from experiment.engine.design import Design, check_settings, read_questionnaires
+from experiment.errors import Refusal
+from experiment.storage.journal import Journal
+from experiment.storage.study import JOURNAL, PROTOCOL, Study
+from protocols import source
+from protocols.condition import SYNTHETIC
+from protocols.schema import json_schema, validate
+
+
+def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int | None = None) -> Study:
+    """The protocol and the files that it names are copied in. A protocol that is already there may be adopted."""
+    file = source.locate(protocol_name)
+    protocol = validate(source.read(file), file)
+    demonstrations = {each.model.demonstrations for each in protocol.resolved.values()} - {SYNTHETIC}
+    if all((file.parent / name).is_file() for name in demonstrations):
+        Design.prepare(protocol, file.parent)
+    else:  # they are yet to be taught
+        check_settings(protocol)
+        read_questionnaires(protocol, file.parent)
+
+    named = [
+        name for name in (*demonstrations, *protocol.questionnaire_names()) if (file.parent / name).is_file()
+    ]
+    wanted = {folder / PROTOCOL: file} | {folder / name: file.parent / name for name in named}
+    copies = {copy: original for copy, original in wanted.items() if copy.resolve() != original.resolve()}
+    if (folder / JOURNAL).exists():
+        raise Refusal(f"{folder} is a study already. Choose another folder.")
+    for copy in copies:
+        if copy.exists():
+            raise Refusal(
+                f"{copy} exists already. Choose another folder, or adopt the protocol there with --protocol."
+            )
+        if folder.resolve() not in copy.resolve().parents:
+            raise Refusal(
+                f"{file} names {copies[copy]}, outside its own folder. Put that file beside the protocol."
+            )
+
+    for copy, original in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if original == file:
+            copy.write_text(source.standalone(file), encoding="utf-8")
+        else:
+            shutil.copyfile(original, copy)
+    (folder / "protocol.schema.json").write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
+    draft = Journal(folder / f".{JOURNAL}.part")
+    draft.file.unlink(missing_ok=True)
+    draft.create()
+    draft.append("study_created", {"seed": secrets.randbelow(2**31) if seed is None else seed})
+    draft.file.rename(folder / JOURNAL)
+    return Study(folder)

@@ -1,0 +1,118 @@
+"""Writing a session's ticks as they come, and each attempt's end to the journal once its ticks are safe."""
+
+import math
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
+from experiment.controller.plans import parameter_columns
+from experiment.engine.station import Station
+from experiment.storage.progress import Attempt, Block
+from experiment.storage.quality import measure_quality
+from experiment.storage.samples import SampleWriter, unfinished_attempt
+from experiment.storage.study import Session
+
+FLUSH_US = 100_000  # with a frame's delay, the most that a kill can lose
+FILE_TICKS = 200_000  # the next attempt then begins a new file, so that reading one never needs much memory
+
+
+def settle(session: Session, cause: str = "") -> None:
+    """Bring the journal up to date with sample files that were left open."""
+    if attempt := unfinished_attempt(session):
+        reason = attempt.reason and (cause or attempt.reason)
+        session.record("attempt_ended", attempt.ended_t_s, **asdict(replace(attempt, reason=reason)))
+    for name, recording in list(session.progress.recordings.items()):
+        if "ticks" not in recording:
+            quality = measure_quality(session, name)
+            session.record("recording_closed", quality["last_t_s"], file=name, **quality)
+
+
+class Recorder:
+    def __init__(self, session: Session, station: Station, video: bool) -> None:
+        self._session, self._station, self._video = session, station, video
+        self._writer: SampleWriter | None = None
+        self._name, self._ticks = "", 0
+        self._waiting: list[np.ndarray] = []
+        self._started_t_s: float | None = None
+
+    def order(self, block: Block, trial: int) -> Attempt:
+        """Journal the next attempt now, so that the disk is left alone while it runs."""
+        progress = self._session.progress
+        if self._writer and (
+            progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS
+        ):
+            self.close()
+        if not self._writer:
+            self._open(block)
+        number = max(progress.attempts, default=0) + 1
+        attempt = Attempt(number, block.number, block.condition, trial, block.paths[trial - 1], self._name)
+        self._session.record("attempt_ordered", self._station.t_s, **asdict(attempt))
+        self._started_t_s = None
+        return attempt
+
+    def observe(self, samples: np.ndarray) -> None:
+        if not self._writer:
+            return
+        self._waiting.append(samples)
+        attempt, last = self._session.progress.ordered, samples[-1]
+        ours = attempt is not None and last["attempt"] == attempt.number
+        if ours and self._started_t_s is None and (running := samples["state"] == Phase.running).any():
+            self._started_t_s = int(samples["t_us"][running.argmax()]) / 1e6
+        if attempt and ours and last["outcome"]:
+            self._end(
+                attempt,
+                samples[((samples["outcome"] != 0) & (samples["attempt"] == attempt.number)).argmax()],
+            )
+        elif last["t_us"] - self._waiting[0]["t_us"][0] >= FLUSH_US:
+            self._flush()
+
+    def close(self, cause: str = "") -> None:
+        if self._writer:
+            try:
+                self._flush()
+            finally:
+                writer, self._writer = self._writer, None
+                self._station.screen.record(None)
+                writer.close()
+            settle(self._session, cause)
+
+    def _open(self, block: Block) -> None:
+        number = len(self._session.progress.recordings) + 1
+        self._name, self._ticks = f"samples-{number:03d}.arrows", 0
+        self._session.record("recording_opened", self._station.t_s, file=self._name, block=block.number)
+        columns = parameter_columns(self._session.condition(block.condition))
+        self._writer = SampleWriter(
+            self._session.folder / self._name, columns, self._session.kind != "simulated"
+        )
+        if self._video and self._session.progress.agreed_to("video"):
+            self._station.screen.record(self._session.folder / f"video-{number:03d}.mkv")
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if self._writer and waiting:
+            samples = waiting[0] if len(waiting) == 1 else np.concatenate(waiting)
+            self._writer.write(samples, self._station.frame_age_s)
+            self._ticks += len(samples)
+
+    def _end(self, attempt: Attempt, sample: np.void) -> None:
+        self._flush()
+        if self._writer:
+            self._writer.sync()
+        outcome, t_s = Outcome(sample["outcome"]), int(sample["t_us"]) / 1e6
+        cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._station.held or "The experimenter ended it."
+        x_m, y_m = (
+            float(sample[name]) if math.isfinite(sample[name]) else None
+            for name in ("slave_x_m", "slave_y_m")
+        )
+        reason = cause if outcome == Outcome.interrupted else ""
+        ended = replace(
+            attempt,
+            outcome=outcome.name,
+            started_t_s=self._started_t_s,
+            ended_t_s=t_s,
+            x_m=x_m,
+            y_m=y_m,
+            reason=reason,
+        )
+        self._session.record("attempt_ended", t_s, **asdict(ended))

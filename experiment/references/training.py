@@ -1,0 +1,102 @@
+"""Learning a condition's model from demonstrations of its paths."""
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from experiment.errors import Refusal
+from experiment.learning.covariance import tied
+from experiment.learning.em import fit
+from experiment.learning.hsmm import Hsmm, fit_hsmm
+from experiment.learning.mixture import TaskMixture, product, to_frames
+from experiment.learning.regression import regress
+from experiment.references.frames import Frames
+from experiment.references.polyline import evenly_spaced, resampled
+from experiment.references.synthetic import STEPS, synthetic_demonstrations
+from protocols.condition import SYNTHETIC, Condition, Model
+from protocols.geometry import route
+from protocols.task import Task
+
+Trained = TaskMixture | Hsmm
+Shown = list[tuple[Frames, np.ndarray]]  # each demonstration's frames, and its STEPS points even in time
+
+TIMES = np.linspace(1, STEPS, STEPS)
+HSMM_STEPS = 200  # even in distance, so that a duration does not depend on anyone's speed
+KMEANS_STARTS = 3
+END_TOLERANCE_M = 0.02
+
+
+def train(condition: Condition, folder: Path) -> Trained:
+    model = condition.model
+    if model.demonstrations == SYNTHETIC:
+        rng = np.random.default_rng(model.seed)
+        routes = [route(condition.task, path) for path in condition.task.path_numbers]
+        shown = [
+            (Frames.of(each), points) for each in routes for points in synthetic_demonstrations(each, rng)
+        ]
+    else:
+        shown = _taught(folder / model.demonstrations, condition.task)
+    if model.method == "tpgmm":
+        return train_mixture(shown, model)
+    sequences = [to_frames(evenly_spaced(points, HSMM_STEPS), *frames.planar()) for frames, points in shown]
+    return fit_hsmm(sequences, model.states, tying=model.tying)
+
+
+def train_mixture(shown: Shown, model: Model) -> TaskMixture:
+    """EM from several starts, keeping the model that reproduces the demonstrations best.
+
+    k-means may split the points by path instead of by stage, and EM does not recover from that.
+    """
+    local = np.stack(
+        [to_frames(np.column_stack([TIMES, points]), *frames.timed()) for frames, points in shown]
+    )
+    stages = [fit(np.concatenate(stage), 1) for stage in np.array_split(local, model.states, axis=1)]
+    by_time = TaskMixture(
+        np.full(model.states, 1 / model.states),
+        np.concatenate([stage.means for stage in stages]),
+        np.concatenate([stage.covariances for stage in stages]),
+    )
+    fits = [
+        fit(
+            np.concatenate(local), model.states, seed=model.seed + i, start=start, structure=tied(model.tying)
+        )
+        for i, start in enumerate([*[None] * KMEANS_STARTS, by_time])
+    ]
+
+    def error_m(fitted: TaskMixture) -> float:
+        curves = (
+            regress(product(fitted, *f.timed(), model.regularisation_m2), TIMES[::20]).means for f, _ in shown
+        )
+        lines = (shapely.linestrings(points[::10]) for _, points in shown)
+        return sum(
+            shapely.distance(line, shapely.points(curve)).mean()
+            for line, curve in zip(lines, curves, strict=True)
+        )
+
+    return min(fits, key=lambda fitted: round(error_m(fitted), 5))
+
+
+def _taught(file: Path, task: Task) -> Shown:
+    """Each demonstration takes the frames of the path that it follows."""
+    from experiment.demonstrations import read_demonstrations
+
+    demonstrations = read_demonstrations(file)
+    routes = [route(task, path) for path in task.path_numbers]
+    shown = []
+    for name, t, points in zip(
+        demonstrations.names, demonstrations.times, demonstrations.points, strict=True
+    ):
+        if points.shape[1] != 2:
+            raise Refusal(
+                f"{file} has {points.shape[1]} coordinates. A session needs two: x and y, in metres."
+            )
+        line = evenly_spaced(points, 21)
+        gaps_m = [np.linalg.norm(line - evenly_spaced(each.points_m, 21), axis=1) for each in routes]
+        path = int(np.argmin(np.mean(gaps_m, axis=1)))
+        if gaps_m[path][[0, -1]].max() > END_TOLERANCE_M:
+            raise Refusal(
+                f"{file}: demonstration {name} does not go from a start to its target. Are x and y in metres?"
+            )
+        shown.append((Frames.of(routes[path]), resampled(points, t, STEPS)))
+    return shown

@@ -1,0 +1,53 @@
+"""Virtual participants through the same engine, tick and storage as people."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+from experiment.engine.design import Design
+from experiment.engine.enrolment import enrol, register_lock, session_lock
+from experiment.engine.provenance import versions
+from experiment.engine.sitting import Sitting
+from experiment.engine.station import Station
+from experiment.simulation.participant import Arm, VirtualParticipant
+from experiment.simulation.rig import SimulatedRig
+from experiment.storage.study import Session, Study
+
+WORTH_A_PROCESS = 8  # sessions
+
+
+def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -1) -> Iterator[int]:
+    """Yields each subject's number when its session is complete."""
+    design = Design.prepare(study.protocol(), study.folder, keep_models=True)
+
+    def enrolled() -> Iterator[int]:
+        for _ in range(subjects):
+            with register_lock(study):
+                session = enrol(study, design, None, "simulated", SimulatedRig.traits.name, "virtual")
+            yield session.subject
+
+    seed = study.seed if seed is None else seed
+    parallel = Parallel(jobs if subjects >= WORTH_A_PROCESS else 1, return_as="generator", batch_size=1)
+    yield from parallel(delayed(_sit)(study.folder, subject, seed) for subject in enrolled())
+
+
+def person_seed(seed: int, session: Session) -> list[int]:
+    return [seed, session.subject]
+
+
+def _sit(folder: Path, subject: int, seed: int) -> int:
+    study = Study(folder)
+    session = study.session(subject)
+    design, arm = Design.of(session), Arm()
+    rig = SimulatedRig(arm.shared.record, design.protocol.setup.rate_hz)
+    station = Station(
+        rig, VirtualParticipant(arm, person_seed(seed, session)), design.protocol.texts, watched=False
+    )
+    with session_lock(study, session):
+        Sitting(study, session, design, station).run(
+            driver="mock", versions=versions(), seed=study.seed, person_seed=seed
+        )
+    if not session.progress.complete:
+        raise KeyboardInterrupt
+    return subject

@@ -1,0 +1,167 @@
+"""A virtual hand. It knows the route, sees the tool and the prompt after a delay, and feels the force.
+
+It moves an aim along the route, and holds the handle with a spring whose anchor is that aim, plus
+motor noise, plus what it has learnt to lean against the errors that it sees and the force that it feels.
+"""
+
+import math
+
+import numpy as np
+
+from experiment.compiled import compiled
+from experiment.controller.codes import Phase
+from experiment.controller.records import record
+from hardware.device import Record
+from hardware.physics import limited
+
+THOUGHT_S = 0.01
+MEMORY = 1024  # thoughts; longer than any visual delay
+WAYPOINTS = 512
+SPEED_LAG_S = 0.15
+FEEL_LAG_S = 0.15
+DOUBT_LAG_S = 6.0
+HOMING_PER_S = 4.0
+RETURN_M_S = 0.2
+MAX_LEAN_M = 0.04
+NOISE_AT_M_S = 0.04  # the speed at which the noise is `noise_m`
+RESTING_NOISE = 0.15
+
+PERSON = record(
+    "stiffness_n_m",
+    "damping_ratio",
+    "mass_kg",
+    "visual_delay_s",
+    "visual_gain",  # the share of a seen error that is corrected within one delay
+    "pace_per_s",  # speed over corridor width, when sure
+    "doubt",  # slowing by the errors that were seen lately
+    "conflict_slowing_per_n",
+    "bracing_per_n",  # stiffening against a force
+    "resisting",  # the share of a felt force that is leant against
+    "noise_m",
+    "noise_lag_s",
+    "novice_noise",  # extra at first
+    "learning_s",
+    "pause_s",  # before setting off
+)
+HAND = record(
+    "length_m",
+    "extra_delay_s",
+    "along_m",
+    "speed_m_s",
+    "waited_s",
+    "practice_s",
+    "doubt",
+    "effort_ns",  # force felt, summed over time
+    person=PERSON,
+    route_m=("c16", WAYPOINTS),  # points of the plane are complex numbers here
+    widths_m=("f8", WAYPOINTS),
+    lost="i8",  # the route has changed under it
+    aim_m="c16",
+    lean_m="c16",
+    felt_n="c16",
+    rough_noise="c16",
+    noise="c16",
+    anchor_m="c16",
+    anchor_m_s="c16",
+    thought_us="i8",
+    thoughts="i8",
+    random="u8",
+    seen_error_m=("c16", MEMORY),
+    seen_prompt=("i8", MEMORY),
+)
+
+
+@compiled
+def uniform(hand: Record) -> float:
+    """Each hand has its own generator (Knuth's MMIX), so that a run can be repeated anywhere."""
+    hand.random = hand.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return (float(hand.random >> np.uint64(11)) + 0.5) / 2.0**53
+
+
+@compiled
+def tremble(hand: Record) -> complex:
+    """Smooth noise that grows with speed and wanes with practice."""
+    person, angle = hand.person, math.tau * uniform(hand)
+    draw = math.sqrt(-2 * math.log(uniform(hand))) * complex(math.cos(angle), math.sin(angle))
+    share = THOUGHT_S / person.noise_lag_s
+    size = RESTING_NOISE + (1 - RESTING_NOISE) * hand.speed_m_s / NOISE_AT_M_S
+    hand.rough_noise += 2 * math.sqrt(share) * size * draw - share * hand.rough_noise
+    hand.noise += share * (hand.rough_noise - hand.noise)
+    return (
+        hand.noise
+        * person.noise_m
+        * (1 + person.novice_noise * math.exp(-hand.practice_s / person.learning_s))
+    )
+
+
+@compiled
+def follow_route(hand: Record, error_m: complex) -> None:
+    person = hand.person
+    place = hand.along_m / hand.length_m * (WAYPOINTS - 1)
+    i = min(int(place), WAYPOINTS - 2)
+    stride_m = hand.route_m[i + 1] - hand.route_m[i]
+    hand.aim_m = hand.route_m[i] + (place - i) * stride_m
+    across = (error_m * stride_m.conjugate()).imag / abs(stride_m) / (hand.widths_m[i] / 2)
+    hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(across**2, 1.0) - hand.doubt)
+    slowing = (1 + person.doubt * hand.doubt) * (1 + person.conflict_slowing_per_n * abs(hand.felt_n))
+    wanted_m_s = min(
+        person.pace_per_s * hand.widths_m[i] / slowing, 0.005 + HOMING_PER_S * (hand.length_m - hand.along_m)
+    )
+    hand.speed_m_s += THOUGHT_S / SPEED_LAG_S * (wanted_m_s - hand.speed_m_s)
+    hand.along_m = min(hand.length_m, hand.along_m + THOUGHT_S * hand.speed_m_s)
+    hand.practice_s += THOUGHT_S
+
+
+@compiled
+def go_to_start(hand: Record) -> None:
+    way_m = hand.route_m[0] - hand.aim_m
+    hand.aim_m += THOUGHT_S * complex(
+        *limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S)
+    )
+    hand.along_m = hand.speed_m_s = 0.0
+
+
+@compiled
+def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> float:
+    """Decide where the anchor goes next. Returns the arm's stiffness."""
+    person, delay_s = hand.person, hand.person.visual_delay_s + hand.extra_delay_s
+    now, then = hand.thoughts % MEMORY, (hand.thoughts - int(delay_s / THOUGHT_S)) % MEMORY
+    hand.seen_error_m[now], hand.seen_prompt[now] = hand.aim_m - tool_m, prompt
+    hand.thoughts += 1
+    error_m, prompt = hand.seen_error_m[then], hand.seen_prompt[then]
+    hand.felt_n += THOUGHT_S / FEEL_LAG_S * (force_n - hand.felt_n)
+    hand.effort_ns += THOUGHT_S * abs(hand.felt_n)
+
+    hand.lost &= prompt == Phase.running.value
+    hand.waited_s = hand.waited_s + THOUGHT_S if prompt == Phase.ready.value else 0.0
+    if not hand.lost and (prompt == Phase.running.value or hand.waited_s > person.pause_s):
+        follow_route(hand, error_m)
+    else:
+        go_to_start(hand)
+
+    lean_m = hand.lean_m + THOUGHT_S * person.visual_gain / delay_s * error_m
+    hand.lean_m = complex(*limited(lean_m.real, lean_m.imag, MAX_LEAN_M))
+    stiffness_n_m = person.stiffness_n_m * (1 + person.bracing_per_n * abs(hand.felt_n))
+    anchor_m = hand.aim_m + hand.lean_m + tremble(hand) - person.resisting * hand.felt_n / stiffness_n_m
+    hand.anchor_m, hand.anchor_m_s = anchor_m, (anchor_m - hand.anchor_m) / THOUGHT_S
+    return stiffness_n_m
+
+
+@compiled
+def steer(hand: Record, sample: Record, grip: Record) -> None:
+    """Set the grip for the next tick. Of the sample, only what a person would see and feel goes any further."""
+    tool_m, force_n = (
+        complex(sample.slave_x_m, sample.slave_y_m),
+        complex(sample.command_fx_n, sample.command_fy_n),
+    )
+    if hand.length_m == 0 or not math.isfinite(tool_m.real + tool_m.imag):  # not yet shown a task
+        return
+    if hand.thoughts == 0:
+        hand.aim_m = hand.anchor_m = tool_m
+    since_s = (sample.t_us - hand.thought_us) * 1e-6
+    if since_s >= THOUGHT_S - 1e-7 or hand.thoughts == 0:
+        hand.thought_us, since_s = sample.t_us, 0.0
+        grip.stiffness_n_m, grip.mass_kg = think(hand, tool_m, sample.state, force_n), hand.person.mass_kg
+        grip.damping_ns_m = 2 * hand.person.damping_ratio * math.sqrt(grip.stiffness_n_m * grip.mass_kg)
+    anchor_m = hand.anchor_m + (since_s - THOUGHT_S) * hand.anchor_m_s
+    grip.x_m, grip.y_m = anchor_m.real, anchor_m.imag

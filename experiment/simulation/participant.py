@@ -1,0 +1,113 @@
+"""A virtual participant. It stands where the screen does, so it learns only what a person is shown."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from experiment.controller.shared import Shared
+from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
+from experiment.references.synthetic import CORNER_M, rounded_line
+from experiment.simulation.hand import HAND, WAYPOINTS, steer
+from hardware.device import Record
+from protocols.geometry import route
+from questionnaires.schema import Answer, Item
+
+POPULATION = Path(__file__).with_name("population.toml")
+PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part
+
+Traits = Mapping[str, Sequence[float]]
+
+
+@cache
+def population() -> Traits:
+    return tomllib.loads(POPULATION.read_text(encoding="utf-8"))["traits"]
+
+
+class Arm:
+    """The hand, in memory that the controller's process can share."""
+
+    def __init__(self) -> None:
+        self.shared = Shared(HAND)
+
+    def __call__(self, sample: Record, grip: Record) -> None:
+        steer(self.shared.record, sample, grip)
+
+
+class VirtualParticipant:
+    def __init__(
+        self, arm: Arm, seed: Sequence[int], window: Screen | None = None, traits: Traits | None = None
+    ) -> None:
+        self._hand, self._window = arm.shared.record, window
+        self._rng = np.random.default_rng(seed)
+        for name, (median, spread) in (traits or population()).items():
+            self._hand["person"][name] = median * self._rng.lognormal(0, spread)
+        self._hand["random"] = self._rng.integers(2**63)
+        self._shown: TaskView | None = None
+        self._hits, self._effort_ns, self._practice_s = 0, 0.0, 0.0
+        self._liking = 0.0
+
+    def frame(self, view: View) -> Response:
+        # Whoever watches the window can still stop the forces or leave.
+        watched = (
+            replace(self._window.frame(view), pointer_m=None, answers=None) if self._window else Response()
+        )
+        if watched.action or watched.trouble:
+            return watched
+        match view:
+            case Page():
+                return Response(Action.GO_ON)
+            case Form():
+                self._make_up_mind()
+                return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
+            case TaskView():
+                self._look(view)
+        return watched
+
+    def record(self, file: Path | None) -> None:
+        if self._window:
+            self._window.record(file)
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+
+    def _look(self, view: TaskView) -> None:
+        before, self._shown = self._shown, view
+        self._hits += view.state == "collided" and (before is None or before.state != "collided")
+        self._hand["extra_delay_s"] = view.visual_delay_s
+        if before is None or before.path != view.path or before.task is not view.task:
+            seen = route(view.task, view.path)
+            along_m = np.linspace(0, seen.length_m, WAYPOINTS)
+            line_m = rounded_line(seen, along_m, min(CORNER_M, seen.widths_m.min()))
+            self._hand["lost"] = True
+            self._hand["route_m"] = line_m @ [1, 1j]
+            self._hand["widths_m"] = seen.width(along_m[:, None] + PREVIEW_M).min(axis=1)
+            self._hand["length_m"] = seen.length_m
+
+    def _make_up_mind(self) -> None:
+        """From -1 to 1: it dislikes the hits and the force since it last moved."""
+        effort_ns, practice_s = self._hand["effort_ns"], self._hand["practice_s"]
+        if (moved_s := practice_s - self._practice_s) > 0:
+            self._liking = np.tanh(
+                0.9 - 5 * self._hits / moved_s - 0.3 * (effort_ns - self._effort_ns) / moved_s
+            )
+        self._hits, self._effort_ns, self._practice_s = 0, effort_ns, practice_s
+
+    def _answer(self, item: Item) -> Answer:
+        if item.kind == "text":
+            return "synthetic"
+        if item.kind == "choice":  # consent is always given
+            return (
+                1
+                if item.must_agree or len(item.options) == 2
+                else int(self._rng.integers(len(item.options))) + 1
+            )
+        discontent = (1 - self._liking * (-1 if item.mirrored else 1)) / 2
+        share = float(np.clip(self._rng.normal(discontent, 0.15), 0, 1))
+        if item.kind in ("bipolar", "likert"):
+            return 1 + round(share * (item.boxes - 1))
+        return item.minimum + item.step * int(share * (item.maximum - item.minimum) / item.step)
