@@ -39,6 +39,16 @@ def duration_pmf(mean: np.ndarray, variance: np.ndarray, longest: int) -> np.nda
     return weights.T.copy()
 
 
+def time_bins(lengths: Sequence[int], states: int) -> np.ndarray:
+    """A state for each step of the joined demonstrations, which are cut into equal parts."""
+    if min(lengths, default=0) < states:
+        raise LearningError(
+            f"{states} states are more than the {min(lengths, default=0)} steps of the shortest "
+            "demonstration. Use fewer states, or leave it out."
+        )
+    return np.concatenate([np.arange(length) * states // length for length in lengths])
+
+
 def fit_hsmm(
     local_sequences: Sequence[np.ndarray],
     states: int,
@@ -58,16 +68,12 @@ def fit_hsmm(
     come from the expected run lengths. `structure` replaces `tying`; the other options are those of `em.fit`.
     """
     lengths = [len(sequence) for sequence in local_sequences]
-    if min(lengths, default=0) < states:
-        raise LearningError(
-            f"{states} states are more than the {min(lengths, default=0)} steps of the shortest "
-            "demonstration. Use fewer states, or leave it out."
-        )
+    bins = time_bins(lengths, states)
     estimator = Estimator(
         np.concatenate(local_sequences), states, structure or tied(tying), floor, regularisation
     )
     if start is None:
-        estimator.assign(np.concatenate([np.arange(length) * states // length for length in lengths]))
+        estimator.assign(bins)
     else:
         estimator.load(start)
     bounds = np.cumsum([0, *lengths])

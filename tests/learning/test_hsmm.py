@@ -8,7 +8,7 @@ from experiment.learning.errors import LearningError
 from experiment.learning.forward import forward
 from experiment.learning.hsmm import Hsmm, duration_pmf, fit_hsmm, plan_states
 from experiment.learning.mixture import Mixture, log_densities, product
-from experiment.learning.tracking import reproduce
+from experiment.learning.tracking import double_integrator, reproduce, track
 from tests.learning.outside import answers, assert_same_mixture, local_sequences, task_mixture
 
 
@@ -62,8 +62,14 @@ def test_tanwanis_model_gives_his_product_plan_and_path(valve, tying):
     assert_allclose(mixture.means, expected["product_means"], rtol=0, atol=1e-8)
     assert_allclose(mixture.covariances, expected["product_covariances"], rtol=0, atol=1e-8)
     assert np.mean(plan_states(model, 200) == run["states"][4]) > 0.85
-    path = reproduce(model, valve["A"][4], valve["b"][4], 200, step_s=valve["dt"]).path
-    assert np.mean((path[:, :7] - expected["positions"]) ** 2) < 0.001
+    states = run["states"][4]
+    Q = np.linalg.inv(mixture.covariances + valve["Q_reg"] * np.eye(14))[states]
+    R, start = valve["R_scale"] * np.eye(7), np.r_[mixture.means[0, :7], np.zeros(7)]
+    path = track(*double_integrator(7, valve["dt"]), Q, R, mixture.means[states], start).states
+    # His Riccati equation is continuous and stepped by Euler's method; ours is exact and discrete.
+    assert np.mean((path[1:, :7] - expected["positions"][:-1]) ** 2) < 5e-5
+    with_rates = reproduce(model, valve["A"][4], valve["b"][4], 200, step_s=valve["dt"]).path
+    assert np.mean((with_rates - valve["demos"][4])[:, :7] ** 2) == pytest.approx(run["mse"][4], abs=0.001)
 
 
 def test_training_reaches_tanwanis_model(valve):

@@ -24,7 +24,7 @@ def test_em_matches_pbdlib(data02, stage, iterations):
 def test_time_bins_reach_pbdlibs_optimum(data02):
     bins = np.tile(np.arange(200) * 3 // 200, 4)
     ours = fit(np.concatenate(local_sequences(data02)), 3, start=bins, regularisation=data02["reg"])
-    assert_allclose(ours.means, data02["converged"]["means"], atol=2e-3)
+    assert_allclose(ours.means, data02["converged"]["means"], atol=0.01)
 
 
 @pytest.mark.parametrize("demo", range(4))

@@ -1,0 +1,72 @@
+"""Choosing the number of states by cross-validation."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from experiment.learning.em import Report
+from experiment.learning.estimator import column_scales
+from experiment.learning.model import Demonstration, Model, Recipe, path_for, step_counts, train
+
+CANDIDATES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75)
+_FOLDS = 5
+_STEPS_PER_STATE = 3  # at least, in the shortest demonstration
+_PATIENCE = 3  # candidates in a row that bring no gain
+_NO_GAIN = 1e-4  # of a column's variance
+
+Split = tuple[list[Demonstration], list[Demonstration]]
+
+
+def choose_states(
+    demonstrations: Sequence[Demonstration],
+    recipe: Recipe,
+    tried: Callable[[int, float], object] | None = None,
+    report: Report | None = None,
+) -> int:
+    """The fewest states whose error on held-out demonstrations is within a standard error of the least.
+
+    The error is the path's mean square deviation, in variances of each column. `tried` hears each
+    number of states with its error, and `report` each iteration of EM.
+    """
+    points = np.concatenate([demo.points for demo in demonstrations])
+    scales = column_scales(points.std(0), points.mean(0))
+    splits = list(_splits(demonstrations))
+    most = min((min(step_counts(training)) for training, _ in splits), default=0) // _STEPS_PER_STATE
+    errors: dict[int, np.ndarray] = {}
+    chosen = 1
+    for states in (count for count in CANDIDATES if count <= most):
+        folds = ((train(training, states, recipe, report), held_out) for training, held_out in splits)
+        errors[states] = np.array(
+            [_error(model, demo, scales) for model, held_out in folds for demo in held_out]
+        )
+        if tried:
+            tried(states, float(errors[states].mean()))
+        least = min(errors.values(), key=lambda error: error.mean())
+        chosen = min(count for count, error in errors.items() if _is_negligible(error - least))
+        if sum(count > chosen for count in errors) >= _PATIENCE:
+            break
+    return chosen
+
+
+def _splits(demonstrations: Sequence[Demonstration]) -> Iterator[Split]:
+    """Whole demonstrations are held out. Of a lone one, every other point is."""
+    if len(demonstrations) > 1:
+        for fold in range(min(_FOLDS, len(demonstrations))):
+            training = [demo for index, demo in enumerate(demonstrations) if index % _FOLDS != fold]
+            yield training, list(demonstrations[fold::_FOLDS])
+        return
+    (demo,) = demonstrations
+    inner = range(1, len(demo.points) - 1)
+    kept = ([0, *inner[first::2], -1] for first in (0, 1))
+    odd, even = (replace(demo, points=demo.points[rows], times=demo.times[rows]) for rows in kept)
+    yield [even], [odd]
+
+
+def _error(model: Model, demo: Demonstration, scales: np.ndarray) -> float:
+    return np.square((path_for(model, demo) - demo.points) / scales).mean()
+
+
+def _is_negligible(excess: np.ndarray) -> bool:
+    standard_error = excess.std(ddof=1) / np.sqrt(len(excess)) if len(excess) > 1 else 0.0
+    return bool(excess.mean() <= standard_error + _NO_GAIN)
