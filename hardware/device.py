@@ -10,13 +10,14 @@ import numpy as np
 Record: TypeAlias = Any
 
 WATCHDOG_US = 20_000
+MAX_US = 2**31 - 1  # the most that a reading's 32-bit fields hold
 
 
 class Status(IntEnum):
     INITIALIZING = 0
     LEVELING = 1
     RUNNING = 2
-    TRIPPED = 3  # the watchdog fired; it latches until a command arrives with `armed` off
+    TRIPPED = 3  # commands stopped reaching it; this latches until one arrives with `armed` off
     EMERGENCY = 4  # the red button is down
 
 
@@ -72,6 +73,10 @@ class Device(Protocol):
     """A driver is opened by calling it: `driver(port, rate_hz, options)`.
 
     The device is the loop's clock. A lost connection raises DeviceError.
+
+    A driver without a watchdog also has a static method `zero(port, options)`. Another process calls it when
+    the one that held the device has died. It must zero the motors within 100 ms, so it may neither set
+    the device up again nor import anything slow, such as Numba.
     """
 
     @property
@@ -81,7 +86,7 @@ class Device(Protocol):
         """Wait for the next tick and fill in `reading`. Return within a few ticks, even with no news."""
 
     def write(self, command: Record) -> None:
-        """Send `command` without waiting."""
+        """Send `command` without waiting. Its force counts as zero unless `armed` is on."""
 
     def close(self) -> None:
         """Zero the force and let go of the port. Never raises, and may be called twice."""

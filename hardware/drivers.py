@@ -2,10 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
 
-from hardware.device import Device
 from hardware.errors import DeviceError
+
+if TYPE_CHECKING:
+    from hardware.device import Device
+
+
+@cache
+def load_driver(name: str) -> Any:
+    drivers = entry_points(group="munin.devices")
+    if name not in drivers.names:
+        raise DeviceError(f"There is no device '{name}'. Choose from {', '.join(sorted(drivers.names))}.")
+    try:
+        return drivers[name].load()
+    except (ImportError, AttributeError) as error:
+        raise DeviceError(
+            f"The driver of '{name}' ({drivers[name].value}) cannot be loaded: {error}. Install it again."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -15,10 +32,14 @@ class DeviceChoice:
     rate_hz: float = 1000.0
     options: Mapping[str, object] = field(default_factory=dict)
 
-    def open(self) -> Device:
-        drivers = entry_points(group="munin.devices")
-        if self.name not in drivers.names:
-            raise DeviceError(
-                f"There is no device '{self.name}'. Choose from {', '.join(sorted(drivers.names))}."
-            )
-        return drivers[self.name].load()(self.port, self.rate_hz, self.options)
+    def open(self) -> "Device":
+        return load_driver(self.name)(self.port, self.rate_hz, self.options)
+
+    def prepare_zero(self) -> None:
+        """Load the driver now, so that `zero` has only to open the port."""
+        load_driver(self.name)
+
+    def zero(self) -> None:
+        """Zero the motors of a device without a watchdog, after the process that held it has died."""
+        if zero := getattr(load_driver(self.name), "zero", None):
+            zero(self.port, self.options)

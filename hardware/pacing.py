@@ -5,6 +5,8 @@ import os
 import sys
 import time
 
+from hardware.device import MAX_US
+
 SPIN_NS = 200_000  # sleeping alone wakes up to about 130 µs late
 
 
@@ -24,7 +26,7 @@ class Pacer:
             pass
         missed = late_ns // self.period_ns
         self._deadline_ns += missed * self.period_ns
-        self.late_us = min(late_ns // 1000, 2**31 - 1)
+        self.late_us = min(late_ns // 1000, MAX_US)
         return missed + 1
 
 
@@ -35,8 +37,11 @@ def claim_priority() -> bool:
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(50))
             return True
         if sys.platform == "win32":
+            import ctypes
+
             import psutil
 
+            ctypes.windll.winmm.timeBeginPeriod(1)  # or a 2 ms time-out on a port lasts 16 ms
             psutil.Process().nice(psutil.HIGH_PRIORITY_CLASS)
             return True
     return False
