@@ -20,11 +20,7 @@ class Table(BaseModel):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 near = get_close_matches(key.lower(), cls.model_fields, 1)
-                hint = (
-                    f"did you mean '{near[0]}'"
-                    if near
-                    else f"the keys here are {', '.join(cls.model_fields)}"
-                )
+                hint = f"did you mean '{near[0]}'" if near else f"the keys here are {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key '{key}' ({hint})")
         return given
 

@@ -24,9 +24,7 @@ def williams_square(size: int) -> list[list[int]]:
 
 
 def group_conditions(conditions: Iterable[str], groups: Mapping[str, Any]) -> dict[str, list[str]]:
-    design = {
-        group: table.get("conditions", list(conditions)) for group, table in (groups or {"": {}}).items()
-    }
+    design = {group: table.get("conditions", list(conditions)) for group, table in (groups or {"": {}}).items()}
     for group, names in design.items():
         if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
             raise ProtocolError(f"group '{group}' needs its conditions as a list of names")

@@ -94,9 +94,7 @@ class Protocol(Condition):
         for kind, names in (("condition", [TRAINING, *self.conditions]), ("group", list(self.groups))):
             for name in names:
                 if not NAME.fullmatch(name):
-                    raise ValueError(
-                        f"the {kind} name '{name}' must be 1 to 40 letters, digits, spaces or . + % - _"
-                    )
+                    raise ValueError(f"the {kind} name '{name}' must be 1 to 40 letters, digits, spaces or . + % - _")
                 if sum(name.casefold() == other.casefold() for other in names) > 1:
                     raise ValueError(f"the {kind} name '{name}' is used twice")
         mentions = {f"hypothesis {each.name}": (each.lower, each.higher) for each in self.hypotheses}
@@ -104,9 +102,7 @@ class Protocol(Condition):
         for place, mentioned in (mentions | {f"group '{g}'": c for g, c in self.design.items()}).items():
             for name in mentioned:
                 if name not in self.conditions:
-                    raise ValueError(
-                        f"{place} names '{name}', but the conditions are {', '.join(self.conditions)}"
-                    )
+                    raise ValueError(f"{place} names '{name}', but the conditions are {', '.join(self.conditions)}")
             if len(set(mentioned)) < len(mentioned):
                 raise ValueError(f"{place} names a condition twice")
         for (_, name), condition in self.resolved.items():
@@ -137,25 +133,17 @@ class Protocol(Condition):
 
     def tasks(self) -> list[Task]:
         """The distinct corridors."""
-        tasks = {
-            each.task.model_dump_json(): each.task
-            for each in self.resolved.values()
-            if each.block.repetitions
-        }
+        tasks = {each.task.model_dump_json(): each.task for each in self.resolved.values() if each.block.repetitions}
         return list(tasks.values())
 
     def _resolve(self, group: str, name: str) -> Condition:
         settings = self.model_dump(include=set(Condition.model_fields))
-        settings = merged(
-            settings, {k: v for k, v in self.groups.get(group, {}).items() if k != "conditions"}
-        )
+        settings = merged(settings, {k: v for k, v in self.groups.get(group, {}).items() if k != "conditions"})
         try:
             return Condition.model_validate(merged(settings, self._differences(name, ())))
         except ValidationError as error:
             place = "training" if name == TRAINING else f"condition '{name}'"
-            raise ValueError(
-                f"in {place}{f' of group {group!r}' if group else ''}, {explain(error)}"
-            ) from None
+            raise ValueError(f"in {place}{f' of group {group!r}' if group else ''}, {explain(error)}") from None
 
     def _differences(self, name: str, visited: tuple[str, ...]) -> Differences:
         own = dict(self.training if name == TRAINING else self.conditions[name])
@@ -181,9 +169,7 @@ def json_schema() -> dict[str, Any]:
     schema["properties"]["extends"] = name
     schema["properties"]["training"] |= differences(like=name)
     schema["properties"]["conditions"]["additionalProperties"] = differences(like=name)
-    schema["properties"]["groups"]["additionalProperties"] = differences(
-        conditions={"type": "array", "items": name}
-    )
+    schema["properties"]["groups"]["additionalProperties"] = differences(conditions={"type": "array", "items": name})
     return schema
 
 

@@ -23,9 +23,7 @@ def locate(name_or_file: str | Path) -> Path:
         return Path(name_or_file)
     if str(name_or_file).lower() in bundled_names():
         return BUNDLED / f"{str(name_or_file).lower()}.toml"
-    raise ProtocolError(
-        f"There is no protocol '{name_or_file}'. Name a file, or one of {', '.join(bundled_names())}."
-    )
+    raise ProtocolError(f"There is no protocol '{name_or_file}'. Name a file, or one of {', '.join(bundled_names())}.")
 
 
 def merged(base: Tables, differences: Mapping) -> Tables:

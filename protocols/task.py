@@ -69,9 +69,7 @@ class Task(Table):
                 if name not in self.segments:
                     raise ValueError(f"path {number} names '{name}', which is not among the segments")
             for before, after in pairwise(names):
-                gap_m = math.dist(
-                    self.segments[before].centre_line()[-1], self.segments[after].centre_line()[0]
-                )
+                gap_m = math.dist(self.segments[before].centre_line()[-1], self.segments[after].centre_line()[0])
                 if gap_m > JOIN_TOLERANCE_M:
                     raise ValueError(
                         f"in path {number}, '{before}' ends {gap_m * 1000:.1f} mm from where '{after}' begins"

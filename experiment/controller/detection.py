@@ -34,9 +34,7 @@ def in_capsule(course: Record, number: int, x: float, y: float) -> bool:
 
 @compiled
 def in_corridor(state: Record, course: Record, x: float, y: float) -> bool:
-    if course.capsule_count == 0 or (
-        state.capsule < course.capsule_count and in_capsule(course, state.capsule, x, y)
-    ):
+    if course.capsule_count == 0 or (state.capsule < course.capsule_count and in_capsule(course, state.capsule, x, y)):
         return True
     for number in range(course.capsule_count):
         if in_capsule(course, number, x, y):
@@ -95,12 +93,7 @@ def detect(state: Record, course: Record, last: bool, may_start: bool, x0: float
     elif sample.state == Phase.ready.value:
         if not at_start:
             enter(state, Phase.running)
-    elif (
-        at_start
-        and may_start
-        and not sample.outcome
-        and (sample.t_us - state.away_us) * 1e-6 >= course.dwell_s
-    ):
+    elif at_start and may_start and not sample.outcome and (sample.t_us - state.away_us) * 1e-6 >= course.dwell_s:
         enter(state, Phase.ready)
 
 

@@ -45,10 +45,7 @@ def recognise(state: Record, plan: Record) -> None:
     recognising, model, sample = state.recognising, plan.recogniser, state.sample
     if recognising.chosen >= 0 and model.completion == Completion.slave.value:
         return  # the tool's motion is no longer the operator's
-    if (
-        math.hypot(sample.slave_x_m - recognising.seen_m[0], sample.slave_y_m - recognising.seen_m[1])
-        < model.step_m
-    ):
+    if math.hypot(sample.slave_x_m - recognising.seen_m[0], sample.slave_y_m - recognising.seen_m[1]) < model.step_m:
         return
     recognising.seen_m[0], recognising.seen_m[1] = sample.slave_x_m, sample.slave_y_m
     likeliest = observe(filters(recognising, model, plan.guide.curve_count), recognising.seen_m)
@@ -76,9 +73,7 @@ def complete(state: Record, plan: Record, dt_s: float, command: Record) -> None:
     if model.completion == Completion.guidance.value:
         x, y = point(state, plan.guide, curve, min(end, state.index[curve] + POINTS // 50))
         stiffness = plan.guide.stiffness_n_m[curve, end]
-        fx, fy = limited(
-            stiffness * (x - sample.ref_x_m), stiffness * (y - sample.ref_y_m), model.completion_force_n
-        )
+        fx, fy = limited(stiffness * (x - sample.ref_x_m), stiffness * (y - sample.ref_y_m), model.completion_force_n)
         sample.guidance_fx_n += fade * fx
         sample.guidance_fy_n += fade * fy
     else:

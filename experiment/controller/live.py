@@ -26,17 +26,13 @@ class LiveRig(Rig):
 
     live = True
 
-    def __init__(
-        self, choice: DeviceChoice, placement: Placement | None = None, hand: Hand | None = None
-    ) -> None:
+    def __init__(self, choice: DeviceChoice, placement: Placement | None = None, hand: Hand | None = None) -> None:
         super().__init__()
         self._choice, self._collected = choice, 0
         shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
         self._mailbox = shared.record
         self._pipe, other_end = spawn.Pipe(duplex=False)
-        self._process = spawn.Process(
-            target=control, args=(choice, placement, hand, shared, other_end), daemon=True
-        )
+        self._process = spawn.Process(target=control, args=(choice, placement, hand, shared, other_end), daemon=True)
         self._process.start()
         other_end.close()
         self._guard = threading.Thread(target=self._stand_guard, name="guard", daemon=True)

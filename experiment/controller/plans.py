@@ -34,11 +34,7 @@ def parameter_columns(condition: Condition) -> Columns:
     states = range(1, condition.model.states + 1)
     match adapter_of(condition):
         case Adapter.igmm:
-            shifts = {
-                f"state{k}_d{x}_m": ("m", f"IGMM: shift of state {k}'s mean, {x}")
-                for k in states
-                for x in "xy"
-            }
+            shifts = {f"state{k}_d{x}_m": ("m", f"IGMM: shift of state {k}'s mean, {x}") for k in states for x in "xy"}
             return shifts | {
                 f"state{k}_angle_rad": ("rad", f"IGMM: direction of state {k}'s main axis") for k in states
             }
@@ -53,11 +49,7 @@ def parameter_columns(condition: Condition) -> Columns:
             }
         case Adapter.beside:
             knots = range(1, SMOOTH_BASIS.shape[1] + 1)
-            return {
-                f"knot{k}_d{x}_m": ("m", f"Shift of the reference at knot {k}, {x}")
-                for k in knots
-                for x in "xy"
-            }
+            return {f"knot{k}_d{x}_m": ("m", f"Shift of the reference at knot {k}, {x}") for k in knots for x in "xy"}
     return {}
 
 
@@ -91,9 +83,7 @@ class Plan:
             return [self.path] if self.model else []
         paths = [path for path in task.path_numbers if task.start(path) == task.start(self.path)]
         if len(paths) > MAX_TARGETS:
-            raise Refusal(
-                f"Recognition chooses between at most {MAX_TARGETS} paths from one start, not {len(paths)}."
-            )
+            raise Refusal(f"Recognition chooses between at most {MAX_TARGETS} paths from one start, not {len(paths)}.")
         return paths
 
     def frames(self, path: int) -> Frames:
@@ -103,9 +93,7 @@ class Plan:
     def references(self) -> dict[int, Reference]:
         regularisation_m2 = self.condition.model.regularisation_m2
         return {
-            path: reference(self.model, self.frames(path), regularisation_m2)
-            for path in self.candidates
-            if self.model
+            path: reference(self.model, self.frames(path), regularisation_m2) for path in self.candidates if self.model
         }
 
     @cached_property
@@ -159,9 +147,7 @@ class Plan:
         guide["curve_count"] = len(self.references)
         for curve, each in enumerate(self.references.values()):
             guide["curves_m"][curve] = each.curve_m.T
-            guide["stiffness_n_m"][curve] = (
-                most if least is None else np.maximum(least, most * each.agreement)
-            )
+            guide["stiffness_n_m"][curve] = most if least is None else np.maximum(least, most * each.agreement)
         guide["adapter"], guide["parameter_count"] = adapter_of(self.condition), len(self.basis)
         _place(self.basis.mT, guide["basis"])
 

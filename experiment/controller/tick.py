@@ -15,12 +15,8 @@ from hardware.device import Record
 def take_reading(sample: Record, reading: Record, dt_s: float, filter_hz: float) -> None:
     if dt_s > 0:
         share = -math.expm1(-math.tau * filter_hz * dt_s)
-        vx = sample.master_vx_m_s + share * (
-            (reading.master_x_m - sample.master_x_m) / dt_s - sample.master_vx_m_s
-        )
-        vy = sample.master_vy_m_s + share * (
-            (reading.master_y_m - sample.master_y_m) / dt_s - sample.master_vy_m_s
-        )
+        vx = sample.master_vx_m_s + share * ((reading.master_x_m - sample.master_x_m) / dt_s - sample.master_vx_m_s)
+        vy = sample.master_vy_m_s + share * ((reading.master_y_m - sample.master_y_m) / dt_s - sample.master_vy_m_s)
         sample.master_vx_m_s, sample.master_vy_m_s = vx, vy
         if not math.isfinite(sample.master_vx_m_s + sample.master_vy_m_s):
             sample.master_vx_m_s = sample.master_vy_m_s = 0

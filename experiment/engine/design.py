@@ -37,9 +37,7 @@ class Design:
                 if name not in design.models:
                     file = folder / MODELS / name
                     stored = keep_models or file.exists()
-                    design.models[name] = (
-                        stored_model(condition, folder, file) if stored else train(condition, folder)
-                    )
+                    design.models[name] = stored_model(condition, folder, file) if stored else train(condition, folder)
                 for path in condition.task.path_numbers:
                     _refuse(key, reference_fault(design.plan(*key, path)))
         return design
@@ -52,18 +50,13 @@ class Design:
             session.protocol,
             {name: Questionnaire.model_validate(each) for name, each in progress.questionnaires.items()},
             {(session.group, condition): name for condition, name in progress.models.items()},
-            {
-                name: read_model(session.study_folder / MODELS / name)
-                for name in set(progress.models.values())
-            },
+            {name: read_model(session.study_folder / MODELS / name) for name in set(progress.models.values())},
         )
 
     def plan(self, group: str, condition: str, path: int) -> Plan:
         if (key := (group, condition, path)) not in self._plans:
             model = self.models.get(self.model_names.get((group, condition), ""))
-            self._plans[key] = Plan(
-                self.protocol.condition(condition, group), path, model, self.protocol.safety
-            )
+            self._plans[key] = Plan(self.protocol.condition(condition, group), path, model, self.protocol.safety)
         return self._plans[key]
 
 
@@ -84,9 +77,7 @@ def check_settings(protocol: Protocol) -> None:
     """The checks that need no model."""
     for key, condition in protocol.resolved.items():
         if condition.block.repetitions:
-            _refuse(
-                key, geometry_fault(condition) or gain_fault(condition, protocol, protocol.safety.delay_s)
-            )
+            _refuse(key, geometry_fault(condition) or gain_fault(condition, protocol, protocol.safety.delay_s))
         if adapter_of(condition) == Adapter.beside:
             adapter_class(condition.adaptation.method)
 

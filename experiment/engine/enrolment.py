@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from experiment.errors import Refusal
-from experiment.storage.study import JOURNAL, Session, Study
-from protocols.schedule import Slot, next_slot
+from experiment.storage.study import JOURNAL, Session, Study, next_number, taken_slots
+from protocols.schedule import next_slot
 
 if TYPE_CHECKING:
     from experiment.engine.design import Design
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 def register_lock(study: Study) -> AbstractContextManager[None]:
     from experiment.storage.locks import held
 
-    return held(
-        study.live_folder / "register.lock", f"Another process is changing {study.folder}. Try again.", 30
-    )
+    return held(study.live_folder / "register.lock", f"Another process is changing {study.folder}. Try again.", 30)
 
 
 def session_lock(study: Study, session: Session, patience_s: float = 0.5) -> AbstractContextManager[None]:
@@ -26,15 +24,6 @@ def session_lock(study: Study, session: Session, patience_s: float = 0.5) -> Abs
 
     message = f"Subject {session.subject} is in a session that is running now."
     return held(study.live_folder / f"{session.label}.lock", message, patience_s)
-
-
-def next_number(sessions: list[Session]) -> int:
-    return max((session.subject for session in sessions), default=0) + 1
-
-
-def taken_slots(sessions: list[Session], kind: str) -> list[Slot]:
-    """Each kind fills a square of its own, and a withdrawn person's row is free again."""
-    return [session.slot for session in sessions if session.kind == kind and not session.withdrawal]
 
 
 def refuse_used(sessions: list[Session], subject: int | None) -> None:
@@ -48,7 +37,7 @@ def refuse_used(sessions: list[Session], subject: int | None) -> None:
 
 
 def enrol(
-    study: Study, design: "Design", subject: int | None, kind: str, device: str, operator: str
+    study: Study, design: "Design", subject: int | None, kind: str, driver: str, device: str, operator: str
 ) -> Session:
     """The caller holds the register's lock."""
     from experiment.engine.design import schedule
@@ -68,9 +57,7 @@ def enrol(
     # The session's own journal comes first. If we die before the register has it, it holds a plan and no data.
     if session.folder.exists():
         if any(not file.name.startswith(JOURNAL) for file in session.folder.iterdir()):
-            raise Refusal(
-                f"{session.folder} holds data that the study's journal does not list. Move it elsewhere."
-            )
+            raise Refusal(f"{session.folder} holds data that the study's journal does not list. Move it elsewhere.")
         shutil.rmtree(session.folder)
     session.folder.mkdir()
     session.journal.create()
@@ -79,9 +66,7 @@ def enrol(
         0.0,
         protocol=design.protocol.model_dump(mode="json"),
         questionnaires={name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
-        models={
-            condition: name for (group, condition), name in design.model_names.items() if group == slot.group
-        },
+        models={condition: name for (group, condition), name in design.model_names.items() if group == slot.group},
         blocks=[asdict(block) for block in schedule(design.protocol, slot, study.seed, session.subject)],
     )
     study.journal.append("enrolled", place)
@@ -108,9 +93,7 @@ def withdraw(study: Study, session: Session, erase: bool, reason: str = "") -> N
     if session.withdrawal and not erase:
         raise Refusal(f"Subject {session.subject} has withdrawn already.")
     if reason and not erase:
-        session.record(
-            "withdrawal_reason", reason=reason
-        )  # in the person's own folder, so that erasing takes it too
+        session.record("withdrawal_reason", reason=reason)  # in the person's own folder, so that erasing takes it too
     session.withdrawal = {"subject": session.subject, "erased": erase}
     study.journal.append("withdrawn", session.withdrawal)
     if erase and session.folder.exists():

@@ -25,22 +25,16 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
         check_settings(protocol)
         read_questionnaires(protocol, file.parent)
 
-    named = [
-        name for name in (*demonstrations, *protocol.questionnaire_names()) if (file.parent / name).is_file()
-    ]
+    named = [name for name in (*demonstrations, *protocol.questionnaire_names()) if (file.parent / name).is_file()]
     wanted = {folder / PROTOCOL: file} | {folder / name: file.parent / name for name in named}
     copies = {copy: original for copy, original in wanted.items() if copy.resolve() != original.resolve()}
     if (folder / JOURNAL).exists():
         raise Refusal(f"{folder} is a study already. Choose another folder.")
     for copy in copies:
         if copy.exists():
-            raise Refusal(
-                f"{copy} exists already. Choose another folder, or adopt the protocol there with --protocol."
-            )
+            raise Refusal(f"{copy} exists already. Choose another folder, or adopt the protocol there with --protocol.")
         if folder.resolve() not in copy.resolve().parents:
-            raise Refusal(
-                f"{file} names {copies[copy]}, outside its own folder. Put that file beside the protocol."
-            )
+            raise Refusal(f"{file} names {copies[copy]}, outside its own folder. Put that file beside the protocol.")
 
     for copy, original in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)

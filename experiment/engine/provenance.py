@@ -15,24 +15,18 @@ from hardware.calibration import load_calibration
 from protocols.schema import validate
 
 LIBRARIES = ("munin-experiment", "numpy", "numba", "psychopy", "pyarrow", "opencv-python", "pyserial")
-UNFROZEN = {
-    "setup": {"device", "operator", "port", "screen"}
-}  # the first two are frozen as they were really used
+UNFROZEN = {"setup": {"device", "operator", "port", "screen"}}  # the first two are frozen as they were really used
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), "system": platform.platform()} | {
-        n: version(n) for n in LIBRARIES
-    }
+    return {"python": platform.python_version(), "system": platform.platform()} | {n: version(n) for n in LIBRARIES}
 
 
 def fingerprint(study: Study, design: Design, driver: str, device: str, operator: str) -> dict[str, Any]:
     models = {name: _sha256((study.folder / MODELS / name).read_bytes()) for name in design.models}
     state = {
         "protocol": design.protocol.model_dump(mode="json", exclude=UNFROZEN),
-        "questionnaires": {
-            name: each.model_dump(mode="json") for name, each in design.questionnaires.items()
-        },
+        "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
         "model": sorted(models.values()),
         "driver": driver,
         "device": device,

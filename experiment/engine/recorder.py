@@ -39,9 +39,7 @@ class Recorder:
     def order(self, block: Block, trial: int) -> Attempt:
         """Journal the next attempt now, so that the disk is left alone while it runs."""
         progress = self._session.progress
-        if self._writer and (
-            progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS
-        ):
+        if self._writer and (progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS):
             self.close()
         if not self._writer:
             self._open(block)
@@ -82,9 +80,7 @@ class Recorder:
         self._name, self._ticks = f"samples-{number:03d}.arrows", 0
         self._session.record("recording_opened", self._station.t_s, file=self._name, block=block.number)
         columns = parameter_columns(self._session.condition(block.condition))
-        self._writer = SampleWriter(
-            self._session.folder / self._name, columns, self._session.kind != "simulated"
-        )
+        self._writer = SampleWriter(self._session.folder / self._name, columns, self._session.kind != "simulated")
         if self._video and self._session.progress.agreed_to("video"):
             self._station.screen.record(self._session.folder / f"video-{number:03d}.mkv")
 
@@ -101,10 +97,7 @@ class Recorder:
             self._writer.sync()
         outcome, t_s = Outcome(sample["outcome"]), int(sample["t_us"]) / 1e6
         cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._station.held or "The experimenter ended it."
-        x_m, y_m = (
-            float(sample[name]) if math.isfinite(sample[name]) else None
-            for name in ("slave_x_m", "slave_y_m")
-        )
+        x_m, y_m = (float(sample[name]) if math.isfinite(sample[name]) else None for name in ("slave_x_m", "slave_y_m"))
         reason = cause if outcome == Outcome.interrupted else ""
         ended = replace(
             attempt,

@@ -30,9 +30,7 @@ class Remote:
         self._socket.bind((LOOPBACK, 0))
         self._socket.setblocking(False)
         file.touch(0o600)
-        file.write_text(
-            json.dumps({"port": self._socket.getsockname()[1], "secret": self._secret}), encoding="utf-8"
-        )
+        file.write_text(json.dumps({"port": self._socket.getsockname()[1], "secret": self._secret}), encoding="utf-8")
 
     @property
     def attended(self) -> bool:

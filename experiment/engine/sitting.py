@@ -96,9 +96,7 @@ class Sitting:
         if "instructions" not in self._read:
             return partial(self._page, "instructions")
         if block.number not in self._read:
-            return partial(
-                self._page, "set" if block.number else "training", block.number, **self._counts(block)
-            )
+            return partial(self._page, "set" if block.number else "training", block.number, **self._counts(block))
         return None
 
     def _counts(self, block: Block) -> dict[str, int]:
@@ -117,9 +115,7 @@ class Sitting:
         response = self._station.ask(Form(questionnaire, len(self._progress.forms), may_decline))
         if response and response.answers is not None:
             number, condition = (block.number, block.condition or None) if block else (None, None)
-            filled = FilledForm(
-                number, condition, name, list(response.answers), self._session.kind == "simulated"
-            )
+            filled = FilledForm(number, condition, name, list(response.answers), self._session.kind == "simulated")
             self._log("form_answered", **asdict(filled))
 
     def _attempt(self, block: Block, trials: list[int]) -> None:
@@ -195,9 +191,7 @@ class Sitting:
         if voided is None or voided.outcome == "voided":
             raise Declined("There is no such attempt to void, or it is void already.")
         if any(later.block > voided.block for later in self._progress.attempts.values()):
-            raise Declined(
-                "A later set has begun: repeating that attempt now would break the order of conditions."
-            )
+            raise Declined("A later set has begun: repeating that attempt now would break the order of conditions.")
         self._change("attempt_voided", number=attempt, reason=reason)
 
     def _skip(self, reason: str) -> None:
@@ -218,8 +212,6 @@ class Sitting:
         self._station.disarm()
         training = self._progress.blocks[0]
         count = len(self._session.condition(training.condition).task.paths)
-        paths = shuffled_paths(
-            count, 1, self._study.seed, self._session.subject, f"extra-{len(training.paths)}"
-        )
+        paths = shuffled_paths(count, 1, self._study.seed, self._session.subject, f"extra-{len(training.paths)}")
         self._read.discard(1)
         self._change("training_extended", paths=paths)

@@ -30,9 +30,7 @@ class Left(Exception):
 class Station:
     """Forces are on only inside `attempt`. Once held, they stay off until the experimenter arms them."""
 
-    def __init__(
-        self, rig: Rig, screen: Screen, texts: Texts, watched: bool, remote: Remote | None = None
-    ) -> None:
+    def __init__(self, rig: Rig, screen: Screen, texts: Texts, watched: bool, remote: Remote | None = None) -> None:
         self.rig, self.screen, self.texts = rig, screen, texts
         self.observers: list[Callable[[np.ndarray], None]] = []  # of every sample
         self.log: Callable[..., None] = lambda kind, **detail: None
@@ -82,9 +80,7 @@ class Station:
             self.hold(PAUSED)
         if self._leaving:
             raise Left
-        if self.held not in (None, STOPPED, PAUSED) and not (
-            self._watched or (self._remote and self._remote.attended)
-        ):
+        if self.held not in (None, STOPPED, PAUSED) and not (self._watched or (self._remote and self._remote.attended)):
             raise Refusal(f"{self.held} The forces are off.")
         return Response() if notice else response
 
@@ -98,9 +94,7 @@ class Station:
                 return response
         return None
 
-    def attempt(
-        self, plan: Plan, number: int, progress: str, fraction_done: float, last: bool = False
-    ) -> Outcome:
+    def attempt(self, plan: Plan, number: int, progress: str, fraction_done: float, last: bool = False) -> Outcome:
         """Run until attempt `number` ends. Pending if a command changed the plan before it began."""
         self.plan, self.replan = plan, False
         self.rig.begin(plan.record, number, last)
@@ -124,18 +118,14 @@ class Station:
         self._timed_out = self._outcome(number) == Outcome.timeout
         return self._outcome(number)
 
-    def task_view(
-        self, plan: Plan, progress: str, fraction_done: float, state: str | None = None
-    ) -> TaskView:
+    def task_view(self, plan: Plan, progress: str, fraction_done: float, state: str | None = None) -> TaskView:
         state = state or Phase(self.latest["state"]).name
         prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
         delay_s = plan.condition.block.visual_delay_s
         while len(self._trail) > 1 and self._trail[1][0] <= self.latest["t_us"] - delay_s * 1e6:
             self._trail.popleft()
         tool_m = self._trail[0][1:] if self._trail else (0.0, 0.0)
-        return TaskView(
-            plan.condition.task, plan.path, tool_m, prompt, state, progress, fraction_done, delay_s
-        )
+        return TaskView(plan.condition.task, plan.path, tool_m, prompt, state, progress, fraction_done, delay_s)
 
     def disarm(self) -> None:
         """A running attempt ends as interrupted, and the observers have seen that on return."""
@@ -172,9 +162,7 @@ class Station:
         if self._asking:
             return Notice(self.texts.leave_title, self.texts.leave_body, asks_to_leave=True)
         if self.held:
-            return Notice(
-                self.texts.paused_title, f"{self.texts.paused}\n\n{self.held}\n{self.texts.rearm_help}"
-            )
+            return Notice(self.texts.paused_title, f"{self.texts.paused}\n\n{self.held}\n{self.texts.rearm_help}")
         return None
 
     def _heed(self, response: Response) -> None:

@@ -32,9 +32,7 @@ class Frames:
 
     def mistaken(self, errors: FrameErrors) -> "Frames":
         each = [getattr(errors, name) for name in FRAME_NAMES]
-        return self.moved(
-            np.array([(error.ahead_m, error.left_m, np.radians(error.turn_deg)) for error in each])
-        )
+        return self.moved(np.array([(error.ahead_m, error.left_m, np.radians(error.turn_deg)) for error in each]))
 
     def planar(self) -> tuple[np.ndarray, np.ndarray]:
         """A and b for points (x, y)."""

@@ -37,9 +37,7 @@ def frame_basis(model: Trained, frames: Frames, regularisation_m2: float) -> np.
     """How the curve moves per unit of each frame's shift ahead, shift left and turn: [9, POINTS, 2]."""
     nudge = 1e-5
     moves = nudge * np.eye(frames.poses.size).reshape(-1, *frames.poses.shape)
-    curves = [
-        reference(model, frames.moved(move), regularisation_m2).curve_m for move in (*moves, 0 * moves[0])
-    ]
+    curves = [reference(model, frames.moved(move), regularisation_m2).curve_m for move in (*moves, 0 * moves[0])]
     return (np.array(curves[:-1]) - curves[-1]) / nudge
 
 

@@ -25,9 +25,7 @@ def synthetic_demonstrations(route: Route, rng: np.random.Generator) -> list[np.
     for _ in range(PER_PATH):
         share = np.maximum.accumulate(np.clip(time + half_waves[:, :3] @ rng.normal(0, TIMING_SD), 0, 1))
         line = rounded_line(route, share * route.length_m, CORNER_M)
-        widths_m = np.mean(
-            [route.width(share * route.length_m + d) for d in np.linspace(-0.02, 0.02, 41)], axis=0
-        )
+        widths_m = np.mean([route.width(share * route.length_m + d) for d in np.linspace(-0.02, 0.02, 41)], axis=0)
         wander_m = widths_m * (np.sin(np.pi * np.outer(share, np.arange(1, 7))) @ rng.normal(0, WANDER_SD, 6))
         demonstrations.append(line + wander_m[:, None] * left_of(line))
     return demonstrations

@@ -32,9 +32,7 @@ def train(condition: Condition, folder: Path) -> Trained:
     if model.demonstrations == SYNTHETIC:
         rng = np.random.default_rng(model.seed)
         routes = [route(condition.task, path) for path in condition.task.path_numbers]
-        shown = [
-            (Frames.of(each), points) for each in routes for points in synthetic_demonstrations(each, rng)
-        ]
+        shown = [(Frames.of(each), points) for each in routes for points in synthetic_demonstrations(each, rng)]
     else:
         shown = _taught(folder / model.demonstrations, condition.task)
     if model.method == "tpgmm":
@@ -48,9 +46,7 @@ def train_mixture(shown: Shown, model: Model) -> TaskMixture:
 
     k-means may split the points by path instead of by stage, and EM does not recover from that.
     """
-    local = np.stack(
-        [to_frames(np.column_stack([TIMES, points]), *frames.timed()) for frames, points in shown]
-    )
+    local = np.stack([to_frames(np.column_stack([TIMES, points]), *frames.timed()) for frames, points in shown])
     stages = [fit(np.concatenate(stage), 1) for stage in np.array_split(local, model.states, axis=1)]
     by_time = TaskMixture(
         np.full(model.states, 1 / model.states),
@@ -58,20 +54,15 @@ def train_mixture(shown: Shown, model: Model) -> TaskMixture:
         np.concatenate([stage.covariances for stage in stages]),
     )
     fits = [
-        fit(
-            np.concatenate(local), model.states, seed=model.seed + i, start=start, structure=tied(model.tying)
-        )
+        fit(np.concatenate(local), model.states, seed=model.seed + i, start=start, structure=tied(model.tying))
         for i, start in enumerate([*[None] * KMEANS_STARTS, by_time])
     ]
 
     def error_m(fitted: TaskMixture) -> float:
-        curves = (
-            regress(product(fitted, *f.timed(), model.regularisation_m2), TIMES[::20]).means for f, _ in shown
-        )
+        curves = (regress(product(fitted, *f.timed(), model.regularisation_m2), TIMES[::20]).means for f, _ in shown)
         lines = (shapely.linestrings(points[::10]) for _, points in shown)
         return sum(
-            shapely.distance(line, shapely.points(curve)).mean()
-            for line, curve in zip(lines, curves, strict=True)
+            shapely.distance(line, shapely.points(curve)).mean() for line, curve in zip(lines, curves, strict=True)
         )
 
     return min(fits, key=lambda fitted: round(error_m(fitted), 5))
@@ -84,13 +75,9 @@ def _taught(file: Path, task: Task) -> Shown:
     demonstrations = read_demonstrations(file)
     routes = [route(task, path) for path in task.path_numbers]
     shown = []
-    for name, t, points in zip(
-        demonstrations.names, demonstrations.times, demonstrations.points, strict=True
-    ):
+    for name, t, points in zip(demonstrations.names, demonstrations.times, demonstrations.points, strict=True):
         if points.shape[1] != 2:
-            raise Refusal(
-                f"{file} has {points.shape[1]} coordinates. A session needs two: x and y, in metres."
-            )
+            raise Refusal(f"{file} has {points.shape[1]} coordinates. A session needs two: x and y, in metres.")
         line = evenly_spaced(points, 21)
         gaps_m = [np.linalg.norm(line - evenly_spaced(each.points_m, 21), axis=1) for each in routes]
         path = int(np.argmin(np.mean(gaps_m, axis=1)))

@@ -41,9 +41,7 @@ def _sit(folder: Path, subject: int, seed: int) -> int:
     session = study.session(subject)
     design, arm = Design.of(session), Arm()
     rig = SimulatedRig(arm.shared.record, design.protocol.setup.rate_hz)
-    station = Station(
-        rig, VirtualParticipant(arm, person_seed(seed, session)), design.protocol.texts, watched=False
-    )
+    station = Station(rig, VirtualParticipant(arm, person_seed(seed, session)), design.protocol.texts, watched=False)
     with session_lock(study, session):
         Sitting(study, session, design, station).run(
             driver="mock", versions=versions(), seed=study.seed, person_seed=seed

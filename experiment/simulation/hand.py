@@ -87,11 +87,7 @@ def tremble(hand: Record) -> complex:
     size = RESTING_NOISE + (1 - RESTING_NOISE) * hand.speed_m_s / NOISE_AT_M_S
     hand.rough_noise += 2 * math.sqrt(share) * size * draw - share * hand.rough_noise
     hand.noise += share * (hand.rough_noise - hand.noise)
-    return (
-        hand.noise
-        * person.noise_m
-        * (1 + person.novice_noise * math.exp(-hand.practice_s / person.learning_s))
-    )
+    return hand.noise * person.noise_m * (1 + person.novice_noise * math.exp(-hand.practice_s / person.learning_s))
 
 
 @compiled
@@ -115,9 +111,7 @@ def follow_route(hand: Record, error_m: complex) -> None:
 @compiled
 def go_to_start(hand: Record) -> None:
     way_m = hand.route_m[0] - hand.aim_m
-    hand.aim_m += THOUGHT_S * complex(
-        *limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S)
-    )
+    hand.aim_m += THOUGHT_S * complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S))
     hand.along_m = hand.speed_m_s = 0.0
 
 

@@ -52,9 +52,7 @@ class VirtualParticipant:
 
     def frame(self, view: View) -> Response:
         # Whoever watches the window can still stop the forces or leave.
-        watched = (
-            replace(self._window.frame(view), pointer_m=None, answers=None) if self._window else Response()
-        )
+        watched = replace(self._window.frame(view), pointer_m=None, answers=None) if self._window else Response()
         if watched.action or watched.trouble:
             return watched
         match view:
@@ -92,20 +90,14 @@ class VirtualParticipant:
         """From -1 to 1: it dislikes the hits and the force since it last moved."""
         effort_ns, practice_s = self._hand["effort_ns"], self._hand["practice_s"]
         if (moved_s := practice_s - self._practice_s) > 0:
-            self._liking = np.tanh(
-                0.9 - 5 * self._hits / moved_s - 0.3 * (effort_ns - self._effort_ns) / moved_s
-            )
+            self._liking = np.tanh(0.9 - 5 * self._hits / moved_s - 0.3 * (effort_ns - self._effort_ns) / moved_s)
         self._hits, self._effort_ns, self._practice_s = 0, effort_ns, practice_s
 
     def _answer(self, item: Item) -> Answer:
         if item.kind == "text":
             return "synthetic"
         if item.kind == "choice":  # consent is always given
-            return (
-                1
-                if item.must_agree or len(item.options) == 2
-                else int(self._rng.integers(len(item.options))) + 1
-            )
+            return 1 if item.must_agree or len(item.options) == 2 else int(self._rng.integers(len(item.options))) + 1
         discontent = (1 - self._liking * (-1 if item.mirrored else 1)) / 2
         share = float(np.clip(self._rng.normal(discontent, 0.15), 0, 1))
         if item.kind in ("bipolar", "likert"):

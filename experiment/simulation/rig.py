@@ -62,9 +62,7 @@ class SimulatedRig(Rig):
 
     def collect(self) -> np.ndarray:
         if self.armed and self._machine["t_us"] - self._ordered_us > PATIENCE_S * 1e6:
-            raise Refusal(
-                "The virtual participant could not end an attempt in 15 minutes. Is the task possible?"
-            )
+            raise Refusal("The virtual participant could not end an attempt in 15 minutes. Is the task possible?")
         samples = np.empty(self._ticks_due(), SAMPLE)
         parts = self._machine, self._state, self._plan, self.order, self._hand, self._reading, self._command
         return samples[: run_ticks(*parts, samples)]

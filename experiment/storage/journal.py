@@ -52,9 +52,7 @@ class Journal:
     def append(self, kind: str, detail: dict[str, Any], t_s: float | None = None) -> Entry:
         entry = Entry(datetime.now(UTC).isoformat(timespec="milliseconds"), t_s, kind, detail)
         with self._connected() as database:
-            database.execute(
-                "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", (*entry[:3], json.dumps(detail))
-            )
+            database.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", (*entry[:3], json.dumps(detail)))
         return entry
 
     def entries(self) -> list[Entry]:
@@ -80,8 +78,6 @@ class Journal:
         except sqlite3.Error as error:
             damaged = error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
             remedy = (
-                "Restore it from a backup."
-                if damaged
-                else "Check that the disk has room and the folder is writable."
+                "Restore it from a backup." if damaged else "Check that the disk has room and the folder is writable."
             )
             raise StorageError(f"Cannot use {self.file}: {error}. {remedy}") from None

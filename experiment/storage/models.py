@@ -22,9 +22,7 @@ def model_name(condition: Condition, folder: Path) -> str:
     if condition.model.demonstrations != SYNTHETIC:
         file = folder / condition.model.demonstrations
         if not file.is_file():
-            raise Refusal(
-                f"The protocol's model needs {file}, which does not exist. Record it with `munin teach`."
-            )
+            raise Refusal(f"The protocol's model needs {file}, which does not exist. Record it with `munin teach`.")
         with file.open("rb") as data:
             digest.update(hashlib.file_digest(data, "sha256").digest())
     return f"{digest.hexdigest()[:16]}.npz"

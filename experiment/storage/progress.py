@@ -93,11 +93,7 @@ class Progress:
                 self.complete = True
 
     def open_trials(self, block: int) -> list[int]:
-        done = {
-            each.trial
-            for each in self.attempts.values()
-            if each.block == block and each.outcome == "completed"
-        }
+        done = {each.trial for each in self.attempts.values() if each.block == block and each.outcome == "completed"}
         trials = range(1, len(self.blocks[block].paths) + 1)
         return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
 
@@ -124,9 +120,7 @@ class Progress:
 
     def seconds_per_trial(self) -> float:
         """So far, failed attempts and the way back included."""
-        busy_s = sum(
-            (each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values()
-        )
+        busy_s = sum((each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values())
         return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
 
     def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:

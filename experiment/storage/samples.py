@@ -27,9 +27,7 @@ class SampleWriter:
         self._parameters, self._durable = len(parameters), durable
         self._schema = pa.schema(
             [
-                pa.field(
-                    name, pa.from_numpy_dtype(_type_of(name)), metadata={"unit": unit, "meaning": meaning}
-                )
+                pa.field(name, pa.from_numpy_dtype(_type_of(name)), metadata={"unit": unit, "meaning": meaning})
                 for name, (unit, meaning) in {**SAMPLE_COLUMNS, **parameters}.items()
             ],
             metadata={"format_version": str(FORMAT_VERSION)},
@@ -43,9 +41,7 @@ class SampleWriter:
         age_s = np.full(len(samples), frame_age_s, "f4")
         columns = [age_s if name == "frame_age_s" else samples[name] for name in SAMPLE_COLUMNS]
         columns += [samples["parameters"][:, i] for i in range(self._parameters)]
-        self._stream.write_batch(
-            pa.record_batch([_wrapped(column) for column in columns], schema=self._schema)
-        )
+        self._stream.write_batch(pa.record_batch([_wrapped(column) for column in columns], schema=self._schema))
         self._file.flush()
 
     def sync(self) -> None:
@@ -91,9 +87,7 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
         pass  # a kill leaves half a batch; the count below tells that from damage
     table = pa.Table.from_batches(batches).combine_chunks() if batches else None
     found, expected = sum(map(len, batches)), session.progress.recordings[name].get("ticks", 0)
-    ended_s = max(
-        (each.ended_t_s or 0 for each in session.progress.attempts.values() if each.file == name), default=0
-    )
+    ended_s = max((each.ended_t_s or 0 for each in session.progress.attempts.values() if each.file == name), default=0)
     timed = table is None or "t_us" in table.column_names
     last_s = table["t_us"][-1].as_py() / 1e6 if table is not None and timed else 0
     if found < expected or (timed and last_s < ended_s):

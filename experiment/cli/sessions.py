@@ -1,0 +1,153 @@
+"""Commands that start the controller."""
+
+import json
+import math
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from experiment.cli.options import Device, Json, Port, StudyFolder
+from experiment.cli.progress import tracked
+from experiment.errors import Refusal
+from experiment.lab.request import Request
+
+Operator = Annotated[Literal["hand", "mouse", "virtual"] | None, Option(help="Default: the study's.")]
+Headless = Annotated[bool, Option("--headless", help="No window. For the virtual operator only.")]
+Speed = Annotated[str, Option(metavar="N|max", help="Times real time. For the virtual operator only.")]
+Screen = Annotated[int | None, Option(min=0, help="The participant's screen, counted from 0.")]
+Windowed = Annotated[bool, Option("--windowed", help="Do not fill the screen.")]
+
+
+def _times_real_time(speed: str) -> float:
+    try:
+        if (factor := math.inf if speed.lower() == "max" else float(speed)) >= 0.1:
+            return factor
+    except ValueError:
+        pass
+    raise Refusal(f"--speed takes a number from 0.1, or max; not '{speed}'.")
+
+
+def demo(
+    study: Annotated[Path | None, Argument(metavar="[STUDY]", help="Default: a new folder in data/.")] = None,
+    windowed: Windowed = False,
+) -> None:
+    """Do a short session with the mouse, then get its CSVs and report."""
+    from experiment.display.screens import screen_is_available
+    from experiment.engine.founding import create_study
+
+    folder = study or Path("data") / f"demo-{datetime.now():%Y%m%d-%H%M%S}"
+    opened = create_study(folder, "demo")
+    if screen_is_available():
+        run(folder, windowed=windowed)
+    else:
+        print("There is no screen, so a virtual participant does the demo. Its data are simulated.")
+        run(folder, operator="virtual", headless=True, speed="max")
+    if opened.session(1).progress.attempts:
+        from experiment.analysis.analyze import analyze_study
+        from experiment.export.formats import export_study
+
+        export_study(opened, folder / "csv", track=tracked)
+        analyze_study(opened, folder / "report", track=tracked)
+        print(f"CSVs: {folder / 'csv'}\nReport: {folder / 'report' / 'report.html'}")
+
+
+def run(
+    study: StudyFolder,
+    subject: Annotated[str | None, Option(metavar="ID", help="Default: the next number.")] = None,
+    device: Device = None,
+    port: Port = None,
+    operator: Operator = None,
+    headless: Headless = False,
+    speed: Speed = "1",
+    pilot: Annotated[bool, Option("--pilot", help="Takes no row, and stays out of the analysis.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Carry on with an unfinished session.")] = False,
+    screen: Screen = None,
+    windowed: Windowed = False,
+) -> None:
+    """Run one participant's session. F12 stops the forces; Escape asks to leave."""
+    from experiment.engine.enrolment import refuse_used, resumable
+    from experiment.storage.study import Study, subject_number
+    from experiment.storage.summary import quality_text, session_summary
+
+    opened, number = Study(study), None if subject is None else subject_number(subject)
+    request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
+    if resume:
+        number = resumable(opened, number).subject
+    else:
+        refuse_used(opened.sessions(), number)
+    from experiment.lab.session import resume_session, start_session
+
+    session = resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot)
+    print(quality_text(session_summary(session)))
+    if session.status == "in_progress":
+        print(f"Carry on with: munin run {study} --resume --subject {session.subject}")
+
+
+def practice(
+    study: StudyFolder,
+    condition: Annotated[str | None, Option(help="Default: the protocol's last.")] = None,
+    device: Device = None,
+    port: Port = None,
+    operator: Operator = None,
+    screen: Screen = None,
+    windowed: Windowed = False,
+) -> None:
+    """Try a condition until Escape. Nothing is recorded; the console has the switches."""
+    from experiment.storage.study import Study
+
+    opened = Study(study)
+    from experiment.lab.rounds import practise
+
+    practise(opened, Request(device, port, operator, screen=screen, windowed=windowed), condition)
+
+
+def teach(
+    study: StudyFolder,
+    out: Annotated[Path | None, Option(help="A new CSV file. Default: demonstrations.csv in the study.")] = None,
+    repetitions: Annotated[int, Option(min=1, max=100, help="Per path.")] = 3,
+    device: Device = None,
+    port: Port = None,
+    operator: Operator = None,
+    headless: Headless = False,
+    speed: Speed = "1",
+    screen: Screen = None,
+    windowed: Windowed = False,
+) -> None:
+    """Record demonstrations on the device, without guidance."""
+    from experiment.storage.study import Study
+
+    opened, file = Study(study), out or study / "demonstrations.csv"
+    request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
+    from experiment.lab import rounds
+
+    if count := rounds.teach(opened, request, file, repetitions):
+        print(f'{file} has {count} demonstrations. To guide by them, set demonstrations = "{file.name}" under [model].')
+    else:
+        print("No demonstration was completed.")
+
+
+def doctor(
+    study: Annotated[Path | None, Argument(metavar="[STUDY]", help="Default: the thesis's settings.")] = None,
+    device: Device = None,
+    port: Port = None,
+    as_json: Json = False,
+) -> None:
+    """Check that a session may start. Let go of the handle: it gets a faint push."""
+    from experiment.storage.study import Study
+
+    opened = Study(study) if study else None
+    from experiment.lab.equipment import preflight
+
+    findings = preflight(opened, Request(device, port))
+    ready = all(each.result != "failed" for each in findings)
+    if as_json:
+        print(json.dumps({"ok": ready, "checks": [each._asdict() for each in findings]}, indent=2))
+    else:
+        print(*(f"{each.result:<8} {each.check:<19} {each.message}" for each in findings), sep="\n")
+    sys.exit(0 if ready else 1)
+
+
+COMMANDS = [demo, run, practice, teach, doctor]

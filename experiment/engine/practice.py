@@ -1,0 +1,75 @@
+"""Free practice, with the switches of the thesis's control panel and live tuning. Nothing is stored."""
+
+import itertools
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from experiment.controller.codes import Outcome
+from experiment.controller.plans import Plan
+from experiment.engine.checks import gain_fault
+from experiment.engine.design import Design
+from experiment.engine.monitor import Monitor
+from experiment.engine.remote import Message
+from experiment.engine.station import Declined, Station
+from experiment.errors import Refusal
+from experiment.references.training import Trained, train
+from protocols.condition import Condition
+from protocols.fields import explain
+from protocols.source import merged
+
+SWITCHED_OFF: dict[str, dict[str, Any]] = {
+    "feedback": {
+        "guidance": {"stiffness_n_m": 0.0, "least_stiffness_n_m": None},
+        "cues": {"heartbeat_n": 0.0, "buzz_n": 0.0},
+    },
+    "guidance": {"guidance": {"enabled": False}, "adaptation": {"method": "none"}},
+    "adaptation": {"adaptation": {"method": "none"}},
+    "boundary": {"detection": {"walls": False}},
+}
+
+
+class Practice:
+    def __init__(self, design: Design, folder: Path, group: str, condition: str, station: Station) -> None:
+        self._design, self._folder, self._station = design, folder, station
+        self._monitor = Monitor(station, design.protocol.setup.rate_hz)
+        self._outcomes: Counter[Outcome] = Counter()
+        self._choice: Message = {"group": group, "condition": condition, "off": [], "settings": {}}
+        self._tune()
+        station.commands |= {"status": self._status, "tune": self._tune}
+
+    def run(self) -> None:
+        for number in itertools.count(1):
+            plan = self._plans[self._outcomes[Outcome.completed] % len(self._plans)]
+            self._outcomes[self._station.attempt(plan, number, self._station.texts.free_practice, 0.0)] += 1
+
+    def _tune(self, **changes: Any) -> None:
+        """`condition` and `group` to start from, `settings` as in a protocol, and the switches that are `off`."""
+        choice, protocol = self._choice | changes, self._design.protocol
+        key = choice["group"], choice["condition"]
+        if key not in protocol.resolved:
+            raise Declined(f"There is no condition '{choice['condition']}' in that group.")
+        settings = merged(protocol.resolved[key].model_dump(), choice["settings"])
+        for switch in choice["off"]:
+            settings = merged(settings, SWITCHED_OFF[switch])
+        try:
+            condition = Condition.model_validate(settings)
+            if fault := gain_fault(condition, protocol, protocol.safety.delay_s):
+                raise Refusal(fault)
+            model = self._model(key, condition)
+            plans = [Plan(condition, path, model, protocol.safety) for path in condition.task.path_numbers]
+        except (ValidationError, Refusal) as error:
+            raise Declined(f"Not applied: {explain(error) if isinstance(error, ValidationError) else error}.") from None
+        self._station.disarm()  # new gains come in on the ramp, never as a step
+        self._choice, self._plans, self._station.replan = choice, plans, True
+
+    def _model(self, key: tuple[str, str], condition: Condition) -> Trained | None:
+        if not condition.guidance.enabled:
+            return None
+        return self._design.plan(*key, 1).model or train(condition, self._folder)
+
+    def _status(self) -> Message:
+        counts = {"trials_done": self._outcomes[Outcome.completed], "hits": self._outcomes[Outcome.collision]}
+        return self._monitor.status() | self._choice | counts

@@ -1,0 +1,22 @@
+"""An attempt's running samples, kept in memory instead of on disk."""
+
+import numpy as np
+
+from experiment.controller.codes import Phase
+from experiment.controller.records import SAMPLE
+
+
+class Tape:
+    def __init__(self, *columns: str) -> None:
+        self._parts: dict[str, list[np.ndarray]] = {name: [] for name in columns}
+
+    def observe(self, samples: np.ndarray) -> None:
+        running = samples["state"] == Phase.running
+        for name, parts in self._parts.items():
+            parts.append(samples[name][running])
+
+    def take(self) -> dict[str, np.ndarray]:
+        """All since the last call."""
+        taken = {name: np.concatenate([np.empty(0, SAMPLE[name]), *parts]) for name, parts in self._parts.items()}
+        self._parts = {name: [] for name in taken}
+        return taken

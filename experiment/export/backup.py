@@ -1,0 +1,48 @@
+"""A checksummed copy of a study. It is itself a study, and can be made while a session runs."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from experiment.analysis.output import appearing_whole, note_copy
+from experiment.errors import Refusal
+from experiment.storage.journal import Journal
+from experiment.storage.study import JOURNAL, LIVE, Study
+
+SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
+
+
+def back_up(study: Study, out: Path) -> list[str]:
+    """Returns warnings."""
+    if study.folder.resolve() in (out.resolve(), *out.resolve().parents):
+        raise Refusal(f"{out} is inside the study. Put a backup elsewhere, best on another disk.")
+    with appearing_whole(out) as draft:
+        # Journals come first: whatever they mention is then already in the files that follow.
+        for journal in [study.journal.file, *(each.journal.file for each in study.sessions() if not each.erased)]:
+            copy = draft / journal.relative_to(study.folder)
+            copy.parent.mkdir()
+            Journal(journal).copy_to(copy)
+        for file in study.folder.rglob("*"):
+            copy = draft / (relative := file.relative_to(study.folder))
+            if file.is_file() and relative.parts[0] not in (LIVE, SUMS) and not file.name.startswith(JOURNAL):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+        files = sorted(file for file in draft.rglob("*") if file.is_file())
+        sums = "".join(f"{_sha256(file)}  {file.relative_to(draft).as_posix()}\n" for file in files)
+        (draft / SUMS).write_text(sums, encoding="utf-8", newline="\n")
+    return note_copy(study, "backup", out, study.sessions())
+
+
+def verify(backup: Path) -> int:
+    """Returns how many files were checked."""
+    if not (backup / SUMS).is_file():
+        raise Refusal(f"{backup} is not a backup: it has no {SUMS}.")
+    sums = [line.partition("  ")[::2] for line in (backup / SUMS).read_text(encoding="utf-8").splitlines()]
+    if bad := [name for digest, name in sums if not (backup / name).is_file() or _sha256(backup / name) != digest]:
+        raise Refusal(f"In {backup}, these are missing or have changed: {', '.join(bad)}.")
+    return len(sums)
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as data:
+        return hashlib.file_digest(data, "sha256").hexdigest()

@@ -1,0 +1,162 @@
+"""Putting a rig and a screen together, as the command line and the protocol ask."""
+
+import hashlib
+import signal
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiment.controller.live import LiveRig
+from experiment.controller.rig import Rig
+from experiment.display.screens import require_screen
+from experiment.engine.remote import Remote
+from experiment.engine.screen import Screen
+from experiment.engine.station import Station
+from experiment.errors import Refusal
+from experiment.lab import doctor
+from experiment.lab.request import Request
+from experiment.storage.locks import held
+from experiment.storage.study import Study
+from hardware.calibration import load_calibration
+from hardware.drivers import DeviceChoice
+from hardware.errors import DeviceError
+from protocols import source
+from protocols.schema import Protocol, validate
+
+if TYPE_CHECKING:
+    from experiment.simulation.participant import Arm
+
+
+def with_study_defaults(request: Request, study: Study, protocol: Protocol) -> Request:
+    if frozen := study.frozen():
+        return request.or_else(frozen["driver"], frozen["operator"])
+    return request.or_else(protocol.setup.device, protocol.setup.operator)
+
+
+def device_choice(protocol: Protocol, device: str | None, port: str | None) -> DeviceChoice:
+    """The protocol's port and options belong to the protocol's device only."""
+    setup = protocol.setup
+    if (device or setup.device) == setup.device:
+        return DeviceChoice(setup.device, port or setup.port, setup.rate_hz, setup.device_options)
+    return DeviceChoice(str(device), port, setup.rate_hz)
+
+
+def claim_port(stack: ExitStack, choice: DeviceChoice) -> None:
+    """Across all studies on this computer."""
+    if choice.port:
+        port = Path(choice.port).resolve() if Path(choice.port).exists() else choice.port.lower()
+        file = Path(tempfile.gettempdir()) / f"munin-{hashlib.sha256(str(port).encode()).hexdigest()[:16]}.lock"
+        stack.enter_context(held(file, f"{choice.port} is in use by another munin. Let that one finish first."))
+
+
+@dataclass
+class Equipment:
+    """Opened by `set_up`, checked, and with forces off. `stack` closes it."""
+
+    stack: ExitStack
+    study: Study
+    protocol: Protocol
+    choice: DeviceChoice
+    operator: str
+    rig: Rig
+    window: Screen | None
+    arm: "Arm | None"
+
+    def station(self, name: str, seed: Sequence[int]) -> Station:
+        """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
+        screen = self.window
+        if self.arm:
+            from experiment.simulation.participant import VirtualParticipant
+
+            screen = VirtualParticipant(self.arm, seed, self.window)
+        assert screen
+        remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
+        station = Station(self.rig, screen, self.protocol.texts, self.window is not None, remote)
+        for number in (signal.SIGINT, signal.SIGTERM):  # between frames, never halfway through a write
+            self.stack.callback(signal.signal, number, signal.signal(number, lambda *_: station.leave()))
+        return station
+
+
+def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request) -> Equipment:
+    choice, operator = device_choice(protocol, request.device, request.port), request.operator
+    calibration = load_calibration(study.calibration_file)
+    request.check(choice.name)
+    if not request.headless:
+        require_screen()
+    study.live_folder.mkdir(exist_ok=True)
+    claim_port(stack, choice)
+
+    arm = None
+    if operator == "virtual":
+        from experiment.simulation.participant import Arm
+
+        arm = Arm()
+    rig: Rig
+    if arm and request.speed != 1:
+        from experiment.simulation.rig import SimulatedRig
+
+        rig = SimulatedRig(arm.shared.record, choice.rate_hz, request.speed)
+    else:
+        rig = stack.enter_context(closing(LiveRig(choice, calibration.placement, arm)))
+
+    camera = None if request.headless else protocol.setup.camera
+    if choice.name != "mock":
+        rig.connect()
+        _check_fit(rig, protocol, operator)
+        doctor.insist(doctor.examine(rig, protocol, study, with_camera=camera is not None))
+    else:
+        doctor.insist([doctor.check_disk(study.folder, protocol)])
+    window = None
+    if not request.headless:
+        from experiment.display.window import ParticipantWindow
+
+        window = ParticipantWindow(
+            protocol.texts,
+            screen=protocol.setup.screen if request.screen is None else request.screen,
+            fullscreen=not request.windowed,
+            simulated=operator == "virtual",
+            tasks=protocol.tasks(),
+            camera=camera,
+            calibration=calibration,
+            folder=study.folder,
+            draw_tool=choice.name == "mock" or rig.traits.simulated or rig.traits.simulated_slave,
+        )
+        stack.enter_context(closing(window))
+    if choice.name == "mock":  # it has been starting while the window opened
+        rig.connect()
+        _check_fit(rig, protocol, operator)
+    operator = operator or ("mouse" if rig.traits.simulated else "hand")
+    return Equipment(stack, study, protocol, choice, operator, rig, window, arm)
+
+
+def preflight(study: Study | None, request: Request) -> list[doctor.Finding]:
+    protocol = study.protocol() if study else validate(source.read(source.locate("thesis")), "thesis")
+    if study:
+        request = with_study_defaults(request, study, protocol)
+    choice = device_choice(protocol, request.device, request.port)
+    try:
+        with ExitStack() as stack:
+            claim_port(stack, choice)
+            placement = load_calibration(study.calibration_file).placement if study else None
+            rig = stack.enter_context(closing(LiveRig(choice, placement)))
+            rig.connect()
+            _check_fit(rig, protocol, None)
+            return doctor.examine(rig, protocol, study)
+    except (DeviceError, Refusal) as error:
+        return [doctor.Finding("device", "failed", str(error))]
+
+
+def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
+    traits = rig.traits
+    if operator and traits.simulated == (operator == "hand"):
+        fitting = "mouse or virtual" if traits.simulated else "hand"
+        raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
+    for (_, name), condition in protocol.resolved.items():
+        if condition.guidance.enabled and condition.guidance.recognition == "slave" and not traits.simulated_slave:
+            raise Refusal(
+                f"Condition '{name}' lets the slave move on its own, which the {traits.name} device does not allow. "
+                'Set guidance.recognition = "guidance".'
+            )

@@ -1,0 +1,28 @@
+"""What the experimenter asked for. Anything left out comes from the study."""
+
+from dataclasses import dataclass, replace
+
+from experiment.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Request:
+    device: str | None = None
+    port: str | None = None
+    operator: str | None = None
+    headless: bool = False
+    speed: float = 1.0  # times real time
+    screen: int | None = None
+    windowed: bool = False
+
+    def or_else(self, device: str, operator: str | None) -> "Request":
+        """The operator carries over only with its own device."""
+        usual = self.device in (None, device)
+        return replace(self, device=self.device or device, operator=self.operator or (operator if usual else None))
+
+    def check(self, device: str) -> None:
+        if self.operator != "virtual" and (self.headless or self.speed != 1):
+            option = "--headless" if self.headless else "--speed"
+            raise Refusal(f"{option} is for the virtual operator only. Add --operator virtual.")
+        if self.speed != 1 and device != "mock":
+            raise Refusal(f"--speed needs the mock device: {device} keeps its own time.")

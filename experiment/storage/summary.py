@@ -1,0 +1,101 @@
+"""Who is done, who is next, the balance and the data's quality, from the journals alone."""
+
+from typing import Any
+
+from experiment.storage.study import Session, Study, next_number, taken_slots
+from protocols import source
+from protocols.errors import ProtocolError
+from protocols.schedule import group_conditions, next_slot, orders
+
+MISSED_SHARE = 0.001
+SATURATED_SHARE = 0.01
+
+
+def session_summary(session: Session) -> dict[str, Any]:
+    progress = session.progress
+    measured = {
+        name: sum(recording.get(name, 0) for recording in progress.recordings.values())
+        for name in ("ticks", "missed_ticks", "saturated_ticks", "lost_frames")
+    }
+    forms = progress.protocol.get("forms", {})
+    summary = {
+        **{
+            name: getattr(session, name) for name in ("subject", "kind", "status", "group", "row", "device", "operator")
+        },
+        "erased": session.erased,
+        "order": [block.condition for block in progress.blocks.values() if block.number],
+        "trials_completed": progress.count("completed"),
+        "trials_planned": sum(len(block.paths) for block in progress.blocks.values()),
+        "trials_skipped": len(progress.skipped),
+        "wall_hits": progress.count("collision"),
+        "interrupted": progress.count("interrupted"),
+        "voided": progress.count("voided"),
+        "forms_answered": len(progress.forms),
+        "forms_planned": sum(
+            map(len, [*forms.values(), *(block.questionnaires for block in progress.blocks.values())])
+        ),
+        "forms_declined": sum(all(answer is None for answer in form.answers) for form in progress.forms),
+        "sittings": len(progress.sittings),
+        **measured,
+    }
+    return summary | {"concerns": _concerns(session, summary)}
+
+
+def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
+    concerns = []
+    if summary["missed_ticks"] > MISSED_SHARE * summary["ticks"]:
+        concerns.append(f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed")
+    if summary["saturated_ticks"] > SATURATED_SHARE * summary["ticks"]:
+        concerns.append(f"the force was at its limit in {summary['saturated_ticks'] / summary['ticks']:.1%} of ticks")
+    concerns += [
+        f"{summary[key]} {key.replace('_', ' ')}" for key in ("trials_skipped", "forms_declined") if summary[key]
+    ]
+    for name, recording in session.progress.recordings.items():
+        file = session.folder / name
+        if (file.stat().st_size if file.exists() else 0) < recording.get("bytes", 0):
+            concerns.append(f"{name} is truncated or missing: restore it from a backup")
+    return concerns
+
+
+def study_summary(study: Study) -> dict[str, Any]:
+    sessions = study.sessions()
+    summaries, settings = [session_summary(session) for session in sessions], source.read(study.protocol_file)
+    try:  # validating takes longer than all the rest, so it waits until something is amiss
+        design = group_conditions(settings["conditions"], settings.get("groups", {}))
+        upcoming = next_slot(design, taken_slots(sessions, "participant"))
+    except (KeyError, TypeError, AttributeError, ValueError):
+        study.protocol()
+        raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None
+    kinds = {session.kind for session in sessions}
+    kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
+    complete = [session.slot for session in sessions if session.kind == kind and session.status == "complete"]
+    rows = [
+        slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders(design).items()
+    ]
+    per_group = {(sum(each["complete"] for each in rows if each["group"] == group)) for group in design}
+    even_rows = len({(each["group"], each["complete"]) for each in rows}) == len(design)
+    return {
+        "study": str(study.folder),
+        "title": str(settings.get("title", "")),
+        "frozen": study.frozen() is not None,
+        "amendments": len(study.entries("amended")),
+        "subjects": summaries,
+        "next": {"subject": next_number(sessions), **upcoming._asdict(), "order": orders(design)[upcoming]},
+        "balance": {"kind": kind, "balanced": even_rows and len(per_group) == 1, "rows": rows},
+    }
+
+
+def quality_text(summary: dict[str, Any]) -> str:
+    """For the experimenter, before the participant leaves."""
+    if summary["erased"]:
+        return f"Subject {summary['subject']} has withdrawn, and no data are kept."
+    lines = [
+        "Subject {subject} ({kind}) is {status}.".format(**summary).replace("_", " "),
+        "  Trials: {trials_completed} of {trials_planned}, with {wall_hits} wall hits, {interrupted} interrupted "
+        "and {voided} voided attempts",
+        "  Forms: {forms_answered} of {forms_planned}",
+        "  Ticks: {ticks}, of which {saturated_ticks} at the force limit; {missed_ticks} missed",
+    ]
+    return "\n".join(
+        [*(line.format(**summary) for line in lines), *(f"  Check: {each}" for each in summary["concerns"])]
+    )
