@@ -9,7 +9,7 @@ def emulate(
     delay_ms: Annotated[float, Option(help="Add this to the round trip, in whole ticks.")] = 0.0,
     loss: Annotated[float, Option(help="The share of frames lost each way, from 0 to 1.")] = 0.0,
     corrupt: Annotated[float, Option(help="The share of frames damaged each way, from 0 to 1.")] = 0.0,
-    fault: Annotated[list[str] | None, Option(help="Start with this fault. May be repeated.")] = None,
+    fault: Annotated[list[str] | None, Option(metavar="WORD", help="Start with this fault.")] = None,
     rate_hz: Annotated[int, Option(min=500, max=4000, help="Ticks a second.")] = 1000,
     seed: Annotated[int, Option(help="Decides which frames are lost or damaged.")] = 0,
     log: Annotated[Path | None, Option(help="A new CSV file for the force applied at each tick.")] = None,
