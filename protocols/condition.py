@@ -85,6 +85,10 @@ class Guidance(Table):
     completion_force_n: NonNegative = Field(1.0, le=5)
     completion_speed_m_s: Positive = Field(0.05, le=0.3)
 
+    @property
+    def is_correct(self) -> bool:
+        return not any(any(error.values()) for error in self.error.model_dump().values())
+
 
 class Igmm(Table):
     alpha: Share = 0.3

@@ -127,6 +127,13 @@ class Protocol(Condition):
     def condition(self, name: str, group: str = "") -> Condition:
         return self.resolved[group, name]
 
+    def find(self, name: str | None) -> tuple[str, str]:
+        """The group and exact name of a condition as someone typed it; of the last one if they typed none."""
+        for group, exact in reversed(self.resolved):
+            if name is None or name.casefold() == exact.casefold():
+                return group, exact
+        raise ProtocolError(f"There is no condition '{name}'. Choose from {', '.join(self.conditions)}.")
+
     def questionnaire_names(self) -> list[str]:
         after_blocks = (name for each in self.resolved.values() for name in each.block.questionnaires)
         return list(dict.fromkeys([*self.forms.before, *after_blocks, *self.forms.after]))

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from experiment.controller.codes import Phase
 from experiment.controller.records import Adapter
 from experiment.errors import Refusal
 from experiment.references.reference import Reference
@@ -59,8 +60,10 @@ class Proposer:
         self._started_us: int | None = None
         self._update: Future[np.ndarray] | None = None
 
-    def feed(self, running: np.ndarray) -> np.ndarray | None:
-        """Take running samples. Returns new parameters when an update has finished."""
+    def feed(self, samples: np.ndarray) -> np.ndarray | None:
+        """Returns new parameters when an update has finished."""
+        if not len(running := samples[samples["state"] == Phase.running]):
+            return None
         if self._started_us is None:
             self._started_us = int(running["t_us"][0])
         since_us = running["t_us"] - self._started_us

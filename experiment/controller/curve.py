@@ -35,12 +35,12 @@ def nearest(state: Record, guide: Record, curve: int, around: int, reach: int, x
         for i in range(first, end):
             gap[0, i] += weight * guide.basis[m, 0, i]
             gap[1, i] += weight * guide.basis[m, 1, i]
-    best, least = around, np.float32(np.inf)
+    best, least = np.int64(around), np.float32(np.inf)
     for i in range(first, end):
         distance2 = gap[0, i] * gap[0, i] + gap[1, i] * gap[1, i]
         if distance2 < least:
             best, least = np.int64(i), distance2
-    return best
+    return int(best)
 
 
 @compiled

@@ -39,7 +39,6 @@ class LiveRig(Rig):
         self._failure: DeviceError | None = None
 
     def connect(self) -> None:
-        """Wait until the device is running."""
         if isinstance(message := self._receive(), DeviceError):
             raise message
         self.traits, self.priority = message
@@ -81,7 +80,7 @@ class LiveRig(Rig):
         try:
             return self._pipe.recv()
         except EOFError:
-            return DeviceError("The controller's process died, and the forces are off.")
+            return DeviceError("The controller's process died.")
 
     def _stand_guard(self) -> None:
         """Outlive the controller, and zero a device that cannot do so itself."""

@@ -83,6 +83,7 @@ def _loop(tick: Callable[..., bool], device: Device, hand: Hand | None, mailbox:
             order = mailbox["order"].copy()
             if plans_taken != mailbox["plans_posted"]:
                 plans_taken, plan = mailbox["plans_posted"], mailbox["plan"].copy()
+                plan["limits"]["max_force_n"] = min(plan["limits"]["max_force_n"], device.traits.max_force_n)
         news = tick(state, plan, order, reading, command)
         if hand:
             hand(sample, grip)

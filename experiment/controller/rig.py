@@ -47,6 +47,9 @@ class Rig(ABC):
     def collect(self) -> np.ndarray:
         """The samples since the last call. Raises DeviceError once the device or the controller is gone."""
 
+    def connect(self) -> None:  # noqa: B027
+        """Wait until the device is running."""
+
     def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
         """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
 

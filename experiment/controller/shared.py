@@ -38,4 +38,4 @@ class Shared:
 
     @cached_property
     def record(self) -> Record:
-        return np.frombuffer(self._memory, self._dtype)[0]  # type: ignore[call-overload]
+        return np.frombuffer(self._memory, self._dtype)[0]

@@ -5,7 +5,7 @@ import shapely
 
 from experiment.controller.plans import Plan
 from experiment.controller.stability import is_stable
-from protocols.condition import Condition, FrameErrors
+from protocols.condition import Condition
 from protocols.geometry import corridor, route
 from protocols.schema import Protocol
 
@@ -48,7 +48,7 @@ def gain_fault(condition: Condition, protocol: Protocol, delay_s: float) -> str 
 
 def reference_fault(plan: Plan) -> str | None:
     condition = plan.condition
-    if not plan.references or condition.guidance.error != FrameErrors() or not condition.detection.walls:
+    if not plan.references or not condition.guidance.is_correct or not condition.detection.walls:
         return None
     curve_m = plan.references[plan.path].curve_m
     halves = np.array_split(curve_m, 2)

@@ -11,6 +11,7 @@ from experiment.references.training import Trained, train
 from experiment.storage.models import model_name, read_model, stored_model
 from experiment.storage.progress import Block
 from experiment.storage.study import MODELS, Session
+from protocols.condition import Condition, Guidance
 from protocols.errors import ProtocolError
 from protocols.schedule import TRAINING, Slot, orders, shuffled_paths
 from protocols.schema import Protocol
@@ -52,6 +53,14 @@ class Design:
             {(session.group, condition): name for condition, name in progress.models.items()},
             {name: read_model(session.study_folder / MODELS / name) for name in set(progress.models.values())},
         )
+
+    @staticmethod
+    def unguided(protocol: Protocol) -> list[Plan]:
+        """The base task's paths, for which no model is needed."""
+        condition = Condition(
+            task=protocol.task, detection=protocol.detection, cues=protocol.cues, guidance=Guidance(enabled=False)
+        )
+        return [Plan(condition, path, None, protocol.safety) for path in protocol.task.path_numbers]
 
     def plan(self, group: str, condition: str, path: int) -> Plan:
         if (key := (group, condition, path)) not in self._plans:

@@ -45,13 +45,8 @@ def enrol(
     sessions = study.sessions()
     refuse_used(sessions, subject)
     slot = next_slot(design.protocol.design, taken_slots(sessions, kind))
-    place = {
-        "subject": subject or next_number(sessions),
-        "kind": kind,
-        "device": device,
-        "operator": operator,
-    }
-    place |= slot._asdict()
+    place = {"subject": subject or next_number(sessions), "kind": kind, **slot._asdict()}
+    place |= {"driver": driver, "device": device, "operator": operator}
     session = Session(study.folder, **place)  # type: ignore[arg-type]
 
     # The session's own journal comes first. If we die before the register has it, it holds a plan and no data.

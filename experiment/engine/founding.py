@@ -8,7 +8,7 @@ from pathlib import Path
 from experiment.engine.design import Design, check_settings, read_questionnaires
 from experiment.errors import Refusal
 from experiment.storage.journal import Journal
-from experiment.storage.study import JOURNAL, PROTOCOL, Study
+from experiment.storage.study import JOURNAL, PROTOCOL, Study, refuse_existing_study
 from protocols import source
 from protocols.condition import SYNTHETIC
 from protocols.schema import json_schema, validate
@@ -28,8 +28,7 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
     named = [name for name in (*demonstrations, *protocol.questionnaire_names()) if (file.parent / name).is_file()]
     wanted = {folder / PROTOCOL: file} | {folder / name: file.parent / name for name in named}
     copies = {copy: original for copy, original in wanted.items() if copy.resolve() != original.resolve()}
-    if (folder / JOURNAL).exists():
-        raise Refusal(f"{folder} is a study already. Choose another folder.")
+    refuse_existing_study(folder)
     for copy in copies:
         if copy.exists():
             raise Refusal(f"{copy} exists already. Choose another folder, or adopt the protocol there with --protocol.")

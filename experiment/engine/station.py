@@ -38,7 +38,7 @@ class Station:
             "stop": lambda: self.hold(STOPPED),
             "pause": self._pause,
             "arm": self._release,
-            "leave": self._leave,
+            "leave": self.leave,
         }
         self.latest = blank(SAMPLE)
         self.view: View | None = None
@@ -81,7 +81,7 @@ class Station:
         if self._leaving:
             raise Left
         if self.held not in (None, STOPPED, PAUSED) and not (self._watched or (self._remote and self._remote.attended)):
-            raise Refusal(f"{self.held} The forces are off.")
+            raise Refusal(self.held)
         return Response() if notice else response
 
     def ask(self, view: View) -> Response | None:
@@ -103,9 +103,8 @@ class Station:
             proposer = Proposer(plan.condition.adaptation, plan.references[plan.path], wait=not self.rig.live)
 
         def adapt(samples: np.ndarray) -> None:
-            if proposer and len(running := samples[samples["state"] == Phase.running]):
-                if (parameters := proposer.feed(running)) is not None:
-                    self.rig.propose(parameters)
+            if proposer and (parameters := proposer.feed(samples)) is not None:
+                self.rig.propose(parameters)
 
         self.observers.append(adapt)
         try:
@@ -181,7 +180,7 @@ class Station:
             case Action.ARM if not self._asking:
                 self._release()
             case Action.LEAVE:
-                self._leave()
+                self.leave()
 
     def _obey(self, request: Message) -> Message:
         details: dict[str, Any] = dict(request)
@@ -200,7 +199,7 @@ class Station:
             self.log("forces_allowed")
         self.held, self._asking, self._pausing = None, False, False
 
-    def _leave(self) -> None:
+    def leave(self) -> None:
         self._leaving = True
 
 

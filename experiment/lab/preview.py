@@ -14,7 +14,7 @@ ATTEMPTS_PER_TRIAL = 1.75
 BETWEEN_ATTEMPTS_S = 8
 PER_ITEM_S = 10
 PER_BLOCK_S = 120
-SETTLING_IN_S = 300
+SETTLING_IN_S = 300.0
 
 
 def duration_s(design: Design, group: str) -> float:

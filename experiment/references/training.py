@@ -72,10 +72,10 @@ def _taught(file: Path, task: Task) -> Shown:
     """Each demonstration takes the frames of the path that it follows."""
     from experiment.demonstrations import read_demonstrations
 
-    demonstrations = read_demonstrations(file)
     routes = [route(task, path) for path in task.path_numbers]
     shown = []
-    for name, t, points in zip(demonstrations.names, demonstrations.times, demonstrations.points, strict=True):
+    for name, demonstration in read_demonstrations(file).demos.items():
+        points = demonstration.points
         if points.shape[1] != 2:
             raise Refusal(f"{file} has {points.shape[1]} coordinates. A session needs two: x and y, in metres.")
         line = evenly_spaced(points, 21)
@@ -85,5 +85,5 @@ def _taught(file: Path, task: Task) -> Shown:
             raise Refusal(
                 f"{file}: demonstration {name} does not go from a start to its target. Are x and y in metres?"
             )
-        shown.append((Frames.of(routes[path]), resampled(points, t, STEPS)))
+        shown.append((Frames.of(routes[path]), resampled(points, demonstration.times, STEPS)))
     return shown

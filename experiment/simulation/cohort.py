@@ -12,7 +12,7 @@ from experiment.engine.sitting import Sitting
 from experiment.engine.station import Station
 from experiment.simulation.participant import Arm, VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
-from experiment.storage.study import Session, Study
+from experiment.storage.study import Study
 
 WORTH_A_PROCESS = 8  # sessions
 
@@ -24,7 +24,7 @@ def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -
     def enrolled() -> Iterator[int]:
         for _ in range(subjects):
             with register_lock(study):
-                session = enrol(study, design, None, "simulated", SimulatedRig.traits.name, "virtual")
+                session = enrol(study, design, None, "simulated", "mock", "mock", "virtual")
             yield session.subject
 
     seed = study.seed if seed is None else seed
@@ -32,19 +32,15 @@ def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -
     yield from parallel(delayed(_sit)(study.folder, subject, seed) for subject in enrolled())
 
 
-def person_seed(seed: int, session: Session) -> list[int]:
-    return [seed, session.subject]
-
-
 def _sit(folder: Path, subject: int, seed: int) -> int:
     study = Study(folder)
     session = study.session(subject)
     design, arm = Design.of(session), Arm()
     rig = SimulatedRig(arm.shared.record, design.protocol.setup.rate_hz)
-    station = Station(rig, VirtualParticipant(arm, person_seed(seed, session)), design.protocol.texts, watched=False)
+    station = Station(rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False)
     with session_lock(study, session):
         Sitting(study, session, design, station).run(
-            driver="mock", versions=versions(), seed=study.seed, person_seed=seed
+            versions=versions(), seed=study.seed, person_seed=seed, real_time=False
         )
     if not session.progress.complete:
         raise KeyboardInterrupt

@@ -2,17 +2,14 @@
 
 import hashlib
 import os
-from dataclasses import asdict
 from pathlib import Path
-from zipfile import BadZipFile
-
-import numpy as np
 
 from experiment.errors import Refusal
+from experiment.learning import model_file
 from experiment.learning.hsmm import Hsmm
-from experiment.learning.mixture import TaskMixture
+from experiment.learning.model import TimedMixture
+from experiment.references.synthetic import STEPS
 from experiment.references.training import Trained, train
-from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
 from protocols.condition import SYNTHETIC, Condition
 
 
@@ -30,21 +27,17 @@ def model_name(condition: Condition, folder: Path) -> str:
 
 def stored_model(condition: Condition, folder: Path, file: Path) -> Trained:
     if not file.exists():
-        fields = asdict(train(condition, folder))
-        fields |= fields.pop("emissions", {})
+        model = train(condition, folder)
         file.parent.mkdir(exist_ok=True)
         draft = file.with_name(f".{os.getpid()}-{file.name}")
-        np.savez(draft, format_version=FORMAT_VERSION, **fields)
+        with draft.open("wb") as data:
+            model_file.write_model(data, model if isinstance(model, Hsmm) else TimedMixture(model, STEPS), ["x", "y"])
+            data.flush()
+            os.fsync(data.fileno())
         draft.replace(file)
     return read_model(file)
 
 
 def read_model(file: Path) -> Trained:
-    try:
-        with np.load(file) as arrays:
-            fields = dict(arrays)
-        refuse_newer(int(fields.pop("format_version")), file)
-        mixture = TaskMixture(fields.pop("priors"), fields.pop("means"), fields.pop("covariances"))
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise StorageError(f"Cannot read the model {file}: {error}. Restore it from a backup.") from None
-    return Hsmm(mixture, **fields) if fields else mixture
+    model, _ = model_file.read_model(file)
+    return model if isinstance(model, Hsmm) else model.emissions

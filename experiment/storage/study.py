@@ -38,7 +38,8 @@ class Session:
     kind: str  # participant, pilot or simulated
     group: str
     row: int
-    device: str
+    driver: str  # as in --device
+    device: str  # as it called itself: an emulator says that it is one
     operator: str
     withdrawal: dict[str, Any] | None = None  # says whether the data were erased
 
@@ -88,6 +89,20 @@ class Session:
     def record(self, kind: str, t_s: float | None = None, **detail: Any) -> None:
         progress = self.progress  # read before the entry lands, or it would count twice
         progress.apply(self.journal.append(kind, detail, t_s))
+
+
+def next_number(sessions: list[Session]) -> int:
+    return max((session.subject for session in sessions), default=0) + 1
+
+
+def taken_slots(sessions: list[Session], kind: str) -> list[Slot]:
+    """Each kind fills a square of its own, and a withdrawn person's row is free again."""
+    return [session.slot for session in sessions if session.kind == kind and not session.withdrawal]
+
+
+def refuse_existing_study(folder: Path) -> None:
+    if (folder / JOURNAL).exists():
+        raise Refusal(f"{folder} is a study already. Choose another folder.")
 
 
 class Study:

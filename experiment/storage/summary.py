@@ -69,7 +69,7 @@ def study_summary(study: Study) -> dict[str, Any]:
     kinds = {session.kind for session in sessions}
     kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
     complete = [session.slot for session in sessions if session.kind == kind and session.status == "complete"]
-    rows = [
+    rows: list[dict[str, Any]] = [
         slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders(design).items()
     ]
     per_group = {(sum(each["complete"] for each in rows if each["group"] == group)) for group in design}
