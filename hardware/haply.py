@@ -29,7 +29,7 @@ TORQUES = struct.Struct("<BB2f")
 ANGLES = struct.Struct("<B2f")
 
 PARKED_DEG = 1.0
-ASK_AGAIN_NS = 15_000_000
+ASK_AGAIN_NS = 10_000_000  # soon enough that one lost reply does not make the reading stale
 ANSWER_S = 0.3
 PORT_RELEASE_S = 0.5  # a dead process's port may stay locked for a moment
 
