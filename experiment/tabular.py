@@ -55,9 +55,7 @@ class Table:
             return name
         matches = [own for own in self.names if simplified(own) == simplified(name)]
         if len(matches) > 1:
-            raise Refusal(
-                f"{self.path}: both '{matches[0]}' and '{matches[1]}' could be '{name}'. Rename one."
-            )
+            raise Refusal(f"{self.path}: both '{matches[0]}' and '{matches[1]}' could be '{name}'. Rename one.")
         return matches[0] if matches else None
 
     def text(self, name: str) -> list[str]:
@@ -81,9 +79,7 @@ class Table:
         for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
             plain = _plain_numbers(cells, decimal_marks)
             if plain is None:
-                plain = np.array(
-                    [self._number(row, name, cell, decimal_marks) for row, cell in enumerate(cells)]
-                )
+                plain = np.array([self._number(row, name, cell, decimal_marks) for row, cell in enumerate(cells)])
             values[:, index] = plain
         if not allow_empty and np.isnan(values).any():
             row, index = np.argwhere(np.isnan(values))[0]
@@ -113,9 +109,7 @@ class Table:
             raise self.refusal(row, name, f"'{cell[:40]}' is not a number. Write digits alone, as in 0.25.")
         if MAYBE_THOUSANDS.fullmatch(text) and text[-4] != decimal_marks:
             whole = text[:-4] + text[-3:]
-            raise self.refusal(
-                row, name, f"'{cell}' could mean {value:g} or {whole}. Write {value:.4f} or {whole}."
-            )
+            raise self.refusal(row, name, f"'{cell}' could mean {value:g} or {whole}. Write {value:.4f} or {whole}.")
         return value
 
 
@@ -136,7 +130,7 @@ def _plain_numbers(cells: list[str], decimal_marks: str) -> np.ndarray | None:
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table whose header row names all of `required`. Rows above it and blank ones are passed over."""
+    """Read the table whose header row names all of `required`. Titles and blank rows are passed over."""
     if path.stat().st_size > MAX_BYTES:
         raise _too_large(path)
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):

@@ -26,9 +26,7 @@ def load(name_or_file: str, folder: Path) -> Questionnaire:
             f"There is no questionnaire {path}. Name a TOML file, or one of: {', '.join(bundled_names())}."
         )
     if path.stat().st_size > MAX_BYTES:
-        raise QuestionnaireError(
-            f"{path} is larger than {MAX_BYTES // 1000} kB, the limit for a questionnaire."
-        )
+        raise QuestionnaireError(f"{path} is larger than {MAX_BYTES // 1000} kB, the limit for a questionnaire.")
     try:
         return Questionnaire.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:

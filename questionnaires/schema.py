@@ -93,9 +93,7 @@ class Questionnaire(BaseModel):
                 raise ValueError(f"subscale '{name}' needs one or more item numbers, all different")
             for number in numbers:
                 if not 1 <= number <= len(self.items):
-                    raise ValueError(
-                        f"subscale '{name}' names item {number}; items run from 1 to {len(self.items)}"
-                    )
+                    raise ValueError(f"subscale '{name}' names item {number}; items run from 1 to {len(self.items)}")
                 if not self.items[number - 1].is_scored:
                     raise ValueError(f"subscale '{name}' names item {number}, whose kind has no score")
         return self

@@ -26,9 +26,7 @@ def check(item: Item, answer: Answer) -> None:
     low, high = answer_range(item)
     is_box = item.kind not in ("slider", "number")
     if isinstance(answer, str) or not low <= answer <= high or (is_box and answer % 1):
-        raise QuestionnaireError(
-            f"{answer!r} is not a {'box' if is_box else 'number'} from {low:g} to {high:g}"
-        )
+        raise QuestionnaireError(f"{answer!r} is not a {'box' if is_box else 'number'} from {low:g} to {high:g}")
 
 
 def item_score(item: Item, answer: Answer) -> float | None:
@@ -51,9 +49,7 @@ def item_scores(questionnaire: Questionnaire, answers: Sequence[Answer]) -> list
 def subscale_scores(questionnaire: Questionnaire, answers: Sequence[Answer]) -> dict[str, float | None]:
     """Each subscale's mean item score. One missing item leaves the subscale empty: nothing is imputed."""
     scores = item_scores(questionnaire, answers)
-    return {
-        name: _mean([scores[n - 1] for n in numbers]) for name, numbers in questionnaire.subscales.items()
-    }
+    return {name: _mean([scores[n - 1] for n in numbers]) for name, numbers in questionnaire.subscales.items()}
 
 
 def _mean(scores: list[float | None]) -> float | None:

@@ -1,0 +1,109 @@
+"""The data of people who may be analysed together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from experiment.analysis.traces import Traces
+from protocols.schedule import TRAINING
+from protocols.schema import Protocol
+
+LABELS = {
+    "completion_time_s": "Completion time, s",
+    "wall_hits": "Wall hits",
+    "y_reversals": "Y-reversals",
+    "max_conflict_force_n": "Max conflict force, N",
+    "mean_conflict_force_n": "Mean conflict force, N",
+    "y_reversals_literal": "Y-reversals, literal",
+}
+USUAL_METRICS = list(LABELS)[:4]
+
+
+def label(metric: str) -> str:
+    return LABELS.get(metric, metric.replace("_", " ").capitalize())
+
+
+@dataclass
+class Subscale:
+    questionnaire: str
+    items: tuple[int, ...]
+    lowest: float
+    highest: float
+
+
+@dataclass
+class Cohort:
+    """Complete sessions of one kind of person, on one device, with one kind of operator."""
+
+    name: str
+    protocol: Protocol  # the latest person's; it gives the hypotheses and the significance level
+    people: pd.DataFrame  # participants.csv, indexed by subject
+    all_trials: pd.DataFrame
+    attempts: pd.DataFrame
+    answers: pd.DataFrame
+    scores: pd.DataFrame
+    quality: pd.DataFrame
+    subscales: dict[str, Subscale]  # by column of scores
+    traces: Traces
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.people.simulated.any())
+
+    @property
+    def alpha(self) -> float:
+        return self.protocol.analysis.alpha
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return self.all_trials[self.all_trials.condition != TRAINING]
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        done = list(self.trials.condition.unique())
+        return [name for name in dict.fromkeys([*self.protocol.conditions, *done]) if name in done]
+
+    @cached_property
+    def groups(self) -> dict[str, pd.Index]:
+        """Each group's people. Empty unless there are two groups or more."""
+        names = dict.fromkeys([*self.protocol.groups, *self.people.group.dropna()])
+        return {name: self.people.index[self.people.group == name] for name in names} if len(names) > 1 else {}
+
+    @cached_property
+    def positions(self) -> pd.DataFrame:
+        """By person and condition, the block in which they did it; NaN if they did not."""
+        blocks = self.trials.groupby(["subject", "condition"]).block.first().unstack()
+        return blocks.reindex(index=self.people.index, columns=self.conditions)
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        named = [name for each in self.protocol.hypotheses for name in each.metrics if name in LABELS]
+        return [name for name in dict.fromkeys(USUAL_METRICS + named) if self.trials[name].notna().any()]
+
+    @property
+    def measures(self) -> list[str]:
+        return [*self.metrics, *self.subscales]
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """Each metric's mean by subject, condition and path. NaN if all the cell's trials were skipped."""
+        return self.trials.groupby(["subject", "condition", "path"])[self.metrics].mean()
+
+    @cached_property
+    def means(self) -> dict[str, pd.DataFrame]:
+        """Each measure by person and condition. An empty cell empties the mean, since paths differ."""
+        by_condition = ["subject", "condition"]
+        empty = self.cells.isna().groupby(by_condition).any()
+        metrics = self.cells.groupby(by_condition).mean().mask(empty)
+        subscales = self.scores.groupby(by_condition)[list(self.subscales)].mean()
+        columns = [*metrics.items(), *subscales.items()]
+        return {name: values.unstack().reindex_like(self.positions).astype(float) for name, values in columns}
+
+    def conditions_with(self, measure: str) -> list[str]:
+        """Where the measure was taken at all: force needs guidance, a rating its questionnaire."""
+        if measure in self.subscales:
+            taken = self.scores[self.scores.questionnaire == self.subscales[measure].questionnaire]
+        else:
+            taken = self.trials[self.trials[measure].notna()]
+        return [name for name in self.conditions if name in set(taken.condition)]

@@ -1,0 +1,118 @@
+"""The columns of the tidy tables: each one's type, unit and meaning."""
+
+from typing import Any, NamedTuple
+
+
+class Column(NamedTuple):
+    type: Any  # int, float, str or bool
+    unit: str
+    meaning: str
+
+
+Columns = dict[str, Column]
+
+
+def count(meaning: str) -> Column:
+    return Column(int, "", meaning)
+
+
+def text(meaning: str) -> Column:
+    return Column(str, "", meaning)
+
+
+def flag(meaning: str) -> Column:
+    return Column(bool, "", meaning)
+
+
+def measure(unit: str, meaning: str) -> Column:
+    return Column(float, unit, meaning)
+
+
+SUBJECT = {"subject": count("The person's number")}
+ORIGIN = {
+    "cohort": text("Kind of person, device and operator. Never pool different cohorts"),
+    "simulated": flag("True where a virtual participant made the data"),
+}
+BLOCK = {
+    "block": count("The set of trials, in the order done; 0 is training"),
+    "condition": text("The block's condition"),
+}
+TRIAL = BLOCK | {
+    "trial": count("Counts up within a block"),
+    "path": count("The path through the corridor, as the protocol numbers them"),
+}
+FORM = BLOCK | {"questionnaire": text("The questionnaire's name")}
+SYNTHETIC = {"synthetic": flag("True where a program made up the answers")}
+
+OWN_COLUMNS: dict[str, Columns] = {
+    "participants": {
+        "kind": text("participant, pilot or simulated"),
+        "status": text("in_progress, complete or withdrawn"),
+        "device": text("The device that the session ran on"),
+        "operator": text("hand, mouse or virtual"),
+        "group": text("The between-subject group, if the protocol has groups"),
+        "order": text("The conditions in the order planned for this person"),
+        "withdrawal_reason": text("Why the person withdrew"),
+        "erased": flag("True if the person's data were erased"),
+    },
+    "attempts": {"attempt": count("Counts up within a subject")}
+    | TRIAL
+    | {
+        "outcome": text("completed, collision, false_start, timeout, voided or interrupted"),
+        "started_t_s": measure("s", "When the attempt entered the running state, on the device's clock"),
+        "ended_t_s": measure("s", "When it ended"),
+        "end_x_m": measure("m", "Where the tool was at the end, x; for a collision, the hit"),
+        "end_y_m": measure("m", "Where the tool was at the end, y"),
+        "reason": text("Why the attempt was voided or interrupted"),
+    },
+    "trials": {"attempt": count("The attempt that completed the trial; empty if it was skipped")}
+    | TRIAL
+    | {
+        "status": text("completed or skipped"),
+        "completion_time_s": measure("s", "From entering the running state to the finish"),
+        "wall_hits": count("Attempts at this trial that ended in a collision, voided ones aside"),
+        "y_reversals": count("Changes of direction of the filtered tool y, each with the least travel after it"),
+        "max_conflict_force_n": measure("N", "Largest filtered guidance force; empty without guidance"),
+        "y_reversals_literal": count("Zero crossings of the filtered tool's y velocity, however small"),
+        "mean_conflict_force_n": measure("N", "Mean filtered guidance force; empty without guidance"),
+        "difficulty": measure("", "The path's steering-law index: the integral of ds / width"),
+        "longest_gap_s": measure("s", "The longest time between two of the trial's samples"),
+        "has_gap": flag("True if that time is above the protocol's analysis.max_gap_s"),
+        "reason": text("Why the trial was skipped"),
+    },
+    "answers": FORM
+    | {
+        "item": count("The item's number, from 1"),
+        "answer": measure("", "The box or option from the left or top, from 1; or the number given"),
+        "score": measure("", "The item's score, mirrored where the questionnaire says so"),
+        "text": text("The chosen option, or the text typed"),
+    }
+    | SYNTHETIC,
+    "scores": FORM
+    | {
+        "usefulness": measure("", "Van der Laan: mean score of items 1, 3, 5, 7 and 9, from -2 to 2"),
+        "satisfying": measure("", "Van der Laan: mean score of items 2, 4, 6 and 8, from -2 to 2"),
+        "declined": flag("True if no item was answered"),
+    }
+    | SYNTHETIC,
+    "events": {
+        "t_s": measure("s", "Time on the session's clock; empty where that was not running"),
+        "event": text("What happened"),
+        "detail": text("The particulars, as JSON"),
+        "time_utc": text("Date and time, ISO 8601"),
+    },
+    "quality": BLOCK
+    | {
+        "file": text("The recording; a long or resumed block has several"),
+        "ticks": count("Samples written"),
+        "missed_ticks": count("Ticks that the planned rate would have added"),
+        "longest_gap_s": measure("s", "The longest time between two ticks"),
+        "max_late_s": measure("s", "The most that a tick began late"),
+        "saturated_ticks": count("Ticks at which the force limit cut the command"),
+        "round_trip_s": measure("s", "The link's median round trip"),
+        "lost_frames": count("Link frames lost or corrupt"),
+        "frame_age_s": measure("s", "Median age of the camera picture on screen; empty without a camera"),
+        "damaged": flag("True if the file holds less than was written"),
+    },
+}
+TABLES = {name: SUBJECT | columns | ORIGIN for name, columns in OWN_COLUMNS.items()}

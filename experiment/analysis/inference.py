@@ -1,0 +1,258 @@
+"""Single statistical tests. Each gives a Result, which may say why the test could not be made.
+
+A "wide" table has a row for each person and a column for each level of the within-subject factors.
+All tests are two-sided.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import nan, sqrt
+
+import numpy as np
+import pandas as pd
+import pingouin as pg
+from scipy import stats
+
+from experiment.analysis import intervals
+from experiment.analysis.intervals import Interval
+
+LEAST_PEOPLE = 3
+DECIMALS = 10  # means that differ only by rounding must tie
+NO_ERROR = "Nothing varies between people, so there is no error term."
+
+
+@dataclass(frozen=True)
+class Result:
+    test: str
+    effect: str
+    n: int
+    statistic: float = nan
+    df1: float = nan
+    df2: float = nan
+    p_uncorrected: float = nan
+    p: float = nan
+    correction: str = ""
+    epsilon: float = nan
+    effect_size: float = nan
+    effect_size_name: str = ""
+    interval: Callable[[], Interval] = lambda: (nan, nan)  # worked out on demand: it costs more than the test
+    difference: float = nan  # of the means: the first level minus the second
+    note: str = ""
+    metric: str = ""
+    group: str = ""
+    family: str = ""  # the part of the analysis that it belongs to
+    levels: tuple[str, ...] = ()  # of a comparison
+
+    @property
+    def tested(self) -> bool:
+        return bool(np.isfinite(self.statistic))
+
+
+def obstacle(*samples: np.ndarray | pd.DataFrame | pd.Series) -> str:
+    """Why these samples, each with a row per person, allow no test. Empty if they do."""
+    fewest = min(map(len, samples))
+    if fewest < LEAST_PEOPLE:
+        where = " in each group" if len(samples) > 1 else ""
+        return f"Needs at least {LEAST_PEOPLE} people with values{where}; found {fewest}."
+    values = np.concatenate([np.ravel(each) for each in samples])
+    return f"Every value is {values[0]:g}." if _constant(values) else ""
+
+
+def _constant(values: np.ndarray) -> bool:
+    return not np.ptp(values).round(DECIMALS)
+
+
+def _within_obstacle(wide: pd.DataFrame) -> str:
+    if reason := obstacle(wide):
+        return reason
+    return "" if np.ptp(wide.to_numpy(), axis=1).round(DECIMALS).any() else "Nobody's values differ."
+
+
+def _long(wide: pd.DataFrame) -> pd.DataFrame:
+    people, levels = np.indices(wide.shape).reshape(2, -1)
+    factors = {name: pd.factorize(wide.columns.get_level_values(name))[0][levels] for name in wide.columns.names}
+    return pd.DataFrame({"subject": people, "value": wide.to_numpy().ravel(), **factors})
+
+
+def _f_test(blank: Result, f: float, df1: float, df2: float, epsilon: float = nan) -> Result:
+    if not 0 <= round(f, DECIMALS) < 1e12:
+        return replace(blank, note=NO_ERROR)
+    f = max(f, 0.0)
+    shrink = epsilon if epsilon < 1 else 1
+    eta_squared = f * df1 / (f * df1 + df2)
+    return replace(
+        blank,
+        statistic=f,
+        df1=df1,
+        df2=df2,
+        p_uncorrected=stats.f.sf(f, df1, df2),
+        p=stats.f.sf(f, df1 * shrink, df2 * shrink),
+        correction="greenhouse_geisser" if epsilon > 0 and df1 > 1 else "",
+        epsilon=epsilon,
+        effect_size=eta_squared,
+        effect_size_name="partial_eta_squared",
+        interval=partial(intervals.of_partial_eta_squared, eta_squared, df1 * shrink, df2 * shrink),
+    )
+
+
+def _f_tests(blanks: list[Result], table: pd.DataFrame, wide: pd.DataFrame) -> list[Result]:
+    table = table.rename(columns={"DF1": "ddof1", "DF2": "ddof2"})
+    if "SS" in table:  # an error term of rounding noise would give any F at all
+        error = table.SS / table.F * table.ddof2 / table.ddof1
+        table["F"] = table.F.mask(error.abs() < 1e-11 * wide.size * wide.to_numpy().var())
+    rows = table.reindex(columns=["F", "ddof1", "ddof2", "eps"]).to_numpy(float)
+    return [_f_test(blank, *row) for blank, row in zip(blanks, rows, strict=True)]
+
+
+def rm_anova(wide: pd.DataFrame) -> list[Result]:
+    """Over the one or two factors that name the columns' levels, always with Greenhouse and Geisser's ε."""
+    factors = list(wide.columns.names)
+    effects = [*factors, ":".join(factors)] if len(factors) > 1 else factors
+    blanks = [Result("rm_anova", effect, len(wide), note=_within_obstacle(wide)) for effect in effects]
+    if blanks[0].note:
+        return blanks
+    with np.errstate(all="ignore"):
+        return _f_tests(blanks, pg.rm_anova(_long(wide), "value", factors, "subject", correction=False), wide)
+
+
+def mixed_anova(wide: pd.DataFrame, groups: pd.Series) -> list[Result]:
+    """Group x condition."""
+    labels = groups[wide.index].to_numpy()
+    reason = obstacle(*(wide[labels == group] for group in groups.unique()))
+    blanks = [Result("mixed_anova", each, len(wide), note=reason) for each in ("group", "condition", "group:condition")]
+    if reason:
+        return blanks
+    long = _long(wide).assign(group=np.repeat(labels, wide.shape[1]))
+    with np.errstate(all="ignore"):
+        return _f_tests(blanks, pg.mixed_anova(long, "value", "condition", "subject", "group", correction=False), wide)
+
+
+def _stacked(samples: list[np.ndarray]) -> pd.DataFrame:
+    groups = np.repeat(range(len(samples)), [len(each) for each in samples])
+    return pd.DataFrame({"value": np.concatenate(samples), "group": groups})
+
+
+def welch_anova(samples: list[np.ndarray]) -> Result:
+    blank = Result("welch_anova", "group", sum(map(len, samples)), note=obstacle(*samples))
+    if blank.note or any(map(_constant, samples)):
+        return replace(blank, note=blank.note or "In one group everybody has the same value.")
+    row = pg.welch_anova(_stacked(samples), "value", "group").iloc[0]
+    interval = partial(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
+    return replace(_f_test(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
+
+
+def _rank_test(blank: Result, statistic: float, p: float, effect: Callable, *samples: np.ndarray) -> Result:
+    return replace(
+        blank,
+        statistic=float(statistic),
+        p_uncorrected=float(p),
+        p=float(p),
+        effect_size=float(effect(*samples)),
+        effect_size_name=effect.__name__.strip("_").removeprefix("paired_"),
+        interval=partial(intervals.by_bootstrap, effect, *samples),
+    )
+
+
+def _kendalls_w(ranks: np.ndarray) -> np.ndarray:
+    centred = ranks - (ranks.shape[-1] + 1) / 2
+    return (centred.mean(-2) ** 2).mean(-1) / (centred**2).mean((-2, -1))
+
+
+def _epsilon_squared(*samples: np.ndarray) -> np.ndarray:
+    return stats.kruskal(*samples, axis=-1).statistic / (sum(each.shape[-1] for each in samples) - 1)
+
+
+def _paired_rank_biserial(differences: np.ndarray) -> np.ndarray:
+    zeros = (differences == 0).sum(-1, keepdims=True)
+    signed = np.sign(differences) * (stats.rankdata(np.abs(differences), axis=-1) - zeros)
+    return signed.sum(-1) / np.abs(signed).sum(-1)
+
+
+def _rank_biserial(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    ranks = stats.rankdata(np.concatenate([a, b], -1), axis=-1)
+    return (2 * ranks[..., : a.shape[-1]].mean(-1) - ranks.shape[-1] - 1) / b.shape[-1]
+
+
+def friedman(wide: pd.DataFrame) -> Result:
+    blank = Result("friedman", "condition", len(wide), note=_within_obstacle(wide))
+    if blank.note:
+        return blank
+    wide = wide.round(DECIMALS)
+    row = pg.friedman(_long(wide), "value", "condition", "subject").iloc[0]
+    return _rank_test(replace(blank, df1=row.ddof1), row.Q, row.p_unc, _kendalls_w, stats.rankdata(wide, axis=1))
+
+
+def kruskal(samples: list[np.ndarray]) -> Result:
+    blank = Result("kruskal", "group", sum(map(len, samples)), note=obstacle(*samples))
+    if blank.note:
+        return blank
+    samples = [each.round(DECIMALS) for each in samples]
+    return _rank_test(replace(blank, df1=len(samples) - 1), *stats.kruskal(*samples), _epsilon_squared, *samples)
+
+
+def _t_test(blank: Result, t: float, df: float, scale: float, name: str) -> Result:
+    p = 2 * stats.t.sf(abs(t), df)
+    interval = partial(intervals.of_standardised_mean, t, df, scale)
+    return replace(
+        blank,
+        statistic=t,
+        df1=df,
+        p_uncorrected=p,
+        p=p,
+        effect_size=t * scale,
+        effect_size_name=name,
+        interval=interval,
+    )
+
+
+def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
+    """The paired t-test, or Wilcoxon's signed-rank test without the zero differences."""
+    blank = Result("wilcoxon" if by_rank else "paired_t", effect, len(a), note=obstacle(np.column_stack([a, b])))
+    if blank.note:
+        return blank
+    differences = a - b
+    blank = replace(blank, difference=differences.mean())
+    if _constant(differences) and not (by_rank and differences[0].round(DECIMALS)):
+        return replace(blank, note=f"Everybody's difference is {blank.difference:.4g}.")
+    if by_rank:
+        differences = differences.round(DECIMALS)
+        return _rank_test(blank, *stats.wilcoxon(differences), _paired_rank_biserial, differences)
+    scale = 1 / sqrt(len(a))
+    return _t_test(blank, blank.difference / differences.std(ddof=1) / scale, len(a) - 1, scale, "cohens_dz")
+
+
+def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
+    """Welch's t-test, or the Mann-Whitney test."""
+    blank = Result("mann_whitney" if by_rank else "welch_t", effect, len(a) + len(b), note=obstacle(a, b))
+    if blank.note:
+        return blank
+    blank = replace(blank, difference=a.mean() - b.mean())
+    if by_rank:
+        a, b = a.round(DECIMALS), b.round(DECIMALS)
+        return _rank_test(blank, *stats.mannwhitneyu(a, b), _rank_biserial, a, b)
+    if _constant(a) and _constant(b):
+        return replace(blank, note=NO_ERROR)
+    variances, sizes = np.array([a.var(ddof=1), b.var(ddof=1)]), np.array([len(a), len(b)])
+    parts = variances / sizes
+    error, df = sqrt(parts.sum()), parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+    return _t_test(blank, blank.difference / error, df, error / sqrt(variances.mean()), "cohens_d")
+
+
+def bonferroni(family: list[Result]) -> list[Result]:
+    """Over all the planned comparisons, whether or not each could be made."""
+    return [
+        replace(each, p=min(1.0, each.p_uncorrected * len(family)), correction="bonferroni")
+        if each.tested and len(family) > 1
+        else each
+        for each in family
+    ]
+
+
+def cronbach(items: pd.DataFrame, effect: str) -> Result:
+    """`items` has a row for each form and a column for each item's score."""
+    blank = Result("cronbach_alpha", effect, len(items), note=obstacle(items))
+    if blank.note or _constant(items.to_numpy().sum(axis=1)):
+        return replace(blank, note=blank.note or "Everybody has the same total.")
+    alpha, (low, high) = pg.cronbach_alpha(items)
+    return replace(blank, statistic=alpha, effect_size=alpha, effect_size_name="alpha", interval=lambda: (low, high))

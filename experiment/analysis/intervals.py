@@ -1,0 +1,51 @@
+"""95% confidence intervals of effect sizes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize, special, stats
+
+TAILS = (0.975, 0.025)
+RESAMPLES = 2000
+
+Interval = tuple[float, float]
+
+
+def of_partial_eta_squared(eta_squared: float, df1: float, df2: float) -> Interval:
+    """From the noncentral F distributions that put the observed F in either tail."""
+    f = eta_squared / (1 - eta_squared) * df2 / df1
+
+    def limit(tail: float) -> float:
+        if special.fdtr(df1, df2, f) <= tail:
+            return 0.0
+        noncentrality = _root(lambda nc: special.ncfdtr(df1, df2, nc, f) - tail, 0, 100 + 20 * f * df1)
+        return noncentrality / (noncentrality + df1 + df2 + 1)
+
+    return limit(TAILS[0]), limit(TAILS[1])
+
+
+def of_standardised_mean(t: float, df: float, scale: float) -> Interval:
+    """Of t * scale, from the noncentral t distributions that put the observed t in either tail."""
+
+    def limit(tail: float) -> float:
+        reach = 4 + 2 * abs(t)
+        return _root(lambda nc: stats.nct.cdf(t, df, nc) - tail, t - reach, t + reach) * scale
+
+    return limit(TAILS[0]), limit(TAILS[1])
+
+
+def by_bootstrap(effect: Callable[..., np.ndarray], *samples: np.ndarray) -> Interval:
+    """Percentiles over people resampled within each sample. `effect` gets them along a new first axis."""
+    random = np.random.default_rng(0)
+    resamples = [each[random.integers(len(each), size=(RESAMPLES, len(each)))] for each in samples]
+    with np.errstate(invalid="ignore", divide="ignore"):  # a resample in which all values tie has no effect
+        high, low = np.quantile(np.nan_to_num(effect(*resamples)), TAILS)
+    return low, high
+
+
+def _root(falling: Callable[[float], float], low: float, high: float) -> float:
+    def finite(x: float) -> float:
+        value = falling(x)  # NaN far out in a tail, where only the sign matters
+        return value if np.isfinite(value) else (low + high) / 2 - x
+
+    return optimize.brentq(finite, low, high) if finite(low) > 0 > finite(high) else np.nan

@@ -1,0 +1,49 @@
+"""Who goes into a report or a public archive, and why the others do not."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from experiment.storage.study import Session
+
+KINDS = ("participant", "pilot", "simulated")
+
+
+class Exclusion(NamedTuple):
+    session: Session
+    reason: str
+
+
+class Selection(NamedTuple):
+    included: list[Session]
+    excluded: list[Exclusion]
+
+
+def select(sessions: list[Session], kind: str | None = None) -> Selection:
+    """The complete sessions of one kind: by default the first of KINDS that has any."""
+    reasons = {session.subject: _unusable(replace(session)) for session in sessions}
+    complete = {session.kind for session in sessions if not reasons[session.subject]}
+    kind = kind or next((each for each in KINDS if each in complete), KINDS[0])
+    for session in sessions:
+        if session.kind != kind and not reasons[session.subject]:
+            reasons[session.subject] = f"A {session.kind} session, kept apart from {kind} sessions."
+    return Selection(
+        [session for session in sessions if not reasons[session.subject]],
+        [Exclusion(session, reasons[session.subject]) for session in sessions if reasons[session.subject]],
+    )
+
+
+def withdrawal_reason(session: Session) -> str | None:
+    entries = session.entries() if session.withdrawal else []
+    return next((entry.detail["reason"] for entry in entries if entry.kind == "withdrawal_reason"), None)
+
+
+def _unusable(session: Session) -> str:
+    if session.withdrawal:
+        reason = withdrawal_reason(session) or "no reason given."
+        return (
+            "Withdrawn, or declined to take part. The data were erased." if session.erased else f"Withdrawn: {reason}"
+        )
+    if session.status != "complete":
+        planned = sum(len(block.paths) for block in session.progress.blocks.values())
+        return f"Unfinished session: {session.progress.count('completed')} of {planned} trials completed."
+    return ""

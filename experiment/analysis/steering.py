@@ -1,0 +1,52 @@
+"""The steering law: completion time = a + b * index of difficulty (Accot and Zhai 1997)."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from experiment.analysis import inference
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.inference import Result
+
+LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
+
+
+class Fit(NamedTuple):
+    name: str
+    times_s: pd.DataFrame  # each person's mean, with a column for each index of difficulty
+    intercept_s: float
+    slope_s: float
+    r_squared: float  # of the line through the means; NaN through only two
+    result: Result  # of the people's own slopes against zero
+
+
+def fits(cohort: Cohort) -> list[Fit]:
+    """A line for each set of conditions that differ in their corridors but not in their assistance."""
+    alike: dict[str, list[tuple[str, str]]] = {}
+    for (group, name), each in cohort.protocol.resolved.items():
+        if name in cohort.conditions:
+            key = repr((each.guidance, each.adaptation, each.cues, each.block.visual_delay_s, each.detection.walls))
+            alike.setdefault(key, []).append((group, name))
+    trials = cohort.trials.dropna(subset="completion_time_s")
+    places = pd.MultiIndex.from_arrays([trials.subject.map(cohort.people.group.fillna("")), trials.condition])
+    found = []
+    for members in alike.values():
+        own = trials[places.isin(members)]
+        if len(own) and own.difficulty.max() > LEAST_SPREAD * own.difficulty.min():
+            names = (f"{name} ({group})" if group else name for group, name in members)
+            found.append(_fit(", ".join(names) if len(alike) > 1 else "all conditions", own))
+    return found
+
+
+def _fit(name: str, trials: pd.DataFrame) -> Fit:
+    times_s = trials.groupby(["subject", trials.difficulty.round(6)]).completion_time_s.mean().unstack()
+    line = stats.linregress(times_s.columns, times_s.mean())
+    own = (times.dropna() for _, times in times_s.iterrows())
+    slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in own if len(times) > 1])
+    result = inference.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
+    result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering")
+    r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan
+    return Fit(name, times_s, line.intercept, line.slope, r_squared, result)

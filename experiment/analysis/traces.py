@@ -1,0 +1,63 @@
+"""What the figures need of the samples, in an amount that does not grow with the study."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from experiment.analysis.recordings import Arrays
+from experiment.storage.progress import Attempt
+from experiment.storage.study import Session
+from protocols.geometry import outline, route
+
+STEP_S = 0.04
+MAX_POINTS = 400  # of one attempt
+MAX_LINES = 16  # drawn for one condition on one path
+STATIONS = np.linspace(0.005, 0.995, 100)  # as shares of the path's length
+
+
+@dataclass
+class PathTraces:
+    """One condition on one path."""
+
+    tools_m: dict[int, np.ndarray] = field(default_factory=dict)  # by subject: their first completed trial
+    references_m: dict[int, np.ndarray] = field(default_factory=dict)
+    trials: int = 0
+    speed_sum_m_s: np.ndarray = field(default_factory=lambda: np.zeros_like(STATIONS))
+    force_sum_n: np.ndarray = field(default_factory=lambda: np.zeros_like(STATIONS))
+
+
+class Traces:
+    def __init__(self) -> None:
+        self.paths: dict[tuple[str, int], PathTraces] = defaultdict(PathTraces)
+        self.walls_m: dict[str, dict[str, list[np.ndarray]]] = defaultdict(dict)  # by condition, then task
+        self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
+
+    def add(self, session: Session, attempt: Attempt, running: Arrays) -> None:
+        condition = session.condition(attempt.condition)
+        task = condition.task.model_dump_json()
+        if task not in self.walls_m[attempt.condition]:
+            self.walls_m[attempt.condition][task] = outline(condition.task)
+        if (task, attempt.path) not in self._centre_lines:
+            self._centre_lines[task, attempt.path] = shapely.LineString(route(condition.task, attempt.path).points_m)
+        t_s = running["t_us"] / 1e6
+        if len(t_s) < 2:
+            return
+        points = np.clip(round((t_s[-1] - t_s[0]) / STEP_S), 2, min(MAX_POINTS, len(t_s)))
+        picks = np.linspace(0, len(t_s) - 1, points).round().astype(int)
+
+        def picked(x: str, y: str) -> np.ndarray:
+            return np.column_stack([running[x][picks], running[y][picks]]).astype(float)
+
+        own, tool_m = self.paths[attempt.condition, attempt.path], picked("slave_x_m", "slave_y_m")
+        if session.subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
+            own.tools_m[session.subject] = tool_m
+            if condition.guidance.enabled:
+                own.references_m[session.subject] = picked("ref_x_m", "ref_y_m")
+        line = self._centre_lines[task, attempt.path]
+        reached = np.maximum.accumulate(shapely.line_locate_point(line, shapely.points(tool_m), normalized=True))
+        speed_m_s = np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T)
+        own.trials += 1
+        own.speed_sum_m_s += np.interp(STATIONS, reached, speed_m_s)
+        own.force_sum_n += np.interp(STATIONS, reached, np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T))

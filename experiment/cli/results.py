@@ -1,0 +1,75 @@
+"""Commands that turn what was recorded into tables, reports and scores."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from experiment.cli.options import StudyFolder
+from experiment.cli.progress import tracked
+
+Kind = Literal["participant", "pilot", "simulated"]
+
+
+def export(
+    study: StudyFolder,
+    out: Annotated[Path, Argument(metavar="OUT", help="A new folder; for excel, also a new .xlsx file.")],
+    subject: Annotated[str | None, Option(metavar="ID", help="Only this person.")] = None,
+    format: Annotated[
+        Literal["csv", "excel", "bids"],
+        Option(help="csv: everything. excel: all but the samples. bids: what may be shared in public."),
+    ] = "csv",
+) -> None:
+    """Write a study's tables and samples."""
+    from experiment.export.formats import export_study
+    from experiment.storage.study import Study
+
+    _warn(export_study(Study(study), out, format=format, subject=subject, track=tracked))
+    print(f"Exported to {out}")
+
+
+def analyze(
+    study: StudyFolder,
+    out: Annotated[Path, Argument(metavar="OUT", help="A new folder.")],
+    kind: Annotated[
+        Kind | None, Option(help="Whom to analyse. Default: the first of these with a complete session.")
+    ] = None,
+) -> None:
+    """Write report.html, its figures and statistics.csv."""
+    from experiment.analysis.analyze import analyze_study
+    from experiment.storage.study import Study
+
+    _warn(analyze_study(Study(study), out, kind=kind, track=tracked))
+    print(f"The report is {out / 'report.html'}")
+
+
+def score(
+    answers: Annotated[Path, Argument(metavar="ANSWERS", help="CSV or xlsx with columns item1, item2, ...")],
+    coding: Annotated[
+        Literal["boxes", "signed", "scored"],
+        Option(
+            help="boxes: 1 to 5 from the left. signed: +2 to -2 from the left on every item. scored: already mirrored."
+        ),
+    ] = "boxes",
+    questionnaire: Annotated[
+        str, Option(metavar="NAME_OR_FILE", help="van_der_laan, nasa_tlx or a TOML file.")
+    ] = "van_der_laan",
+) -> None:
+    """Print a table of answers as CSV, with its subscales added."""
+    from experiment.analysis.answer_sheet import score_sheet
+    from questionnaires.library import load
+
+    sheet = score_sheet(answers, load(questionnaire, Path()), coding)
+    sys.stdout.buffer.write(sheet.csv.encode())
+    if lines := sheet.incomplete_lines:
+        listed = ", ".join(map(str, lines[:10])) + (f" and {len(lines) - 10} more" if lines[10:] else "")
+        _warn([f"{answers}, line {listed}: an answer is missing, so its subscale is left empty."])
+
+
+def _warn(problems: list[str]) -> None:
+    for problem in problems:
+        print(f"munin: warning: {problem}", file=sys.stderr)
+
+
+COMMANDS = [export, analyze, score]

@@ -1,0 +1,212 @@
+"""A Motion-BIDS data set for a public archive.
+
+It is built from what may be shared: movements, attempts and ratings. Notes, reasons, typed text,
+intake answers and video are never read into it.
+"""
+
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from experiment.analysis.columns import TABLES, Columns, measure
+from experiment.analysis.output import one_at_a_time
+from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_frame
+from experiment.analysis.selection import select
+from experiment.analysis.tables import Tables, questionnaires_of
+from experiment.errors import Refusal
+from experiment.storage.study import Session
+from questionnaires.scoring import item_scores, subscale_scores
+
+BIDS_VERSION = "1.10.0"
+TASK = "steering"
+PARTICIPANT_COLUMNS = ["kind", "device", "operator", "group", "order", "simulated"]
+METRICS = ["wall_hits", "y_reversals", "max_conflict_force_n"]
+EVENT_COLUMNS = ["attempt", "trial", "path", "outcome"]
+RATINGS = ("bipolar", "likert", "slider")
+UNSHARED_CHANNELS = ["outcome", "simulated"]  # events.tsv and the sidecar say these
+MOTION_CHANNELS = {
+    "t_s": ("n/a", "LATENCY", "n/a"),
+    "master_x_m": ("x", "POS", "handle"),
+    "master_y_m": ("y", "POS", "handle"),
+    "master_vx_m_s": ("x", "VEL", "handle"),
+    "master_vy_m_s": ("y", "VEL", "handle"),
+    "slave_x_m": ("x", "POS", "tool"),
+    "slave_y_m": ("y", "POS", "tool"),
+}
+SIMULATED = "SIMULATED DATA: made by virtual participants, with synthetic answers."
+README = """{title}
+
+People steered a tool through a corridor with a handle that could push on the hand. Each run is one
+block of trials. Its channels file names the columns of its motion file, and its events file lists
+the attempts. Forces are channels of type MISC. x points right and y up on the participant's screen.
+
+Dates and times are shifted by a random amount for each person. Only people who agreed to public
+sharing are included. Do not pool people whose device or operator differ (see participants.tsv).
+"""
+
+
+def shareable(sessions: list[Session], problems: list[str]) -> list[Session]:
+    included, excluded = select(sessions)
+    reasons = {each.session.label: each.reason for each in excluded}
+    for session in one_at_a_time(included):
+        if not session.progress.agreed_to("public_sharing"):
+            reasons[session.label] = "Did not agree to public sharing."
+    if len(reasons) == len(sessions):
+        raise Refusal(
+            "Nobody can go into a public archive: that takes a complete session and a yes to the consent "
+            "item public_sharing. For the research team's own use, export with --format csv."
+        )
+    problems += [f"{label} is left out. {reason}" for label, reason in sorted(reasons.items())]
+    return [session for session in included if session.label not in reasons]
+
+
+def write(sessions: Iterable[Session], out: Path) -> list[str]:
+    out.mkdir()
+    people, problems = [], []
+    ratings: dict[str, list[dict[str, Any]]] = {}
+    rated: dict[str, Columns] = {}
+    for session in one_at_a_time(sessions):
+        tables = Tables()
+        tables.add(session, events=False)
+        with noting_damage(tables.problems):
+            _write_runs(session, tables, out / session.label)
+        problems += tables.problems
+        people.append(
+            tables["participants"].select(pl.lit(session.label).alias("participant_id"), *PARTICIPANT_COLUMNS)
+        )
+        for name, row in _ratings(session, rated).items():
+            ratings.setdefault(name, []).append({"participant_id": session.label} | row)
+        title = session.protocol.title or "A haptic shared control study"
+    participants = pl.concat(people)
+    _write_table(participants, out / "participants.tsv", TABLES["participants"])
+    for name, rows in ratings.items():
+        (out / "phenotype").mkdir(exist_ok=True)
+        table = pl.DataFrame(rows, infer_schema_length=None)
+        _write_table(table, out / "phenotype" / f"{name}.tsv", rated[name] | TABLES["scores"])
+    title = f"{SIMULATED} {title}" if participants["simulated"].any() else title
+    (out / "README").write_text(README.format(title=title), encoding="utf-8")
+    made_by = [{"Name": "munin-experiment", "Version": version("munin-experiment")}]
+    description = {"Name": title, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw", "GeneratedBy": made_by}
+    _write_json(description, out / "dataset_description.json")
+    return problems
+
+
+def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
+    (folder / "motion").mkdir(parents=True)
+    opened = {
+        entry.detail["file"]: datetime.fromisoformat(entry.time)
+        for entry in session.entries()
+        if entry.kind == "recording_opened"
+    }
+    # Kept nowhere, and drawn for each person, so that no booking sheet can be matched with the archive.
+    first = datetime(1900, 1, 1) + timedelta(seconds=secrets.randbelow(20 * 365 * 86_400))
+    columns, scans = sample_columns(session), []
+    for run, (file, recording) in enumerate(session.progress.recordings.items(), 1):
+        if (samples := sample_frame(session, file)) is None:
+            continue
+        stem = f"motion/{session.label}_task-{TASK}_tracksys-handle_run-{run:02d}"
+        start_s = samples["t_s"][0]
+        samples = samples.drop(UNSHARED_CHANNELS).with_columns(
+            (pl.col("t_s") - start_s).round(6), pl.col(pl.Enum).to_physical()
+        )
+        samples.write_csv(folder / f"{stem}_motion.tsv", include_header=False, separator="\t", null_value="n/a")
+        _write_tsv(_channels(samples.columns, columns), folder / f"{stem}_channels.tsv")
+        _write_json(_sidecar(session, recording["block"], samples), folder / f"{stem}_motion.json")
+        events = _events(session, tables, file, start_s)
+        _write_table(events, folder / f"{stem}_events.tsv", TABLES["trials"] | TABLES["attempts"])
+        shifted = first + (opened[file] - min(opened.values()))
+        scans.append({"filename": f"{stem}_motion.tsv", "acq_time": shifted.isoformat(timespec="seconds")})
+    _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
+
+
+def _channels(names: list[str], columns: Columns) -> pl.DataFrame:
+    meanings = {name: column.meaning for name, column in columns.items()} | {
+        "t_s": "Device time since the run's first sample",
+        **{name: ", ".join(f"{code.value} {code.name}" for code in codes) for name, codes in CODES.items()},
+    }
+    rows = [
+        (name, *MOTION_CHANNELS.get(name, ("n/a", "MISC", "n/a")), columns[name].unit or None, meanings[name])
+        for name in names
+    ]
+    return pl.DataFrame(rows, ["name", "component", "type", "tracked_point", "units", "description"], orient="row")
+
+
+def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, Any]:
+    condition = session.progress.blocks[block].condition
+    types = [MOTION_CHANNELS[name][1] if name in MOTION_CHANNELS else "MISC" for name in samples.columns]
+    mark = f"{SIMULATED} " if is_simulated(session) else ""
+    duration_s, rate_hz = samples["t_s"][-1], session.protocol.setup.rate_hz
+    return {
+        "TaskName": TASK,
+        "TaskDescription": f"{mark}Block {block}, condition {condition}.",
+        "Instructions": session.protocol.texts.instructions,
+        "TrackingSystemName": session.device,
+        "SamplingFrequency": rate_hz,
+        "SamplingFrequencyEffective": (len(samples) - 1) / duration_s if duration_s else rate_hz,
+        "RecordingDuration": duration_s,
+        "RecordingType": "continuous",
+        "MissingValues": "n/a",
+        "TrackedPointsCount": 2,
+        "MotionChannelCount": len(types),
+    } | {f"{kind}ChannelCount": types.count(kind) for kind in ("POS", "VEL", "LATENCY", "MISC")}
+
+
+def _events(session: Session, tables: Tables, file: str, start_s: float) -> pl.DataFrame:
+    numbers = [each.number for each in session.progress.attempts.values() if each.file == file]
+    attempts = tables["attempts"].filter(pl.col("attempt").is_in(numbers), pl.col("started_t_s").is_not_null())
+    return attempts.join(tables["trials"].select("attempt", *METRICS), "attempt", "left", maintain_order="left").select(
+        (pl.col("started_t_s") - start_s).round(6).alias("onset"),
+        (pl.col("ended_t_s") - pl.col("started_t_s")).round(6).alias("duration"),
+        pl.col("condition").alias("trial_type"),
+        *EVENT_COLUMNS,
+        *METRICS,
+        "simulated",
+    )
+
+
+def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[str, Any]]:
+    """One row for each questionnaire that follows a block: its scores in every condition."""
+    forms = questionnaires_of(session)
+    rows: dict[str, dict[str, Any]] = {}
+    for filled in session.progress.forms:
+        if filled.block is None:
+            continue
+        form = forms[filled.questionnaire]
+        row = rows.setdefault(form.name, {"synthetic": filled.synthetic})
+        scores = {
+            f"item{number}": (score, f"Score of: {item.text} {item.left} / {item.right}")
+            for number, (item, score) in enumerate(zip(form.items, item_scores(form, filled.answers), strict=True), 1)
+            if item.kind in RATINGS
+        } | {
+            name: (score, f"Mean score of items {', '.join(map(str, form.subscales[name]))}")
+            for name, score in subscale_scores(form, filled.answers).items()
+        }
+        for name, (score, meaning) in scores.items():
+            column = f"{filled.condition}_{name}"
+            row[column] = score
+            columns.setdefault(form.name, {})[column] = measure("", f"After {filled.condition}. {meaning}")
+    return rows
+
+
+def _write_table(table: pl.DataFrame, file: Path, columns: Columns) -> None:
+    _write_tsv(table, file)
+    described = {
+        name: {"Description": column.meaning} | ({"Units": column.unit} if column.unit else {})
+        for name, column in columns.items()
+        if name in table
+    }
+    _write_json(described, file.with_suffix(".json"))
+
+
+def _write_tsv(table: pl.DataFrame, file: Path) -> None:
+    table.write_csv(file, separator="\t", null_value="n/a")
+
+
+def _write_json(content: Mapping[str, Any], file: Path) -> None:
+    file.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,0 +1,32 @@
+"""Exports a study in one of the formats."""
+
+from pathlib import Path
+
+from experiment.analysis.output import Track, appearing_whole, note_copy, untracked
+from experiment.errors import Refusal
+from experiment.export import bids, csv_files, workbook
+from experiment.storage.study import Study
+
+WRITERS = {"csv": csv_files.write, "excel": workbook.write, "bids": bids.write}
+
+
+def export_study(
+    study: Study,
+    out: Path,
+    *,
+    format: str = "csv",
+    subject: str | int | None = None,
+    track: Track = untracked,
+) -> list[str]:
+    """Make `out`, whole or not at all. Returns warnings, such as of a damaged sample file."""
+    if format not in WRITERS:
+        raise Refusal(f"'{format}' is not an export format. Choose from: {', '.join(WRITERS)}.")
+    sessions = study.sessions() if subject is None else [study.session(subject)]
+    if not sessions:
+        raise Refusal(f"{study.folder} has no sessions yet. Record one with `munin run` or `munin simulate`.")
+    problems: list[str] = []
+    with appearing_whole(out) as draft:
+        if format == "bids":
+            sessions = bids.shareable(sessions, problems)
+        problems += WRITERS[format](track(sessions, "Exporting"), draft)
+    return problems + note_copy(study, f"{format} export", out, sessions)
