@@ -52,6 +52,8 @@ class Model(Table):
     seed: int = Field(0, ge=0, strict=True)
     states: int = Field(3, ge=1, le=MAX_STATES, strict=True)
     regularisation_m2: Positive = Field(1e-5, le=1)
+    locality: Share = 0.15
+    """How much less a frame is trusted far along the path from it. 0 is the plain product of frames."""
     tying: Share = 0.0
     """Semi-tied covariances: 0 is untied, 1 fully tied."""
 

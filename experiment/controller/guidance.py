@@ -12,6 +12,12 @@ from hardware.device import Record
 
 
 @compiled
+def look_ahead(sample: Record, guide: Record) -> tuple[float, float]:
+    ahead_s = guide.look_ahead_s
+    return sample.slave_x_m + ahead_s * sample.master_vx_m_s, sample.slave_y_m + ahead_s * sample.master_vy_m_s
+
+
+@compiled
 def clear_guidance(state: Record) -> None:
     sample = state.sample
     sample.ref_x_m = sample.ref_y_m = sample.stiffness_n_m = math.nan
@@ -23,7 +29,7 @@ def clear_guidance(state: Record) -> None:
 @compiled
 def begin_guidance(state: Record, plan: Record) -> None:
     clear_guidance(state)
-    x, y = float(state.sample.slave_x_m), float(state.sample.slave_y_m)
+    x, y = look_ahead(state.sample, plan.guide)
     for curve in range(plan.guide.curve_count):
         # The first half only: on a loop, the end of the reference may be nearer than its start.
         state.index[curve] = nearest(state, plan.guide, curve, 0, POINTS // 2, x, y)
@@ -47,8 +53,7 @@ def adapt(state: Record, plan: Record, order: Record, moved_m: float, dt_s: floa
 def pull(state: Record, guide: Record) -> None:
     """Set the guidance force. Several curves are weighed by how likely their targets are."""
     sample = state.sample
-    ahead_x = sample.slave_x_m + guide.look_ahead_s * sample.master_vx_m_s
-    ahead_y = sample.slave_y_m + guide.look_ahead_s * sample.master_vy_m_s
+    ahead_x, ahead_y = look_ahead(sample, guide)
     ref_x = ref_y = stiffness = 0.0
     for curve in range(guide.curve_count):
         wanted = nearest(state, guide, curve, state.index[curve], WINDOW, ahead_x, ahead_y)

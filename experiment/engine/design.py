@@ -62,6 +62,10 @@ class Design:
         )
         return [Plan(condition, path, None, protocol.safety) for path in protocol.task.path_numbers]
 
+    def __getstate__(self) -> dict[str, object]:
+        """Plans are large, and quicker to make again than to send to another process."""
+        return self.__dict__ | {"_plans": {}}
+
     def plan(self, group: str, condition: str, path: int) -> Plan:
         if (key := (group, condition, path)) not in self._plans:
             model = self.models.get(self.model_names.get((group, condition), ""))

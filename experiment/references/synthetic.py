@@ -8,7 +8,7 @@ from protocols.geometry import Route
 PER_PATH = 5
 STEPS = 1000
 # With even timing the states barely overlap, and the reference kinks.
-TIMING_SD = np.array([0.06, 0.02, 0.01])  # of the first three half-waves, as shares of the route
+TIMING_SD = np.array([0.08, 0.025, 0.012])  # of the first three half-waves, as shares of the route
 WANDER_SD = 0.05  # of each of six half-waves, as a share of the width
 CORNER_M = 0.008
 

@@ -1,5 +1,6 @@
 """Learning a condition's model from demonstrations of its paths."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ from experiment.learning.em import fit
 from experiment.learning.hsmm import Hsmm, fit_hsmm
 from experiment.learning.mixture import TaskMixture, product, to_frames
 from experiment.learning.regression import regress
-from experiment.references.frames import Frames
-from experiment.references.polyline import evenly_spaced, resampled
+from experiment.references.frames import FRAME_NAMES, Frames
+from experiment.references.polyline import distances_along, evenly_spaced, resampled
 from experiment.references.synthetic import STEPS, synthetic_demonstrations
 from protocols.condition import SYNTHETIC, Condition, Model
 from protocols.geometry import route
@@ -35,10 +36,26 @@ def train(condition: Condition, folder: Path) -> Trained:
         shown = [(Frames.of(each), points) for each in routes for points in synthetic_demonstrations(each, rng)]
     else:
         shown = _taught(folder / model.demonstrations, condition.task)
+    length_m = float(np.mean([distances_along(points)[-1] for _, points in shown]))
     if model.method == "tpgmm":
-        return train_mixture(shown, model)
+        mixture = train_mixture(shown, model)
+        return localised(mixture, mixture.means[:, 0, 0] / STEPS, model.locality * length_m)
     sequences = [to_frames(evenly_spaced(points, HSMM_STEPS), *frames.planar()) for frames, points in shown]
-    return fit_hsmm(sequences, model.states, tying=model.tying)
+    hsmm = fit_hsmm(sequences, model.states, tying=model.tying)
+    stages = (hsmm.duration_mean.cumsum() - hsmm.duration_mean / 2) / HSMM_STEPS
+    return replace(hsmm, emissions=localised(hsmm.emissions, stages, model.locality * length_m))
+
+
+def localised(mixture: TaskMixture, stages: np.ndarray, doubt_m: float) -> TaskMixture:
+    """Trust each frame less for the states that are nearer to another. `stages` go from 0 to 1 along the path.
+
+    Where the frames never move between demonstrations, as with a single path, nothing else tells them
+    apart, and an error in the end frame would move the start of the reference too.
+    """
+    away = (stages[:, None] - np.linspace(0, 1, len(FRAME_NAMES))) ** 2
+    covariances = mixture.covariances.copy()
+    covariances[..., -2:, -2:] += doubt_m**2 * (away - away.min(axis=1, keepdims=True))[..., None, None] * np.eye(2)
+    return replace(mixture, covariances=covariances)
 
 
 def train_mixture(shown: Shown, model: Model) -> TaskMixture:

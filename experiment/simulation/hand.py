@@ -4,6 +4,7 @@ It moves an aim along the route, and holds the handle with a spring whose anchor
 motor noise, plus what it has learnt to lean against the errors that it sees and the force that it feels.
 """
 
+import cmath
 import math
 
 import numpy as np
@@ -20,6 +21,10 @@ WAYPOINTS = 512
 SPEED_LAG_S = 0.15
 FEEL_LAG_S = 0.15
 DOUBT_LAG_S = 6.0
+FRIGHT_LAG_S = 20.0
+YIELDING_N = 1.5
+DEVICE_NS_M = 10.0  # the drag that it has learnt to expect
+AHEAD_M = 0.015
 HOMING_PER_S = 4.0
 RETURN_M_S = 0.2
 MAX_LEAN_M = 0.04
@@ -37,6 +42,9 @@ PERSON = record(
     "conflict_slowing_per_n",
     "bracing_per_n",  # stiffening against a force
     "resisting",  # the share of a felt force that is leant against
+    "yielding",  # how far it goes along with a force, as a share of the way to the wall
+    "corner_slowing",  # per radian that the route turns just ahead
+    "caution",  # slowing after a wall hit, which wears off
     "noise_m",
     "noise_lag_s",
     "novice_noise",  # extra at first
@@ -51,12 +59,14 @@ HAND = record(
     "waited_s",
     "practice_s",
     "doubt",
+    "fright",
     "effort_ns",  # force felt, summed over time
     person=PERSON,
     route_m=("c16", WAYPOINTS),  # points of the plane are complex numbers here
     widths_m=("f8", WAYPOINTS),
     lost="i8",  # the route has changed under it
     aim_m="c16",
+    aim_m_s="c16",
     lean_m="c16",
     felt_n="c16",
     rough_noise="c16",
@@ -97,13 +107,20 @@ def follow_route(hand: Record, error_m: complex) -> None:
     i = min(int(place), WAYPOINTS - 2)
     stride_m = hand.route_m[i + 1] - hand.route_m[i]
     hand.aim_m = hand.route_m[i] + (place - i) * stride_m
-    across = (error_m * stride_m.conjugate()).imag / abs(stride_m) / (hand.widths_m[i] / 2)
-    hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(across**2, 1.0) - hand.doubt)
-    slowing = (1 + person.doubt * hand.doubt) * (1 + person.conflict_slowing_per_n * abs(hand.felt_n))
+    left = 1j * stride_m / abs(stride_m)
+    felt_n, half_width_m = (hand.felt_n / left).real, hand.widths_m[i] / 2
+    hand.aim_m += left * half_width_m * person.yielding * math.tanh(felt_n / YIELDING_N)
+    hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(((error_m / left).real / half_width_m) ** 2, 1.0) - hand.doubt)
+    hand.fright -= THOUGHT_S / FRIGHT_LAG_S * hand.fright
+    j = min(i + int(AHEAD_M / hand.length_m * WAYPOINTS), WAYPOINTS - 2)
+    turn_rad = abs(cmath.phase((hand.route_m[j + 1] - hand.route_m[j]) / stride_m))
+    slowing = (1 + person.doubt * hand.doubt + person.caution * hand.fright) * (1 + person.corner_slowing * turn_rad)
+    slowing *= 1 + person.conflict_slowing_per_n * abs(hand.felt_n)
     wanted_m_s = min(
         person.pace_per_s * hand.widths_m[i] / slowing, 0.005 + HOMING_PER_S * (hand.length_m - hand.along_m)
     )
     hand.speed_m_s += THOUGHT_S / SPEED_LAG_S * (wanted_m_s - hand.speed_m_s)
+    hand.aim_m_s = hand.speed_m_s * stride_m / abs(stride_m)
     hand.along_m = min(hand.length_m, hand.along_m + THOUGHT_S * hand.speed_m_s)
     hand.practice_s += THOUGHT_S
 
@@ -111,13 +128,15 @@ def follow_route(hand: Record, error_m: complex) -> None:
 @compiled
 def go_to_start(hand: Record) -> None:
     way_m = hand.route_m[0] - hand.aim_m
-    hand.aim_m += THOUGHT_S * complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S))
+    wanted_m_s = complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S))
+    hand.aim_m_s += 3 * THOUGHT_S / SPEED_LAG_S * (wanted_m_s - hand.aim_m_s)
+    hand.aim_m += THOUGHT_S * hand.aim_m_s
     hand.along_m = hand.speed_m_s = 0.0
 
 
 @compiled
-def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> float:
-    """Decide where the anchor goes next. Returns the arm's stiffness."""
+def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> tuple[float, float]:
+    """Decide where the anchor goes next. Returns the arm's stiffness and damping."""
     person, delay_s = hand.person, hand.person.visual_delay_s + hand.extra_delay_s
     now, then = hand.thoughts % MEMORY, (hand.thoughts - int(delay_s / THOUGHT_S)) % MEMORY
     hand.seen_error_m[now], hand.seen_prompt[now] = hand.aim_m - tool_m, prompt
@@ -126,6 +145,7 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> float
     hand.felt_n += THOUGHT_S / FEEL_LAG_S * (force_n - hand.felt_n)
     hand.effort_ns += THOUGHT_S * abs(hand.felt_n)
 
+    hand.fright += prompt == Phase.collided.value and hand.along_m > 0
     hand.lost &= prompt == Phase.running.value
     hand.waited_s = hand.waited_s + THOUGHT_S if prompt == Phase.ready.value else 0.0
     if not hand.lost and (prompt == Phase.running.value or hand.waited_s > person.pause_s):
@@ -136,9 +156,11 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> float
     lean_m = hand.lean_m + THOUGHT_S * person.visual_gain / delay_s * error_m
     hand.lean_m = complex(*limited(lean_m.real, lean_m.imag, MAX_LEAN_M))
     stiffness_n_m = person.stiffness_n_m * (1 + person.bracing_per_n * abs(hand.felt_n))
-    anchor_m = hand.aim_m + hand.lean_m + tremble(hand) - person.resisting * hand.felt_n / stiffness_n_m
+    damping_ns_m = 2 * person.damping_ratio * math.sqrt(stiffness_n_m * person.mass_kg)
+    push_n = (damping_ns_m + DEVICE_NS_M) * hand.aim_m_s - person.resisting * hand.felt_n
+    anchor_m = hand.aim_m + hand.lean_m + tremble(hand) + push_n / stiffness_n_m
     hand.anchor_m, hand.anchor_m_s = anchor_m, (anchor_m - hand.anchor_m) / THOUGHT_S
-    return stiffness_n_m
+    return stiffness_n_m, damping_ns_m
 
 
 @compiled
@@ -155,7 +177,7 @@ def steer(hand: Record, sample: Record, grip: Record) -> None:
     since_s = (sample.t_us - hand.thought_us) * 1e-6
     if since_s >= THOUGHT_S - 1e-7 or hand.thoughts == 0:
         hand.thought_us, since_s = sample.t_us, 0.0
-        grip.stiffness_n_m, grip.mass_kg = think(hand, tool_m, sample.state, force_n), hand.person.mass_kg
-        grip.damping_ns_m = 2 * hand.person.damping_ratio * math.sqrt(grip.stiffness_n_m * grip.mass_kg)
+        grip.stiffness_n_m, grip.damping_ns_m = think(hand, tool_m, sample.state, force_n)
+        grip.mass_kg = hand.person.mass_kg
     anchor_m = hand.anchor_m + (since_s - THOUGHT_S) * hand.anchor_m_s
     grip.x_m, grip.y_m = anchor_m.real, anchor_m.imag

@@ -24,7 +24,7 @@ Traits = Mapping[str, Sequence[float]]
 
 @cache
 def population() -> Traits:
-    return tomllib.loads(POPULATION.read_text(encoding="utf-8"))["traits"]
+    return tomllib.loads(POPULATION.read_text(encoding="utf-8"))
 
 
 class Arm:
