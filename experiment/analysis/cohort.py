@@ -1,13 +1,18 @@
 """The data of people who may be analysed together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
+from experiment.analysis.output import one_at_a_time
+from experiment.analysis.tables import Tables, cohort_of, questionnaires_of, subscale_column
 from experiment.analysis.traces import Traces
+from experiment.storage.study import Session
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
+from questionnaires.scoring import score_range
 
 LABELS = {
     "completion_time_s": "Completion time, s",
@@ -39,6 +44,7 @@ class Cohort:
     name: str
     protocol: Protocol  # the latest person's; it gives the hypotheses and the significance level
     people: pd.DataFrame  # participants.csv, indexed by subject
+    settings: pd.DataFrame  # by subject: the rate, the [analysis] table and a hash of the protocol
     all_trials: pd.DataFrame
     attempts: pd.DataFrame
     answers: pd.DataFrame
@@ -107,3 +113,35 @@ class Cohort:
         else:
             taken = self.trials[self.trials[measure].notna()]
         return [name for name in self.conditions if name in set(taken.condition)]
+
+
+def read_cohort(sessions: Iterable[Session], problems: list[str]) -> Cohort:
+    tables, traces = Tables(problems=problems), Traces()
+    settings = {}
+    subscales: dict[str, Subscale] = {}
+    for session in one_at_a_time(sessions):
+        tables.add(session, partial(traces.add, session), events=False)
+        protocol = session.protocol
+        version = hash(protocol.model_dump_json(exclude={"setup": {"device", "operator", "port", "screen"}}))
+        settings[session.subject] = dict(protocol.analysis, rate_hz=protocol.setup.rate_hz, protocol=version)
+        subscales |= _subscales(session)
+    return Cohort(
+        cohort_of(session),
+        protocol,
+        tables["participants"].to_pandas().set_index("subject"),
+        pd.DataFrame.from_dict(settings, orient="index"),
+        all_trials=tables["trials"].to_pandas(),
+        **{name: tables[name].to_pandas() for name in ("attempts", "answers", "scores", "quality")},
+        subscales=subscales,
+        traces=traces,
+    )
+
+
+def _subscales(session: Session) -> dict[str, Subscale]:
+    """Of the questionnaires that followed a condition."""
+    forms, subscales = questionnaires_of(session), {}
+    for form in (forms[filled.questionnaire] for filled in session.progress.forms if filled.block):
+        for name, items in form.subscales.items():
+            lows, highs = zip(*(score_range(form.items[number - 1]) for number in items), strict=True)
+            subscales[subscale_column(form, name, forms.values())] = Subscale(form.name, items, min(lows), max(highs))
+    return subscales

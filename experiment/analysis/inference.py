@@ -4,9 +4,9 @@ A "wide" table has a row for each person and a column for each level of the with
 All tests are two-sided.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from math import nan, sqrt
 
 import numpy as np
@@ -47,6 +47,10 @@ class Result:
     @property
     def tested(self) -> bool:
         return bool(np.isfinite(self.statistic))
+
+
+def _later(interval: Callable[..., Interval], *arguments: object) -> Callable[[], Interval]:
+    return cache(partial(interval, *arguments))
 
 
 def obstacle(*samples: np.ndarray | pd.DataFrame | pd.Series) -> str:
@@ -92,7 +96,7 @@ def _f_test(blank: Result, f: float, df1: float, df2: float, epsilon: float = na
         epsilon=epsilon,
         effect_size=eta_squared,
         effect_size_name="partial_eta_squared",
-        interval=partial(intervals.of_partial_eta_squared, eta_squared, df1 * shrink, df2 * shrink),
+        interval=_later(intervals.of_partial_eta_squared, eta_squared, df1 * shrink, df2 * shrink),
     )
 
 
@@ -138,11 +142,12 @@ def welch_anova(samples: list[np.ndarray]) -> Result:
     if blank.note or any(map(_constant, samples)):
         return replace(blank, note=blank.note or "In one group everybody has the same value.")
     row = pg.welch_anova(_stacked(samples), "value", "group").iloc[0]
-    interval = partial(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
+    interval = _later(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
     return replace(_f_test(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
 
 
-def _rank_test(blank: Result, statistic: float, p: float, effect: Callable, *samples: np.ndarray) -> Result:
+def _rank_test(blank: Result, outcome: Sequence[float], effect: Callable, *samples: np.ndarray) -> Result:
+    statistic, p = outcome
     return replace(
         blank,
         statistic=float(statistic),
@@ -150,7 +155,7 @@ def _rank_test(blank: Result, statistic: float, p: float, effect: Callable, *sam
         p=float(p),
         effect_size=float(effect(*samples)),
         effect_size_name=effect.__name__.strip("_").removeprefix("paired_"),
-        interval=partial(intervals.by_bootstrap, effect, *samples),
+        interval=_later(intervals.by_bootstrap, effect, *samples),
     )
 
 
@@ -180,7 +185,7 @@ def friedman(wide: pd.DataFrame) -> Result:
         return blank
     wide = wide.round(DECIMALS)
     row = pg.friedman(_long(wide), "value", "condition", "subject").iloc[0]
-    return _rank_test(replace(blank, df1=row.ddof1), row.Q, row.p_unc, _kendalls_w, stats.rankdata(wide, axis=1))
+    return _rank_test(replace(blank, df1=row.ddof1), (row.Q, row.p_unc), _kendalls_w, stats.rankdata(wide, axis=1))
 
 
 def kruskal(samples: list[np.ndarray]) -> Result:
@@ -188,12 +193,12 @@ def kruskal(samples: list[np.ndarray]) -> Result:
     if blank.note:
         return blank
     samples = [each.round(DECIMALS) for each in samples]
-    return _rank_test(replace(blank, df1=len(samples) - 1), *stats.kruskal(*samples), _epsilon_squared, *samples)
+    return _rank_test(replace(blank, df1=len(samples) - 1), stats.kruskal(*samples), _epsilon_squared, *samples)
 
 
 def _t_test(blank: Result, t: float, df: float, scale: float, name: str) -> Result:
     p = 2 * stats.t.sf(abs(t), df)
-    interval = partial(intervals.of_standardised_mean, t, df, scale)
+    interval = _later(intervals.of_standardised_mean, t, df, scale)
     return replace(
         blank,
         statistic=t,
@@ -217,7 +222,7 @@ def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
         return replace(blank, note=f"Everybody's difference is {blank.difference:.4g}.")
     if by_rank:
         differences = differences.round(DECIMALS)
-        return _rank_test(blank, *stats.wilcoxon(differences), _paired_rank_biserial, differences)
+        return _rank_test(blank, stats.wilcoxon(differences), _paired_rank_biserial, differences)
     scale = 1 / sqrt(len(a))
     return _t_test(blank, blank.difference / differences.std(ddof=1) / scale, len(a) - 1, scale, "cohens_dz")
 
@@ -230,7 +235,7 @@ def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Res
     blank = replace(blank, difference=a.mean() - b.mean())
     if by_rank:
         a, b = a.round(DECIMALS), b.round(DECIMALS)
-        return _rank_test(blank, *stats.mannwhitneyu(a, b), _rank_biserial, a, b)
+        return _rank_test(blank, stats.mannwhitneyu(a, b), _rank_biserial, a, b)
     if _constant(a) and _constant(b):
         return replace(blank, note=NO_ERROR)
     variances, sizes = np.array([a.var(ddof=1), b.var(ddof=1)]), np.array([len(a), len(b)])

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from experiment.storage.study import Session
+from experiment.errors import Refusal
+from experiment.storage.study import Session, Study
 
 KINDS = ("participant", "pilot", "simulated")
 
@@ -16,6 +17,12 @@ class Exclusion(NamedTuple):
 class Selection(NamedTuple):
     included: list[Session]
     excluded: list[Exclusion]
+
+
+def recorded_sessions(study: Study) -> list[Session]:
+    if not (sessions := study.sessions()):
+        raise Refusal(f"{study.folder} has no sessions yet. Record one with `munin run` or `munin simulate`.")
+    return sessions
 
 
 def select(sessions: list[Session], kind: str | None = None) -> Selection:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
 import polars as pl
@@ -24,8 +25,8 @@ def all_tests(cohort: Cohort) -> list[Result]:
     return results
 
 
-def _tagged(results: Iterable[Result], **fields: object) -> list[Result]:
-    return [replace(each, **fields) for each in results]  # type: ignore[arg-type]
+def _tagged(results: Iterable[Result], **fields: Any) -> list[Result]:
+    return [replace(each, **fields) for each in results]
 
 
 def _noting_absent(results: Iterable[Result], expected: pd.Index, present: pd.Index) -> list[Result]:
@@ -154,7 +155,7 @@ def _reliability(cohort: Cohort, measure: str) -> Iterator[Result]:
 
 def as_table(results: list[Result], cohort: Cohort | None = None) -> pl.DataFrame:
     """The rows of statistics.csv."""
-    types = dict.fromkeys(["metric", "test", "effect"], pl.String) | dict.fromkeys(NUMBERS, pl.Float64)
+    types: dict[str, Any] = dict.fromkeys(["metric", "test", "effect"], pl.String) | dict.fromkeys(NUMBERS, pl.Float64)
     types |= {"n": pl.Int64} | dict.fromkeys(["correction", "effect_size_name", "family", "group", "note"], pl.String)
     table = pl.DataFrame({name: [getattr(each, name) for each in results] for name in types}, types)
     limits = pl.DataFrame(

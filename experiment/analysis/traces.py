@@ -35,6 +35,8 @@ class Traces:
         self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
 
     def add(self, session: Session, attempt: Attempt, running: Arrays) -> None:
+        if not attempt.block:
+            return
         condition = session.condition(attempt.condition)
         task = condition.task.model_dump_json()
         if task not in self.walls_m[attempt.condition]:

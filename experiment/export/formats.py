@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from experiment.analysis.output import Track, appearing_whole, note_copy, untracked
+from experiment.analysis.selection import recorded_sessions
 from experiment.errors import Refusal
 from experiment.export import bids, csv_files, workbook
 from experiment.storage.study import Study
@@ -21,9 +22,7 @@ def export_study(
     """Make `out`, whole or not at all. Returns warnings, such as of a damaged sample file."""
     if format not in WRITERS:
         raise Refusal(f"'{format}' is not an export format. Choose from: {', '.join(WRITERS)}.")
-    sessions = study.sessions() if subject is None else [study.session(subject)]
-    if not sessions:
-        raise Refusal(f"{study.folder} has no sessions yet. Record one with `munin run` or `munin simulate`.")
+    sessions = recorded_sessions(study) if subject is None else [study.session(subject)]
     problems: list[str] = []
     with appearing_whole(out) as draft:
         if format == "bids":

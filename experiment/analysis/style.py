@@ -1,0 +1,90 @@
+"""How the report's figures look, and how they are saved."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH_IN = 10.0
+OKABE_ITO = ["#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+MARKERS = "osD^vP<X>"
+GREY = "#8a8a8a"
+SIMULATED = "SIMULATED DATA: virtual participants, synthetic answers"
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "lines.linewidth": 1.4,
+    "text.parse_math": False,  # people's names for things stay text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "munin",
+    "pdf.fonttype": 42,  # journals refuse Type 3
+}
+
+
+class Plot(NamedTuple):
+    name: str  # of its files
+    caption: str
+    figure: Figure
+
+
+@contextmanager
+def styled(font: str) -> Iterator[None]:
+    """`font` is the protocol's, for scripts that the default one lacks."""
+    with mpl.rc_context(RC | {"font.family": ["sans-serif", font] if font else ["sans-serif"]}):
+        yield
+
+
+def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each name, told apart with any colour vision and in grey print."""
+    many = len(names) > len(OKABE_ITO)
+    colours = [mpl.colormaps["viridis"](0.9 * i / len(names)) for i in range(len(names))] if many else OKABE_ITO
+    return {name: {"color": colours[i], "marker": MARKERS[i % len(MARKERS)]} for i, name in enumerate(names)}
+
+
+def panels(count: int, columns: int = 4, height_in: float = 2.8, **shared: Any) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / columns)
+    columns = math.ceil(count / rows)
+    figure = Figure((WIDTH_IN if columns > 1 else WIDTH_IN * 0.65, rows * height_in + 0.6), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def name_ticks(axes: Axes, names: Sequence[object]) -> None:
+    labels = [str(name) for name in names]
+    crowded = max(map(len, labels), default=0) * len(labels) > 24
+    axes.set_xticks(range(len(labels)), labels, rotation=35 * crowded, ha="right" if crowded else "center")
+    axes.set_xlim(-0.5, max(len(labels), 1) - 0.5)
+
+
+def add_legend(figure: Figure) -> None:
+    entries = {
+        name: handle for axes in figure.axes for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), 6))
+
+
+def save(plot: Plot, folder: Path, simulated: bool) -> Path:
+    """As PDF and as SVG. Returns the latter."""
+    if simulated:
+        plot.figure.suptitle(SIMULATED, color="#a33b00", fontweight="bold", fontsize=9)
+    svg = folder / f"{plot.name}.svg"
+    if engine := plot.figure.get_layout_engine():
+        engine.execute(plot.figure)  # once for both files
+    plot.figure.set_layout_engine(None)
+    plot.figure.savefig(svg, metadata={"Date": None})
+    plot.figure.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
+    plot.figure.clear()
+    return svg
