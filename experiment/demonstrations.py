@@ -10,7 +10,7 @@ from experiment.errors import Refusal
 from experiment.learning.archive import read_arrays
 from experiment.learning.estimator import MAX_DIMENSIONS
 from experiment.learning.model import Demonstration, Model, frames_and_coordinates
-from experiment.tabular import read_table, simplified
+from experiment.tabular import NO_VALUE, NUMBER, read_table, simplified
 
 TIME_COLUMNS = ("t", "t_s", "t_ms", "time", "time_s", "time_ms", "timestamp", "step")
 MAX_DEMONSTRATIONS = 10_000
@@ -81,10 +81,18 @@ def _check_size(path: Path, demos: int, coordinates: int) -> None:
         )
 
 
+def _is_commentary(name: str, cells: list[str]) -> bool:
+    """Words without any number, or the row numbers that pandas adds."""
+    if name.startswith("Unnamed: "):
+        return True
+    return not any(map(NUMBER.search, cells)) and any(cell.casefold() not in NO_VALUE for cell in cells)
+
+
 def _read_table(path: Path) -> DemoFile:
     table = read_table(path, ["demo"])
     clocks = [own for name in TIME_COLUMNS if (own := table.find(name))]
     names = [name for name in table.names if name not in (table.find("demo"), *clocks)]
+    names = [name for name in names if not _is_commentary(name, table.text(name))]
     rows_of: dict[str, list[int]] = {}
     for row, cell in enumerate(table.text("demo")):
         if not cell:
@@ -95,9 +103,7 @@ def _read_table(path: Path) -> DemoFile:
     numeric = names + clocks[:1]
     values = table.numbers(numeric)
     for row, column in np.argwhere(np.abs(values) > LARGEST)[:1]:
-        raise table.refusal(
-            row, numeric[column], f"the number is beyond {LARGEST:g}. Mend or delete the row."
-        )
+        raise table.refusal(row, numeric[column], f"the number is beyond {LARGEST:g}. Mend or delete the row.")
     demos = {}
     for label, rows in rows_of.items():
         if clocks:

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -28,9 +28,7 @@ Demos = Annotated[
 Only = Annotated[str | None, Option(metavar="LABELS", help="Use only these demonstrations, as in 0-3,6.")]
 Plot = Annotated[
     Literal["png", "pdf", "svg", "none"],
-    Option(
-        help="The picture of demonstrations, Gaussians and path. It gets the output's name plus this ending."
-    ),
+    Option(help="The picture of demonstrations, Gaussians and path. It gets the output's name plus this ending."),
 ]
 Covariance = Literal["full", "diagonal", "block", "isotropic", "factor", "ppca", "semitied"]
 
@@ -43,15 +41,11 @@ def train(
         Option(help="tpgmm: a mixture with regression on time. hsmm: states with durations, and tracking."),
     ] = "tpgmm",
     states: Annotated[int | None, Option(metavar="K", help="Default: chosen by cross-validation.")] = None,
-    covariance: Annotated[
-        Covariance | None, Option(help="Default: full, or as the next three imply.")
-    ] = None,
+    covariance: Annotated[Covariance | None, Option(help="Default: full, or as the next three imply.")] = None,
     tying: Annotated[
         float | None, Option(metavar="ALPHA", help="For semitied: from 0 (full) to 1 (one shared basis).")
     ] = None,
-    rank: Annotated[
-        int | None, Option(metavar="N", help="For factor and ppca: latent dimensions (1).")
-    ] = None,
+    rank: Annotated[int | None, Option(metavar="N", help="For factor and ppca: latent dimensions (1).")] = None,
     blocks: Annotated[
         str | None, Option(metavar="SIZES", help="For block: sizes of the groups of coordinates, as in 3,4.")
     ] = None,
@@ -65,8 +59,6 @@ def train(
     """Learn a model from demonstrations."""
     picture = _claim(model, plot)
 
-    from threadpoolctl import threadpool_limits
-
     from experiment.demonstrations import read_demonstrations
     from experiment.learning import model as learning
     from experiment.learning.estimator import FLOOR
@@ -79,10 +71,8 @@ def train(
     taught = list(file.demos.values())
     structure = _structure(covariance, tying, rank, blocks, len(file.columns), timed=method == "tpgmm")
     recipe = learning.Recipe(method, structure, floor or FLOOR)
-    print(
-        f"Demonstrations: {len(taught)}. Frames: {len(file.first.b)}. Coordinates: {_listed(file.columns)}."
-    )
-    with threadpool_limits(1), _iterations() as count:  # the matrices are too small to share out
+    print(f"Demonstrations: {len(taught)}. Frames: {len(file.first.b)}. Coordinates: {_listed(file.columns)}.")
+    with _one_thread(), _iterations() as count:
         if states is None:
             states = choose_states(taught, recipe, _print_held_out_error, count)
             print(f"Cross-validation chose {states} states.")
@@ -111,8 +101,6 @@ def reproduce(
     """Write the model's path for each demonstration's frames."""
     picture = _claim(out, plot)
 
-    from threadpoolctl import threadpool_limits
-
     from experiment.demonstrations import read_demonstrations
     from experiment.learning.model import reordered
     from experiment.learning.model_file import read_model
@@ -122,7 +110,7 @@ def reproduce(
     learnt = reordered(learnt, file.places_in(learnt, names))
     if error_columns and error_columns > len(file.columns):
         raise Refusal(f"--error-columns is {error_columns}, but {demos} has {len(file.columns)} coordinates.")
-    with threadpool_limits(1):
+    with _one_thread():
         paths = _paths(learnt, file)
     table = _table(file.names or names or file.columns, paths)
     _write_new({out: table} | _draw(picture, learnt, file, paths, f"{model.name} on {demos.name}"))
@@ -159,6 +147,14 @@ def _structure(
     )
     structure.check(columns + timed)
     return structure
+
+
+def _one_thread() -> AbstractContextManager:
+    """The matrices are too small to share out: threads only wait for each other."""
+    import scipy.linalg  # noqa: F401  # Numba would load SciPy's BLAS too late for the limit
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
 
 
 @contextmanager

@@ -31,13 +31,9 @@ class Structure:
         if self.sweeps < 1:
             raise LearningError(f"The basis needs at least one sweep, not {self.sweeps}.")
         if self.kind in ("factor", "ppca") and not 1 <= self.rank < dimensions:
-            raise LearningError(
-                f"The rank must be at least 1 and below the {dimensions} dimensions, not {self.rank}."
-            )
+            raise LearningError(f"The rank must be at least 1 and below the {dimensions} dimensions, not {self.rank}.")
         if self.kind == "block" and (sum(self.blocks) != dimensions or min(self.blocks) < 1):
-            raise LearningError(
-                f"The block sizes {list(self.blocks)} must be positive and add up to {dimensions}."
-            )
+            raise LearningError(f"The block sizes {list(self.blocks)} must be positive and add up to {dimensions}.")
 
     def parameters(self, states: int, frames: int, dimensions: int) -> int:
         """The number of covariance parameters. A partly tied model needs as many as a full one."""

@@ -50,9 +50,7 @@ class Estimator:
     ) -> None:
         local = np.asarray(local, float)
         if local.ndim != 3 or not local.size:
-            raise LearningError(
-                f"Points must have the shape [points, frames, dimensions], not {local.shape}."
-            )
+            raise LearningError(f"Points must have the shape [points, frames, dimensions], not {local.shape}.")
         self.count, frames, dimensions = local.shape
         check_size(self.count, frames, dimensions, states)
         self.states = states

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 _NEGLIGIBLE = 1e-200  # smaller probabilities count as 0, so that rescaling never overflows
+_ANY_ORDER = {"reassoc"}  # lets sums be vectorised, and keeps the handling of NaN
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,10 @@ def forward(
 ) -> Forward:
     """Filter log emissions [T, K]. With zeros for them, this is the model's plan."""
     arrays = (hazards(duration_pmf), transitions, initial, log_emissions)
-    result = Forward(
-        np.empty(log_emissions.shape), np.empty(log_emissions.shape), np.empty(len(log_emissions))
-    )
-    inputs = [np.ascontiguousarray(array, float) for array in arrays]
-    _filter(np.zeros(duration_pmf.shape), *inputs, result.occupancy, result.endings, result.log_evidence)
+    result = Forward(np.empty(log_emissions.shape), np.empty(log_emissions.shape), np.empty(len(log_emissions)))
+    hazard, transitions, initial, log_emissions = (np.ascontiguousarray(array, float) for array in arrays)
+    belief = np.zeros(hazard.shape)
+    _filter(belief, hazard, transitions, initial, log_emissions, result.occupancy, result.endings, result.log_evidence)
     return result
 
 
@@ -74,7 +74,7 @@ def _likelihood(predicted: float, log_ratio: float) -> float:
     return np.exp(log_ratio) if predicted > _NEGLIGIBLE and log_ratio <= 0 else 0.0
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=_ANY_ORDER)
 def _predict(
     belief: np.ndarray,
     occupancy: np.ndarray,
@@ -88,12 +88,15 @@ def _predict(
     total = 0.0
     for state in range(states):
         left = belief[state, longest - 1]
-        for spent in range(longest - 2, -1, -1):
+        for spent in range(longest - 1):
             left += belief[state, spent] * hazard[state, spent]
-            belief[state, spent + 1] = belief[state, spent] * (1 - hazard[state, spent]) * (1 - slip)
             total += belief[state, spent]
         leaving[state] = left
         total += left
+        carried = 0.0
+        for spent in range(longest):
+            stays = belief[state, spent] * (1 - hazard[state, spent]) * (1 - slip)
+            belief[state, spent], carried = carried, stays
     for state in range(states):
         entering = initial[state] if total == 0 else 0.0
         for source in range(states):
@@ -106,7 +109,7 @@ def _predict(
         occupancy[state] = staying
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=_ANY_ORDER)
 def _filter(
     belief: np.ndarray,
     hazard: np.ndarray,

@@ -39,6 +39,11 @@ def duration_pmf(mean: np.ndarray, variance: np.ndarray, longest: int) -> np.nda
     return weights.T.copy()
 
 
+def whole_steps(steps: float) -> int:
+    """Rounds halves up even when they are a hair short, so that rounding noise never decides."""
+    return int(steps + 0.500001)
+
+
 def time_bins(lengths: Sequence[int], states: int) -> np.ndarray:
     """A state for each step of the joined demonstrations, which are cut into equal parts."""
     if min(lengths, default=0) < states:
@@ -69,9 +74,7 @@ def fit_hsmm(
     """
     lengths = [len(sequence) for sequence in local_sequences]
     bins = time_bins(lengths, states)
-    estimator = Estimator(
-        np.concatenate(local_sequences), states, structure or tied(tying), floor, regularisation
-    )
+    estimator = Estimator(np.concatenate(local_sequences), states, structure or tied(tying), floor, regularisation)
     if start is None:
         estimator.assign(bins)
     else:
@@ -101,7 +104,7 @@ def plan_states(model: Hsmm, steps: int, first_state: int = 0) -> np.ndarray:
 
     This is the median of the forward variable. Its maximum would pass over short states late in a long chain.
     """
-    usual = max(1, round(model.duration_mean[first_state:].sum()))
+    usual = max(1, whole_steps(model.duration_mean[first_state:].sum()))
     initial = np.eye(len(model.initial))[first_state] if first_state else model.initial
     silence = np.zeros((usual, len(initial)))
     occupancy = forward(initial, model.transitions, model.duration_pmf, silence).occupancy

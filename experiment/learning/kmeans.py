@@ -20,9 +20,7 @@ def cluster(points: np.ndarray, count: int, seed: int) -> np.ndarray:
             sample = points
             centres = _spread_out(sample, count, random)
         if len(centres) < count:
-            raise LearningError(
-                f"{count} states are more than the {len(centres)} different points. Use fewer states."
-            )
+            raise LearningError(f"{count} states are more than the {len(centres)} different points. Use fewer states.")
         runs.append(_settle(sample, centres))
     # Rounding lets the first of equally good runs win, whatever the data's units.
     _, centres = min(runs, key=lambda run: round(run[0], 8))

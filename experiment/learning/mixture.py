@@ -10,6 +10,8 @@ import numpy as np
 
 from experiment.learning.errors import LearningError
 
+LEAST_LOG_SHARE = -300.0  # no state ever weighs exactly nothing, and no slow subnormal number arises
+
 
 @dataclass(frozen=True)
 class Mixture:
@@ -77,8 +79,7 @@ def normalise(log_weights: np.ndarray) -> np.ndarray:
     """Turn log weights [K, N] into shares of each column, in place. Returns the columns' log sums."""
     largest = log_weights.max(0)
     log_weights -= largest
-    # No state ever weighs exactly nothing, and no slow subnormal number arises.
-    np.maximum(log_weights, -300.0, out=log_weights)
+    np.maximum(log_weights, LEAST_LOG_SHARE, out=log_weights)
     np.exp(log_weights, out=log_weights)
     sums = log_weights.sum(0)
     log_weights *= 1 / sums

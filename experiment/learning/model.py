@@ -9,7 +9,7 @@ from experiment.learning.covariance import FULL, Structure
 from experiment.learning.em import Report, fit
 from experiment.learning.errors import LearningError
 from experiment.learning.estimator import FLOOR, check_size
-from experiment.learning.hsmm import Hsmm, fit_hsmm, time_bins
+from experiment.learning.hsmm import Hsmm, fit_hsmm, time_bins, whole_steps
 from experiment.learning.mixture import Mixture, TaskMixture, product, to_frames
 from experiment.learning.regression import regress
 from experiment.learning.tracking import most_steps, reproduce
@@ -57,13 +57,12 @@ class TimedMixture:
 Model = TimedMixture | Hsmm
 
 
-def train(
-    demonstrations: Sequence[Demonstration], states: int, recipe: Recipe, report: Report | None = None
-) -> Model:
+def train(demonstrations: Sequence[Demonstration], states: int, recipe: Recipe, report: Report | None = None) -> Model:
     if recipe.method not in METHODS:
         raise LearningError(f"There is no method '{recipe.method}'. Choose from {', '.join(METHODS)}.")
     lengths = step_counts(demonstrations)
-    check_size(sum(lengths), *demonstrations[0].b.shape, states)
+    frames, coordinates = demonstrations[0].b.shape
+    check_size(sum(lengths), frames, coordinates, states)
     phases = [np.linspace(0, 1, length) for length in lengths]
     sequences = [
         to_frames(_interpolate(demo.points, demo.phases, even), demo.A, demo.b)
@@ -82,17 +81,17 @@ def train(
 
 def step_counts(demonstrations: Sequence[Demonstration]) -> list[int]:
     """The demonstrations' lengths at one even sampling interval, which is what durations are counted in."""
-    recorded = np.mean([len(demo.points) for demo in demonstrations])
+    recorded = sum(len(demo.points) for demo in demonstrations) / len(demonstrations)
     usual = min(recorded, MAX_STEPS, most_steps(demonstrations[0].points.shape[1]) // 2)
     durations = np.array([demo.duration for demo in demonstrations])
-    return [max(2, round(share * (usual - 1)) + 1) for share in durations / durations.mean()]
+    return [max(2, whole_steps(share * (usual - 1)) + 1) for share in durations / durations.mean()]
 
 
 def path_for(model: Model, demo: Demonstration) -> np.ndarray:
     """The model's path [T, D] for this demonstration's frames and times. Its points are not looked at."""
     if isinstance(model, TimedMixture):
         return regress(_timed_product(model, demo), model.span * demo.phases).means
-    steps = max(2, round(model.duration_mean.sum()))
+    steps = max(2, whole_steps(model.duration_mean.sum()))
     start, end = demo.b if demo.anchored else (None, None)
     path = reproduce(model, demo.A, demo.b, steps, start, end=end).path
     return _interpolate(path, np.linspace(0, 1, steps), demo.phases)

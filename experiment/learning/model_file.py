@@ -22,7 +22,7 @@ def write_model(file: BinaryIO, model: Model, coordinates: list[str]) -> None:
     """`coordinates` names the columns; it is empty if they had no names."""
     arrays = {name: getattr(model.emissions, name) for name in _EMISSIONS}
     arrays |= {name: getattr(model, name) for name in (_CHAIN if isinstance(model, Hsmm) else ("span",))}
-    np.savez(file, coordinates=np.array(coordinates, str), **arrays, **{_MARK: VERSION})
+    np.savez(file, **arrays | {"coordinates": np.array(coordinates, str), _MARK: VERSION})
 
 
 def read_model(path: Path) -> tuple[Model, list[str]]:
@@ -36,7 +36,7 @@ def read_model(path: Path) -> tuple[Model, list[str]]:
     try:
         coordinates = [str(name) for name in arrays.pop("coordinates")]
         model = _checked({name: array.astype(float, casting="same_kind") for name, array in arrays.items()})
-        _require(len(coordinates) in (0, frames_and_coordinates(model)[1]), "the coordinates' names")
+        _require(len(coordinates) in (0, frames_and_coordinates(model)[1]), "coordinates")
     except KeyError as error:
         raise LearningError(f"{path} is damaged: it lacks {error}. Train the model again.") from None
     except (ValueError, TypeError) as error:

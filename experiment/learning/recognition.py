@@ -63,14 +63,12 @@ def reset(filters: Recogniser) -> None:
 
 @njit(cache=True)
 def observe(filters: Recogniser, point: np.ndarray) -> int:
-    """Take in a point [D], once per step of the model. Updates `posterior` and returns the likeliest target."""
+    """Take in a point [D], once per step of the model. Updates `posterior`; returns the likeliest target."""
     evidence, posterior = filters.log_evidence, filters.posterior
     likeliest = 0
     for target in range(len(posterior)):
         for state in range(len(filters.initial)):
-            distance = _squared_deviations(
-                point, filters.means[target, state], filters.whitening[target, state]
-            )
+            distance = _squared_deviations(point, filters.means[target, state], filters.whitening[target, state])
             filters.log_emissions[state] = filters.log_peaks[target, state] - 0.5 * distance
         evidence[target] += advance(
             filters.belief[target],

@@ -12,8 +12,10 @@ from experiment.learning.model import Demonstration, Model, Recipe, path_for, st
 CANDIDATES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75)
 _FOLDS = 5
 _STEPS_PER_STATE = 3  # at least, in the shortest demonstration
-_PATIENCE = 3  # candidates in a row that bring no gain
+_PATIENCE = 4  # candidates in a row that bring no gain
 _NO_GAIN = 1e-4  # of a column's variance
+_TIMING = 0.1  # of the movement: a path may be this much early or late
+_COMPARED_POINTS = 500
 
 Split = tuple[list[Demonstration], list[Demonstration]]
 
@@ -26,7 +28,7 @@ def choose_states(
 ) -> int:
     """The fewest states whose error on held-out demonstrations is within a standard error of the least.
 
-    The error is the path's mean square deviation, in variances of each column. `tried` hears each
+    The error is a mean square distance, in variances of each column. `tried` hears each
     number of states with its error, and `report` each iteration of EM.
     """
     points = np.concatenate([demo.points for demo in demonstrations])
@@ -37,9 +39,7 @@ def choose_states(
     chosen = 1
     for states in (count for count in CANDIDATES if count <= most):
         folds = ((train(training, states, recipe, report), held_out) for training, held_out in splits)
-        errors[states] = np.array(
-            [_error(model, demo, scales) for model, held_out in folds for demo in held_out]
-        )
+        errors[states] = np.array([_error(model, demo, scales) for model, held_out in folds for demo in held_out])
         if tried:
             tried(states, float(errors[states].mean()))
         least = min(errors.values(), key=lambda error: error.mean())
@@ -64,7 +64,13 @@ def _splits(demonstrations: Sequence[Demonstration]) -> Iterator[Split]:
 
 
 def _error(model: Model, demo: Demonstration, scales: np.ndarray) -> float:
-    return np.square((path_for(model, demo) - demo.points) / scales).mean()
+    """How far the demonstration is from the path, and the path from it, forgiving uneven timing."""
+    rows = slice(None, None, 1 + len(demo.points) // _COMPARED_POINTS)
+    ours, theirs = ((points[rows] - demo.points[0]) / scales for points in (path_for(model, demo), demo.points))
+    squares = np.square(ours).sum(1)[:, None] + np.square(theirs).sum(1) - 2 * ours @ theirs.T
+    phases = demo.phases[rows]
+    squares[np.abs(phases[:, None] - phases) > _TIMING] = np.inf
+    return (squares.min(0).mean() + squares.min(1).mean()) / 2 / len(scales)
 
 
 def _is_negligible(excess: np.ndarray) -> bool:

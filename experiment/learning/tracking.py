@@ -1,4 +1,4 @@
-"""Linear quadratic tracking of a stepwise reference: stiff where demonstrations agree, soft where they vary."""
+"""Linear quadratic tracking of a stepwise reference, stiff only where the demonstrations agree."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ def most_steps(dimensions: int) -> int:
 
 
 def double_integrator(dimensions: int, dt: float) -> tuple[np.ndarray, np.ndarray]:
-    """The exact A and B of a unit mass whose force is held for dt. The state is positions, then velocities."""
+    """The exact A and B of a unit mass whose force is held for dt. Positions come before velocities."""
     identity = np.eye(dimensions)
     return np.kron([[1, dt], [0, 1]], identity), np.kron([[dt**2 / 2], [dt]], identity)
 
@@ -52,7 +52,8 @@ def track(
     system = np.zeros((n + 1, n + 1 + m))
     system[:n, :n], system[n, n], system[:n, n + 1 :] = A, 1, B
     policy = np.empty((steps - 1, m, n + 1))
-    _riccati(system, *(np.ascontiguousarray(array, float) for array in (Q, R, targets)), policy)
+    Q, R, targets = (np.ascontiguousarray(array, float) for array in (Q, R, targets))
+    _riccati(system, Q, R, targets, policy)
     history = np.zeros((steps, n + 1 + m))
     history[0, :n], history[0, n] = start, 1
     _roll_out(system, policy, history)
@@ -108,9 +109,7 @@ def reproduce(
 
 
 @njit(cache=True, error_model="numpy")
-def _riccati(
-    system: np.ndarray, Q: np.ndarray, R: np.ndarray, targets: np.ndarray, policy: np.ndarray
-) -> None:
+def _riccati(system: np.ndarray, Q: np.ndarray, R: np.ndarray, targets: np.ndarray, policy: np.ndarray) -> None:
     """Step the cost-to-go backwards and fill in the policy: u = -policy[t] @ (x, 1)."""
     n, m = targets.shape[1], len(R)
     size = n + 1

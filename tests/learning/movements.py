@@ -49,7 +49,7 @@ def decisions(trials, seed=0):
 
 
 def earliest(trials, truth, accuracy):
-    """The least mean share of the movement at which a rule commits, over thresholds that are this accurate."""
+    """The least mean share of the movement at which a rule commits, over thresholds this accurate."""
     confidences = np.concatenate([confidence for _, confidence in trials])
     thresholds = np.quantile(confidences, np.linspace(0, 1, 400))
     right, when = [], []

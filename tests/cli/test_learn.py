@@ -1,0 +1,121 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from typer import Typer
+from typer.testing import CliRunner
+
+from experiment.cli.learn import COMMANDS
+from experiment.errors import Refusal
+from experiment.learning.errors import LearningError
+from experiment.learning.model_file import read_model
+from tests.learning.movements import reach
+
+
+def run(*arguments):
+    """In this process, which spares each case the start-up."""
+    app = Typer()
+    for command in COMMANDS:
+        app.command()(command)
+    result = CliRunner().invoke(app, [*map(str, arguments), "--plot", "none"], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture
+def taught(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random, tables = np.random.default_rng(0), []
+    for label, steps in (("=first", 50), ("b", 60), ("c", 55)):
+        x, y = reach(random, *random.normal([[0, 0], [0.2, 0]], 0.01), steps, 2e-4).T
+        tables.append(pd.DataFrame({"demo": label, "t": np.arange(steps) / 50, "x": x, "y": y}))
+    table = pd.concat(tables, ignore_index=True)
+    table.to_csv("demos.csv", index=False)
+    return table
+
+
+def test_the_valve_task_meets_the_published_error(munin, reference, tmp_path):
+    valve = np.load(reference / "baxter_valve.npz")
+    for name, rows in (("train", slice(4)), ("test", slice(4, 8))):
+        np.savez(tmp_path / name, t=valve["t"], **{key: valve[key][rows] for key in ("demos", "A", "b")})
+    options = "--method hsmm --states 7 --tying 1".split()  # noqa: SIM905
+    trained = munin("train", "train.npz", "valve.model", *options, cwd=tmp_path)
+    assert "588 (full: 1470)" in trained.stdout
+    munin("reproduce", "valve.model", "test.npz", "out.csv", "--plot", "none", cwd=tmp_path)
+    out = pd.read_csv(tmp_path / "out.csv")
+    assert list(out) == ["demo", "step", *(f"x{n}" for n in range(1, 15))]
+    assert np.mean((out.to_numpy()[:, 2:9] - valve["demos"][4:, :, :7].reshape(-1, 7)) ** 2) <= 0.0119
+    colours = (imread(tmp_path / "valve.model.png")[..., :3] * 255).round()
+    assert (colours == [0, 114, 178]).all(-1).sum() > 1000  # the path
+
+
+@pytest.mark.parametrize(("tying", "train", "test"), [(0, 17, 152), (0.5, 40, 116), (1, 44, 107)])
+def test_the_manuals_valve_table(reference, tmp_path, tying, train, test):
+    valve, model = reference / "baxter_valve.npz", tmp_path / "model"
+    run("train", valve, model, "--only", "0-3", "--method", "hsmm", "--states", 7, "--tying", tying)
+    for only, expected in (("0-3", train), ("4-7", test)):
+        said = run("reproduce", model, valve, tmp_path / only, "--only", only, "--error-columns", 7)
+        assert float(re.search(r"error.*: (.*)", said)[1]) == pytest.approx(expected * 1e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["tpgmm", "hsmm"])
+def test_a_table_is_learnt_and_reproduced_in_its_own_column_order(taught, method):
+    assert "Cross-validation chose" in run("train", "demos.csv", "model", "--method", method)
+    taught[["y", "t", "demo", "x"]].to_csv("swapped.csv", index=False)
+    run("reproduce", "model", "demos.csv", "out.csv")
+    run("reproduce", "model", "swapped.csv", "new/out.csv")
+    out, swapped = pd.read_csv("out.csv"), pd.read_csv("new/out.csv")
+    assert (list(out), list(swapped)) == (["demo", "step", "x", "y"], ["demo", "step", "y", "x"])
+    assert out.groupby("demo").step.agg(list).to_dict() == {
+        "'=first": list(range(50)),
+        "b": list(range(60)),
+        "c": list(range(55)),
+    }
+    np.testing.assert_allclose(swapped[["x", "y"]], out[["x", "y"]], atol=1e-9)
+    np.testing.assert_allclose(out[["x", "y"]], taught[["x", "y"]], atol=0.035)
+
+
+@pytest.mark.parametrize(
+    ("options", "parameters", "correlated"),
+    [
+        ("", 18, True),
+        ("--covariance diagonal", 12, False),
+        ("--covariance isotropic", 6, False),
+        ("--blocks 1,1", 12, False),
+        ("--rank 1", 24, True),
+        ("--covariance ppca", 18, True),
+        ("--covariance semitied", 20, True),
+    ],
+)
+def test_every_covariance_structure_is_offered(taught, tmp_path, options, parameters, correlated):
+    said = run("train", "demos.csv", "model", "--method", "hsmm", "--states", 3, *options.split())
+    assert f"Covariance parameters: {parameters} " in said
+    assert read_model(tmp_path / "model")[0].emissions.covariances[..., 0, 1].any() == correlated
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train demos.csv model", "exists already"),
+        ("reproduce model demos.csv demos.csv", "exists already"),
+        ("train demos.csv new --states 0", "from 1 to"),
+        ("train demos.csv new --states 200", "fewer states"),
+        ("train demos.csv new --tying 1.5", "from 0 to 1"),
+        ("train demos.csv new --tying 1 --covariance diagonal", "--tying is for"),
+        ("train demos.csv new --covariance block", "--blocks"),
+        ("train demos.csv new --floor 0", "--floor"),
+        ("reproduce demos.csv model new", "not a model file"),
+        ("reproduce model other.csv new", "trained on x, y"),
+        ("reproduce model other.npz new", "3 coordinates"),
+    ],
+)
+def test_refusals_change_no_file(taught, tmp_path, command, message):
+    run("train", "demos.csv", "model", "--states", 2)
+    taught.rename(columns={"y": "z"}).to_csv("other.csv", index=False)
+    np.savez("other.npz", demos=np.ones((1, 5, 3)))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises((Refusal, LearningError), match=message):
+        run(*command.split())
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
