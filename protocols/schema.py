@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
-from protocols.fields import Positive, Table, explain
+from protocols.fields import NonNegative, Positive, Table, explain
 from protocols.schedule import TRAINING, group_conditions
 from protocols.source import merged
 from protocols.task import Task
@@ -43,6 +43,8 @@ class Safety(Table):
     handle_kg: Positive = Field(0.25, ge=0.001, le=100)
     """With the damping and the delay, what the gains' stability is checked against."""
     handle_damping_ns_m: Positive = Field(5.0, le=1000)
+    slave_kg: NonNegative = Field(0.26, le=100)
+    """0 for a slave that is only drawn, and stands at the master."""
     delay_s: Positive = Field(0.002, le=0.02)
 
 
@@ -181,6 +183,8 @@ def json_schema() -> dict[str, Any]:
 
 
 def validate(settings: dict[str, Any], origin: object) -> Protocol:
+    if isinstance(version := settings.get("format_version"), int) and version > 1:
+        raise ProtocolError(f"{origin} has format version {version}, from a newer munin. Upgrade munin.")
     try:
         return Protocol.model_validate(settings)
     except ValidationError as error:

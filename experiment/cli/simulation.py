@@ -1,8 +1,9 @@
 """Commands that need no people."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from experiment.cli.options import Jobs, Seed, StudyFolder
 from experiment.cli.progress import tracked
@@ -30,4 +31,33 @@ def simulate(
     print(f"Simulated subjects {min(done)} to {max(done)} in {study}. Next: munin analyze or munin export.")
 
 
-COMMANDS = [simulate]
+def sweep(
+    study: StudyFolder,
+    out: Annotated[Path, Argument(metavar="OUT", help="A new folder, or that of an interrupted sweep.")],
+    axes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=V1,V2", help="A protocol setting and its values. May be repeated."),
+    ] = None,
+    subjects: Annotated[int, Option(min=2, max=10_000, help="Virtual participants in each cell.")] = 48,
+    sizes: Annotated[str, Option(help="The sample sizes to give the power for.")] = "4,8,12,16,24,32,48",
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Rehearse a study over a grid of settings, and estimate its power by sample size."""
+    from experiment.simulation.grid import parse_axes
+    from experiment.storage.study import Study
+
+    opened, grid = Study(study), parse_axes(axes or [])
+    if not all(size.strip().isdecimal() and 2 <= int(size) <= 2000 for size in sizes.split(",")):
+        raise Refusal(f"--sizes takes whole numbers from 2 to 2000 with commas between them, not '{sizes}'.")
+    from experiment.simulation import sweep as sweeps
+
+    people = sorted(set(map(int, sizes.split(","))))
+    sweeps.sweep(
+        opened, out, grid, subjects, people, opened.seed if seed is None else seed, scheduler or jobs or -1, tracked
+    )
+    print(f"The tables and plots are in {out}.\n{sweeps.CAVEAT}")
+
+
+COMMANDS = [simulate, sweep]

@@ -37,7 +37,7 @@ def geometry_fault(condition: Condition) -> str | None:
 
 def gain_fault(condition: Condition, protocol: Protocol, delay_s: float) -> str | None:
     guidance, setup = condition.guidance, protocol.setup
-    if not guidance.enabled or is_stable(guidance, protocol.safety, setup.rate_hz, delay_s, setup.device != "haply"):
+    if not guidance.enabled or is_stable(guidance, protocol.safety, setup.rate_hz, delay_s):
         return None
     return (
         f"guidance of {guidance.stiffness_n_m:g} N/m with a look-ahead of {guidance.look_ahead_s:g} s is unstable "

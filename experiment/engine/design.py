@@ -28,17 +28,21 @@ class Design:
     _plans: dict[tuple[str, str, int], Plan] = field(default_factory=dict)
 
     @classmethod
-    def prepare(cls, protocol: Protocol, folder: Path, keep_models: bool = False) -> "Design":
-        """Files that the protocol names are looked for in `folder`."""
+    def prepare(
+        cls, protocol: Protocol, folder: Path, keep_models: bool = False, learnt: dict[str, Trained] | None = None
+    ) -> "Design":
+        """Files that the protocol names are looked for in `folder`. Designs that share `learnt` share models."""
+        learnt = {} if learnt is None else learnt
         check_settings(protocol)
         design = cls(protocol, read_questionnaires(protocol, folder), {}, {})
         for key, condition in protocol.resolved.items():
             if condition.guidance.enabled and condition.block.repetitions:
                 name = design.model_names[key] = model_name(condition, folder)
-                if name not in design.models:
+                if name not in learnt:
                     file = folder / MODELS / name
                     stored = keep_models or file.exists()
-                    design.models[name] = stored_model(condition, folder, file) if stored else train(condition, folder)
+                    learnt[name] = stored_model(condition, folder, file) if stored else train(condition, folder)
+                design.models[name] = learnt[name]
                 for path in condition.task.path_numbers:
                     _refuse(key, reference_fault(design.plan(*key, path)))
         return design

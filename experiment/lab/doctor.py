@@ -95,7 +95,7 @@ def _direction(rig: Rig, protocol: Protocol) -> Finding:
         if fault:
             return Finding("direction of force", "failed", FAULT_CAUSES[fault])
         if abs(moved_m) < PROBE_TRAVEL_M:
-            cause = "Let go of it, and check the motors' power."
+            cause = "Put it in the middle of its reach and let go, and check the motors' power."
             return Finding("direction of force", "failed", f"{PROBE_N} N along {axis} did not move the handle. {cause}")
         if (moved_m / push).real < abs(moved_m) / 2:
             cause = "A motor or encoder has the wrong sign, and guidance would run away."

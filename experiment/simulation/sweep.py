@@ -1,0 +1,144 @@
+"""Rehearsing a study over a grid of settings. Finished parts are kept, so the same command resumes."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from joblib import Parallel, delayed, parallel_config
+
+from experiment.analysis.output import refuse_existing, write_csv
+from experiment.engine.design import Design
+from experiment.errors import Refusal
+from experiment.references.training import Trained
+from experiment.simulation import sweep_plots
+from experiment.simulation.grid import Cell, cells, settings_at
+from experiment.simulation.participant import population
+from experiment.simulation.power import CAVEAT, METRICS, power_rows
+from experiment.simulation.rehearsal import rehearse, slots
+from experiment.storage.journal import FORMAT_VERSION
+from experiment.storage.locks import held
+from experiment.storage.study import Study
+from protocols import source
+from protocols.schedule import TRAINING, Slot
+from protocols.schema import validate
+
+PARTS = "unfinished"
+
+Track = Callable[[Iterable, str, int], Iterable]
+
+
+def sweep(
+    study: Study,
+    out: Path,
+    axes: dict[str, list[Any]],
+    subjects: int,
+    sizes: list[int],
+    seed: int,
+    workers: int | str,
+    track: Track,
+) -> None:
+    """`workers` is a number of local processes, or a Dask scheduler's address. Every cell gets the same people."""
+    settings, grid = source.read(study.protocol_file), cells(axes)
+    learnt: dict[str, Trained] = {}
+    designs = [
+        Design.prepare(
+            validate(settings_at(settings, cell), f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt
+        )
+        for cell in grid
+    ]
+    request = {"format_version": FORMAT_VERSION, "simulated": True, "note": CAVEAT, "axes": axes, "subjects": subjects}
+    request |= {"seed": seed, "protocol": settings, "models": sorted(learnt), "population": population()}
+    with _workers(workers):
+        _open(out, json.dumps(request, indent=1, default=str))
+        with held(out / PARTS / "lock", f"Another sweep is writing to {out}."):
+            due = [
+                delayed(_part)(design, cell, slot, seed, subject)
+                for cell, design in enumerate(designs)
+                for subject, slot in enumerate(slots(design, subjects), 1)
+                if not _part_file(out, cell, subject).exists()
+            ]
+            parts = Parallel(return_as="generator_unordered", batch_size=1)(due)
+            for cell, subject, trials in track(parts, "Rehearsing", len(due)):
+                draft = out / PARTS / "draft"
+                trials.write_parquet(draft)
+                draft.replace(_part_file(out, cell, subject))
+            _summarise(out, grid, designs, subjects, sizes, track)
+    shutil.rmtree(out / PARTS)
+
+
+def _part(design: Design, cell: int, slot: Slot, seed: int, subject: int) -> tuple[int, int, pl.DataFrame]:
+    return cell, subject, rehearse(design, slot, seed, subject)
+
+
+def _part_file(out: Path, cell: int, subject: int) -> Path:
+    return out / PARTS / f"{cell}-{subject}.parquet"
+
+
+def _open(out: Path, request: str) -> None:
+    file = out / "sweep.json"
+    if not ((out / PARTS).is_dir() and file.is_file()):
+        refuse_existing(out)
+        (out / PARTS).mkdir(parents=True)
+        file.write_text(request, encoding="utf-8")
+    elif file.read_text(encoding="utf-8") != request:
+        raise Refusal(
+            f"{out} holds an unfinished sweep with other settings. Repeat its command, or choose a new folder."
+        )
+
+
+@contextmanager
+def _workers(workers: int | str) -> Iterator[None]:
+    with ExitStack() as stack:
+        if isinstance(workers, int):
+            stack.enter_context(parallel_config(n_jobs=workers))
+        else:
+            try:
+                from distributed import Client
+            except ImportError:
+                raise Refusal(
+                    '--scheduler needs Dask. Install munin with its extra: pip install ".[cluster]"'
+                ) from None
+            try:
+                stack.enter_context(Client(workers, timeout=10))
+            except (OSError, ValueError) as error:
+                raise Refusal(f"No Dask scheduler answers at {workers}: {error}") from None
+            stack.enter_context(parallel_config(backend="dask", n_jobs=-1))
+        yield
+
+
+def _summarise(
+    out: Path, grid: list[Cell], designs: list[Design], subjects: int, sizes: list[int], track: Track
+) -> None:
+    people, summaries, powers = [], [], []
+    metrics = (*METRICS, "mean_conflict_force_n")
+    for number, (cell, design) in track(enumerate(zip(grid, designs, strict=True)), "Summarising", len(grid)):
+        parts = [pl.read_parquet(_part_file(out, number, subject)) for subject in range(1, subjects + 1)]
+        trials = pl.concat(parts, how="vertical_relaxed").fill_nan(None).filter(pl.col("condition") != TRAINING)
+        each = trials.group_by("subject", "group", "condition", maintain_order=True).agg(
+            *(pl.mean(metric) for metric in metrics), trials_skipped=pl.col("completion_time_s").null_count()
+        )
+        order = pl.col("condition").cast(pl.Enum(list(design.protocol.conditions)))
+        summary = each.group_by("group", "condition").agg(
+            *(column for m in metrics for column in (pl.mean(m), pl.std(m).alias(f"{m}_sd"))),
+            pl.sum("trials_skipped"),
+            n=pl.len(),
+        )
+        power = pl.DataFrame(list(power_rows(each, design.protocol, sizes)))
+        labels = {
+            axis: pl.lit(value if isinstance(value, int | float | str) else str(value)) for axis, value in cell.items()
+        }
+        for tables, table in ((people, each), (summaries, summary.sort("group", order)), (powers, power)):
+            if len(table):
+                tables.append(
+                    table.select(pl.lit(number + 1).alias("cell"), *(v.alias(k) for k, v in labels.items()), pl.all())
+                )
+    joined = {}
+    for name, tables in (("people", people), ("summary", summaries), ("power", powers)):
+        if tables:
+            joined[name] = pl.concat(tables, how="vertical_relaxed").with_columns(simulated=True, note=pl.lit(CAVEAT))
+            write_csv(joined[name], out / f"{name}.csv")
+    sweep_plots.draw(joined["summary"], joined.get("power"), grid, out, designs[0].protocol.texts.font)

@@ -1,0 +1,11 @@
+"""`python3 -m tests [PYTEST ARGUMENTS]` sets up whatever the tests need, and runs them."""
+
+import subprocess
+import sys
+
+from experiment.launch import ROOT, WINDOW_PACKAGES, install_debian_packages, set_up
+
+install_debian_packages(*WINDOW_PACKAGES, "xvfb", "xdotool", "octave", "chromium", "poppler-utils", "git")
+commands = set_up(development=True)
+if sys.argv[1:] != ["--set-up-only"]:
+    sys.exit(subprocess.run([commands / "python", "-m", "pytest", *sys.argv[1:]], cwd=ROOT).returncode)
