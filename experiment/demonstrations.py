@@ -46,6 +46,9 @@ class DemoFile:
                 chosen.add(label)
         return replace(self, demos={label: demo for label, demo in self.demos.items() if label in chosen})
 
+    def with_world_frame(self) -> "DemoFile":
+        return replace(self, demos={label: demo.with_world_frame() for label, demo in self.demos.items()})
+
     def places_in(self, model: Model, names: list[str]) -> list[int]:
         """Where each of this file's coordinates stands among a model's `names`. Refuses a misfit."""
         own, known = ([simplified(name) or name for name in each] for each in (self.names, names))

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from experiment.demonstrations import DemoFile
     from experiment.learning.covariance import Structure
     from experiment.learning.model import Model
+
+POOR_FIT = 0.1  # of the variance
 
 Demos = Annotated[
     Path,
@@ -53,6 +56,10 @@ def train(
         float | None,
         Option(metavar="SHARE", help="Of each column's variance, added to every covariance (0.0001)."),
     ] = None,
+    world_frame: Annotated[
+        bool,
+        Option("--world-frame", help="Add a fixed frame, for a passage that never moves."),
+    ] = False,
     only: Only = None,
     plot: Plot = "png",
 ) -> None:
@@ -68,6 +75,7 @@ def train(
     if floor is not None and not 1e-10 <= floor <= 1:
         raise Refusal(f"--floor must be from 1e-10 to 1, not {floor}.")
     file = read_demonstrations(demos).only(only)
+    file = file.with_world_frame() if world_frame else file
     taught = list(file.demos.values())
     structure = _structure(covariance, tying, rank, blocks, len(file.columns), timed=method == "tpgmm")
     recipe = learning.Recipe(method, structure, floor or FLOOR)
@@ -75,17 +83,19 @@ def train(
     with _one_thread(), _iterations() as count:
         if states is None:
             states = choose_states(taught, recipe, _print_held_out_error, count)
-            print(f"Cross-validation chose {states} states.")
+            print(f"Cross-validation chose K = {states}.")
         learnt = learning.train(taught, states, recipe, count)
         paths = _paths(learnt, file)
     shape = learnt.emissions.means.shape
-    title = f"{method}, {states} states, {structure.kind} covariance"
+    title = f"{method}, K = {states}, {structure.kind} covariance"
     stored = io.BytesIO()
-    write_model(stored, learnt, file.names)
+    write_model(stored, learnt, file.names, world_frame)
     _write_new({model: stored.getvalue()} | _draw(picture, learnt, file, paths, title))
     full = replace(structure, kind="full").parameters(*shape)
     print(f"Model: {title}. Covariance parameters: {structure.parameters(*shape)} (full: {full}).")
     _print_outcome(file, paths, len(file.columns), model, picture)
+    if file.first.anchored and not world_frame:
+        _warn_of_a_poor_fit(file, paths)
 
 
 def reproduce(
@@ -103,10 +113,11 @@ def reproduce(
 
     from experiment.demonstrations import read_demonstrations
     from experiment.learning.model import reordered
-    from experiment.learning.model_file import read_model
+    from experiment.learning.model_file import has_world_frame, read_model
 
     learnt, names = read_model(model)
     file = read_demonstrations(demos).only(only)
+    file = file.with_world_frame() if has_world_frame(model) else file
     learnt = reordered(learnt, file.places_in(learnt, names))
     if error_columns and error_columns > len(file.columns):
         raise Refusal(f"--error-columns is {error_columns}, but {demos} has {len(file.columns)} coordinates.")
@@ -168,7 +179,7 @@ def _iterations() -> Iterator[Callable[[float], None]]:
 
 
 def _print_held_out_error(states: int, error: float) -> None:
-    print(f"{states:4} states: held-out error {error:.2%} of the variance", flush=True)
+    print(f"  K = {states}: held-out error {error:.2%} of the variance", flush=True)
 
 
 def _paths(model: "Model", file: "DemoFile") -> dict[str, "np.ndarray"]:
@@ -206,6 +217,19 @@ def _print_outcome(
     squares = [((paths[label] - demo.points)[:, :columns] ** 2).mean() for label, demo in file.demos.items()]
     print(f"Mean square error over {_listed(file.columns[:columns])}: {sum(squares) / len(squares):.4g}")
     print(f"Wrote {output}" + (f" and {picture}" if picture else ""))
+
+
+def _warn_of_a_poor_fit(file: "DemoFile", paths: dict[str, "np.ndarray"]) -> None:
+    import numpy as np
+
+    points = np.concatenate([demo.points for demo in file.demos.values()])
+    missed = np.square(np.concatenate(list(paths.values())) - points).sum() / len(points) / points.var(0).sum()
+    if missed > POOR_FIT:
+        print(
+            f"munin: warning: the paths miss {missed:.0%} of the demonstrations' variance. Try more --states, "
+            "or --world-frame if different starts and ends lead through the same passage.",
+            file=sys.stderr,
+        )
 
 
 def _listed(names: list[str]) -> str:

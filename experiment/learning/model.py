@@ -24,11 +24,16 @@ class Demonstration:
     times: np.ndarray  # [T], in any unit, never falling
     A: np.ndarray  # [P, D, D]
     b: np.ndarray  # [P, D]
-    anchored: bool = False  # b holds the movement's start and end, so a path must join them
+    anchored: bool = False  # the first two frames are the start and the end, so a path must join them
 
     @classmethod
     def between_its_ends(cls, points: np.ndarray, times: np.ndarray) -> "Demonstration":
         return cls(points, times, np.tile(np.eye(points.shape[1]), (2, 1, 1)), points[[0, -1]], anchored=True)
+
+    def with_world_frame(self) -> "Demonstration":
+        """One more frame, which never moves."""
+        A = np.concatenate([self.A, np.eye(self.b.shape[1])[None]])
+        return replace(self, A=A, b=np.pad(self.b, ((0, 1), (0, 0))))
 
     @property
     def duration(self) -> float:
@@ -92,7 +97,7 @@ def path_for(model: Model, demo: Demonstration) -> np.ndarray:
     if isinstance(model, TimedMixture):
         return regress(_timed_product(model, demo), model.span * demo.phases).means
     steps = max(2, whole_steps(model.duration_mean.sum()))
-    start, end = demo.b if demo.anchored else (None, None)
+    start, end = demo.b[:2] if demo.anchored else (None, None)
     path = reproduce(model, demo.A, demo.b, steps, start, end=end).path
     return _interpolate(path, np.linspace(0, 1, steps), demo.phases)
 

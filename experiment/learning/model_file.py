@@ -18,11 +18,15 @@ _CHAIN = ("initial", "transitions", "duration_mean", "duration_variance")
 _LONGEST_STAY = 100_000  # steps
 
 
-def write_model(file: BinaryIO, model: Model, coordinates: list[str]) -> None:
-    """`coordinates` names the columns; it is empty if they had no names."""
+def write_model(file: BinaryIO, model: Model, coordinates: list[str], world_frame: bool = False) -> None:
+    """`coordinates` names the columns; it is empty if they had no names.
+
+    `world_frame` records that the last frame was added to those of the demonstrations.
+    """
     arrays = {name: getattr(model.emissions, name) for name in _EMISSIONS}
     arrays |= {name: getattr(model, name) for name in (_CHAIN if isinstance(model, Hsmm) else ("span",))}
-    np.savez(file, **arrays | {"coordinates": np.array(coordinates, str), _MARK: VERSION})
+    arrays |= {"coordinates": np.array(coordinates, str), "world_frame": world_frame, _MARK: VERSION}
+    np.savez(file, **arrays)
 
 
 def read_model(path: Path) -> tuple[Model, list[str]]:
@@ -42,6 +46,10 @@ def read_model(path: Path) -> tuple[Model, list[str]]:
     except (ValueError, TypeError) as error:
         raise LearningError(f"{path} is damaged: {error}. Train the model again.") from None
     return model, coordinates
+
+
+def has_world_frame(path: Path) -> bool:
+    return np.array_equal(read_arrays(path, ("world_frame",), "a model file").get("world_frame", False), True)
 
 
 def _checked(arrays: dict[str, np.ndarray]) -> Model:

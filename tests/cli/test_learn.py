@@ -21,7 +21,7 @@ def run(*arguments):
         app.command()(command)
     result = CliRunner().invoke(app, [*map(str, arguments), "--plot", "none"], catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    return result.stdout
+    return result.output
 
 
 @pytest.fixture
@@ -75,6 +75,21 @@ def test_a_table_is_learnt_and_reproduced_in_its_own_column_order(taught, method
     }
     np.testing.assert_allclose(swapped[["x", "y"]], out[["x", "y"]], atol=1e-9)
     np.testing.assert_allclose(out[["x", "y"]], taught[["x", "y"]], atol=0.035)
+
+
+@pytest.mark.parametrize("method", ["tpgmm", "hsmm"])
+def test_a_fixed_passage_needs_the_world_frame_and_train_says_so(tmp_path, monkeypatch, method):
+    monkeypatch.chdir(tmp_path)
+    tables = []
+    for demo in range(8):
+        done = np.linspace(0, 1, 100) ** (0.9 + 0.03 * demo)
+        y = np.interp(done, [0, 0.3, 0.7, 1], [0.05 * (-1) ** demo, 0, 0, 0.05 * (-1) ** (demo // 2)])
+        tables.append(pd.DataFrame({"demo": demo, "x": done / 5, "y": y + 0.001 * np.sin(9 * done + demo)}))
+    pd.concat(tables).to_csv("demos.csv", index=False)
+    assert "--world-frame" in run("train", "demos.csv", "poor", "--method", method, "--states", 8)
+    assert "warning" not in run("train", "demos.csv", "model", "--method", method, "--world-frame")
+    run("reproduce", "model", "demos.csv", "out.csv")
+    assert pd.read_csv("out.csv").query("0.075 < x < 0.125").y.abs().max() < 0.005
 
 
 @pytest.mark.parametrize(

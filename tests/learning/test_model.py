@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 from experiment.learning.covariance import KINDS, Structure
 from experiment.learning.errors import LearningError
@@ -105,7 +106,8 @@ def test_the_motion_capture_clip_is_regenerated(reference, tying, limit):
     clip = np.load(reference / "cmu_salsa_60_10.npz")["data"]
     dance = Demonstration(clip[:, 1:], clip[:, 0], np.eye(93)[None], np.zeros((1, 93)))
     structure = Structure("semitied" if tying else "full")
-    model = train([dance], 75, Recipe("tpgmm", structure))  # time is the 94th dimension
+    with threadpool_limits(1):
+        model = train([dance], 75, Recipe("tpgmm", structure))  # time is the 94th dimension
     assert np.sqrt(np.mean((path_for(model, dance) - dance.points) ** 2)) < limit
 
 
