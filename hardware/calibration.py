@@ -24,9 +24,7 @@ def project(homography: ArrayLike, points: ArrayLike) -> np.ndarray:
 
 @dataclass(frozen=True)
 class CameraMapping:
-    homography: tuple[
-        tuple[float, ...], ...
-    ]  # from task metres to pixels; (0, 0) is the first pixel's centre
+    homography: tuple[tuple[float, ...], ...]  # from task metres to pixels; (0, 0) is the first pixel's centre
     size_px: tuple[int, int]
     error_mm: float
     source: str  # the camera that this holds for
@@ -49,7 +47,7 @@ class Placement:
 
     def in_task(self, device_m: ArrayLike) -> np.ndarray:
         cos, sin = math.cos(self.turn_rad), math.sin(self.turn_rad)
-        return project([[cos, -sin, self.x_m], [sin, cos, self.y_m], [0, 0, 1]], device_m)
+        return project(np.array([[cos, -sin, self.x_m], [sin, cos, self.y_m], [0, 0, 1]]), device_m)
 
 
 @dataclass(frozen=True)

@@ -36,14 +36,11 @@ class Texts(Table):
     training: str = "First come {trials} trials to get used to the task. Take hold of the handle."
     set_title: str = "Set {set} of {sets}"
     set: str = (
-        "Rest for as long as you like.\n\nThis set has {trials} trials. "
-        "Be as fast as you can without touching a wall."
+        "Rest for as long as you like.\n\nThis set has {trials} trials. Be as fast as you can without touching a wall."
     )
     thanks_title: str = "Thank you"
     thanks: str = "That was the last set. Please tell the experimenter that you have finished."
-    declined: str = (
-        "You have chosen not to take part, and nothing more is recorded. Please tell the experimenter."
-    )
+    declined: str = "You have chosen not to take part, and nothing more is recorded. Please tell the experimenter."
     returning: str = "Return to Start"
     ready: str = "Start when ready"
     running: str = "Started!"

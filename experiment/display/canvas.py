@@ -72,14 +72,10 @@ class Texture:
         size = pixels.shape[1], pixels.shape[0]
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
         if size == self.size:
-            gl.glTexSubImage2D(
-                gl.GL_TEXTURE_2D, 0, 0, 0, *size, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
-            )
+            gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
             return
         self.size = size
-        gl.glTexImage2D(
-            gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
-        )
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         for wrap in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, wrap, gl.GL_CLAMP_TO_EDGE)
 
@@ -127,7 +123,7 @@ class Canvas:
         self._size = (0, 0)
         self._listen()
 
-    def show(self, shapes: list[Shape], caption: str) -> None:
+    def show(self, shapes: list[Shape], title: str) -> None:
         """Draw these, unless they are what the screen shows already."""
         if shapes != self._shown:
             self._shown = shapes
@@ -135,7 +131,7 @@ class Canvas:
             for shape in shapes:
                 self._draw(shape)
             self.window.flip()
-        if caption != self._native.caption:
+        if (caption := f"Munin · {title}") != self._native.caption:
             self._native.set_caption(caption)
 
     def wait(self) -> None:

@@ -37,7 +37,11 @@ class Dialog:
         self._controls = [
             [CONTROLS[field.item.kind](field, face, texts) for field in leaf.fields] for leaf in self.leaves
         ]
-        self._turn_to(0)
+        self.page = 0
+        self._focus = 0  # counts through the page's controls, then its buttons
+        self._was_refused = False
+        self._dragged: Slider | None = None
+        self._shapes: list[Shape] | None = None
 
     @property
     def caption(self) -> str:
@@ -88,8 +92,7 @@ class Dialog:
 
     def _turn_to(self, page: int) -> None:
         self.page, self._focus, self._was_refused = page, 0, False
-        self._dragged: Slider | None = None
-        self._shapes: list[Shape] | None = None
+        self._dragged = self._shapes = None
 
     def _move_focus(self, step: int) -> None:
         self._focus = max(0, min(self._focus + step, len(self.controls) + len(self.buttons) - 1))
@@ -158,9 +161,6 @@ class Dialog:
                 box, colour = (Box(rect, ACCENT), WHITE) if is_complete else (Box(rect, SHADE), MUTED)
             text, bold = getattr(self._texts, name), name in PRIMARY
             shapes += [box, *self._face.fit(text, rect.inset(12, 2), 24, colour, bold=bold, align="centre")]
-        if isinstance(self.view, Notice):
-            hint = "" if self.view.asks_to_leave else self._texts.rearm_help
-            return [*shapes, *self._face.fit(hint, layout.NOTICE_HINT, 24, MUTED)]
         if self._was_refused and not is_complete:
             shapes += self._face.fit(self._texts.incomplete, layout.FOOTNOTE, 20, RED, align="centre")
         elif self.controls:

@@ -21,7 +21,6 @@ BUTTONS = {
     "stay": Rect(980, 636, 220, 56),
 }
 FOOTNOTE = Rect(380, 632, 390, 64)
-NOTICE_HINT = Rect(160, 632, 960, 64)
 
 READING_SIZE = 30
 INSTRUCTION_SIZE = 23
@@ -148,9 +147,7 @@ def _scale(face: Typeface, item: Item, y: float, size: float) -> tuple[list[Rect
     return [Rect(row.x + at * width / cells, y, width / cells, height) for at in range(cells)], labels
 
 
-def _options(
-    face: Typeface, options: tuple[str, ...], y: float, size: float
-) -> tuple[list[Rect], list[Label]]:
+def _options(face: Typeface, options: tuple[str, ...], y: float, size: float) -> tuple[list[Rect], list[Label]]:
     """A grid with as many columns as the longest option allows."""
     indent, gap = 2 * size, 0.4 * size
     wanted = max(200, *(face.width(option, size) + indent + size for option in options))

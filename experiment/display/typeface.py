@@ -119,9 +119,7 @@ def _bundled() -> tuple[Face, Face]:
 def _installed(name: str) -> tuple[Face, Face]:
     styles = {style: face for family, style, face in _system_faces() if family == name.strip().casefold()}
     if not styles:
-        raise Refusal(
-            f"The font '{name}' is not installed. Install it, or change font under [texts] in the protocol."
-        )
+        raise Refusal(f"The font '{name}' is not installed. Install it, or change font under [texts] in the protocol.")
     regular = styles.get("regular") or styles.get("book") or styles[min(styles, key=len)]
     return regular, styles.get("bold", regular)
 

@@ -3,18 +3,25 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
 from experiment.display.scene import Scene, fitted
-from experiment.display.screens import screen_is_available
+from experiment.display.screens import require_screen
 from experiment.display.shapes import AMBER, Box, Rect, Shape
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
+from hardware.calibration import Calibration
 from protocols.task import Task
 from protocols.texts import Texts
+
+if TYPE_CHECKING:
+    from experiment.display.feed import Feed
 
 BADGE = Rect(1014, 6, 260, 28)
 ECHO_S = 0.5  # the usual double-click time
@@ -43,7 +50,11 @@ class EchoFilter:
 
 
 class ParticipantWindow:
-    """`tasks` are all the corridors of the study: naming them keeps one scale for all."""
+    """`tasks` are all the corridors of the study: they share one scale on screen, and one printed sheet.
+
+    `camera` is a number, "rendered", or a video file, which is looked for from `folder`.
+    `draw_tool` is for a real camera over a simulated slave.
+    """
 
     def __init__(
         self,
@@ -52,12 +63,15 @@ class ParticipantWindow:
         screen: int = 0,
         fullscreen: bool = True,
         simulated: bool = False,
-        camera: int | str | None = None,
         tasks: Sequence[Task] = (),
+        camera: int | str | None = None,
+        calibration: Calibration | None = None,
+        folder: Path = Path(),
+        draw_tool: bool = False,
     ) -> None:
-        if not screen_is_available():
-            raise Refusal("There is no screen to open a window on. Run this from a desktop.")
+        require_screen()
         self._texts, self._face, self._tasks = texts, Typeface(texts.font), list(tasks)
+        self._face.check_covers("".join(texts.model_dump(exclude={"font"}).values()))
         self._badge: list[Shape] = []
         if simulated:
             words = self._face.fit(texts.simulated, BADGE.inset(8, 0), 19, bold=True, align="centre")
@@ -66,10 +80,17 @@ class ParticipantWindow:
         self._dialog: Dialog | None = None
         self._resumable: Dialog | None = None
         self._echoes = EchoFilter()
+        self._feed: Feed | None = None
+        with ExitStack() as opened:
+            if camera is not None:
+                from experiment.display import feed
 
-        from experiment.display.canvas import Canvas  # needs a screen even to be imported
+                self._feed = feed.Feed(camera, tasks, calibration or Calibration(), folder, draw_tool or simulated)
+                opened.callback(self._feed.close)
+            from experiment.display.canvas import Canvas  # needs a screen even to be imported
 
-        self._canvas = Canvas(self._face, screen, fullscreen)
+            self._canvas = opened.enter_context(closing(Canvas(self._face, screen, fullscreen)))
+            self._opened = opened.pop_all()
 
     def frame(self, view: View) -> Response:
         self._canvas.hide_idle_pointer(isinstance(view, TaskView))
@@ -80,31 +101,54 @@ class ParticipantWindow:
             return replace(response, action=Action.ESCAPE)
         return response
 
+    def record(self, file: Path | None) -> None:
+        """Record the camera's pictures of task views to this .mkv file from now on; None stops."""
+        if self._feed:
+            self._feed.record(file)
+        elif file:
+            raise Refusal("There is no camera to record. Set camera under [setup], or turn record_video off.")
+
     def close(self) -> None:
-        self._canvas.close()
+        self._opened.close()
 
     def _task_frame(self, view: TaskView) -> tuple[Response, list[Event]]:
         self._dialog = self._resumable = None
-        if self._scene is None or (view.task is not self._scene.task and view.task != self._scene.task):
-            self._scene = Scene(view.task, fitted([view.task, *self._tasks]), self._face, self._texts)
-        scene = self._scene
-        shapes = [scene.underlay, *scene.overlay(view), *scene.tool(view)]
-        self._canvas.show(shapes + self._badge, f"Munin · {view.progress} · {view.prompt}")
+        scene, feed = self._scene_for(view.task), self._feed
+        shapes: list[Shape] = [feed.photo(view)] if feed else []
+        if not feed or feed.to_stage is None:
+            shapes.append(scene.underlay)
+        shapes += scene.overlay(view)
+        if not feed or feed.lacks_tool:
+            shapes += scene.tool(view)
+        self._canvas.show(shapes + self._badge, f"{view.progress} · {view.prompt}")
+        age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh
         events, pointer = self._canvas.events(), self._canvas.pointer
-        return Response(pointer_m=scene.in_metres(pointer) if pointer else None), events
+        pointer_m = scene.in_metres(pointer) if pointer else None
+        trouble = feed.camera.trouble if feed else None
+        return Response(pointer_m=pointer_m, frame_age_s=age_s, trouble=trouble), events
+
+    def _scene_for(self, task: Task) -> Scene:
+        if self._scene is None or (task is not self._scene.task and task != self._scene.task):
+            to_stage = self._feed.to_stage if self._feed else None
+            if to_stage is None:
+                to_stage = fitted([task, *self._tasks])
+            self._scene = Scene(task, to_stage, self._face, self._texts)
+            if self._feed:
+                self._feed.lay(task)
+        return self._scene
 
     def _dialog_frame(self, view: Page | Form | Notice) -> tuple[Response, list[Event]]:
         before = self._dialog
         dialog = self._dialog = self._dialog_for(view)
         unseen: list[Event] = []
         if dialog is not before:  # what was pressed before it appeared was not meant for it
-            self._canvas.show(dialog.shapes() + self._badge, "Munin")
+            self._canvas.show(dialog.shapes() + self._badge, "")
             self._echoes.page_turned()
             unseen = self._canvas.events()
             for event in unseen:
                 self._echoes.drops(event)
-        self._canvas.show(dialog.shapes() + self._badge, f"Munin · {dialog.caption}")
+        self._canvas.show(dialog.shapes() + self._badge, dialog.caption)
         self._canvas.wait()
         events = self._canvas.events()
         return self._answer(dialog, events), unseen + events
