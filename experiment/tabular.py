@@ -227,7 +227,7 @@ def _table(path: Path, rows: Iterator[Row], delimiter: str) -> Table:
     lines, body, size = [], [], 0
     for line, row in rows:
         size += max(len(row), len(header))
-        if len(row) > MAX_COLUMNS or size > MAX_CELLS:
+        if max(len(row), len(header)) > MAX_COLUMNS or size > MAX_CELLS:
             raise _too_large(path)
         if "".join(row).strip() and row != header:  # joined files repeat their header
             lines.append(line)

@@ -122,7 +122,7 @@ def read_cohort(sessions: Iterable[Session], problems: list[str]) -> Cohort:
     for session in one_at_a_time(sessions):
         tables.add(session, partial(traces.add, session), events=False)
         protocol = session.protocol
-        version = hash(protocol.model_dump_json(exclude={"setup": {"device", "operator", "port", "screen"}}))
+        version = hash(protocol.model_dump_json(exclude={"setup"}))
         settings[session.subject] = dict(protocol.analysis, rate_hz=protocol.setup.rate_hz, protocol=version)
         subscales |= _subscales(session)
     return Cohort(

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from experiment.analysis.cohort import Cohort, label
+from experiment.analysis.cohort import LABELS, Cohort, label
 from experiment.analysis.inference import Result
 from experiment.analysis.movement_figures import movement_plots
 from experiment.analysis.statistics import order_groups
@@ -57,6 +57,8 @@ def _measure_panels(measures: Sequence[str], draw: Callable[[Axes, str], None], 
     for panel, measure in zip(axes, measures, strict=True):
         draw(panel, measure)
         panel.set_ylabel(label(measure))
+        if measure in LABELS and panel.get_ylim()[0] < 0:  # only an interval reaches below zero
+            panel.set_ylim(bottom=-0.03 * panel.get_ylim()[1])
     add_legend(figure)
     return figure
 
@@ -116,8 +118,8 @@ def _draw_brackets(panel: Axes, names: list[str], significant: list[Result]) -> 
         y = high + step * (row + 0.3)
         x = [left + 0.05, left + 0.05, right - 0.05, right - 0.05]
         panel.plot(x, [y - step / 5, y, y, y - step / 5], color="k", lw=0.7)
-        panel.text((left + right) / 2, y - step / 8, mark, ha="center", va="baseline")
-    panel.set(yticks=ticks, ylim=(low, high + step * len(rows)))
+        panel.text((left + right) / 2, y + step / 20, mark, ha="center", va="baseline")
+    panel.set(yticks=ticks, ylim=(low, high + step * (len(rows) + 0.2)))
 
 
 def _groups(cohort: Cohort) -> Plot:
@@ -133,21 +135,22 @@ def _by_condition(trials: pd.DataFrame, metric: str, along: str, names: Sequence
     return {name: means.loc[name].dropna(axis=1, how="all") for name in names if name in means.index}
 
 
-def _along(cohort: Cohort, column: str, name: str) -> Figure:
+def _along(cohort: Cohort, column: str, name: str, bars: bool) -> Figure:
     def draw(panel: Axes, metric: str) -> None:
-        _draw_means(panel, _by_condition(cohort.trials, metric, column, cohort.conditions), looks(cohort.conditions))
+        series = _by_condition(cohort.trials, metric, column, cohort.conditions)
+        _draw_means(panel, series, looks(cohort.conditions), 0.3 * bars, bars)
         _whole_numbers(panel, name)
 
     return _measure_panels(cohort.metrics, draw)
 
 
 def _paths(cohort: Cohort) -> Plot:
-    return Plot("paths", f"Each condition on each path. {BARS}", _along(cohort, "path", "Path"))
+    return Plot("paths", f"Each condition on each path. {BARS}", _along(cohort, "path", "Path", bars=True))
 
 
 def _positions(cohort: Cohort) -> Plot:
-    caption = f"Each condition by its place in the session. Every point stands for other people. {BARS}"
-    return Plot("order", caption, _along(cohort, "block", "Place in the order"))
+    caption = "Each condition by its place in the session. The points of one line are means over different people."
+    return Plot("order", caption, _along(cohort, "block", "Place in the order", bars=False))
 
 
 def _subjects(cohort: Cohort) -> Plot:

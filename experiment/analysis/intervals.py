@@ -40,7 +40,7 @@ def by_bootstrap(effect: Callable[..., np.ndarray], *samples: np.ndarray) -> Int
     resamples = [each[random.integers(len(each), size=(RESAMPLES, len(each)))] for each in samples]
     with np.errstate(invalid="ignore", divide="ignore"):  # a resample in which all values tie has no effect
         high, low = np.quantile(np.nan_to_num(effect(*resamples)), TAILS)
-    return low, high
+    return (low, high) if low < high else (np.nan, np.nan)  # people who all agree give resamples that all agree
 
 
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:

@@ -56,7 +56,7 @@ def _design(cohort: Cohort) -> str:
         "A training block came first, and is left out of all tests."
         if TRAINING in set(cohort.all_trials.condition)
         else "",
-        f"Orders followed a Williams square: {counted(len(orders), 'order')} occurred, each {_either(orders)} times."
+        f"Orders followed a Williams square: {counted(len(orders), 'order')}, with n = {_either(orders)} each."
         if cohort.trials.block.nunique() > 1
         else "",
     ]

@@ -26,7 +26,7 @@ def noting_damage(problems: list[str]) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DamagedSamples)
         yield
-    for message in (str(warning.message) for warning in caught):
+    for message in (str(each.message) for each in caught if each.category is DamagedSamples):
         if message not in problems:
             problems.append(message)
 

@@ -53,7 +53,8 @@ def _by_path(cohort: Cohort, measure: str, people: pd.Index, conditions: list[st
     """The wide table of condition x path, if every condition has the same two or more paths."""
     if measure not in cohort.metrics or not conditions:
         return None
-    wide = cohort.cells[measure].unstack(["condition", "path"]).reindex(people)[conditions]
+    cells = cohort.cells[measure]
+    wide = cells[cells.index.isin(people, "subject")].unstack(["condition", "path"])[conditions]
     paths = wide.columns.unique("path")
     if len(paths) < 2 or wide.shape[1] != len(paths) * len(conditions):
         return None

@@ -1,0 +1,116 @@
+"""Each design gets its tests, and each gap in the data its explanation."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from experiment.analysis import steering
+from experiment.analysis.cohort import read_cohort
+from experiment.analysis.hypotheses import verdicts
+from experiment.analysis.statistics import all_tests
+from tests.analysis.scripted import DEMO, LINE, Move, add_session, new_study, ticked, varied
+
+pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
+
+
+def analysed(folder, protocol, people, *scripts):
+    study = new_study(folder, protocol)
+    cohort = read_cohort([add_session(study, *scripts) for _ in range(people)], [])
+    results = all_tests(cohort)
+    return cohort, results, {(each.metric, each.test, each.effect, each.group): each for each in results}
+
+
+@pytest.fixture(scope="module")
+def thesis(tmp_path_factory):
+    def moves(session, block, trial):
+        empty_cell = (session.subject, block.condition, trial) == (2, "cHSC", 1)
+        return Move(skipped=True) if empty_cell else varied(session, block, trial)
+
+    def answers(session, block, form):
+        return [None] * 9 if (session.subject, block.condition) == (3, "Manual") else ticked(session, block, form)
+
+    return analysed(tmp_path_factory.mktemp("thesis"), DEMO, 8, moves, answers)
+
+
+def test_post_hoc_tests_are_corrected_over_the_conditions_that_have_the_metric(thesis):
+    cohort, _, found = thesis
+    for metric, pairs in (("completion_time_s", 6), ("max_conflict_force_n", 3)):
+        means = cohort.all_trials.pivot_table(metric, "subject", "condition")
+        expected, result = stats.ttest_rel(means.wHSC, means.waHSC), found[metric, "paired_t", "wHSC vs waHSC", ""]
+        assert (result.statistic, result.p) == pytest.approx((expected.statistic, min(1, pairs * expected.pvalue)))
+
+
+def test_a_gap_costs_a_person_only_the_tests_that_need_it(thesis):
+    found = thesis[2]
+    anova = found["completion_time_s", "rm_anova", "condition:path", ""]
+    assert (anova.n, anova.note) == (7, "Left out for missing values: subject 2.")
+    assert found["completion_time_s", "paired_t", "Manual vs cHSC", ""].n == 7
+    assert found["completion_time_s", "paired_t", "Manual vs wHSC", ""].n == 8
+    assert "subject 3" in found["usefulness", "paired_t", "Manual vs cHSC", ""].note
+    assert found["usefulness", "cronbach_alpha", "all conditions", ""].n == 31
+    assert found["wall_hits", "friedman", "condition", ""].note == "Every value is 0."
+
+
+def test_the_order_analysis_splits_people_by_what_came_first(thesis):
+    cohort, _, found = thesis
+    early = cohort.people.order.map(lambda order: order.index("wHSC") < order.index("waHSC"))
+    means = cohort.all_trials.pivot_table("completion_time_s", "subject", "condition")
+    gain = means.wHSC - means.waHSC
+    assert found["completion_time_s", "paired_t", "wHSC vs waHSC | wHSC first", ""].difference == pytest.approx(
+        gain[early].mean()
+    )
+    expected = stats.ttest_ind(gain[early], gain[~early], equal_var=False).pvalue
+    assert found["completion_time_s", "welch_t", "order", ""].p_uncorrected == pytest.approx(expected)
+
+
+def test_verdicts_heed_the_direction(thesis):
+    cohort, results, _ = thesis
+    assert [each.verdict for each in verdicts(cohort, results)] == ["not supported", "partly supported", "contradicted"]
+    assert steering.fits(cohort) == []
+
+
+def test_groups_that_share_conditions_get_a_mixed_anova(tmp_path):
+    _, _, found = analysed(tmp_path, LINE + "conditions = {A = {}, B = {}}\ngroups = {young = {}, old = {}}", 6)
+    assert {key[1:]: each.n for key, each in found.items() if key[0] == "completion_time_s" and each.tested} == {
+        ("mixed_anova", "group", ""): 6,
+        ("mixed_anova", "condition", ""): 6,
+        ("mixed_anova", "group:condition", ""): 6,
+        ("welch_t", "group young vs group old", ""): 6,
+        ("paired_t", "A vs B", ""): 6,
+        ("rm_anova", "condition", "young"): 3,
+        ("paired_t", "A vs B", "young"): 3,
+        ("rm_anova", "condition", "old"): 3,
+        ("paired_t", "A vs B", "old"): 3,
+    }
+
+
+def test_conditions_done_by_different_people_are_not_paired(tmp_path):
+    protocol = """
+    conditions = {Manual = {}, wHSC = {}}
+    groups = {one = {conditions = ["Manual"]}, two = {conditions = ["wHSC"]}}
+    hypotheses = [
+        {name = "H", metrics = ["completion_time_s"], lower = "Manual", higher = "wHSC"},
+        {name = "Misspelt", metrics = ["tiem"], lower = "Manual", higher = "wHSC"},
+    ]
+    """
+    cohort, results, _ = analysed(tmp_path, LINE + protocol, 6)
+    assert {each.test for each in results} == {"welch_anova", "welch_t", "kruskal", "mann_whitney"}
+    assert [each.verdict for each in verdicts(cohort, results)] == ["supported", "not testable"]
+
+
+def test_the_steering_law_is_recovered_for_each_kind_of_assistance(tmp_path):
+    widths = "".join(
+        f"conditions.{name}{mm} = {{task.width_m = {mm / 1000}, guidance.enabled = {guided}}}\n"
+        for name, guided in (("free", "false"), ("led", "true"))
+        for mm in (5, 10, 20)
+    )
+
+    def moves(session, block, trial):
+        condition = session.condition(block.condition)
+        slope_s = (0.01 if condition.guidance.enabled else 0.03) + 0.001 * (session.subject - 2)
+        return Move(0.2 + slope_s * 0.2 / condition.task.width_m)
+
+    free, led = steering.fits(analysed(tmp_path, LINE + widths, 3, moves)[0])
+    assert (free.name, free.times_s.columns.tolist()) == ("free5, free10, free20", [10, 20, 40])
+    np.testing.assert_allclose([free[2:5], led[2:5]], [[0.2, 0.03, 1], [0.2, 0.01, 1]])
+    assert free.result.statistic == pytest.approx(0.03 / 0.001 * 3**0.5)
