@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from experiment.controller.beside import adapter_class
+from experiment.controller.beside import adapter_class, adapter_fault
 from experiment.controller.plans import Plan, adapter_of
 from experiment.controller.records import Adapter
 from experiment.engine.checks import gain_fault, geometry_fault, reference_fault
@@ -44,7 +44,8 @@ class Design:
                     learnt[name] = stored_model(condition, folder, file) if stored else train(condition, folder)
                 design.models[name] = learnt[name]
                 for path in condition.task.path_numbers:
-                    _refuse(key, reference_fault(design.plan(*key, path)))
+                    plan = design.plan(*key, path)
+                    _refuse(key, reference_fault(plan) or adapter_fault(condition.adaptation, plan.references[path]))
         return design
 
     @classmethod
