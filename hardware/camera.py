@@ -1,5 +1,6 @@
 """Pictures from a camera or a stand-in, read in a thread so that the newest is always at hand."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -22,7 +23,9 @@ RETRY_S = 0.25
 OPENING_S = 30.0
 
 cv2.setNumThreads(1)  # the controller needs a core to itself
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures are reported in our own words
+# Failures are reported in our own words.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 class Source(Protocol):

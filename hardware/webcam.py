@@ -38,21 +38,22 @@ class Webcam:
         for setting, value in WANTED.items():
             self._capture.set(setting, value)
         self.rate_hz = self._capture.get(cv2.CAP_PROP_FPS) or 30.0
-        self._last, self._changed_s = np.empty(0), 0.0
         try:
             self.unlocked = self._lock_all()
+            self._last = self._grab()
         except DeviceError:
             self.close()
             raise
 
     def read(self) -> np.ndarray:
-        picture = self._grab()
-        # A live sensor is noisy, so no two of its pictures are the same.
-        if not np.array_equal(sample := picture[::4, ::4], self._last):
-            self._last, self._changed_s = sample, time.perf_counter()
-        elif time.perf_counter() - self._changed_s > FROZEN_S:
-            raise DeviceError(f"{self._name} repeats one picture. Uncover it, or unplug it and plug it in again.")
-        return cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+        """A live sensor is noisy, so a picture that equals the last one is not a new one."""
+        started_s = time.perf_counter()
+        while time.perf_counter() - started_s < FROZEN_S:
+            picture = self._grab()
+            if not np.array_equal(picture[::4, ::4], self._last[::4, ::4]):
+                self._last = picture
+                return cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+        raise DeviceError(f"{self._name} repeats one picture. Uncover it, or unplug it and plug it in again.")
 
     def close(self) -> None:
         self._set_automatic()  # a camera keeps its settings for the next program

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import time
 from dataclasses import replace
 
@@ -121,6 +122,7 @@ class Canvas:
         self._next_frame_s = self._moved_s = 0.0
         self._pointer_is_visible = True
         self._size = (0, 0)
+        self._held_digit = ""
         self._listen()
 
     def show(self, shapes: list[Shape], title: str) -> None:
@@ -201,7 +203,7 @@ class Canvas:
 
         def locate(x: int, y: int) -> Point:
             width, height = self._native.get_size()
-            self.pointer = Viewport((width, height)).inward(x, height - y)
+            self.pointer = Viewport((width, height)).inward(x, height - 1 - y)
             self._moved_s = time.perf_counter()
             return self.pointer
 
@@ -218,8 +220,12 @@ class Canvas:
                 self._events.append(Key(MOTIONS[motion]))
 
         def on_text(text: str) -> None:
-            if text.isprintable():
+            if text.isprintable() and text != self._held_digit:
                 self._events.append(Typed(text))
+                self._held_digit = text if text.isdecimal() else ""  # or it would answer line after line
+
+        def on_key_release(*_: int) -> None:
+            self._held_digit = ""
 
         def redraw(*_: int) -> None:
             self._shown = None
@@ -233,6 +239,12 @@ class Canvas:
         native.on_mouse_release = native.on_mouse_leave = native.on_mouse_scroll = lambda *_: None
         native.on_close = lambda: self._events.append(Key("escape"))
         native.on_expose = native.on_resize = redraw
+        native.on_key_release = on_key_release
+        if sys.platform == "linux":
+            # pyglet asks this only of its first connection to X11; without it a held key is pressed anew.
+            pyglet.window.xlib.XkbSetDetectableAutoRepeat(native._x_display, 1, None)
+            # A key that is let go in another window would otherwise be deaf once, and it may be F12.
+            native.on_deactivate = native.pressed_keys.clear
 
 
 def _windowed_size() -> tuple[int, int]:

@@ -18,6 +18,7 @@ from protocols.texts import Texts
 CORRIDOR = Rect(170, 160, 940, 440)
 SIGNS = Rect(10, 112, 1260, 540)  # where arrows and their words may go
 PROGRESS = Rect(440, 694, 400, 6)
+BANDS = (Rect(0, 0, s.WIDTH, 104), Rect(0, 644, s.WIDTH, 76))  # calm ground for words over a picture
 TOOL_M = 0.003
 ARROW = np.array([(0, 0), (26, 19), (26, 7), (60, 7), (60, -7), (26, -7), (26, -19)])  # its tip is first
 TURNS_DEG = sorted(range(-165, 181, 15), key=lambda turn: (turn % 45 != 0, abs(turn)))
@@ -36,11 +37,13 @@ def fitted(tasks: Sequence[Task]) -> np.ndarray:
 class Scene:
     """One corridor, seen through one homography."""
 
-    def __init__(self, task: Task, to_stage: np.ndarray, face: Typeface, texts: Texts) -> None:
+    def __init__(self, task: Task, to_stage: np.ndarray, face: Typeface, texts: Texts, on_photo: bool) -> None:
         self.task, self._face, self._texts = task, face, texts
         self._to_stage, self._to_metres = to_stage, np.linalg.inv(to_stage)
         rings = [project(to_stage, ring) for ring in geometry.outline(task)]
         self.underlay = Figure(rings, s.WHITE, s.INK, 2.5)
+        top, bottom = self.underlay.rect.y, self.underlay.rect.bottom
+        self._bands = [band for band in BANDS if on_photo and (band.bottom < top or band.y > bottom)]
         self._walls = shapely.transform(geometry.corridor(task), lambda points: project(to_stage, points))
         x_m, y_m = task.start(1)
         self._tool_size = float(np.clip(np.hypot(*self._step((x_m, y_m), (TOOL_M, 0))), 10, 22))
@@ -57,7 +60,7 @@ class Scene:
 
     def overlay(self, view: TaskView) -> list[Shape]:
         signs = [] if view.state == "done" else self._signs[view.path]
-        return signs + self._captions(view.prompt, view.state, view.progress, view.fraction_done)
+        return self._captions(view.prompt, view.state, view.progress, view.fraction_done) + signs
 
     def tool(self, view: TaskView) -> list[Shape]:
         """A tool beyond the stage waits at its edge, so that it can be found."""
@@ -73,7 +76,8 @@ class Scene:
         above = float(np.clip(self.underlay.rect.y - 90, 68, 100))
         colour = PROMPT_COLOURS.get(state, s.INK)
         middle = float(np.clip(self.underlay.rect.centre[0], 500, s.WIDTH - 500))
-        shapes = self._plate(prompt, Rect.around((middle, above), 940, 66), 46, colour)
+        shapes: list[Shape] = [Box(band, s.PAPER, radius=0) for band in self._bands]
+        shapes += self._plate(prompt, Rect.around((middle, above), 940, 66), 46, colour)
         shapes += self._plate(progress, Rect.around((s.WIDTH / 2, 670), 940, 32), 22, s.MUTED, bold=False)
         shapes.append(Box(PROGRESS, s.SHADE, radius=3))
         if (done := PROGRESS.width * min(1, fraction_done)) > 0:

@@ -133,7 +133,7 @@ class ParticipantWindow:
             to_stage = self._feed.to_stage if self._feed else None
             if to_stage is None:
                 to_stage = fitted([task, *self._tasks])
-            self._scene = Scene(task, to_stage, self._face, self._texts)
+            self._scene = Scene(task, to_stage, self._face, self._texts, on_photo=bool(self._feed))
             if self._feed:
                 self._feed.lay(task)
         return self._scene

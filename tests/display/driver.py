@@ -55,9 +55,9 @@ class Driver:
         return [round(value) for value in self.viewport.outward(*point)]
 
     def click(self, point, times=1):
-        """Click a point of the stage. Coming from elsewhere tells it from the second half of a double click."""
+        """Click a point of the stage. It comes from elsewhere, so as not to pass for a double click."""
         x, y = self.pixel(point)
-        self.xdotool("mousemove", x - 40, y, "mousemove", x, y, "click", "--repeat", times, "--delay", 1, 1)
+        self.xdotool("mousemove", abs(x - 40), y, "mousemove", x, y, "click", "--repeat", times, "--delay", 1, 1)
 
     def push(self, button="go_on"):
         """go_on, back, decline, stay or leave."""

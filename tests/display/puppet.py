@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+from pathlib import Path
 
 from experiment.engine.screen import Page, Response
 from protocols.task import Task
 from protocols.texts import Texts
+from questionnaires import library
 
 FORK = Task.model_validate(
     {
@@ -54,9 +56,7 @@ class Puppet:
     def __init__(self, environment, texts=None, **options):
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self.process = context.Process(
-            target=serve, args=(theirs, environment["DISPLAY"], texts or Texts(), options)
-        )
+        self.process = context.Process(target=serve, args=(theirs, environment["DISPLAY"], texts or Texts(), options))
         self.process.start()
         theirs.close()
 
@@ -80,3 +80,7 @@ class Puppet:
             self._pipe.send(("close", None))
         self.process.join(30)
         self.process.kill()
+
+
+def bundled(name):
+    return library.load(name, Path())
