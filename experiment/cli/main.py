@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from experiment.cli import emulate, learn, results, sessions, sheet, simulation, studies
+from experiment.cli import compare, console, emulate, learn, replay, results, sessions, sheet, simulation, studies
 from experiment.errors import Refusal
 from experiment.learning.errors import LearningError
 from hardware.errors import DeviceError
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (sessions, studies, results, simulation, learn, sheet, emulate):
+for module in (sessions, console, studies, results, replay, simulation, compare, learn, sheet, emulate):
     for command in module.COMMANDS:
         app.command()(command)
 

@@ -50,7 +50,7 @@ class Player:
 
 
 def attempt_samples(plan: Plan, recording: Mapping[str, np.ndarray], attempt: int) -> np.ndarray:
-    """From a recording's columns: the last tick before the attempt ran, its running ticks, and the one that ended it."""
+    """From a recording's columns: the attempt's running ticks, the one before them, and the one that ended it."""
     running = np.flatnonzero((recording["attempt"] == attempt) & (recording["state"] == Phase.running))
     if not len(running) or not running[0]:
         raise Refusal(f"The recording does not hold the start of attempt {attempt}.")

@@ -3,6 +3,7 @@
 Both learn the world's mixture over (t, x, y) again from the movement so far, so every point needs a time.
 A running attempt has no known duration. So a point takes the time of the nearest point of the reference,
 and only the latest point of each stage counts: neither speed nor standing still carries any weight.
+What would be learnt from a tool that obeyed the reference exactly is the method's own bias, and is taken off.
 """
 
 from abc import ABC, abstractmethod
@@ -53,6 +54,7 @@ class Update(ABC):
     def __init__(self, reference: Reference, options: Options) -> None:
         self._original, self._options = reference.mixture, options
         self._initial_m = self._curve_m = reference.curve_m
+        self._weights = regress(reference.mixture, INPUTS).weights
         self._stages_m = np.full((len(STAGE_TIMES), 2), np.nan)
         self._seen_s, self._nearest = -np.inf, -1
 
@@ -61,13 +63,26 @@ class Update(ABC):
         """The mixture after these rows of (t, x, y), of which a whole movement has STAGES."""
 
     def update(self, trace: np.ndarray) -> np.ndarray:
-        duration_s = self._options.duration_s
-        movement = trace * [STEPS / duration_s, 1, 1] if duration_s else self._by_progress(trace)
-        if movement is not None:
-            shift_m = regress(self.learn(movement), INPUTS).means - self._initial_m
-            excess = np.linalg.norm(shift_m, axis=1, keepdims=True) / self._options.max_shift_m
-            self._curve_m = self._initial_m + shift_m / np.maximum(1, excess)
+        if duration_s := self._options.duration_s:
+            self._shift(regress(self.learn(trace * [STEPS / duration_s, 1, 1]), INPUTS).means - self._initial_m)
+        elif (movement := self._by_progress(trace)) is not None:
+            times = movement[:, 0]
+            obedient = np.column_stack([times, *(np.interp(times, INPUTS, x) for x in self._initial_m.T)])
+            self._shift(self._blend(self.learn(movement)) - self._blend(self.learn(obedient)))
         return self._curve_m
+
+    def _shift(self, shift_m: np.ndarray) -> None:
+        excess = np.linalg.norm(shift_m, axis=1, keepdims=True) / self._options.max_shift_m
+        self._curve_m = self._initial_m + shift_m / np.maximum(1, excess)
+
+    def _blend(self, mixture: Mixture) -> np.ndarray:
+        """Regression in which each state keeps its original stretch of time.
+
+        Half a movement would otherwise widen the states that it has passed, until they take over the end.
+        """
+        slopes = mixture.covariances[:, 0, 1:] / mixture.covariances[:, 0, :1]
+        levels = mixture.means[:, 1:] - slopes * mixture.means[:, :1]
+        return self._weights @ levels + INPUTS[:, None] * (self._weights @ slopes)
 
     def _by_progress(self, trace: np.ndarray) -> np.ndarray | None:
         """None if the tool has reached no other stage since the last update."""

@@ -1,0 +1,51 @@
+"""Playing a recorded attempt back."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from experiment.cli.options import StudyFolder, Subject
+from experiment.cli.progress import tracked
+from experiment.errors import Refusal
+
+
+def replay(
+    study: StudyFolder,
+    subject: Subject,
+    attempt: Annotated[int, Option(metavar="N", help="Its number, as in attempts.csv.")],
+    video: Annotated[
+        Path | None, Option(metavar="FILE", help="A new .mp4, .mkv or .mov file, instead of a window.")
+    ] = None,
+) -> None:
+    """Play an attempt back, with its force, reference and Gaussians."""
+    from experiment.display.screens import screen_is_available
+    from experiment.storage.study import Study
+
+    opened = Study(study)
+    session = opened.session(subject)
+    if video and video.suffix.lower() not in (".mp4", ".mkv", ".mov"):
+        raise Refusal(f"{video} must end in .mp4, .mkv or .mov.")
+    if video and video.exists():
+        raise Refusal(f"{video} already exists, and nothing is overwritten. Choose a new name, or move it away.")
+    if not (video or screen_is_available()):
+        raise Refusal("There is no screen to open a window on. Run this from a desktop, or give --video FILE.")
+    from experiment.analysis.playback import Playback
+
+    playback = Playback.of(session, attempt)
+    if video:
+        from experiment.analysis.output import note_copy
+        from experiment.display.replay_video import write_video
+
+        write_video(playback, video, tracked)
+        for problem in note_copy(opened, "video", video, [session]):
+            print(f"munin: warning: {problem}", file=sys.stderr)
+        print(f"The video is {video}")
+    else:
+        from experiment.display.replay_window import show
+
+        show(playback)
+
+
+COMMANDS = [replay]

@@ -1,0 +1,131 @@
+"""A moment of an attempt as pixels. What never moves is drawn once."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from experiment.analysis.playback import Playback
+from experiment.analysis.style import GREY, OKABE_ITO, styled
+from experiment.controller.plans import adapter_of
+from experiment.controller.records import Adapter
+from protocols.geometry import outline
+
+SIZE_PX = (1280, 720)
+LINE_POINTS = 1500  # more cannot be seen
+ARROW_SHARE_PER_N = 0.025  # of the view's width
+TOOL, GAUSSIAN, FORCE, _, REFERENCE, *_ = OKABE_ITO
+_CIRCLE = 2 * np.array([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(angles)])
+
+
+class Picture:
+    def __init__(self, playback: Playback) -> None:
+        self._playback, samples = playback, playback.samples
+        self._guided = bool(playback.plan.references)
+        self._tool_m = np.column_stack([samples["slave_x_m"], samples["slave_y_m"]])
+        self._force_n = np.column_stack([samples["guidance_fx_n"], samples["guidance_fy_n"]])
+        self._stride = 1 + len(samples) // LINE_POINTS
+        self._lines: dict[str, Line2D] = {}
+        with styled(""):
+            self._figure = figure = Figure(np.divide(SIZE_PX, 120), 120)
+            self._canvas = FigureCanvasAgg(figure)
+            self._draw_headings()
+            self._draw_task(task := figure.add_axes((0.06, 0.285, 0.92, 0.635)))
+            self._draw_chart(figure.add_axes((0.06, 0.075, 0.92, 0.105)))
+            figure.legend(*task.get_legend_handles_labels(), loc="center", bbox_to_anchor=(0.52, 0.213), ncols=7)
+            self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(figure.bbox)
+
+    def at(self, t_s: float) -> np.ndarray:
+        """RGBA rows, valid until the next call."""
+        playback, index = self._playback, self._playback.index(t_s)
+        tool_m, ended = self._tool_m[index], index == len(self._tool_m) - 1
+        points = {
+            "trail": np.vstack([self._tool_m[: index : self._stride], tool_m]),
+            "tool": [tool_m],
+            "cursor": [(playback.times_s[index], 0), (playback.times_s[index], 1)],
+        }
+        points |= self._guidance(index) if self._guided else {}
+        points |= {"hit": [tool_m]} if ended else {}
+        self._canvas.restore_region(self._background)
+        for name, line in self._lines.items():
+            if name in points:
+                line.set_data(*np.transpose(points[name]))
+                self._figure.draw_artist(line)
+        force = f"   {np.hypot(*self._force_n[index]):.1f} N" if self._guided else ""
+        self._clock.set_text(f"{playback.times_s[index]:5.2f} s{force}")
+        self._figure.draw_artist(self._clock)
+        return np.asarray(self._canvas.buffer_rgba())
+
+    def _guidance(self, index: int) -> dict[str, np.ndarray]:
+        playback, sample = self._playback, self._playback.samples[index]
+        mixture = playback.gaussians(index)
+        rings = mixture.means[:, None] + (np.linalg.cholesky(mixture.covariances) @ _CIRCLE).mT
+        arrow = complex(*self._force_n[index]) * self._arrow_m_n
+        barb = arrow * min(0.3, 0.4 * self._arrow_m_n / max(abs(arrow), 1e-9))
+        shape = np.array([0, arrow, arrow - barb * (1 + 0.5j), arrow, arrow - barb * (1 - 0.5j)])
+        return {
+            "gaussians": np.pad(rings, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2),
+            "reference": playback.plan.curve_m(sample["parameters"])[::3],
+            "pull": np.array([[sample["ref_x_m"], sample["ref_y_m"]]]),
+            "force": self._tool_m[index] + np.column_stack([shape.real, shape.imag]),
+        }
+
+    def _moving(self, name: str, axes: Axes, **look: object) -> None:
+        self._lines[name] = axes.plot([], [], animated=True, scalex=False, scaley=False, **look)[0]  # type: ignore[arg-type]
+
+    def _draw_headings(self) -> None:
+        playback, attempt, figure = self._playback, self._playback.attempt, self._figure
+        title = f"{playback.label}, attempt {attempt.number}: {attempt.condition[:30]}, path {attempt.path}"
+        figure.text(0.06, 0.95, f"{title}, {attempt.outcome.replace('_', ' ')}", size=12)
+        if playback.simulated:
+            figure.text(0.83, 0.95, "SIMULATED DATA", color="#a33b00", weight="bold", size=11, ha="right")
+        self._clock = figure.text(0.85, 0.95, "", family="monospace", size=11, animated=True)
+
+    def _draw_task(self, axes: Axes) -> None:
+        plan = self._playback.plan
+        task, adapter, rings = plan.condition.task, adapter_of(plan.condition), outline(plan.condition.task)
+        walls = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+        axes.add_patch(PathPatch(walls, facecolor="#f0f0f0", edgecolor="#555555", linewidth=0.9))
+        for name, point_m in {"Start": task.start(plan.path), "Target": task.target(plan.path)}.items():
+            axes.plot(*point_m, "o", color="#555555", fillstyle="none", markersize=8)
+            axes.annotate(name, point_m, (0, 17), textcoords="offset points", ha="center", color="#555555")
+        self._frame_view(axes, np.vstack([*rings, self._tool_m, *(each.curve_m for each in plan.references.values())]))
+        if self._guided:
+            for path, each in plan.references.items():
+                if path != plan.path or adapter != Adapter.none:
+                    label = "Initial reference" if path == plan.path else None
+                    axes.plot(*each.curve_m.T, "--", color=GREY, linewidth=0.9, label=label)
+            label = "Initial Gaussians" if adapter == Adapter.beside else "Gaussians"
+            self._moving("gaussians", axes, color=GAUSSIAN, linewidth=1, label=f"{label}, 2 SD")
+            self._moving("reference", axes, color=REFERENCE, linewidth=2, label="Reference")
+            self._moving("pull", axes, color=REFERENCE, marker="o", markersize=6)
+        self._moving("trail", axes, color=TOOL, label="Tool")
+        if self._guided:
+            self._moving("force", axes, color=FORCE, linewidth=2, label="Guidance force")
+        self._moving("tool", axes, color=TOOL, marker="o", markersize=7)
+        if self._playback.attempt.outcome == "collision":
+            self._moving("hit", axes, color="black", marker="x", markersize=11, mew=2, linestyle="", label="Wall hit")
+
+    def _frame_view(self, axes: Axes, shown_m: np.ndarray) -> None:
+        """True to scale, with all of `shown_m` in view."""
+        low, high = np.nanmin(shown_m, axis=0), np.nanmax(shown_m, axis=0)
+        half_m = 0.6 * axes.bbox.size * max((high - low) / axes.bbox.size)
+        xlim, ylim = np.transpose([(low + high) / 2 - half_m, (low + high) / 2 + half_m])
+        axes.set(xlim=xlim, ylim=ylim, ylabel="Position, cm")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(lambda metres, _: f"{round(100 * metres, 3) + 0:g}")
+        self._arrow_m_n = ARROW_SHARE_PER_N * 2 * half_m[0]
+
+    def _draw_chart(self, axes: Axes) -> None:
+        samples, times_s = self._playback.samples, self._playback.times_s
+        if self._guided:
+            axes.plot(times_s, np.hypot(*self._force_n.T), color=FORCE, linewidth=1)
+        else:
+            axes.plot(times_s, 100 * np.hypot(samples["master_vx_m_s"], samples["master_vy_m_s"]), color=TOOL, lw=1)
+        axes.set(xlim=(0, max(times_s[-1], 0.01)), ylim=(0, None), ylabel="Force, N" if self._guided else "Speed, cm/s")
+        axes.set_xlabel("Time, s", labelpad=1)
+        self._moving("cursor", axes, color="black", linewidth=1, transform=axes.get_xaxis_transform())

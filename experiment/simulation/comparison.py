@@ -1,0 +1,127 @@
+"""The adaptation methods side by side, on scripted movements through the controller's own tick."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import shapely
+
+from experiment.controller.beside import IN_THE_TICK, Proposer
+from experiment.controller.codes import Phase
+from experiment.controller.plans import Plan
+from experiment.controller.records import SAMPLE
+from experiment.controller.replay import Player
+from experiment.simulation.comparison_scenes import PATHS, SCENES, USUAL_S, Scene, movement, pace, plan_for
+from protocols.condition import Adaptation, Beside
+
+RATE_HZ = 1000
+UNADAPTED = "No adaptation"
+METHODS = {
+    UNADAPTED: Adaptation(),
+    "Generative Update": Adaptation(method="generative"),
+    "Direct Update": Adaptation(method="direct"),
+    "IGMM": Adaptation(method="igmm"),
+    "Frame estimate": Adaptation(method="frames"),
+    "Generative Update, by the clock": Adaptation(
+        method="generative", beside=Beside(options={"duration_s": USUAL_S, "redraw": True})
+    ),
+    "Direct Update, by the clock": Adaptation(method="direct", beside=Beside(options={"duration_s": USUAL_S})),
+}
+
+Track = Callable[[list[Any], str], Iterable[Any]]
+
+
+class Extent(NamedTuple):
+    paths: int = len(PATHS)
+    sizes: tuple[int, ...] = tuple(range(50, 501, 50))
+    repeats: int = 10
+
+
+QUICK = Extent(1, (50, 100), 2)
+
+
+@dataclass
+class Comparison:
+    extent: Extent
+    errors: pl.DataFrame  # a row per scene, path and method
+    costs: pl.DataFrame  # a row per size, repeat and method
+    movements_m: dict[str, np.ndarray]  # on the first path, by scene
+    references_m: dict[tuple[str, str], np.ndarray]  # at the end of that movement, by scene and method
+
+
+def compare(extent: Extent, seed: int, track: Track) -> Comparison:
+    rows, movements_m, references_m = [], {}, {}
+    for name, path in track(list(itertools.product(SCENES, range(extent.paths))), "Adapting"):
+        scene = SCENES[name]
+        samples = _script(scene, path, round(scene.duration_s * RATE_HZ), seed)
+        movements_m.setdefault(name, _tool_m(samples)[::20])
+        for method in METHODS:
+            plan = _plan(scene, path, method)
+            running = follow(plan, samples, round(plan.condition.adaptation.beside.period_s * RATE_HZ))
+            references_m.setdefault((name, method), plan.curve_m(running["parameters"][-1]))
+            rows.append({"scene": name, "path": path + 1, "method": method} | _errors(plan, running))
+    return Comparison(extent, pl.DataFrame(rows), _costs(extent, seed, track), movements_m, references_m)
+
+
+def follow(plan: Plan, samples: np.ndarray, ticks_per_update: int) -> np.ndarray:
+    """The running ticks of a scripted attempt."""
+    player, adaptation = Player(plan.record, samples[0]), plan.condition.adaptation
+    if adaptation.method in IN_THE_TICK:
+        played = player.play(samples[1:])
+    else:
+        proposer, played = Proposer(adaptation, plan.references[plan.path], wait=True), samples[1:].copy()
+        for first in range(0, len(played), ticks_per_update):
+            part = played[first : first + ticks_per_update]
+            part[:] = player.play(part)
+            if (parameters := proposer.feed(part)) is not None:
+                player.order["proposal"][: len(parameters)] = parameters
+    return played[played["state"] == Phase.running]
+
+
+def _script(scene: Scene, path: int, count: int, seed: int) -> np.ndarray:
+    real, samples = PATHS[path].moved(scene.change), np.zeros(count, SAMPLE)
+    x_m, y_m = movement(real, pace(count, scene.unevenness), np.random.default_rng([seed, path])).T
+    samples["t_us"] = np.arange(count) * round(scene.duration_s * 1e6 / count)
+    samples["master_x_m"], samples["master_y_m"] = samples["slave_x_m"], samples["slave_y_m"] = x_m, y_m
+    return samples
+
+
+def _plan(scene: Scene, path: int, method: str, **beside: float) -> Plan:
+    adaptation = METHODS[method]
+    adaptation = adaptation.model_copy(update={"beside": adaptation.beside.model_copy(update=beside)})
+    return plan_for(PATHS[path], PATHS[path].moved(scene.change), adaptation)
+
+
+def _tool_m(samples: np.ndarray) -> np.ndarray:
+    return np.column_stack([samples["slave_x_m"], samples["slave_y_m"]]).astype(float)
+
+
+def _errors(plan: Plan, running: np.ndarray) -> dict[str, float]:
+    """Root mean squares over the distance travelled, so that they do not depend on the pace."""
+    tool_m, curve_m = _tool_m(running), plan.curve_m(running["parameters"][-1])
+    along_m = np.linalg.norm(np.diff(tool_m, axis=0), axis=1).cumsum()
+    even = np.searchsorted(along_m, np.linspace(0, along_m[-1], 200))
+    met_m = np.hypot(running["ref_x_m"][even] - tool_m[even, 0], running["ref_y_m"][even] - tool_m[even, 1])
+    final_m = shapely.distance(shapely.linestrings(curve_m), shapely.points(tool_m[even]))
+    return {"final_error_mm": 1000 * np.sqrt(np.mean(final_m**2)), "met_error_mm": 1000 * np.sqrt(np.mean(met_m**2))}
+
+
+def _costs(extent: Extent, seed: int, track: Track) -> pl.DataFrame:
+    """The processor time of a whole movement, with an update after every point."""
+    scene, rows = SCENES["moved"], []
+    plans = {method: _plan(scene, 0, method, period_s=0.0) for method in METHODS}
+    for plan in plans.values():
+        follow(plan, _script(scene, 0, 50, seed), 1)  # so that nothing is loaded on the clock
+    for repeat, points in track(list(itertools.product(range(1, extent.repeats + 1), extent.sizes)), "Timing"):
+        samples = _script(scene._replace(duration_s=USUAL_S), 0, points, seed)
+        for method, plan in plans.items():
+            started_s = time.perf_counter()
+            follow(plan, samples, 1)
+            rows.append(
+                {"points": points, "repeat": repeat, "method": method, "time_s": time.perf_counter() - started_s}
+            )
+    return pl.DataFrame(rows)
