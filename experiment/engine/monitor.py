@@ -1,6 +1,7 @@
 """What a console shows of the station."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -18,18 +19,30 @@ SHOWN = (
     "command_fy_n",
     "round_trip_us",
 )
+TRACE_FRAMES = 30
+
+
+def _trace_point(samples: np.ndarray) -> list[float]:
+    """A frame's last time and place, and its peak guidance and command: a buzz is faster than the frames."""
+    last = samples[-1]
+    peaks_n = (np.hypot(samples[f"{force}_fx_n"], samples[f"{force}_fy_n"]).max() for force in ("guidance", "command"))
+    return [round(float(each), 5) for each in (last["t_us"] / 1e6, last["slave_x_m"], last["slave_y_m"], *peaks_n)]
 
 
 class Monitor:
     def __init__(self, station: Station, rate_hz: float) -> None:
         self._station, self._rate_hz = station, rate_hz
         self._ticks, self._first_t_s = 0, math.nan
+        self._frames: deque[np.ndarray] = deque(maxlen=0)  # since the last status; none until a console asks
         station.observers.append(self._count)
 
     def status(self) -> Message:
         station, view = self._station, self._station.view
+        frames, self._frames = self._frames, deque(maxlen=TRACE_FRAMES)
         status: Message = {name: float(station.latest[name]) for name in SHOWN} | {
             "t_s": station.t_s,
+            "trace": [_trace_point(samples) for samples in frames],
+            "simulated_device": station.rig.traits.simulated,
             "armed": station.rig.armed,
             "held": station.held,
             "ticks": self._ticks,
@@ -54,3 +67,4 @@ class Monitor:
         if not self._ticks:
             self._first_t_s = int(samples["t_us"][0]) / 1e6
         self._ticks += len(samples)
+        self._frames.append(samples)

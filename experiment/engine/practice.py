@@ -31,12 +31,27 @@ SWITCHED_OFF: dict[str, dict[str, Any]] = {
 }
 
 
+def switched(tuned: Condition, switches: dict[str, bool]) -> Condition:
+    """A switch that is not mentioned stays as the condition has it."""
+    settings = tuned.model_dump()
+    if switches.get("guidance"):
+        settings["guidance"]["enabled"] = True
+    if switches.get("adaptation") and settings["guidance"]["enabled"] and tuned.adaptation.method == "none":
+        settings["adaptation"]["method"] = "igmm"
+    if switches.get("boundary"):
+        settings["detection"]["walls"] = True
+    for switch, on in switches.items():
+        if not on:
+            settings = merged(settings, SWITCHED_OFF[switch])
+    return Condition.model_validate(settings)
+
+
 class Practice:
     def __init__(self, design: Design, folder: Path, group: str, condition: str, station: Station) -> None:
         self._design, self._folder, self._station = design, folder, station
         self._monitor = Monitor(station, design.protocol.setup.rate_hz)
         self._outcomes: Counter[Outcome] = Counter()
-        self._choice: Message = {"group": group, "condition": condition, "off": [], "settings": {}}
+        self._choice: Message = {"group": group, "condition": condition, "switches": {}, "settings": {}}
         self._tune()
         station.commands |= {"status": self._status, "tune": self._tune}
 
@@ -46,24 +61,34 @@ class Practice:
             self._outcomes[self._station.attempt(plan, number, self._station.texts.free_practice, 0.0)] += 1
 
     def _tune(self, **changes: Any) -> None:
-        """`condition` and `group` to start from, `settings` as in a protocol, and the switches that are `off`."""
-        choice, protocol = self._choice | changes, self._design.protocol
+        """`settings` as in a protocol, and `switches`, add to earlier ones. A `condition` and `group` start afresh."""
+        earlier = self._choice | {"switches": {}, "settings": {}} if "condition" in changes else self._choice
+        choice, protocol = merged(earlier, changes), self._design.protocol
         key = choice["group"], choice["condition"]
         if key not in protocol.resolved:
             raise Declined(f"There is no condition '{choice['condition']}' in that group.")
-        settings = merged(protocol.resolved[key].model_dump(), choice["settings"])
-        for switch in choice["off"]:
-            settings = merged(settings, SWITCHED_OFF[switch])
         try:
-            condition = Condition.model_validate(settings)
+            tuned = Condition.model_validate(merged(protocol.resolved[key].model_dump(), choice["settings"]))
+            condition = switched(tuned, choice["switches"])
             if fault := gain_fault(condition, protocol, protocol.safety.delay_s):
                 raise Refusal(fault)
+            self._station.disarm()  # new gains come in on the ramp, and nobody heeds a stop while a model is learnt
             model = self._model(key, condition)
             plans = [Plan(condition, path, model, protocol.safety) for path in condition.task.path_numbers]
         except (ValidationError, Refusal) as error:
             raise Declined(f"Not applied: {explain(error) if isinstance(error, ValidationError) else error}.") from None
-        self._station.disarm()  # new gains come in on the ramp, never as a step
         self._choice, self._plans, self._station.replan = choice, plans, True
+        self._tuning = {
+            "condition": key,
+            "settings": tuned.model_dump(mode="json", include={"guidance": True, "adaptation": {"igmm"}}),
+            "adapter": condition.adaptation.method,
+            "switches": {
+                "feedback": choice["switches"].get("feedback", True),
+                "guidance": condition.guidance.enabled,
+                "adaptation": condition.adaptation.method != "none",
+                "boundary": condition.detection.walls,
+            },
+        }
 
     def _model(self, key: tuple[str, str], condition: Condition) -> Trained | None:
         if not condition.guidance.enabled:
@@ -72,4 +97,4 @@ class Practice:
 
     def _status(self) -> Message:
         counts = {"trials_done": self._outcomes[Outcome.completed], "hits": self._outcomes[Outcome.collision]}
-        return self._monitor.status() | self._choice | counts
+        return self._monitor.status() | self._choice | counts | {"tuning": self._tuning}

@@ -1,0 +1,206 @@
+"""The experimenter's controls during a session, and its log."""
+
+from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
+
+from experiment.console import chores
+from experiment.console.desk import Desk
+from experiment.console.sheets import Sheet
+from experiment.console.widgets import Card, Choice, button, clock, column, label, line, passage, restyle
+from experiment.engine.remote import Message
+from experiment.storage.journal import Entry
+from experiment.storage.progress import Attempt, Progress
+
+LOGGED = {
+    "sitting_began": "Sitting began",
+    "sitting_ended": "{cause}",
+    "note": "Note: {text}",
+    "forces_stopped": "{cause}",
+    "forces_allowed": "Re-armed",
+    "attempt_ended": "Attempt {number}: {outcome}",
+    "attempt_voided": "Attempt {number} voided: {reason}",
+    "trial_skipped": "Trial {trial} skipped: {reason}",
+    "training_extended": "More training",
+    "form_answered": "Answered {questionnaire}",
+    "session_completed": "Session complete",
+}
+
+
+def grid(*buttons: QPushButton) -> QGridLayout:
+    layout = QGridLayout()
+    layout.setSpacing(8)
+    for index, each in enumerate(buttons):
+        layout.addWidget(each, *divmod(index, 2))
+    return layout
+
+
+def trial_name(attempt: Attempt) -> str:
+    return f"trial {attempt.trial} of {attempt.condition}"
+
+
+class Holds(Card):
+    """Pause, re-arm and leave, which practice has too."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._link, self._pausing = desk, desk.link, False
+        self._pause, self._arm = button("Pause", self._ask_pause), button("Re-arm…", self._ask_arm)
+        self._leave = button("Cancel the start", self._ask_leave)
+        super().__init__("", grid(self._pause, self._arm), self._leave)
+
+    def review(self) -> None:
+        link, status = self._link, self._link.status
+        live, held = link.answering and not status.get("complete"), bool(status.get("held"))
+        self._pausing &= live and not held
+        self._pause.setEnabled(live and not held and not self._pausing)
+        self._pause.setText("Pausing…" if self._pausing else "Pause")
+        self._arm.setEnabled(link.answering and held and not link.stopping)
+        restyle(self._arm, "role", "primary" * held)
+        restyle(self._leave, "role", "primary" * bool(status.get("complete")))
+        self._leave.setEnabled(link.answering or link.launch.process() is not None)
+        if not status or not link.subject:
+            self._leave.setText("End practice" if status else "Cancel the start")
+        else:
+            self._leave.setText("Finish" if status["complete"] else "End the sitting…")
+
+    def _ask_pause(self) -> None:
+        self._pausing = True
+        self._link.send("pause")
+
+    def _ask_arm(self) -> None:
+        link, cause, stops = self._link, self._link.status["held"], self._link.stops
+        self._desk.sheets.ask(
+            Sheet(
+                "Turn the forces back on?",
+                label(cause, "remark"),
+                label("Check that the cause is dealt with, and that the participant holds the handle and is ready."),
+                verb="Re-arm",
+                then=lambda: link.send("arm"),
+                current=lambda: link.answering and (link.status["held"], link.stops) == (cause, stops),
+            )
+        )
+
+    def _ask_leave(self) -> None:
+        link, name = self._link, self._link.name
+        if not (link.status and link.subject) or link.status["complete"]:
+            link.leave()
+            return
+        self._desk.sheets.ask(
+            Sheet(
+                "End this sitting?",
+                label("The participant's window closes. Everything so far is saved, and the session can be resumed."),
+                verb="End the sitting",
+                then=link.leave,
+                current=lambda: link.name == name,
+            )
+        )
+
+
+class Controls(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._link, self._progress = desk, desk.link, Progress()
+        self._void, self._skip = button("Void and repeat…", self._ask_void), button("Skip the trial…", self._ask_skip)
+        self._train = button("More training…", self._ask_training)
+        self._withdraw = button("Withdraw…", lambda: chores.ask_withdrawal(desk, desk.link.subject or 0))
+        self._backup = button("Back up…", lambda: chores.ask_backup(desk))
+        self._log, self._note = passage("Log"), line("Note", "A note, then Enter. No names.")
+        self._note.returnPressed.connect(self._send_note)
+        self._sent_note = ""
+        buttons = grid(self._void, self._skip, self._train, self._backup, self._withdraw)
+        self.setLayout(column(Card("", buttons), Card("Log", self._log, self._note)))
+        desk.link.answered.connect(self._heard)
+
+    def show_journal(self, progress: Progress, entries: list[Entry]) -> None:
+        if not entries:  # a draft must not land in the next person's journal
+            self._note.clear()
+        self._progress = progress
+        logged = [entry for entry in reversed(entries) if entry.kind in LOGGED]
+        self._log.setPlainText(
+            "\n".join(f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**entry.detail)}" for entry in logged)
+        )
+
+    def review(self) -> None:
+        known = self._link.answering and bool(self._progress.blocks)
+        live = known and not self._link.status["complete"]
+        self._void.setEnabled(live and bool(self._voidable()))
+        self._skip.setEnabled(live and self._trial() is not None)
+        self._train.setEnabled(live and self._may_train())
+        self._withdraw.setEnabled(known and not self._desk.job)
+        self._backup.setEnabled(not self._desk.job)
+        self._note.setReadOnly(not known)  # disabling it would pass the focus, and what is typed, to a button
+
+    def _under_way(self) -> Attempt | None:
+        ordered = self._progress.ordered
+        return ordered if ordered and self._link.status.get("state") == "running" else None
+
+    def _voidable(self) -> list[Attempt]:
+        """Newest first. An attempt of an earlier set cannot be repeated without breaking the order."""
+        attempts = [*self._progress.attempts.values(), *filter(None, [self._under_way()])]
+        return [each for each in reversed(attempts) if each.block == attempts[-1].block and each.outcome != "voided"]
+
+    def _trial(self) -> tuple[int, int] | None:
+        ordered = self._progress.ordered
+        if ordered and self._link.status.get("state") and ordered.trial in self._progress.open_trials(ordered.block):
+            return ordered.block, ordered.trial
+        return None
+
+    def _may_train(self) -> bool:
+        return not any(each.block for each in (*self._progress.attempts.values(), self._under_way()) if each)
+
+    def _ask_void(self) -> None:
+        """The attempt goes by its number, since the session moves on while the reason is typed."""
+        name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
+        attempt = Choice(
+            (f"Attempt {each.number}: {trial_name(each)}, {each.outcome.replace('pending', 'under way')}", each.number)
+            for each in self._voidable()
+        )
+        self._desk.sheets.ask(
+            Sheet(
+                "Void an attempt",
+                label("It stays in the data but leaves the analysis, and its trial is done again."),
+                attempt,
+                reason,
+                verb="Void",
+                then=lambda: self._link.send("void", attempt=attempt.currentData(), reason=reason.text().strip()),
+                ready=lambda: reason.text().strip() and self._link.answering,
+                current=lambda: self._link.name == name,
+            )
+        )
+
+    def _ask_skip(self) -> None:
+        if not ((trial := self._trial()) and self._progress.ordered):
+            return
+        name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
+        self._desk.sheets.ask(
+            Sheet(
+                f"Skip {trial_name(self._progress.ordered)}?",
+                label("It will be missing from this person's data."),
+                reason,
+                verb="Skip",
+                then=lambda: self._link.send("skip", reason=reason.text().strip()),
+                ready=lambda: reason.text().strip() and self._link.answering and self._trial() == trial,
+                current=lambda: self._link.name == name and trial[1] in self._progress.open_trials(trial[0]),
+            )
+        )
+
+    def _ask_training(self) -> None:
+        self._desk.sheets.ask(
+            Sheet(
+                "Add a round of training?",
+                label("Every path is done once more before the first set."),
+                verb="Add training",
+                then=lambda: self._link.send("train"),
+                current=lambda: self._link.status and self._may_train(),
+            )
+        )
+
+    def _send_note(self) -> None:
+        if (text := self._note.text().strip()) and text != self._sent_note and not self._note.isReadOnly():
+            self._sent_note = text
+            self._link.send("note", text=text)
+
+    def _heard(self, reply: Message) -> None:
+        """A note leaves its box only once it is in the journal."""
+        if reply["to"] == "note" and "refused" not in reply:
+            self._note.setText(self._note.text().strip().removeprefix(self._sent_note))
+        if reply["to"] == "note":
+            self._sent_note = ""

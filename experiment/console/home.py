@@ -1,0 +1,131 @@
+"""The page between sessions: who is done, how good their data are, and who is next."""
+
+from typing import Any
+
+from PyQt6.QtWidgets import QWidget
+
+from experiment.console import chores
+from experiment.console.desk import Desk
+from experiment.console.reading import ending, place
+from experiment.console.setup import Preflight, Setup
+from experiment.console.starter import Starter
+from experiment.console.widgets import (
+    SIDE_WIDTH,
+    Card,
+    Table,
+    button,
+    column,
+    label,
+    panel,
+    passage,
+    restyle,
+    row,
+)
+from experiment.storage.summary import quality_text
+
+
+def subject_row(each: dict[str, Any]) -> list[object]:
+    who = [each["subject"], each["kind"], each["status"].replace("in_progress", "unfinished")]
+    who.append(place(each["group"], each["row"]))
+    if each["erased"]:
+        return [*who, "", "", "", "erased"]
+    counts = ("{trials_completed} of {trials_planned}", "{forms_answered} of {forms_planned}", "{wall_hits}")
+    return [*who, *(count.format(**each) for count in counts), "; ".join(each["concerns"])]
+
+
+class Home(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._summaries: list[dict[str, Any]] = []
+        self._wanted: int | None = None  # the subject to select once the study has been read again
+        self._fault, self._standing = label(role="remark"), label("Subjects", "heading", wrap=False)
+        self._subjects = Table("Subjects", "Subject", "Kind", "Status", "Row", "Trials", "Forms", "Wall hits", "Check")
+        self._balance, self._balanced = Table("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
+        self._balance.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._quality, self._verdict = passage("Quality"), label("Quality", "heading")
+        self._setup = setup = Setup(desk)
+        self._starter, self._preflight = Starter(desk, setup), Preflight(desk, setup)
+        self._withdraw = button("Withdraw…", self._ask_withdrawal)
+        self._amend = button("Amend…", lambda: chores.ask_amendment(desk, setup.device, setup.operator))
+        self._backup = button("Back up…", lambda: chores.ask_backup(desk))
+
+        subjects = Card("", row(self._standing, None, self._withdraw, self._amend, self._backup), self._subjects)
+        below = panel(row(Card("", self._verdict, self._quality), Card("", self._balanced, self._balance)))
+        below.setFixedHeight(200)
+        side = panel(column(self._starter, self._preflight))
+        side.setFixedWidth(SIDE_WIDTH)
+        self.setLayout(row(column(self._fault, subjects, below), side, margin=12))
+        self._subjects.itemSelectionChanged.connect(self._review)
+        desk.read.connect(self._show)
+        desk.changed.connect(self._review)
+        desk.link.ended.connect(self._after_session)
+        self._show()
+
+    @property
+    def _selected(self) -> dict[str, Any] | None:
+        items = self._subjects.selectedItems()
+        return self._summaries[items[0].row()] if items else None
+
+    def _after_session(self, name: str, failure: str) -> None:
+        desk, title = self._desk, "The session stopped" if name else "The session did not start"
+        if failure:
+            desk.sheets.tell(title, failure)
+        if name.startswith("sub-"):
+            subject = self._wanted = int(name.removeprefix("sub-"))
+            if not (failure or desk.job):
+                desk.background.run(
+                    lambda: ending(desk.study, subject),
+                    lambda cause: desk.sheets.tell(f"Subject {subject} is unfinished", cause) if cause else None,
+                    lambda fault: desk.sheets.tell(title, fault),
+                )
+        desk.overview = None  # nothing may start from the old one
+        desk.changed.emit()
+        desk.refresh()
+
+    def _show(self) -> None:
+        overview = self._desk.overview
+        self._fault.setText(self._desk.fault)
+        self._fault.setVisible(bool(self._desk.fault))
+        if overview:
+            wanted, self._wanted = self._wanted or (self._selected or {}).get("subject"), None
+            self._subjects.clearSelection()
+            self._summaries = overview.summary["subjects"]
+            self._subjects.fill([subject_row(each) for each in self._summaries])
+            numbers = [each["subject"] for each in self._summaries]
+            self._subjects.selectRow(numbers.index(wanted) if wanted in numbers else len(numbers) - 1)
+            self._show_standing(overview.summary)
+        self._review()
+
+    def _show_standing(self, summary: dict[str, Any]) -> None:
+        balance, amendments = summary["balance"], summary["amendments"]
+        frozen = " · the study is frozen" * summary["frozen"] + f" · amendments: {amendments}" * bool(amendments)
+        self._standing.setText(f"Subjects{frozen}")
+        verdict = "balanced" if balance["balanced"] else "not balanced yet"
+        if not any(each["complete"] for each in balance["rows"]):
+            verdict = "none complete yet"
+        self._balanced.setText(f"{balance['kind'].capitalize()} sessions: {verdict}")
+        self._balance.fill(
+            [
+                [place(each["group"], each["row"]), each["complete"], ", ".join(each["order"])]
+                for each in balance["rows"]
+            ]
+        )
+
+    def _review(self) -> None:
+        desk, selected = self._desk, self._selected
+        concerns = bool(selected and selected["concerns"])
+        self._quality.setPlainText(
+            quality_text(selected).replace("\n  ", "\n") if selected else "Nobody has taken part yet."
+        )
+        self._verdict.setText("Quality: check this before they leave" if concerns else "Quality")
+        restyle(self._verdict, "tone", "warning" * concerns)
+        self._starter.select(selected["subject"] if selected else None)
+        self._withdraw.setEnabled(desk.idle and selected is not None and not selected["erased"])
+        self._amend.setEnabled(desk.idle and bool(desk.overview and desk.overview.summary["frozen"]))
+        self._backup.setEnabled(desk.idle)
+        self._preflight.button.setEnabled(desk.idle and desk.overview is not None)
+
+    def _ask_withdrawal(self) -> None:
+        if selected := self._selected:
+            chores.ask_withdrawal(self._desk, selected["subject"], selected["status"] == "withdrawn")

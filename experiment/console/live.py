@@ -1,0 +1,180 @@
+"""The page of a running session."""
+
+import math
+
+from PyQt6.QtWidgets import QProgressBar, QWidget
+
+from experiment.console.controls import Controls, Holds
+from experiment.console.desk import Desk
+from experiment.console.link import PRACTICE
+from experiment.console.plots import CorridorPlot, ForcePlot
+from experiment.console.reading import Stage, read_session
+from experiment.console.tuning import Tuning
+from experiment.console.widgets import SIDE_WIDTH, Card, clock, column, label, named, panel, restyle, row
+from experiment.engine.remote import Message
+from experiment.storage.journal import Entry
+from experiment.storage.progress import Progress
+from experiment.storage.study import Session
+from experiment.storage.summary import MISSED_SHARE, quality_text, session_summary
+
+STATES = {
+    "returning": "Going to the start",
+    "ready": "Ready at the start",
+    "running": "Under way",
+    "collided": "Hit a wall or ran out of time",
+    "done": "Reached the target",
+}
+OLD_FRAME_S = 0.15
+JOURNAL_SIGNS = ("attempt", "last_attempt", "trials", "trials_done", "held", "showing", "complete")
+
+
+class Tile(Card):
+    def __init__(self, name: str) -> None:
+        self._figure, self._detail = named(label(role="figure", wrap=False), name), label(role="muted", wrap=False)
+        super().__init__("", self._detail, self._figure)
+        self._name = name
+        self.box.setSpacing(2)
+        self.box.setContentsMargins(12, 8, 6, 8)
+        self.setMinimumWidth(90)
+
+    def say(self, figure: str, detail: str = "", worrying: bool = False) -> None:
+        self._figure.setText(figure)
+        self._detail.setText(f"{self._name}{detail}")
+        restyle(self, "tone", "warning" * worrying)
+
+
+class Live(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._link = desk, desk.link
+        self.session: Session | None = None
+        self._stage: Stage | None = None
+        self._signs: list[object] | None = None  # of the status when the journal was last read
+        self._reading, self._quality, self._second = False, "", 0
+        self._headline, self._detail = named(label(role="title"), "State"), named(label(), "Detail")
+        self._bar = QProgressBar()
+        self._bar.setTextVisible(False)
+        self._banner = Card("", self._headline, self._detail, self._bar)
+        self._banner.box.setSpacing(5)
+        self._tiles = {name: Tile(name) for name in ("Trials", "Wall hits", "Time left", "Loop", "Link", "Camera")}
+        self._corridor, self._forces = CorridorPlot(), ForcePlot()
+        self._holds, self._controls, self._tuning = Holds(desk), Controls(desk), Tuning(desk.link)
+
+        tiles, forces = row(*self._tiles.values()), Card("", self._forces.legend, self._forces)
+        for index, stretch in enumerate((4, 4, 4, 6, 5, 5)):
+            tiles.setStretch(index, stretch)
+        forces.setFixedHeight(160)
+        main = column(self._banner, tiles, Card("", self._corridor.legend, self._corridor), forces)
+        main.setStretch(2, 1)
+        side = column(self._holds, self._controls, self._tuning)
+        side.setStretch(1, 1)
+        side.setStretch(2, 1)
+        (sidebar := panel(side)).setFixedWidth(SIDE_WIDTH)
+        self.setLayout(row(main, sidebar, margin=12))
+        self._tuning.hide()
+        self._link.attached.connect(self._attached)
+        self._link.changed.connect(self._review)
+        self._link.answered.connect(self._heard)
+        self._link.ended.connect(self._forget)
+
+    def _attached(self) -> None:
+        desk, name, subject = self._desk, self._link.name, self._link.subject
+
+        def keep(stage: Stage) -> None:
+            if name == self._link.name:
+                self._stage = stage
+                self._tuning.offer(stage.protocol)
+                self._forces.limit(stage.protocol.safety.max_force_n)
+
+        desk.background.run(
+            lambda: Stage.of(desk.study, subject), keep, lambda why: desk.sheets.tell("The corridor is not shown", why)
+        )
+
+    def _forget(self) -> None:
+        self.session, self._stage, self._signs, self._quality = None, None, None, ""
+        self._controls.show_journal(Progress(), [])
+
+    def _heard(self, reply: Message) -> None:
+        self._signs = None
+        if "refused" in reply and reply["to"] != "tune":
+            self._desk.sheets.tell("That was not done", reply["refused"])
+
+    def _review(self) -> None:
+        status, practice = self._link.status, self._link.name == PRACTICE
+        self._read_journal(status)
+        self._show_state(status)
+        if not status or self._second != (second := int(status["t_s"])) or status["held"]:
+            self._second = second if status else -1
+            self._show_health(status)
+        self._show_counts(status)
+        (self._controls if practice else self._tuning).hide()  # first, or the window would grow to hold both
+        (side := self._tuning if practice else self._controls).show()
+        side.review()
+        self._holds.review()
+        key = self.session.group if self.session else status.get("group", ""), status.get("condition") or ""
+        if self._stage and key in self._stage.walls:
+            self._corridor.lay(self._stage.protocol.resolved[key].task, self._stage.walls[key])
+        self._corridor.follow(status)
+        self._forces.follow(status)
+
+    def _read_journal(self, status: Message) -> None:
+        """Only after something has happened, which is between attempts."""
+        subject, signs = self._link.subject, [status.get(name) for name in JOURNAL_SIGNS]
+        if not subject or self._reading or signs == self._signs:
+            return
+
+        def keep(read: tuple[Session, list[Entry]]) -> None:
+            self._reading = False
+            if subject == self._link.subject:
+                self.session, entries = read
+                self._controls.show_journal(self.session.progress, entries)
+                over = self.session.status != "in_progress"
+                self._quality = quality_text(session_summary(self.session)).replace("\n  ", "\n") if over else ""
+
+        def give_up(_: str) -> None:  # the session writes that journal, and will say what is wrong with it
+            self._reading = False
+
+        self._reading, self._signs = True, signs
+        self._desk.background.run(lambda: read_session(self._desk.study, subject), keep, give_up)
+
+    def _state(self, status: Message) -> tuple[str, str, str]:
+        """A headline, its detail and its tone."""
+        if not status:
+            held = "The forces will be held." if self._link.stopping else "The first start can take half a minute."
+            return "Starting…", f"Keep hands off the handle while the device is checked. {held}", ""
+        if not self._link.answering:
+            return "The session is not answering", "If the handle pushes, press the device's red button.", "bad"
+        if status["held"]:
+            return "Forces held", status["held"], "bad"
+        if self._quality:
+            return "Before they leave", self._quality, "warning" if "\nCheck: " in self._quality else "good"
+        if not status["state"]:
+            return f"On their screen: {status['showing']}", "Forces are off.", ""
+        where = " · ".join(filter(None, [status["showing"], status["condition"], f"path {status['path']}"]))
+        return STATES[status["state"]], f"{where} · forces are {'on' if status['armed'] else 'off'}", ""
+
+    def _show_state(self, status: Message) -> None:
+        headline, detail, tone = self._state(status)
+        self._headline.setText(headline)
+        self._detail.setText(detail)
+        restyle(self._banner, "tone", tone)
+
+    def _show_counts(self, status: Message) -> None:
+        done, total, left_s = status.get("trials_done", "–"), status.get("trials"), status.get("time_left_s")
+        self._bar.setVisible(bool(total))
+        self._bar.setValue(round(100 * done / total) if total else 0)
+        self._tiles["Trials"].say(f"{done} of {total}" if total else str(done))
+        self._tiles["Wall hits"].say(str(status.get("hits", "–")))
+        self._tiles["Time left"].say("–" if left_s is None else f"≈ {math.ceil(left_s / 60)} min")
+
+    def _show_health(self, status: Message) -> None:
+        """Once a second: figures that flicker cannot be read."""
+        if not status:
+            for name in ("Loop", "Link", "Camera"):
+                self._tiles[name].say("–")
+            return
+        missed = status["missed_ticks"] / max(1, status["ticks"] + status["missed_ticks"])
+        lost, age_s = status["lost_frames"], status["frame_age_s"]
+        self._tiles["Loop"].say(f"{missed:.2%} missed", f" at {clock(status['t_s'])}", missed > MISSED_SHARE)
+        self._tiles["Link"].say(f"{status['round_trip_us'] / 1000:.1f} ms", f", {lost} lost" * bool(lost))
+        self._tiles["Camera"].say("–" if math.isnan(age_s) else f"{age_s * 1000:.0f} ms old", "", age_s > OLD_FRAME_S)

@@ -1,0 +1,75 @@
+"""What the console reads from a study. It writes nothing there itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from experiment.storage.journal import Entry
+from experiment.storage.progress import Progress
+from experiment.storage.study import Session, Study, taken_slots
+from experiment.storage.summary import study_summary
+from protocols.geometry import outline
+from protocols.schedule import next_slot, orders
+from protocols.schema import Protocol
+
+KINDS = ("participant", "pilot", "simulated")
+
+
+@dataclass
+class Overview:
+    summary: dict[str, Any]
+    protocol: Protocol
+    driver: str  # the study's own
+    operator: str | None
+    places: dict[str, str]  # the next row and order, by kind
+
+    @classmethod
+    def of(cls, study: Study) -> "Overview":
+        protocol, sessions, frozen = study.protocol(), study.sessions(), study.frozen()
+        slots = {kind: next_slot(protocol.design, taken_slots(sessions, kind)) for kind in KINDS}
+        places = {
+            kind: f"Row {place(*slot)}: {' → '.join(orders(protocol.design)[slot])}" for kind, slot in slots.items()
+        }
+        driver, operator = (
+            (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
+        )
+        return cls(study_summary(study), protocol, driver, operator, places)
+
+    @property
+    def unfinished(self) -> list[dict[str, Any]]:
+        return [each for each in self.summary["subjects"] if each["status"] == "in_progress"]
+
+
+def place(group: str, row: int) -> str:
+    return f"{row} of {group}" if group else str(row)
+
+
+def read_session(study: Study, subject: int) -> tuple[Session, list[Entry]]:
+    session = study.session(subject)
+    entries = session.entries()
+    session.progress = Progress.of(entries)
+    return session, entries
+
+
+@dataclass
+class Stage:
+    """What a running session draws on: its own protocol, or in practice the study's."""
+
+    protocol: Protocol
+    walls: dict[tuple[str, str], list[np.ndarray]]  # by group and condition
+
+    @classmethod
+    def of(cls, study: Study, subject: int | None) -> "Stage":
+        protocol = study.session(subject).protocol if subject else study.protocol()
+        return cls(protocol, {key: outline(condition.task) for key, condition in protocol.resolved.items()})
+
+
+def ending(study: Study, subject: int) -> str:
+    """Why an unfinished session's last sitting ended."""
+    session = study.session(subject)
+    if session.status != "in_progress" or not (latest := session.progress.latest):
+        return ""
+    if latest.kind == "sitting_ended":
+        return latest.detail["cause"]
+    return "The session stopped without warning. Every finished attempt and answer is saved."

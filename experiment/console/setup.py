@@ -1,0 +1,169 @@
+"""The equipment for the next session, and its pre-flight check."""
+
+import json
+from importlib.metadata import entry_points
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QColor, QGuiApplication, QTextCharFormat
+from PyQt6.QtWidgets import QWidget
+from serial.tools.list_ports import comports
+
+from experiment.console.background import MUNIN, PREFIX, PYTHON, spawn
+from experiment.console.desk import Desk
+from experiment.console.style import AMBER, GREEN, INK, RED
+from experiment.console.widgets import Card, Choice, button, form, label, passage, row
+
+OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
+SPEEDS = (("Real time", 1), ("3 × real time", 3), ("10 × real time", 10))
+WINDOWED, HEADLESS = "--windowed", "--headless"
+RESULTS = {"ok": ("✓", GREEN), "warning": ("Warning:", AMBER), "failed": ("Failed:", RED)}
+
+
+def find_equipment() -> tuple[list[list[int]], list[str]]:
+    """Each screen's x, y, width and height, and the serial ports."""
+    screens, _ = spawn(*PYTHON, "-m", "experiment.console.screens").communicate()
+    return json.loads(screens or "[]"), sorted(port.device for port in comports())
+
+
+class Setup(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._usual: tuple[str, str | None] | None = None
+        self._device = Choice((name, name) for name in sorted(entry_points(group="munin.devices").names))
+        self._port, self._operator, self._speed, self._screen = Choice(), Choice(OPERATORS), Choice(SPEEDS), Choice()
+        self._port.setEditable(True)
+        fields = {"Device": self._device, "Port": self._port, "Operator": self._operator, "Screen": self._screen}
+        self._form = form({**fields, "Speed": self._speed})
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(self._form)
+        self._device.currentIndexChanged.connect(self._fit_operator)
+        for choice in fields.values():
+            choice.currentTextChanged.connect(self._review)
+        desk.read.connect(self._follow_study)
+        if isinstance(app := QGuiApplication.instance(), QGuiApplication):
+            app.screenAdded.connect(self._look)
+            app.screenRemoved.connect(self._look)
+        self._look()
+        self._review()
+
+    @property
+    def device(self) -> str:
+        return self._device.currentData()
+
+    @property
+    def operator(self) -> str:
+        return self._operator.currentData()
+
+    @property
+    def found(self) -> bool:
+        return self._screen.count() > 0
+
+    @property
+    def headless(self) -> bool:
+        return self._screen.currentData() == HEADLESS
+
+    def port_options(self) -> list[str]:
+        port = self._port.currentText().strip()
+        return [f"--port={port}"] if port and self.device != "mock" else []
+
+    def device_options(self) -> list[str]:
+        return [f"--device={self.device}", *self.port_options()]
+
+    def screen_options(self) -> list[str]:
+        return [self._screen.currentData()]
+
+    def speed_options(self) -> list[str]:
+        return [f"--speed={self._speed.currentData()}"] if self._hurries() else []
+
+    def _hurries(self) -> bool:
+        return (self.device, self.operator) == ("mock", "virtual")
+
+    def _look(self) -> None:
+        self._desk.background.run(find_equipment, lambda found: self._offer(*found), lambda _: self._offer([], []))
+
+    def _offer(self, screens: list[list[int]], ports: list[str]) -> None:
+        picked, typed, own = self._screen.currentData(), self._port.currentText(), self.screen()
+        corner = [own.geometry().x(), own.geometry().y()] if own else None
+        options = [
+            (f"{number}: {width} × {height}{', this screen' * ([x, y] == corner)}", f"--screen={number}")
+            for number, (x, y, width, height) in enumerate(screens)
+        ]
+        self._screen.offer([*options, ("A window", WINDOWED), ("None (virtual only)", HEADLESS)])
+        others = [f"--screen={number}" for number, screen in enumerate(screens) if screen[:2] != corner]
+        wanted = f"--screen={self._desk.overview.protocol.setup.screen}" if self._desk.overview else None
+        self._screen.pick(wanted if wanted in others else others[0] if others else WINDOWED)
+        if picked in (*others, HEADLESS):
+            self._screen.pick(picked)
+        self._port.offer((port, port) for port in ports)
+        self._port.setEditText(typed)
+
+    def _follow_study(self) -> None:
+        if (overview := self._desk.overview) and (usual := (overview.driver, overview.operator)) != self._usual:
+            self._usual = usual
+            self._device.pick(overview.driver)
+            self._fit_operator()
+        self._review()
+
+    def _fit_operator(self) -> None:
+        usual = self._usual[1] if self._usual and self._usual[0] == self.device else None
+        self._operator.pick(usual or ("mouse" if self.device == "mock" else "hand"))
+
+    def _review(self) -> None:
+        self._form.setRowVisible(self._port, self.device != "mock")
+        self._form.setRowVisible(self._speed, self._hurries())
+        setup = self._desk.overview.protocol.setup if self._desk.overview else None
+        if typed := self._port.lineEdit():
+            typed.setPlaceholderText(setup.port if setup and setup.device == self.device else None)
+        self.changed.emit()
+
+
+class Preflight(Card):
+    def __init__(self, desk: Desk, setup: Setup) -> None:
+        self._desk, self._setup = desk, setup
+        self._checked: list[str] = []
+        self._verdict, self._findings = label(role="heading"), passage("Findings")
+        self.button = button("Run pre-flight", self._run)
+        super().__init__("", row(self._verdict, self.button), self._findings)
+        setup.changed.connect(self._review)
+        desk.link.ended.connect(self._forget)
+
+    def _review(self) -> None:
+        if self._checked != self._setup.device_options():
+            self._forget()
+
+    def _forget(self) -> None:
+        """Findings hold only for the device that they were made on, and for one session."""
+        self._say("Pre-flight", "Let go of the handle first: it gets a faint push.")
+
+    def _say(self, verdict: str, text: str = "") -> None:
+        self._verdict.setText(verdict)
+        self._findings.setCurrentCharFormat(QTextCharFormat())
+        self._findings.setPlainText(text)
+
+    def _run(self) -> None:
+        self._checked = self._setup.device_options()
+        process = spawn(*MUNIN, "doctor", self._desk.study.folder, "--json", *self._checked)
+        self._say("Checking…", "Keep your hands off the handle.")
+        self._desk.set_job("Checking…", abort=process.terminate)
+        self._desk.background.run(process.communicate, lambda said: self._show(*said), lambda why: self._show("", why))
+
+    def _show(self, printed: str, complaint: str) -> None:
+        self._desk.set_job("")
+        if not printed:
+            self._say("Not checked", complaint.removeprefix(PREFIX) or "The check was stopped.")
+            return
+        report = json.loads(printed)
+        self._say("Ready to start" if report["ok"] else "Not ready")
+        cursor = self._findings.textCursor()
+        for finding in sorted(report["checks"], key=lambda each: -list(RESULTS).index(each["result"])):
+            mark, colour = RESULTS[finding["result"]]
+            for text, ink in ((f"{mark} {finding['check']}. ", colour), (f"{finding['message']}\n", INK)):
+                style = QTextCharFormat()
+                style.setForeground(QColor(ink))
+                cursor.insertText(text, style)
+        cursor.deletePreviousChar()
+        cursor.setPosition(0)
+        self._findings.setTextCursor(cursor)

@@ -1,0 +1,120 @@
+"""Starting the next session, resuming an unfinished one, and practice."""
+
+from typing import Any
+
+from PyQt6.QtWidgets import QCheckBox
+
+from experiment.console.desk import Desk
+from experiment.console.setup import Setup
+from experiment.console.sheets import Sheet
+from experiment.console.widgets import Card, Part, button, label, restyle, row
+
+COUNTS_AS = {
+    "participant": "This is a real participant, who takes a row and enters the analysis.",
+    "pilot": "This is a pilot, who takes no row and stays out of the analysis.",
+    "simulated": "This is a virtual participant. Its data are marked as simulated.",
+}
+
+
+class Starter(Card):
+    def __init__(self, desk: Desk, setup: Setup) -> None:
+        self._desk, self._setup = desk, setup
+        self._selected: int | None = None
+        self._title, self._order, self._remark = label(role="title"), label(role="muted"), label(role="remark")
+        self._pilot = QCheckBox("Pilot: no row, and not analysed")
+        self._resume, self._start = button("Resume", self._carry_on, "primary"), button("Start…", self._ask)
+        self._practice = button("Practice", self._practise)
+        buttons = row(self._practice, self._start)
+        super().__init__("", self._remark, self._resume, self._title, self._order, setup, self._pilot, buttons)
+        for signal in (desk.read, desk.changed, setup.changed, self._pilot.toggled):
+            signal.connect(self._review)
+        desk.link.ended.connect(self._after_session)
+        self._review()
+
+    def select(self, subject: int | None) -> None:
+        self._selected = subject
+        self._review()
+
+    @property
+    def _kind(self) -> str:
+        if self._setup.operator == "virtual":
+            return "simulated"
+        return "pilot" if self._pilot.isChecked() else "participant"
+
+    @property
+    def _unfinished(self) -> dict[str, Any] | None:
+        """The one selected in the table, or else the latest."""
+        unfinished = self._desk.overview.unfinished if self._desk.overview else []
+        return max(unfinished, key=lambda each: (each["subject"] == self._selected, each["subject"]), default=None)
+
+    def _after_session(self, name: str) -> None:
+        """A tick left in the box would turn the next participant into a pilot."""
+        if name.startswith("sub-"):
+            self._pilot.setChecked(False)
+
+    def _review(self) -> None:
+        overview, unfinished, setup = self._desk.overview, self._unfinished, self._setup
+        free = bool(overview) and self._desk.idle and setup.found
+        self._start.setEnabled(free and (setup.operator == "virtual" or not setup.headless))
+        self._practice.setEnabled(free and not setup.headless)
+        self._pilot.setEnabled(setup.operator != "virtual")
+        setup.setEnabled(self._desk.idle)
+        restyle(self._start, "role", "" if unfinished else "primary")
+        self._remark.setVisible(bool(unfinished))
+        self._resume.setVisible(bool(unfinished))
+        if unfinished:
+            self._remark.setText(
+                "Subject {subject} is unfinished, after {trials_completed} of {trials_planned} trials.".format(
+                    **unfinished
+                )
+            )
+            self._resume.setText(f"Resume subject {unfinished['subject']}")
+            self._resume.setEnabled(free and (unfinished["operator"] == "virtual" or not setup.headless))
+        kind = "" if self._kind == "participant" else f" ({self._kind})"
+        self._title.setText(f"Next: subject {overview.summary['next']['subject']}{kind}" if overview else "Next")
+        self._order.setText(overview.places[self._kind] if overview else "")
+
+    def _ask(self) -> None:
+        overview, setup, kind = self._desk.overview, self._setup, self._kind
+        assert overview
+        subject = overview.summary["next"]["subject"]
+        arguments = [f"--subject={subject}", f"--operator={setup.operator}", *["--pilot"] * (kind == "pilot")]
+        arguments += [*setup.device_options(), *setup.screen_options(), *setup.speed_options()]
+        parts: list[Part] = [
+            label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}. Operator: {setup.operator}.")
+        ]
+        if kind == "participant" and not overview.summary["frozen"]:
+            freezes = "The first participant freezes the protocol, model, device, operator and calibration."
+            parts.append(label(freezes + " The mock gives no force." * (setup.device == "mock"), "remark"))
+        other = QCheckBox("This is somebody else")
+        if numbers := ", ".join(str(each["subject"]) for each in overview.unfinished):
+            parts += [label(f"Unfinished: subject {numbers}. For the same person, cancel and resume.", "remark"), other]
+        self._desk.sheets.ask(
+            Sheet(
+                f"Start subject {subject}?",
+                *parts,
+                verb="Start",
+                then=lambda: self._launch("run", *arguments),
+                ready=lambda: other.isChecked() or not numbers,
+                current=lambda: self._desk.idle,
+            )
+        )
+
+    def _carry_on(self) -> None:
+        """The device and operator are the session's own."""
+        session, setup = self._unfinished, self._setup
+        assert session
+        speed = setup.speed_options() if (session["device"], session["operator"]) == ("mock", "virtual") else []
+        options = [*setup.port_options(), *setup.screen_options(), *speed]
+        self._launch("run", "--resume", f"--subject={session['subject']}", *options)
+
+    def _practise(self) -> None:
+        setup = self._setup
+        self._launch("practice", f"--operator={setup.operator}", *setup.device_options(), *setup.screen_options())
+
+    def _launch(self, command: str, *options: str) -> None:
+        folder = self._desk.study.folder
+        try:
+            self._desk.link.start([command, str(folder), *options])
+        except OSError as error:
+            self._desk.sheets.tell("The session did not start", f"Cannot write to {folder}: {error.strerror}.")

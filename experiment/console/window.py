@@ -1,0 +1,153 @@
+"""The window: a header with the stop button, over the page that fits the moment."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
+
+from experiment.console.background import Background, munin
+from experiment.console.desk import Desk
+from experiment.console.home import Home
+from experiment.console.link import PRACTICE
+from experiment.console.live import Live
+from experiment.console.sheets import Sheet, Sheets
+from experiment.console.widgets import Card, Choice, PathField, button, column, form, label, named, panel, row
+from experiment.storage.study import Study
+from protocols.source import bundled_names
+
+SIZE = QSize(1280, 720)
+
+
+class Window(QWidget):
+    def __init__(self, study: Study | None) -> None:
+        super().__init__()
+        self._background, self._job = Background(self), ""
+        self._desk: Desk | None = None
+        self._title, self._place = label("Munin", "title", wrap=False), label(role="muted", wrap=False)
+        self._badge = named(label(role="badge", wrap=False), "Badge")
+        self._stop = button("Stop forces (F12)", self.stop_forces, "stop")
+        self._stop.pressed.connect(self.stop_forces)  # a hurried click may slide off before it is released
+        self._new, self._open = button("New study…", self._ask_new), button("Open a study…", self._ask_open)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._welcome())
+        body = panel(column(self._pages))
+        self.sheets = Sheets(body, self._pages)
+        self.sheets.changed.connect(self._review)
+        layout = column(self._header(), body)
+        layout.setSpacing(0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setWindowTitle("Console · Munin")
+        self.resize(SIZE.boundedTo(screen.availableSize()) if (screen := self.screen()) else SIZE)
+        body.setFocus()
+        if study:
+            self._adopt(study)
+        self._review()
+
+    def stop_forces(self) -> None:
+        if self._desk:
+            self._desk.link.patrol()  # a session may have begun since the last look
+            self._desk.link.stop()
+            if self._desk.abort:
+                self._desk.abort()
+
+    def _header(self) -> QFrame:
+        names = column(self._title, self._place)
+        names.setSpacing(0)
+        for each in (self._title, self._place):  # a long title must not push the stop button off the screen
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(names, self._badge, self._new, self._open, self._stop)
+        layout.setStretch(0, 1)
+        layout.setAlignment(self._badge, Qt.AlignmentFlag.AlignVCenter)
+        layout.setContentsMargins(16, 8, 12, 8)
+        header = QFrame()
+        header.setObjectName("header")
+        header.setLayout(layout)
+        return header
+
+    def _welcome(self) -> QWidget:
+        text = "A study is a folder that holds a protocol and everything recorded under it."
+        card = Card("", label("No study is open", "title"), label(f"{text} Make or open one with the buttons above."))
+        card.setFixedWidth(480)
+        return panel(column(None, row(None, card, None), None, None))
+
+    def _adopt(self, study: Study) -> None:
+        self._job = ""
+        if self._desk:
+            for old in (self._home, self._live, self._desk):
+                old.deleteLater()
+        desk = self._desk = Desk(self, study, self.sheets)
+        self._home: Home = Home(desk)
+        self._live: Live = Live(desk)
+        self._pages.addWidget(self._home)
+        self._pages.addWidget(self._live)
+        for signal in (desk.read, desk.changed, desk.link.changed):
+            signal.connect(self._review)
+        desk.refresh()
+        desk.link.patrol()
+        self._review()
+
+    def _review(self) -> None:
+        desk = self._desk
+        busy = bool(desk and desk.link.busy)
+        self._stop.setEnabled(busy or bool(desk and desk.abort))
+        for each in (self._new, self._open):
+            each.setVisible(not busy)
+            each.setEnabled(self._pages.isEnabled() and not self._job and (not desk or desk.idle))
+        self._badge.setText(badge := self._marks())
+        self._badge.setVisible(bool(badge))
+        if desk:
+            self._pages.setCurrentWidget(self._live if busy else self._home)
+            title = (desk.overview.summary["title"] if desk.overview else "") or desk.study.folder.name
+            self._title.setText(f"Subject {desk.link.subject} · {title}" if desk.link.subject else title)
+            self._place.setText(str(desk.study.folder))
+
+    def _marks(self) -> str:
+        if not self._desk:
+            return self._job
+        link, session = self._desk.link, self._live.session
+        marks = [self._job, self._desk.job, "PRACTICE: not recorded" * (link.name == PRACTICE)]
+        if session and session.kind != "participant":
+            marks.append(session.kind.upper())
+        if link.status.get("simulated_device") and "SIMULATED" not in marks:
+            marks.append("simulated device")
+        return " · ".join(filter(None, marks))
+
+    def _ask_new(self) -> None:
+        folder, file = PathField("Study folder", Path.cwd() / "study", "study"), PathField("File", files="*.toml")
+        protocol = Choice([*((name, name) for name in bundled_names()), ("From a file", None)])
+        protocol.pick("thesis")
+        file.setEnabled(False)
+        protocol.currentIndexChanged.connect(lambda: file.setEnabled(not protocol.currentData()))
+        self.sheets.ask(
+            Sheet(
+                "New study",
+                form({"Folder": folder, "Protocol": protocol, "Protocol file": file}),
+                verb="Make the study",
+                then=lambda: self._load(folder.path, protocol.currentData() or file.path),
+                ready=lambda: folder.text and (protocol.currentData() or file.text),
+            )
+        )
+
+    def _ask_open(self) -> None:
+        folder = PathField("Study folder")
+        self.sheets.ask(
+            Sheet("Open a study", folder, verb="Open", then=lambda: self._load(folder.path), ready=lambda: folder.text)
+        )
+
+    def _load(self, folder: Path, protocol: str | Path | None = None) -> None:
+        """With a `protocol`, the study is made first."""
+
+        def work() -> Study:
+            if protocol:
+                munin("init", folder, f"--protocol={protocol}")
+            return Study(folder)
+
+        def refused(why: str) -> None:
+            self._job = ""
+            self._review()
+            self.sheets.tell("The study was not made" if protocol else "The study was not opened", why)
+
+        self._job = "Making the study…" if protocol else "Opening…"
+        self._review()
+        self._background.run(work, self._adopt, refused)

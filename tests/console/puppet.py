@@ -1,0 +1,63 @@
+"""`munin console`, which also keeps a file up to date with what its widgets say and where they are."""
+
+import json
+import sys
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QTableWidget,
+)
+
+from experiment.cli.main import main
+
+
+def words(widget):
+    if isinstance(widget, QTableWidget):
+        rows, columns = range(widget.rowCount()), range(widget.columnCount())
+        return "\n".join("|".join(widget.item(row, column).text() for column in columns) for row in rows)
+    if isinstance(widget, QPlainTextEdit):
+        return widget.toPlainText()
+    if isinstance(widget, QComboBox):
+        return widget.currentText()
+    if isinstance(widget, QFileDialog):
+        return "a modal dialog" if widget.isModal() else ""
+    return widget.text() if isinstance(widget, QLabel | QAbstractButton | QLineEdit | QDoubleSpinBox) else None
+
+
+def describe(widget):
+    box = widget.rect()
+    at = widget.mapToGlobal(box.center())
+    ticks = isinstance(widget, QAbstractButton) and widget.isCheckable()
+    return {
+        "name": widget.accessibleName(),
+        "text": words(widget),
+        "at": [at.x() - (box.width() // 2 - 8) * ticks, at.y()],
+        "enabled": widget.isEnabled(),
+        "checked": ticks and widget.isChecked(),
+        "label": isinstance(widget, QLabel),
+        "rich": isinstance(widget, QLabel) and widget.textFormat() != Qt.TextFormat.PlainText,
+        "options": [widget.itemText(i) for i in range(widget.count())] if isinstance(widget, QComboBox) else [],
+    }
+
+
+def report():
+    widgets = [describe(each) for each in app.allWidgets() if each.isVisible() and words(each) is not None]
+    draft = file.with_suffix(".part")
+    draft.write_text(json.dumps({"widgets": widgets, "cv2": "cv2" in sys.modules}), encoding="utf-8")
+    draft.replace(file)
+
+
+if __name__ == "__main__":
+    file, app, timer = Path(sys.argv.pop(1)), QApplication(["munin"]), QTimer()
+    timer.timeout.connect(report)
+    timer.start(50)
+    main()

@@ -1,0 +1,249 @@
+"""The console in a real window, worked with real clicks, against real sessions on the mock."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from experiment.console.launch import Launch
+from experiment.engine.founding import create_study
+from experiment.engine.remote import Caller
+from experiment.storage.study import Study
+from tests.conftest import MUNIN
+from tests.console.driver import Console
+
+TITLE = "<h1>Tom & Zoë</h1>"
+PROTOCOL = f"""
+extends = "demo"
+title = "{TITLE}"
+task.paths = [["upper_start", "middle", "lower_end"]]
+"""
+
+
+@pytest.fixture
+def protocol(tmp_path):
+    file = tmp_path / "short.toml"
+    file.write_text(PROTOCOL, encoding="utf-8")
+    return file
+
+
+@pytest.fixture
+def study(tmp_path, protocol):
+    return create_study(tmp_path / "my study", protocol, seed=1)
+
+
+@pytest.fixture
+def open_console(screen, tmp_path):
+    consoles = []
+
+    def opened(*arguments):
+        consoles.append(Console(screen, tmp_path, *arguments))
+        return consoles[-1]
+
+    yield opened
+    for console in consoles:
+        console.kill()
+    for live_folder in tmp_path.glob("*/.live"):
+        if process := Launch(live_folder).process():
+            os.killpg(process.pid, signal.SIGKILL)
+    assert not any("Traceback" in console.errors.read_text() for console in consoles)
+
+
+def logged(study, kind):
+    return [entry.detail for entry in study.session(1).entries() if entry.kind == kind]
+
+
+def rearm(console):
+    console.click("Re-arm…", "Re-arm")
+    console.until(lambda: "Forces held" not in console.text())
+
+
+def test_a_session_survives_the_death_of_the_console_and_its_own(study, open_console, tmp_path):
+    console = open_console(study.folder)
+    console.sees(TITLE, "Next: subject 1", "Row 1: Manual → cHSC → waHSC → wHSC")
+    assert not any(map(console.enabled, ["Stop forces (F12)", "Withdraw…", "Amend…"]))
+    console.choose("Operator", "Virtual")
+    console.choose("Screen", "None")
+    console.choose("Speed", "3")
+
+    # A stop that comes before the session can hear it is not lost.
+    console.click("Start…", "Start", "Stop forces (F12)")
+    console.sees("Forces held", "The experimenter stopped the forces.", "SIMULATED")
+    assert not console.enabled("Pause") and not study.session(1).progress.attempts
+    console.type("Note", "<b>coughed</b> {twice}")
+    console.key("Return")
+    console.sees("Note: <b>coughed</b> {twice}")
+    console.click("More training…", "Add training")
+    console.sees("0 of 6")
+    assert not any(each["rich"] for each in console.widgets()) and not console.report()["cv2"]
+
+    # Enter does not arm, and a stop withdraws the question.
+    console.click("Re-arm…")
+    console.sees("Turn the forces back on?")
+    console.key("Return", "F12")
+    console.click("Close")
+    assert not logged(study, "forces_allowed")
+
+    rearm(console)
+    console.sees("Under way")
+    console.click("Pause")
+    console.sees("The experimenter paused the session.")
+    assert "interrupted" not in {each["outcome"] for each in logged(study, "attempt_ended")}
+    console.click("Void and repeat…")
+    assert not console.enabled("Void")
+    console.type("Reason", "sneezed")
+    console.click("Void")
+    console.sees("voided: sneezed")
+    console.click("Skip the trial…")
+    console.type("Reason", "keeps failing")
+    console.key("Return")
+    console.sees("skipped: keeps failing")
+
+    # F12 reaches the session from a modal dialog too.
+    rearm(console)
+    console.click("Back up…", "Browse…")
+    console.sees("a modal dialog")
+    console.focus("^Backup folder")
+    console.key("F12")
+    console.sees("Forces held")
+
+    console.kill()
+    console = open_console(study.folder)
+    console.sees("Subject 1 ·", "Forces held", "Note: <b>coughed</b>")
+    ended = len(logged(study, "attempt_ended"))
+    rearm(console)
+    console.until(lambda: len(logged(study, "attempt_ended")) > ended)
+    assert len(logged(study, "sitting_began")) == 1
+
+    os.killpg(Launch(study.live_folder).process().pid, signal.SIGKILL)
+    console.sees("stopped without warning")
+    console.click("Close", "Start…")
+    console.sees("Unfinished: subject 1")
+    assert not console.enabled("Start")
+    console.click("Cancel")
+    console.choose("Operator", "Virtual")
+    console.choose("Screen", "None")
+    console.choose("Speed", "10")
+    console.click("Resume subject 1")
+    console.sees("1|simulated|complete|1|5 of 6|6 of 6", "Check: 1 trials skipped", "Next: subject 2")
+    assert logged(study, "note") == [{"text": "<b>coughed</b> {twice}"}]
+    assert [each["reason"] for each in logged(study, "attempt_voided")] == ["sneezed"]
+
+    console.click("Back up…")
+    console.type("Backup folder", tmp_path / "copy")
+    console.click("Back up", "Close", "Withdraw…")
+    assert not console.enabled("Withdraw")
+    console.click("Erase their data, video included", "Withdraw")
+    console.sees("cannot be undone")
+    assert study.session(1).folder.exists()
+    console.click("Erase for good")
+    console.sees("Their data are erased", f"{tmp_path / 'copy'} (backup")
+    assert not study.session(1).folder.exists() and Study(tmp_path / "copy").session(1).status == "complete"
+
+
+def test_a_study_is_made_checked_frozen_and_amended(protocol, open_console, tmp_path):
+    console = open_console()
+    console.click("Open a study…")
+    console.type("Study folder", tmp_path)
+    console.key("Return")
+    console.sees("is not a study")
+    console.click("Close", "New study…")
+    console.choose("Protocol", "From a file")
+    console.type("File", f'"{protocol}"')
+    console.click("Make the study")
+    console.sees(TITLE)
+    study = Study(tmp_path / "study")
+
+    console.choose("Device", "munin")
+    console.type("Port", tmp_path / "unplugged")
+    console.click("Run pre-flight")
+    console.sees("Not ready", "Failed: device.", "unplugged")
+    console.choose("Device", "mock")
+    console.choose("Screen", "0: 1280 × 720, this screen")
+    console.choose("Screen", "A window")
+    assert "Not ready" not in console.text()
+
+    console.click("Start…")
+    console.sees("The first participant freezes")
+    console.click("Start")
+    console.sees("On their screen:", "simulated device")
+    console.focus()
+    console.click("Withdraw…", "Keep their data")
+    console.type("Reason", "--tired")
+    console.click("Withdraw")
+    console.sees("Their data are kept", "1|participant|withdrawn")
+    assert logged(study, "withdrawal_reason") == [{"reason": "--tired"}]
+
+    text = study.protocol_file.read_text(encoding="utf-8")
+    study.protocol_file.write_text(text.replace("stiffness_n_m = 200.0", "stiffness_n_m = 150.0"), encoding="utf-8")
+    console.focus()
+    console.click("Close", "Start…", "Start")
+    console.sees("The session did not start", "from 200.0 to 150.0", "Pilots (--pilot) are free to differ.")
+    console.click("Close", "Amend…")
+    console.type("Reason", "too stiff")
+    console.click("Amend")
+    console.sees("amendments: 1")
+    assert study.entries("amended")[0].detail["reason"] == "too stiff"
+
+
+def test_it_joins_a_session_from_a_terminal_and_ends_it_resumably(study, open_console):
+    command = [MUNIN, "run", study.folder, "--operator=virtual", "--headless"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as session:
+        try:
+            console = open_console(study.folder)
+            console.sees("Subject 1 ·", "forces are on", "% missed")
+            session.send_signal(signal.SIGSTOP)
+            console.sees("The session is not answering")
+            assert not console.enabled("Pause") and console.enabled("Stop forces (F12)")
+            session.send_signal(signal.SIGCONT)
+            console.sees("Forces held", "stopped responding")
+            console.click("End the sitting…", "End the sitting")
+            console.sees("Resume subject 1")
+            assert session.wait(60) == 0
+        finally:
+            session.kill()
+
+
+def test_practice_is_tuned_live_and_records_nothing(study, open_console):
+    console = open_console(study.folder)
+    console.choose("Operator", "Virtual")
+    console.click("Practice")
+    console.sees("PRACTICE: not recorded", "waHSC · path 1")
+    console.focus()
+    caller = Caller(study.live_folder / "practice.json")
+
+    def session_has(check):
+        console.until(lambda: caller.send("status") or any(map(check, caller.replies())))
+
+    def switches(**wanted):
+        session_has(lambda status: wanted.items() <= status["tuning"]["switches"].items())
+        console.until(lambda: all(console.find(name.title())["checked"] == on for name, on in wanted.items()))
+
+    switches(feedback=True, guidance=True, adaptation=True, boundary=True)
+    console.type("Max. step", "20")
+    console.key("Return")
+    session_has(lambda status: status["tuning"]["settings"]["adaptation"]["igmm"]["max_step_m"] == 2e-5)
+    console.type("Stiffness", "9000")
+    console.key("Return")
+    console.sees("Not applied: guidance of 9000 N/m", "200 N/m")
+    console.click("Boundary", "Feedback")
+    switches(feedback=False, boundary=False, guidance=True)
+
+    console.choose("Condition", "Manual")
+    switches(feedback=True, guidance=False, adaptation=False, boundary=True)
+    session_has(lambda status: status.get("reference_m") == [])
+    assert not console.enabled("Stiffness") and not console.enabled("Adaptation")
+    console.click("Guidance", "Adaptation")
+    session_has(lambda status: status["tuning"]["adapter"] == "igmm" and status.get("reference_m"))
+    caller.close()
+
+    console.click("End practice")
+    console.sees("Nobody has taken part yet.")
+    assert not study.sessions() and not list(study.folder.glob("sub-*"))
+
+
+def test_it_refuses_without_a_screen_or_a_study(munin, tmp_path):
+    no_screen = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    assert "no screen" in munin("console", ok=False, env=no_screen).stderr
+    assert "is not a study" in munin("console", tmp_path, ok=False).stderr
