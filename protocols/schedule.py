@@ -43,7 +43,8 @@ def next_slot(design: Mapping[str, list[str]], taken: Iterable[Slot]) -> Slot:
     """The least used row of the smallest group, so that a drop-out's row is filled first."""
     rows = Counter(taken)
     groups = Counter(slot.group for slot in rows.elements())
-    return min(orders(design), key=lambda slot: (groups[slot.group], rows[slot]))
+    smallest = min(design, key=lambda group: groups[group])
+    return min((slot for slot in orders(design) if slot.group == smallest), key=lambda slot: rows[slot])
 
 
 def balanced_size(design: Mapping[str, list[str]]) -> int:

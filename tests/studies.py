@@ -7,6 +7,7 @@ import tomlkit
 
 from experiment.engine.design import Design
 from experiment.engine.founding import create_study
+from experiment.storage.samples import all_attempts
 from protocols import source
 from protocols.schema import validate
 
@@ -52,6 +53,11 @@ def guided(base=BRIEF, repetitions=3):
     return source.merged(base, {"block": {"repetitions": repetitions}}) | {
         "conditions": {"waHSC": base["conditions"]["waHSC"]}
     }
+
+
+def attempts_of(session):
+    """Without the virtual hand's own slips."""
+    return [each for each in all_attempts(session) if each.outcome not in ("collision", "false_start")]
 
 
 def rows_of(file):

@@ -9,6 +9,8 @@ from protocols.condition import Condition
 from protocols.geometry import corridor, route
 from protocols.schema import Protocol
 
+REMEDY = "Raise model.states, lower model.regularisation_m2, or give other demonstrations"
+
 
 def geometry_fault(condition: Condition) -> str | None:
     task, detection = condition.task, condition.detection
@@ -57,9 +59,10 @@ def reference_fault(plan: Plan) -> str | None:
     between_m = curve_m[first : len(halves[0]) + to_target_m.argmin() + 1]
     outside_m = shapely.distance(corridor(condition.task), shapely.points(between_m))
     if not outside_m.any():
-        return None
+        short_m = to_target_m.min() - condition.task.width_of(condition.task.paths[plan.path - 1][-1]) / 2
+        return f"the correct reference of path {plan.path} stops short of its target. {REMEDY}" if short_m > 0 else None
     x_m, y_m = between_m[outside_m.argmax()]
     return (
         f"the correct reference of path {plan.path} leaves the corridor by {outside_m.max() * 1000:.1f} mm near "
-        f"({x_m:.3f}, {y_m:.3f}). Raise model.states, lower model.regularisation_m2, or give other demonstrations"
+        f"({x_m:.3f}, {y_m:.3f}). {REMEDY}"
     )

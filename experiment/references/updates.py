@@ -50,12 +50,16 @@ class GenerativeOptions(Options):
     seed: int = Field(0, ge=0, strict=True)
 
 
+def _at(times: np.ndarray, known: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(times, known, column) for column in points.T])
+
+
 class Update(ABC):
     def __init__(self, reference: Reference, options: Options) -> None:
         self._original, self._options = reference.mixture, options
         self._initial_m = self._curve_m = reference.curve_m
         self._weights = regress(reference.mixture, INPUTS).weights
-        self._stages_m = np.full((len(STAGE_TIMES), 2), np.nan)
+        self._offsets_m = np.full((len(STAGE_TIMES), 2), np.nan)
         self._seen_s, self._nearest = -np.inf, -1
 
     @abstractmethod
@@ -65,10 +69,13 @@ class Update(ABC):
     def update(self, trace: np.ndarray) -> np.ndarray:
         if duration_s := self._options.duration_s:
             self._shift(regress(self.learn(trace * [STEPS / duration_s, 1, 1]), INPUTS).means - self._initial_m)
-        elif (movement := self._by_progress(trace)) is not None:
-            times = movement[:, 0]
-            obedient = np.column_stack([times, *(np.interp(times, INPUTS, x) for x in self._initial_m.T)])
-            self._shift(self._blend(self.learn(movement)) - self._blend(self.learn(obedient)))
+        elif self._note_offsets(trace):
+            known = np.flatnonzero(np.isfinite(self._offsets_m[:, 0]))
+            times = STAGE_TIMES[known[0] : known[-1] + 1]  # with those that a fast hand skipped
+            obedient_m = _at(times, INPUTS, self._initial_m)
+            moved_m = obedient_m + _at(times, STAGE_TIMES[known], self._offsets_m[known])
+            learnt_m, bias_m = (self._blend(self.learn(np.column_stack([times, x]))) for x in (moved_m, obedient_m))
+            self._shift(learnt_m - bias_m)
         return self._curve_m
 
     def _shift(self, shift_m: np.ndarray) -> None:
@@ -84,20 +91,16 @@ class Update(ABC):
         levels = mixture.means[:, 1:] - slopes * mixture.means[:, :1]
         return self._weights @ levels + INPUTS[:, None] * (self._weights @ slopes)
 
-    def _by_progress(self, trace: np.ndarray) -> np.ndarray | None:
-        """None if the tool has reached no other stage since the last update."""
+    def _note_offsets(self, trace: np.ndarray) -> bool:
+        """How far the tool was from the reference on entering each stage. Returns whether there is news."""
         fresh, self._seen_s = trace[trace[:, 0] > self._seen_s, 1:], trace[-1, 0]
-        moved = False
+        news = False
         for point_m in fresh:
             before = self._stage()
             self._follow(point_m)
             if (stage := self._stage()) != before:
-                self._stages_m[stage], moved = point_m, True
-        if not moved:
-            return None
-        known = np.flatnonzero(np.isfinite(self._stages_m[:, 0]))
-        times = STAGE_TIMES[known[0] : known[-1] + 1]  # with those that a fast hand skipped
-        return np.column_stack([times, *(np.interp(times, STAGE_TIMES[known], x) for x in self._stages_m[known].T)])
+                self._offsets_m[stage], news = point_m - self._initial_m[self._nearest], True
+        return news
 
     def _follow(self, point_m: np.ndarray) -> None:
         # At first the first half only: on a loop, the end of the reference may be nearer than its start.

@@ -45,7 +45,11 @@ def test_the_last_trial_ends_in_done():
         ([JUNCTIONS[0], (0, 0.0076)], "collision", "collided"),
         ([(-0.1, 0.056)], "false_start", "collided"),
         ([(-0.09, 0.04), (-0.1, 0.05)], "false_start", "returning"),
-        ([(-0.1, 0.04799), (-0.1, 0.04802)], "pending", "running"),  # an encoder step back over the edge
+        (
+            [(-0.1, 0.04797), (-0.1, 0.0479), (-0.1, 0.04803)],
+            "pending",
+            "running",
+        ),  # an encoder step back over the edge
         ([*JUNCTIONS, (0.1, -0.05)], "pending", "running"),  # the wrong end
     ],
 )

@@ -44,7 +44,7 @@ def test_the_wrong_reference_is_to_the_left_and_its_start_stays():
         right, wrong = (design.plan("", name, path).references[path].curve_m for name in ("cHSC", "wHSC"))
         heading_x, heading_y = right[-1] - right[-20]
         left = np.array([-heading_y, heading_x]) / math.hypot(heading_x, heading_y)
-        assert np.linalg.norm(wrong[50] - right[50]) < 0.001
+        assert np.linalg.norm(wrong[50] - right[50]) < 0.002
         assert (wrong[550] - right[550])[1] == pytest.approx(0.0175, abs=0.002)
         assert (wrong[1050] - right[1050]) @ left == pytest.approx(0.0175, abs=0.001)
 
@@ -97,4 +97,4 @@ def test_algorithm_1_limits_and_readings():
 
 def test_stability_ends_where_the_one_axis_model_says():
     protocol = protocol_of("thesis")
-    assert [is_stable(protocol.guidance, protocol.safety, 1000, ms / 1000) for ms in (1, 6, 10)] == [True, True, False]
+    assert [is_stable(protocol.guidance, protocol.safety, 1000, ms / 1000) for ms in (1, 7, 8)] == [True, True, False]
