@@ -62,21 +62,23 @@ MOTIONS = {
 
 
 class Texture:
-    def __init__(self) -> None:
+    def __init__(self, quads: np.ndarray = sprites.WHOLE) -> None:
+        """Only these quads are drawn. Their corners run from 0 to 1."""
+        self._quads = np.ascontiguousarray(quads, np.float32)
         self._id = gl.GLuint()
         self.size = (0, 0)
         gl.glGenTextures(1, ctypes.byref(self._id))
 
-    def upload(self, pixels: np.ndarray, order: int = gl.GL_BGRA) -> None:
-        """Four bytes a pixel, top row first. The driver copies these as they are, with no conversion."""
+    def upload(self, pixels: np.ndarray) -> None:
+        """BGRA bytes, top row first. The driver copies these as they are, with no conversion."""
         pixels = np.ascontiguousarray(pixels)
         size = pixels.shape[1], pixels.shape[0]
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._id)
         if size == self.size:
-            gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+            gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
             return
         self.size = size
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, order, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *size, 0, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
         for wrap in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, wrap, gl.GL_CLAMP_TO_EDGE)
 
@@ -85,11 +87,12 @@ class Texture:
         sampling = gl.GL_NEAREST if (width, height) == self.size else gl.GL_LINEAR
         for scaling in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, scaling, sampling)
-        gl.glBegin(gl.GL_QUADS)
-        for across, down in ((0, 0), (1, 0), (1, 1), (0, 1)):
-            gl.glTexCoord2f(across, down)
-            gl.glVertex2f(x + across * width, y + down * height)
-        gl.glEnd()
+        gl.glLoadIdentity()
+        gl.glTranslatef(x, y, 0)
+        gl.glScalef(width, height, 1)
+        gl.glVertexPointer(2, gl.GL_FLOAT, 0, self._quads.ctypes.data)
+        gl.glTexCoordPointer(2, gl.GL_FLOAT, 0, self._quads.ctypes.data)
+        gl.glDrawArrays(gl.GL_QUADS, 0, len(self._quads))
 
     def delete(self) -> None:
         gl.glDeleteTextures(1, ctypes.byref(self._id))
@@ -169,8 +172,10 @@ class Canvas:
         gl.glLoadIdentity()
         gl.glOrtho(0, size[0], size[1], 0, -1, 1)
         gl.glMatrixMode(gl.GL_MODELVIEW)
-        gl.glLoadIdentity()
+        gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
+        gl.glEnableClientState(gl.GL_TEXTURE_COORD_ARRAY)
         gl.glUseProgram(0)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # sprites are premultiplied
         gl.glEnable(gl.GL_TEXTURE_2D)
         gl.glTexEnvi(gl.GL_TEXTURE_ENV, gl.GL_TEXTURE_ENV_MODE, gl.GL_REPLACE)
 
@@ -193,8 +198,8 @@ class Canvas:
             shape = replace(shape, rect=Rect(0, 0, shape.rect.width, shape.rect.height))
         if shape not in self._sprites:
             image, across, down = sprites.paint(shape, self._viewport.scale, self._typeface)
-            texture = Texture()
-            texture.upload(np.asarray(image), gl.GL_RGBA)
+            texture = Texture(sprites.inked_quads(image))
+            texture.upload(np.asarray(image.convert("RGBa"))[..., [2, 1, 0, 3]])
             self._sprites[shape] = texture, across, down
         return self._sprites[shape]
 

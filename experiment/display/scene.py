@@ -18,7 +18,7 @@ from protocols.texts import Texts
 CORRIDOR = Rect(170, 160, 940, 440)
 SIGNS = Rect(10, 112, 1260, 540)  # where arrows and their words may go
 PROGRESS = Rect(440, 694, 400, 6)
-BANDS = (Rect(0, 0, s.WIDTH, 104), Rect(0, 644, s.WIDTH, 76))  # calm ground for words over a picture
+BANDS = (Rect(0, 0, s.WIDTH, 110), Rect(0, 644, s.WIDTH, 76))  # calm ground for words over a picture
 TOOL_M = 0.003
 ARROW = np.array([(0, 0), (26, 19), (26, 7), (60, 7), (60, -7), (26, -7), (26, -19)])  # its tip is first
 TURNS_DEG = sorted(range(-165, 181, 15), key=lambda turn: (turn % 45 != 0, abs(turn)))
@@ -39,6 +39,7 @@ class Scene:
 
     def __init__(self, task: Task, to_stage: np.ndarray, face: Typeface, texts: Texts, on_photo: bool) -> None:
         self.task, self._face, self._texts = task, face, texts
+        self._on_photo = on_photo
         self._to_stage, self._to_metres = to_stage, np.linalg.inv(to_stage)
         rings = [project(to_stage, ring) for ring in geometry.outline(task)]
         self.underlay = Figure(rings, s.WHITE, s.INK, 2.5)
@@ -85,10 +86,10 @@ class Scene:
         return shapes
 
     def _plate(self, text: str, rect: Rect, size: float, colour: str, bold: bool = True) -> list[Shape]:
-        """Text on a plate of the background's colour, which shows only over a camera picture."""
+        """Text, on a plate if there is a picture behind it."""
         labels = self._face.fit(text, rect, size, colour, bold=bold, align="centre")
-        if not labels:
-            return []
+        if not (labels and self._on_photo):
+            return [*labels]
         width = max(label.rect.width for label in labels) + 0.8 * size
         return [Box(Rect.around(rect.centre, width, rect.height), s.PAPER), *labels]
 

@@ -2,12 +2,16 @@
 
 import math
 
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
 from experiment.display.shapes import Box, Figure, Label
 from experiment.display.typeface import Typeface
 
 Sprite = tuple[Image.Image, int, int]  # RGBA pixels, and their offset from the shape's top left corner
+
+WHOLE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+TILE_PX = 32
 
 
 def paint(shape: Label | Box | Figure, scale: float, typeface: Typeface) -> Sprite:
@@ -22,6 +26,17 @@ def paint(shape: Label | Box | Figure, scale: float, typeface: Typeface) -> Spri
     else:
         _draw_figure(image, shape, scale * oversampling)
     return image.reduce(oversampling), 0, 0
+
+
+def inked_quads(image: Image.Image) -> np.ndarray:
+    """Rectangles that cover all that shows. Most of a corridor's sprite is empty, and costs time to blend."""
+    inked = np.asarray(image.getchannel("A")) > 0
+    for axis in (0, 1):
+        inked = np.logical_or.reduceat(inked, range(0, inked.shape[axis], TILE_PX), axis)
+    rows, edges = np.nonzero(np.diff(inked, axis=1, prepend=False, append=False))
+    corners = np.column_stack([edges[::2], rows[::2]])
+    sizes = np.column_stack([edges[1::2] - edges[::2], np.ones(len(corners))])
+    return np.minimum(TILE_PX * (corners[:, None] + WHOLE * sizes[:, None]) / image.size, 1).reshape(-1, 2)
 
 
 def _paint_label(label: Label, scale: float, typeface: Typeface) -> Sprite:
