@@ -15,7 +15,7 @@ MOST_TICKS = 12
 
 
 def draw(summary: pl.DataFrame, power: pl.DataFrame | None, grid: list[Cell], out: Path, font: str) -> None:
-    with style.styled(font):
+    with style.styled(font, []):
         _save(_metrics(summary, grid), "sweep", "Means over virtual participants, with 95% intervals.", out)
         for number, cell in enumerate(grid[:MOST_POWER_PLOTS], 1):
             if power is not None:
