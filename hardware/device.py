@@ -60,6 +60,11 @@ def blank(dtype: np.dtype) -> Record:
     return np.zeros(1, dtype)[0]
 
 
+def overwrite(record: Record, values: Record) -> None:
+    """All fields of a record that `blank` made."""
+    record.base[0] = values
+
+
 @dataclass(frozen=True)
 class Traits:
     name: str  # as stored with the data: "mock", "munin", "munin-emulator", "haply"

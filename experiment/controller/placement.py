@@ -3,7 +3,7 @@
 import cmath
 
 from hardware.calibration import Placement
-from hardware.device import READING, Device, Record, blank
+from hardware.device import READING, Device, Record, blank, overwrite
 
 
 class Placed:
@@ -14,7 +14,7 @@ class Placed:
 
     def read(self, reading: Record) -> None:
         self._device.read(self._own)
-        reading.base[0] = self._own
+        overwrite(reading, self._own)
         _transform(reading, "master_x_m", "master_y_m", self._turn, self._shift)
         _transform(reading, "slave_x_m", "slave_y_m", self._turn, self._shift)
 

@@ -8,16 +8,19 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
 
 from experiment.controller.codes import Phase
 from experiment.controller.placement import Placed
-from experiment.controller.records import ORDER, PLAN, STATE
 from experiment.controller.shared import RING, Shared
 from hardware.calibration import Placement
-from hardware.device import COMMAND, READING, Device, Record, Status, blank
+from hardware.device import COMMAND, READING, Device, Record, Status, blank, overwrite
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError
 from hardware.pacing import claim_priority
+
+if TYPE_CHECKING:
+    from experiment.controller.tick import Controller
 
 Hand = Callable[[Record, Record], None]  # sets the grip from the latest sample
 
@@ -30,21 +33,21 @@ def control(
     choice: DeviceChoice, placement: Placement | None, hand: Hand | None, shared: Shared, engine: Connection
 ) -> None:
     """Sends the engine the device's traits once it runs, and a DeviceError if it fails."""
-    from experiment.controller.tick import tick  # here, so that the engine's process need not load it
+    from experiment.controller.tick import Controller  # here, so that the engine's process need not load it
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the engine too, which closes in order
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    state, command = blank(STATE), blank(COMMAND)
-    tick(state, blank(PLAN), blank(ORDER), blank(READING), command)  # compiles before anything is live
+    trial_run = Controller()  # compiles before anything is live
+    trial_run.tick()
     if hand:
-        hand(state["sample"], command["grip"])
+        hand(trial_run.sample, trial_run.command["grip"])
     try:
         with closing(Placed(choice.open(), placement) if placement else choice.open()) as device:
             gc.disable()
             priority = claim_priority()
             _await_running(device, shared.record)
             engine.send((device.traits, priority))
-            abandoned = _loop(tick, device, hand if device.traits.simulated else None, shared.record)
+            abandoned = _loop(Controller(), device, hand if device.traits.simulated else None, shared.record)
     except DeviceError as error:
         engine.send(error)
     else:
@@ -71,20 +74,21 @@ def _await_running(device: Device, mailbox: Record) -> None:
             raise DeviceError(f"The device is still {Status(reading['status']).name.lower()} after a minute.")
 
 
-def _loop(tick: Callable[..., bool], device: Device, hand: Hand | None, mailbox: Record) -> bool:
+def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: Record) -> bool:
     """Returns whether it ended because the engine died."""
-    state, plan, order, reading, command = map(blank, (STATE, PLAN, ORDER, READING, COMMAND))
-    sample, grip, ring = state["sample"], command["grip"], mailbox["ring"]
+    plan, order, reading, command = controller.plan, controller.order, controller.reading, controller.command
+    sample, grip, ring = controller.sample, command["grip"], mailbox["ring"]
     plans_taken, engine_beats, heard_s = 0, 0, time.monotonic()
     while not mailbox["closing"]:
         device.read(reading)
         posted = mailbox["posted"]
         if posted != mailbox["taken"]:
-            order = mailbox["order"].copy()
+            overwrite(order, mailbox["order"])
             if plans_taken != mailbox["plans_posted"]:
-                plans_taken, plan = mailbox["plans_posted"], mailbox["plan"].copy()
+                plans_taken = mailbox["plans_posted"]
+                overwrite(plan, mailbox["plan"])
                 plan["limits"]["max_force_n"] = min(plan["limits"]["max_force_n"], device.traits.max_force_n)
-        news = tick(state, plan, order, reading, command)
+        news = controller.tick()
         if hand:
             hand(sample, grip)
         else:

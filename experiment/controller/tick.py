@@ -1,14 +1,18 @@
 """The controller's one step. A live session, a simulation and a replay all call it."""
 
 import math
+from functools import partial
+
+import numpy as np
 
 from experiment.compiled import compiled
 from experiment.controller.codes import Outcome, Phase
 from experiment.controller.detection import cue_force, detect, enter, interrupt
 from experiment.controller.guidance import adapt, begin_guidance, clear_guidance, pull
 from experiment.controller.intent import complete, recognise, release_slave
+from experiment.controller.records import ORDER, PLAN, STATE
 from experiment.controller.safety import issue, ramp, supervise
-from hardware.device import Record
+from hardware.device import COMMAND, READING, Record, blank
 
 
 @compiled
@@ -80,3 +84,19 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
     )
     issue(state, plan.limits, fx_n, fy_n, armed, command)
     return dt_s > 0 or sample.state != phase_before or sample.fault != fault_before
+
+
+@compiled
+def _tick_in(state: np.ndarray, plan: np.ndarray, order: np.ndarray, reading: np.ndarray, command: np.ndarray) -> bool:
+    return tick(state[0], plan[0], order[0], reading[0], command[0])
+
+
+class Controller:
+    """The tick and its records, for calling from Python."""
+
+    def __init__(self) -> None:
+        records = [blank(dtype) for dtype in (STATE, PLAN, ORDER, READING, COMMAND)]
+        self.state, self.plan, self.order, self.reading, self.command = records
+        self.sample = self.state["sample"]
+        # Numba takes in an array thirty times as fast as a bare record.
+        self.tick = partial(_tick_in, *(record.base for record in records))

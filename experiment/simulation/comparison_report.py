@@ -23,9 +23,9 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     table = verdicts(comparison.errors)
     for name, rows in {"table_b1": table, "errors": comparison.errors, "costs": comparison.costs}.items():
         write_csv(rows.with_columns(simulated=True), folder / f"{name}.csv")
-    with style.styled(""):
+    with style.styled("", []):
         for name, figure in {"paths": _paths(comparison), "cost": _cost(comparison.costs)}.items():
-            figure.suptitle(SIMULATED, color="#a33b00", fontweight="bold", fontsize=9)
+            figure.suptitle(SIMULATED, color="#a33b00", fontsize=10)
             handles, labels = figure.axes[0].get_legend_handles_labels()
             figure.legend(handles, labels, loc="outside lower center", ncols=4, handlelength=3)
             style.save(style.Plot(name, "", figure), folder, simulated=False)

@@ -10,7 +10,7 @@ JUNCTIONS = (-0.05, 0), (0.05, 0)
 
 def bench_of(condition="Manual", **changes):
     bench = Bench(design_of("thesis", **changes).plan("", condition, 1))
-    bench.record["limits"]["max_speed_m_s"] = np.inf
+    bench.plan["limits"]["max_speed_m_s"] = np.inf
     return bench
 
 

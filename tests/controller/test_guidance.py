@@ -18,8 +18,8 @@ from tests.studies import design_of, protocol_of
 
 def along_the_centre(condition, path):
     bench = Bench(design_of("thesis").plan("", condition, path)).get_ready()
-    samples = bench.move(*route(bench.plan.condition.task, path).points_m[1:])
-    return bench.plan, samples[samples["state"] == Phase.running]
+    samples = bench.move(*route(bench.source.condition.task, path).points_m[1:])
+    return bench.source, samples[samples["state"] == Phase.running]
 
 
 def pair(samples, x, y):

@@ -37,13 +37,13 @@ def pushing():
 )
 def test_no_command_is_above_the_limit_or_not_finite(plan, changes, limit_n, walls, readings):
     bench = Bench(plan, rate_hz=10)
-    bench.record["limits"]["max_force_n"], bench.record["limits"]["max_speed_m_s"] = limit_n, np.inf
-    bench.record["course"]["capsule_count"] *= walls
+    bench.plan["limits"]["max_force_n"], bench.plan["limits"]["max_speed_m_s"] = limit_n, np.inf
+    bench.plan["course"]["capsule_count"] *= walls
     bench.wait(3)
     bench.step((-0.09, 0.04))
     assert bench.phase == "running"
     for (table, name), value in changes.items():
-        bench.record[table][name] = value
+        bench.plan[table][name] = value
     for jump_us, x_m, y_m in readings:
         bench.reading["t_us"] += jump_us - 100_000
         bench.step((x_m, y_m))
@@ -53,7 +53,7 @@ def test_no_command_is_above_the_limit_or_not_finite(plan, changes, limit_n, wal
 
 def test_the_limit_is_on_the_sum_and_keeps_the_direction():
     bench = pushing()
-    bench.record["limits"]["max_force_n"], bench.order["probe_fx_n"] = 2, 1.5
+    bench.plan["limits"]["max_force_n"], bench.order["probe_fx_n"] = 2, 1.5
     sample = bench.step()
     wanted_n = np.array([sample["guidance_fx_n"] + 1.5, sample["guidance_fy_n"]])
     assert [sample["command_fx_n"], sample["command_fy_n"]] == pytest.approx(
