@@ -50,6 +50,8 @@ def control(
             abandoned = _loop(Controller(), device, hand if device.traits.simulated else None, shared.record)
     except DeviceError as error:
         engine.send(error)
+    except BrokenPipeError:  # the engine died while this was starting
+        pass
     else:
         if abandoned:
             print(
