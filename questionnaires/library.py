@@ -45,7 +45,7 @@ def load(name_or_file: str, folder: Path) -> Questionnaire:
 
 def _explain(problem: Mapping[str, Any]) -> str:
     place = [part for part in problem["loc"] if part != "[key]"]
-    if place == ["format_version"]:
+    if place == ["format_version"] and isinstance(problem["input"], int):
         return f" has format version {problem['input']!r}; this munin reads version 1. Update munin"
     if place[:1] == ["items"] and len(place) > 1:
         place[:2] = [f"item {place[1] + 1}"]

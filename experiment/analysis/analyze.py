@@ -29,7 +29,8 @@ def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Tr
         sections = []
         for number, members in enumerate(cohorts.values(), 1):
             cohort = read_cohort(track(members, "Analysing"), problems)
-            sections.append(_section(cohort, draft / "figures" / (f"cohort-{number}" if len(cohorts) > 1 else "")))
+            folder = draft / "figures" / (f"cohort-{number}" if len(cohorts) > 1 else "")
+            sections.append(_section(cohort, folder, problems))
         _write_tables(sections, draft)
         title = (sections and sections[-1].cohort.protocol.title) or study.folder.resolve().name
         write_report(draft / "report.html", title, sections, excluded, study.entries("amended"), problems)
@@ -38,11 +39,11 @@ def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Tr
     return problems + note_copy(study, "report", out, sessions)
 
 
-def _section(cohort: Cohort, folder: Path) -> Section:
+def _section(cohort: Cohort, folder: Path, problems: list[str]) -> Section:
     fits = steering.fits(cohort)
     results = all_tests(cohort) + [fit.result for fit in fits]
     folder.mkdir(parents=True)
-    with style.styled(cohort.protocol.texts.font):
+    with style.styled(cohort.protocol.texts.font, problems):
         figures = [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, results, fits)]
     return Section(cohort, results, verdicts(cohort, results), fits, figures)
 

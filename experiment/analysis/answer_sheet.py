@@ -14,12 +14,6 @@ from questionnaires.errors import QuestionnaireError
 from questionnaires.schema import Item, Questionnaire
 from questionnaires.scoring import answer_range, item_score, score_range
 
-HINTS = {
-    "boxes": "If the file holds scores such as +2 to -2, give --coding signed or --coding scored.",
-    "signed": "If the file counts the boxes from the left, give --coding boxes.",
-    "scored": "If the file counts the boxes from the left, give --coding boxes.",
-}
-
 
 class ScoredSheet(NamedTuple):
     csv: str
@@ -66,10 +60,18 @@ def _column_scores(table: Table, name: str, values: np.ndarray, item: Item, codi
             except QuestionnaireError:
                 row = first_rows[index]
                 low, high = answer_range(item) if coding == "boxes" else score_range(item)
-                hint = HINTS[coding] if item.kind == "bipolar" else "Correct it, or leave the cell empty."
+                hint = _remedy(item, value, coding)
                 cause = f"'{table.text(name)[row]}' is not one of the answers from {low:g} to {high:g}. {hint}"
                 raise table.refusal(row, name, cause) from None
     return scores[which]
+
+
+def _remedy(item: Item, value: float, coding: str) -> str:
+    if item.kind == "bipolar" and coding == "boxes" and value < 1:
+        return "If the file holds scores such as +2 to -2, give --coding signed or --coding scored."
+    if item.kind == "bipolar" and coding != "boxes" and value > 1:
+        return "If the file counts the boxes from the left, give --coding boxes."
+    return "Correct it, or delete the row if it holds totals."
 
 
 def _score(item: Item, value: float, coding: str) -> float | None:

@@ -106,6 +106,10 @@ class Cohort:
         columns = [*metrics.items(), *subscales.items()]
         return {name: values.unstack().reindex_like(self.positions).astype(float) for name, values in columns}
 
+    @property
+    def measures_with_values(self) -> list[str]:
+        return [name for name in self.measures if self.means[name].notna().any(axis=None)]
+
     def conditions_with(self, measure: str) -> list[str]:
         """Where the measure was taken at all: force needs guidance, a rating its questionnaire."""
         if measure in self.subscales:

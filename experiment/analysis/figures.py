@@ -28,7 +28,7 @@ Series = dict[str, pd.DataFrame]  # by name: a row for each person, a column for
 
 def plots(cohort: Cohort, results: list[Result], fits: list[Fit]) -> Iterator[Plot]:
     """One at a time, so that each can be saved and let go."""
-    if not cohort.metrics:
+    if not cohort.measures_with_values:
         return
     yield _conditions(cohort, results)
     if fits:
@@ -38,13 +38,15 @@ def plots(cohort: Cohort, results: list[Result], fits: list[Fit]) -> Iterator[Pl
     yield from movement_plots(cohort)
     if cohort.trials.path.nunique() > 1:
         yield _paths(cohort)
-    yield _subjects(cohort)
-    yield _learning(cohort)
-    if orders := order_groups(cohort):
-        yield _order_of_pair(cohort, orders)
-    if cohort.trials.block.nunique() > 1:
-        yield _positions(cohort)
-    if {"usefulness", "satisfying"} <= cohort.subscales.keys():
+    if cohort.all_trials.trial.max() > 1:
+        yield _learning(cohort)
+    if len(cohort.people) > 1:
+        yield _subjects(cohort)
+        if orders := order_groups(cohort):
+            yield _order_of_pair(cohort, orders)
+        if cohort.trials.block.nunique() > 1:
+            yield _positions(cohort)
+    if {"usefulness", "satisfying"} <= set(cohort.measures_with_values):
         yield _acceptance(cohort)
 
 
@@ -104,7 +106,10 @@ def _conditions(cohort: Cohort, results: list[Result]) -> Plot:
         f"Each person's mean, joined across conditions. {BARS} Brackets mark up to {MAX_BRACKETS} differences that "
         f"are significant after correction: * p < {cohort.alpha:g}, ** p < 0.01, *** p < 0.001."
     )
-    return Plot("conditions", caption, _measure_panels(cohort.measures, draw, height_in=3.4))
+    columns = int(np.clip(18 // len(cohort.conditions), 1, 4))
+    return Plot(
+        "conditions", caption, _measure_panels(cohort.measures_with_values, draw, columns=columns, height_in=3.4)
+    )
 
 
 def _draw_brackets(panel: Axes, names: list[str], significant: list[Result]) -> None:
@@ -127,7 +132,7 @@ def _groups(cohort: Cohort) -> Plot:
         series = {group: cohort.means[measure].loc[people] for group, people in cohort.groups.items()}
         _draw_named(panel, series, cohort.conditions_with(measure))
 
-    return Plot("groups", f"The groups in each condition. {BARS}", _measure_panels(cohort.measures, draw))
+    return Plot("groups", f"The groups in each condition. {BARS}", _measure_panels(cohort.measures_with_values, draw))
 
 
 def _by_condition(trials: pd.DataFrame, metric: str, along: str, names: Sequence[str]) -> Series:
@@ -182,7 +187,7 @@ def _order_of_pair(cohort: Cohort, orders: dict[str, pd.Index]) -> Plot:
         _draw_named(panel, series, list(orders))
 
     caption = f"{' and '.join(orders)}, by which of them came first. {BARS}"
-    return Plot("order_pair", caption, _measure_panels(cohort.measures, draw, height_in=2.4))
+    return Plot("order_pair", caption, _measure_panels(cohort.measures_with_values, draw, height_in=2.4))
 
 
 def _acceptance(cohort: Cohort) -> Plot:

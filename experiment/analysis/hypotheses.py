@@ -47,7 +47,9 @@ def _evidence(cohort: Cohort, results: list[Result], hypothesis: Hypothesis, met
                 return Evidence(metric, NO_DIFFERENCE, result)
             lower = result.levels[1 if result.effect_size > 0 else 0]
             return Evidence(metric, AS_PREDICTED if lower == hypothesis.lower else OPPOSITE, result)
-    note = f"It was not measured in both conditions. The measures are: {', '.join(cohort.measures)}."
+    note = "One of the two conditions has no values."
+    if metric not in cohort.measures:
+        note = f"This study has no values named '{metric}'. Its measures are: {', '.join(cohort.measures)}."
     return Evidence(metric, UNTESTED, Result("", "", 0, note=note))
 
 

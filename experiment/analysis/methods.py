@@ -71,7 +71,7 @@ def _timing(cohort: Cohort) -> str:
     sentences = [
         f"The controller ran at {rate} Hz and missed {missed:,} of {ticks + missed:,} ticks "
         f"({100 * missed / max(ticks + missed, 1):.3f}%); "
-        f"the longest gap was {1000 * quality.longest_gap_s.max():g} ms."
+        f"the longest gap was {1000 * quality.longest_gap_s.fillna(0).max():g} ms."
     ]
     for column, what in (("round_trip_s", "round trip to the device"), ("frame_age_s", "age of the camera picture")):
         if (median_s := quality[column].dropna().median()) > 0:

@@ -31,12 +31,13 @@ def _trajectories(cohort: Cohort, drawn: list[tuple[str, int]]) -> Plot:
     )
     width_m, height_m = np.ptp(walls_m, axis=0) + 0.02
     columns = 3 if len({path for _, path in drawn}) % 3 == 0 or len(shown) == 3 else 4
-    height_in = WIDTH_IN / min(columns, len(shown)) * np.clip(height_m / width_m, 0.3, 1) + 0.25
+    height_in = WIDTH_IN / min(columns, len(shown)) * min(height_m / width_m, 1) + 0.3
     figure, axes = panels(len(shown), columns, min(height_in, 4), sharex=True, sharey=True)
     for panel, (title, places) in zip(axes, shown.items(), strict=True):
         _draw_trajectories(panel, cohort, places)
         panel.set(title=title, aspect="equal", xlabel="x, cm", ylabel="y, cm")
         panel.label_outer()
+    axes[0].set_ymargin(0.015 / height_m)  # room for the ticks of a straight corridor
     axes[0].plot([], [], color=OKABE_ITO[0], label="Tool")
     axes[0].plot([], [], color=OKABE_ITO[4], label="Reference, as the tool met it")
     add_legend(figure)
@@ -47,13 +48,14 @@ def _trajectories(cohort: Cohort, drawn: list[tuple[str, int]]) -> Plot:
 def _draw_trajectories(panel: Axes, cohort: Cohort, places: list[tuple[str, int]]) -> None:
     condition, paths = places[0][0], [path for _, path in places]
     traces = [cohort.traces.paths[place] for place in places]
+    opacity = max(0.45, len(cohort.people) ** -0.5)
     layers = [
-        ([ring for rings in cohort.traces.walls_m[condition].values() for ring in rings], GREY, 1.0),
-        ([line for each in traces for line in each.references_m.values()], OKABE_ITO[4], 0.6),
-        ([line for each in traces for line in each.tools_m.values()], OKABE_ITO[0], 0.5),
+        ([ring for rings in cohort.traces.walls_m[condition].values() for ring in rings], GREY, 0.6, 1.0),
+        ([line for each in traces for line in each.references_m.values()], OKABE_ITO[4], 1.3 * opacity, opacity),
+        ([line for each in traces for line in each.tools_m.values()], OKABE_ITO[0], 1.3 * opacity, opacity),
     ]
-    for lines_m, colour, opacity in layers:
-        panel.add_collection(LineCollection([100 * line for line in lines_m], color=colour, alpha=opacity, lw=0.6))
+    for lines_m, colour, width, alpha in layers:
+        panel.add_collection(LineCollection([100 * line for line in lines_m], color=colour, alpha=alpha, lw=width))
     attempts = cohort.attempts
     hits = attempts[(attempts.outcome == "collision") & (attempts.condition == condition) & attempts.path.isin(paths)]
     hits = hits.sample(min(len(hits), MAX_HITS), random_state=0)
@@ -78,6 +80,6 @@ def _profiles(cohort: Cohort, drawn: list[tuple[str, int]]) -> Plot:
                 panel.plot(100 * STATIONS, total / traces.trials, label=condition, **marks)
         panel.set(title=f"Path {path}", xlabel="Along the path, %", ylabel=quantity)
     for panel in first.values():
-        panel.set_ylim(bottom=0)
+        panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
     add_legend(figure)
     return Plot("profiles", "Speed and guidance force along the path: means over all completed trials.", figure)

@@ -66,7 +66,8 @@ def data_address(svg: Path) -> str:
 
 
 def _mean_and_sd(values: pd.Series) -> str:
-    return f"{wording.number(values.mean())} ({wording.number(values.std())})" if values.count() else ""
+    spread = f" ({wording.number(values.std())})" if values.count() > 1 else ""
+    return wording.number(values.mean()) + spread if values.count() else ""
 
 
 def summary(cohort: Cohort, people: pd.Index) -> list[tuple[str, bool, list[str]]]:

@@ -29,10 +29,13 @@ def _tagged(results: Iterable[Result], **fields: Any) -> list[Result]:
     return [replace(each, **fields) for each in results]
 
 
+def _noting(results: Iterable[Result], note: str) -> list[Result]:
+    return [replace(each, note=f"{each.note} {note}".strip()) for each in results]
+
+
 def _noting_absent(results: Iterable[Result], expected: pd.Index, present: pd.Index) -> list[Result]:
     absent = ", ".join(map(str, expected.difference(present)))
-    note = f"Left out for missing values: subject {absent}." if absent else ""
-    return [replace(each, note=f"{each.note} {note}".strip()) for each in results]
+    return _noting(results, f"Left out for missing values: subject {absent}." if absent else "")
 
 
 def _within(cohort: Cohort, measure: str, people: pd.Index) -> list[Result]:
@@ -45,8 +48,10 @@ def _within(cohort: Cohort, measure: str, people: pd.Index) -> list[Result]:
         return [Result("rm_anova", "condition", 0, note="Fewer than two conditions have values.", family="omnibus")]
     wide = wide.dropna()
     omnibus = [inference.friedman(wide)] if measure in BY_RANK else inference.rm_anova(wide)
-    omnibus = _tagged(_noting_absent(omnibus, people, wide.index), family="omnibus")
-    return omnibus + _condition_pairs(cohort, measure, people, conditions)
+    omnibus = _noting_absent(omnibus, people, wide.index)
+    if lacking := [name for name in done.index[done] if name not in conditions]:
+        omnibus = _noting(omnibus, f"No values in {', '.join(lacking)}.")
+    return _tagged(omnibus, family="omnibus") + _condition_pairs(cohort, measure, people, conditions)
 
 
 def _by_path(cohort: Cohort, measure: str, people: pd.Index, conditions: list[str]) -> pd.DataFrame | None:

@@ -48,5 +48,7 @@ def _fit(name: str, trials: pd.DataFrame) -> Fit:
     slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in own if len(times) > 1])
     result = inference.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
     result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering")
+    if not len(slopes):
+        result = replace(result, note="Nobody did two levels of difficulty: see the tests between groups.")
     r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan
     return Fit(name, times_s, line.intercept, line.slope, r_squared, result)

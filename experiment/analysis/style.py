@@ -1,6 +1,7 @@
 """How the report's figures look, and how they are saved."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ SIMULATED = "SIMULATED DATA: virtual participants, synthetic answers"
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # placing titles automatically measures every tick again
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -38,10 +40,14 @@ class Plot(NamedTuple):
 
 
 @contextmanager
-def styled(font: str) -> Iterator[None]:
+def styled(font: str, problems: list[str]) -> Iterator[None]:
     """`font` is the protocol's, for scripts that the default one lacks."""
-    with mpl.rc_context(RC | {"font.family": ["sans-serif", font] if font else ["sans-serif"]}):
+    family = ["sans-serif", font] if font else ["sans-serif"]
+    with mpl.rc_context(RC | {"font.family": family}), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
         yield
+    if any(str(each.message).startswith("Glyph") for each in caught):
+        problems.append("The PDF figures show boxes for letters that their font lacks. Use the SVG figures.")
 
 
 def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -54,7 +60,7 @@ def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
 def panels(count: int, columns: int = 4, height_in: float = 2.8, **shared: Any) -> tuple[Figure, list[Axes]]:
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
-    figure = Figure((WIDTH_IN if columns > 1 else WIDTH_IN * 0.65, rows * height_in + 0.6), layout="constrained")
+    figure = Figure((WIDTH_IN if count > 1 else WIDTH_IN * 0.65, rows * height_in + 0.6), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()
@@ -79,7 +85,7 @@ def add_legend(figure: Figure) -> None:
 def save(plot: Plot, folder: Path, simulated: bool) -> Path:
     """As PDF and as SVG. Returns the latter."""
     if simulated:
-        plot.figure.suptitle(SIMULATED, color="#a33b00", fontweight="bold", fontsize=9)
+        plot.figure.suptitle(SIMULATED, color="#a33b00", fontsize=10)
     svg = folder / f"{plot.name}.svg"
     if engine := plot.figure.get_layout_engine():
         engine.execute(plot.figure)  # once for both files

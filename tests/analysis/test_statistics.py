@@ -48,6 +48,7 @@ def test_a_gap_costs_a_person_only_the_tests_that_need_it(thesis):
     assert found["completion_time_s", "paired_t", "Manual vs wHSC", ""].n == 8
     assert "subject 3" in found["usefulness", "paired_t", "Manual vs cHSC", ""].note
     assert found["usefulness", "cronbach_alpha", "all conditions", ""].n == 31
+    assert found["max_conflict_force_n", "rm_anova", "path", ""].note.endswith("No values in Manual.")
     assert found["wall_hits", "friedman", "condition", ""].note == "Every value is 0."
 
 

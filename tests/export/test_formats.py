@@ -219,3 +219,9 @@ def test_an_archive_of_nobody_is_refused(study, tmp_path):
     with pytest.raises(Refusal, match="public_sharing"):
         export_study(study, tmp_path / "out", format="bids", subject=2)
     assert not any(tmp_path.iterdir())
+
+
+def test_the_manuals_example_runs(study, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text(encoding="utf-8")
+    exec(page.split("```")[1].removeprefix("python").replace('"data/study"', "folder"), {"folder": study.folder})
+    assert "[1000 rows x 3 columns]" in capsys.readouterr().out

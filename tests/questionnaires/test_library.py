@@ -61,3 +61,9 @@ def test_a_faulty_file_is_refused_with_place_and_cause(tmp_path, text, cause):
 def test_an_unknown_name_lists_the_bundled_ones(tmp_path):
     with pytest.raises(QuestionnaireError, match="nasa_tlx, van_der_laan"):
         load("tlx", tmp_path)
+
+
+def test_the_manuals_example_loads(tmp_path):
+    page = (BUNDLED.parents[1] / "docs" / "questionnaires.md").read_text(encoding="utf-8")
+    (tmp_path / "comfort.toml").write_text(page.split("```")[3].removeprefix("toml"), encoding="utf-8")
+    assert load("comfort.toml", tmp_path).subscales == {"comfort": (1, 2)}
