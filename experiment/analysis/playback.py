@@ -27,6 +27,7 @@ class Playback:
     plan: Plan
     logged: np.ndarray  # from `attempt_samples`
     simulated: bool
+    font: str  # the protocol's
 
     @classmethod
     def of(cls, session: Session, number: int) -> "Playback":
@@ -43,7 +44,8 @@ class Playback:
         if table is None or running_samples(recording := column_arrays(table), attempt) is None:
             raise Refusal(" ".join([f"No movement of attempt {number} of {session.label} can be read.", *problems]))
         plan = Design.of(session).plan(session.group, attempt.condition, attempt.path)
-        return cls(session.label, attempt, plan, attempt_samples(plan, recording, number), is_simulated(session))
+        logged = attempt_samples(plan, recording, number)
+        return cls(session.label, attempt, plan, logged, is_simulated(session), session.protocol.texts.font)
 
     @cached_property
     def samples(self) -> np.ndarray:

@@ -72,4 +72,6 @@ def replay(plan: Plan, samples: np.ndarray, device_limit_n: float = np.inf) -> n
     record["limits"]["max_force_n"] = min(record["limits"]["max_force_n"], device_limit_n)
     if record["guide"]["adapter"] == Adapter.beside:
         record["guide"]["adapter"], given = Adapter.none, int(record["guide"]["parameter_count"])
-    return np.concatenate([samples[:1], Player(record, samples[0]).play(samples[1:], given)])
+    player = Player(record, samples[0])
+    player.order["last"] = samples["state"][-1] == Phase.done
+    return np.concatenate([samples[:1], player.play(samples[1:], given)])

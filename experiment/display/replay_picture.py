@@ -16,6 +16,7 @@ from protocols.geometry import outline
 
 SIZE_PX = (1280, 720)
 LINE_POINTS = 1500  # more cannot be seen
+CHART_S = 0.02  # the chart shows means over this long, which hides the encoders' steps
 ARROW_SHARE_PER_N = 0.025  # of the view's width
 TOOL, GAUSSIAN, FORCE, _, REFERENCE, *_ = OKABE_ITO
 _CIRCLE = 2 * np.array([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(angles)])
@@ -29,7 +30,7 @@ class Picture:
         self._force_n = np.column_stack([samples["guidance_fx_n"], samples["guidance_fy_n"]])
         self._stride = 1 + len(samples) // LINE_POINTS
         self._lines: dict[str, Line2D] = {}
-        with styled(""):
+        with styled(playback.font, []):
             self._figure = figure = Figure(np.divide(SIZE_PX, 120), 120)
             self._canvas = FigureCanvasAgg(figure)
             self._draw_headings()
@@ -92,7 +93,8 @@ class Picture:
         axes.add_patch(PathPatch(walls, facecolor="#f0f0f0", edgecolor="#555555", linewidth=0.9))
         for name, point_m in {"Start": task.start(plan.path), "Target": task.target(plan.path)}.items():
             axes.plot(*point_m, "o", color="#555555", fillstyle="none", markersize=8)
-            axes.annotate(name, point_m, (0, 17), textcoords="offset points", ha="center", color="#555555")
+            outwards = (0, 18 if point_m[1] >= np.vstack(rings)[:, 1].mean() else -19)
+            axes.annotate(name, point_m, outwards, textcoords="offset points", ha="center", va="center")
         self._frame_view(axes, np.vstack([*rings, self._tool_m, *(each.curve_m for each in plan.references.values())]))
         if self._guided:
             for path, each in plan.references.items():
@@ -122,10 +124,11 @@ class Picture:
 
     def _draw_chart(self, axes: Axes) -> None:
         samples, times_s = self._playback.samples, self._playback.times_s
-        if self._guided:
-            axes.plot(times_s, np.hypot(*self._force_n.T), color=FORCE, linewidth=1)
-        else:
-            axes.plot(times_s, 100 * np.hypot(samples["master_vx_m_s"], samples["master_vy_m_s"]), color=TOOL, lw=1)
+        speed_cm_s = 100 * np.hypot(samples["master_vx_m_s"], samples["master_vy_m_s"])
+        values, bins = np.hypot(*self._force_n.T) if self._guided else speed_cm_s, (times_s / CHART_S).astype(int)
+        filled = np.unique(bins)
+        means = (np.bincount(bins, each)[filled] / np.bincount(bins)[filled] for each in (times_s, values))
+        axes.plot(*means, color=FORCE if self._guided else TOOL)
         axes.set(xlim=(0, max(times_s[-1], 0.01)), ylim=(0, None), ylabel="Force, N" if self._guided else "Speed, cm/s")
         axes.set_xlabel("Time, s", labelpad=1)
         self._moving("cursor", axes, color="black", linewidth=1, transform=axes.get_xaxis_transform())

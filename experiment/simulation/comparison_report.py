@@ -49,10 +49,10 @@ def _look(method: str) -> dict[str, object]:
 
 
 def _paths(comparison: Comparison) -> Figure:
-    figure, panels = style.panels(len(SCENES), columns=2, height_in=2.1, sharex=True, sharey=True)
+    figure, panels = style.panels(len(SCENES), columns=2, height_in=1.85, sharex=True, sharey=True)
     for number, (panel, (name, scene)) in enumerate(zip(panels, SCENES.items(), strict=True)):
         panel.fill(*100 * at_obstacle(PATHS[0], BAR_M).T, fill=False, edgecolor=style.GREY, linestyle=":")
-        panel.fill(*100 * at_obstacle(PATHS[0].moved(scene.change), BAR_M).T, color="#cccccc", label="Real obstacle")
+        panel.fill(*100 * at_obstacle(PATHS[0].moved(scene.change), BAR_M).T, color="#777777", label="Real obstacle")
         panel.plot(*100 * comparison.movements_m[name].T, color="black", linewidth=5, alpha=0.2, label="Movement")
         for order, method in enumerate(METHODS):
             marks = {"markevery": (60 + 30 * order, 250), "markersize": 3.5, "linewidth": 1.1}

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from experiment.controller.codes import Outcome
+from experiment.controller.replay import replay
+from tests.controller.bench import Bench
+from tests.controller.recorded import CONDITIONS, playback_of, recorded_study
+
+FORCES = ["guidance_fx_n", "guidance_fy_n", "command_fx_n", "command_fy_n"]
+
+
+@pytest.fixture
+def study(tmp_path_factory):
+    return recorded_study(tmp_path_factory)
+
+
+def assert_same(played, logged):
+    for name in [*FORCES, "ref_x_m", "ref_y_m", "parameters", "state", "outcome", "saturated"]:
+        np.testing.assert_array_equal(played[name], logged[name], err_msg=name)
+
+
+@pytest.mark.parametrize("condition", [*CONDITIONS, "crash"])
+def test_the_logged_readings_give_the_logged_forces_exactly(study, condition):
+    playback = playback_of(study, condition)
+    logged, readings = playback.logged, playback.logged.copy()
+    assert logged["outcome"][-1] and logged["command_fy_n"].any() == (
+        condition != "Manual" or logged["outcome"][-1] > 1
+    )
+    assert logged["parameters"].any() == (condition in CONDITIONS[2:])
+    for name in [*FORCES, "ref_x_m", *["parameters"] * (condition not in ("direct", "generative"))]:
+        readings[name][1:] = 7  # so that copying the answers cannot pass
+    assert_same(replay(playback.plan, readings), logged)
+
+
+@pytest.mark.parametrize("condition", CONDITIONS[1:])
+def test_a_stiffness_that_is_off_by_a_thousandth_is_noticed(study, condition):
+    playback = playback_of(study, condition)
+    settings = playback.plan.condition
+    stiffer = settings.model_copy(update={"guidance": settings.guidance.model_copy(update={"stiffness_n_m": 200.2})})
+    with pytest.raises(AssertionError, match="guidance_fx_n"):
+        assert_same(replay(replace(playback.plan, condition=stiffer), playback.logged), playback.logged)
+
+
+def test_an_interrupted_attempt_on_a_weaker_device_replays(study):
+    bench = Bench(playback_of(study, "cHSC").plan)
+    bench.record["limits"]["max_force_n"] = 0.1
+    before = bench.get_ready().step()
+    moved = bench.move(np.add(bench.start, (0.01, -0.006)))
+    bench.order["arming"] = 0
+    logged = np.array([before, *moved, bench.step()])
+    logged = logged[np.flatnonzero(logged["state"] == 2)[0] - 1 :]
+    assert logged["outcome"][-1] == Outcome.interrupted and logged["saturated"].any()
+    assert_same(replay(bench.plan, logged, device_limit_n=0.1), logged)
