@@ -29,10 +29,11 @@ def _trajectories(cohort: Cohort, drawn: list[tuple[str, int]]) -> Plot:
     walls_m = np.vstack(
         [ring for tasks in cohort.traces.walls_m.values() for rings in tasks.values() for ring in rings]
     )
-    width_m, height_m = np.ptp(walls_m, axis=0) + 0.02
+    width_m, height_m = np.ptp(walls_m, axis=0) + np.array([0.01, 0.03])
     columns = 3 if len({path for _, path in drawn}) % 3 == 0 or len(shown) == 3 else 4
-    height_in = WIDTH_IN / min(columns, len(shown)) * min(height_m / width_m, 1) + 0.3
-    figure, axes = panels(len(shown), columns, min(height_in, 4), sharex=True, sharey=True)
+    height_in = WIDTH_IN / min(columns, len(shown)) * min(height_m / width_m, 1) + 0.5
+    figure, axes = panels(len(shown), columns, min(height_in, 4.5), sharex=True, sharey=True)
+    figure.set_layout_engine("compressed", h_pad=0.08)
     for panel, (title, places) in zip(axes, shown.items(), strict=True):
         _draw_trajectories(panel, cohort, places)
         panel.set(title=title, aspect="equal", xlabel="x, cm", ylabel="y, cm")

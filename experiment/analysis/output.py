@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from experiment.analysis.text import as_text
 from experiment.errors import Refusal
 from experiment.storage.journal import StorageError
 from experiment.storage.study import Session, Study
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Track = Callable[[list[Session], str], Iterable[Session]]  # shows progress
 
@@ -25,8 +27,8 @@ def one_at_a_time(sessions: Iterable[Session]) -> Iterator[Session]:
     return map(replace, sessions)
 
 
-def refuse_existing(out: Path) -> None:
-    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
+def refuse_existing(out: Path, apart_from: Path | None = None) -> None:
+    if out.is_symlink() or (out.exists() and (not out.is_dir() or set(out.iterdir()) - {apart_from})):
         raise Refusal(f"{out} already exists, and nothing is overwritten. Choose a new name, or move it away.")
 
 
@@ -35,13 +37,18 @@ def appearing_whole(out: Path) -> Iterator[Path]:
     """A path at which to make a file or a folder. It becomes `out` only if all goes well."""
     refuse_existing(out)
     out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}.unfinished-", dir=out.parent) as scratch:
-        draft = Path(scratch) / out.name
+    home = out if out.is_dir() else out.parent  # an empty folder may be a disk of its own, so it stays
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        unfinished = tempfile.TemporaryDirectory(prefix=f".{out.name}.unfinished-", dir=home)
+    except OSError as error:
+        raise Refusal(f"Cannot write in {home}: {error.strerror}. Choose another place.") from None
+    with unfinished as scratch:
+        draft = Path(scratch) / (out.name or "draft")
         yield draft
-        refuse_existing(out)
-        if out.is_dir() and draft.is_dir():  # someone's shell may be standing in the empty folder
-            for part in list(draft.iterdir()):
+        refuse_existing(out, apart_from=draft.parent)
+        if home == out:
+            for part in list(draft.iterdir()) if draft.is_dir() else [draft]:
                 part.rename(out / part.name)
         else:
             draft.rename(out)
@@ -56,7 +63,9 @@ def note_copy(study: Study, what: str, out: Path, sessions: list[Session]) -> li
     return []
 
 
-def write_csv(table: pl.DataFrame, file: Path) -> None:
+def write_csv(table: "pl.DataFrame", file: Path) -> None:
+    import polars as pl  # not at the top, so that a refusal is quick
+
     texts = [each for each in table if each.dtype == pl.String]
     table.with_columns(
         pl.Series(each.name, [cell and as_text(cell) for cell in each], pl.String) for each in texts

@@ -2,12 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from experiment.cli.options import StudyFolder
 from experiment.cli.progress import tracked
+
+if TYPE_CHECKING:
+    from experiment.storage.study import Study
 
 Kind = Literal["participant", "pilot", "simulated"]
 
@@ -22,10 +25,10 @@ def export(
     ] = "csv",
 ) -> None:
     """Write a study's tables and samples."""
+    opened = _opened(study, out)
     from experiment.export.formats import export_study
-    from experiment.storage.study import Study
 
-    _warn(export_study(Study(study), out, format=format, subject=subject, track=tracked))
+    _warn(export_study(opened, out, format=format, subject=subject, track=tracked))
     print(f"Exported to {out}")
 
 
@@ -37,10 +40,10 @@ def analyze(
     ] = None,
 ) -> None:
     """Write report.html, its figures and statistics.csv."""
+    opened = _opened(study, out)
     from experiment.analysis.analyze import analyze_study
-    from experiment.storage.study import Study
 
-    _warn(analyze_study(Study(study), out, kind=kind, track=tracked))
+    _warn(analyze_study(opened, out, kind=kind, track=tracked))
     print(f"The report is {out / 'report.html'}")
 
 
@@ -65,6 +68,18 @@ def score(
     if lines := sheet.incomplete_lines:
         listed = ", ".join(map(str, lines[:10])) + (f" and {len(lines) - 10} more" if lines[10:] else "")
         _warn([f"{answers}, line {listed}: an answer is missing, so its subscale is left empty."])
+
+
+def _opened(folder: Path, out: Path) -> "Study":
+    """Refuses what it can before the slow imports."""
+    from experiment.analysis.output import refuse_existing
+    from experiment.analysis.selection import recorded_sessions
+    from experiment.storage.study import Study
+
+    study = Study(folder)
+    refuse_existing(out)
+    recorded_sessions(study)
+    return study
 
 
 def _warn(problems: list[str]) -> None:

@@ -12,6 +12,7 @@ from experiment.analysis.tables import Tables
 from experiment.storage.study import Session
 
 SAMPLES = "samples/sub-ID.csv"
+BATCH_ROWS = 16_384  # the writing threads wait for each other after every batch
 
 
 def write(sessions: Iterable[Session], out: Path) -> list[str]:
@@ -37,7 +38,8 @@ def write_samples(session: Session, file: Path) -> Columns:
         for recording in session.progress.recordings:
             if (frame := sample_frame(session, recording)) is not None:
                 absent = [pl.lit(None, pl.Float32).alias(name) for name in columns if name not in frame]
-                frame.with_columns(absent).select(*columns).write_csv(stream, include_header=False)
+                rows = frame.with_columns(absent).select(*columns)
+                rows.write_csv(stream, include_header=False, batch_size=BATCH_ROWS)
     return columns
 
 
