@@ -39,8 +39,8 @@ class Launch:
         """Once, after it has ended: its refusal or crash, if it had one."""
         output = ""
         with suppress(OSError):
+            self._identity.unlink()
             output = self._output.read_text(encoding="utf-8", errors="replace")
             self._output.unlink()
-            self._identity.unlink()
         _, refused, refusal = f"\n{output}".partition(f"\n{PREFIX}")
         return refusal.strip() if refused else output if "Traceback" in output or "Error" in output else ""

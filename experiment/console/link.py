@@ -67,9 +67,11 @@ class Link(QObject):
             self._caller.send(do, **details)
 
     def stop(self) -> None:
-        """Repeated until confirmed, so a session that is still starting begins with its forces held."""
+        """Repeated until confirmed. A start is cancelled: it cannot listen yet, and its pre-flight pushes."""
         self.stopping, self.stops = self.busy, self.stops + 1
         self.send("stop")
+        if not self.name:
+            self.launch.cancel()
 
     def leave(self) -> None:
         self.send("leave")

@@ -140,8 +140,11 @@ class Live(QWidget):
     def _state(self, status: Message) -> tuple[str, str, str]:
         """A headline, its detail and its tone."""
         if not status:
-            held = "The forces will be held." if self._link.stopping else "The first start can take half a minute."
-            return "Starting…", f"Keep hands off the handle while the device is checked. {held}", ""
+            return (
+                "Starting…",
+                "Keep hands off the handle while the device is checked. This can take half a minute.",
+                "",
+            )
         if not self._link.answering:
             return "The session is not answering", "If the handle pushes, press the device's red button.", "bad"
         if status["held"]:

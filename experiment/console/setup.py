@@ -1,6 +1,7 @@
 """The equipment for the next session, and its pre-flight check."""
 
 import json
+import threading
 from importlib.metadata import entry_points
 
 from PyQt6.QtCore import pyqtSignal
@@ -147,13 +148,24 @@ class Preflight(Card):
         self._checked = self._setup.device_options()
         process = spawn(*MUNIN, "doctor", self._desk.study.folder, "--json", *self._checked)
         self._say("Checking…", "Keep your hands off the handle.")
-        self._desk.set_job("Checking…", abort=process.terminate)
-        self._desk.background.run(process.communicate, lambda said: self._show(*said), lambda why: self._show("", why))
+        stopped = threading.Event()
+
+        def abort() -> None:
+            stopped.set()
+            process.terminate()
+
+        self._desk.set_job("Checking…", abort)
+
+        def work() -> tuple[str, str]:
+            printed, complaint = process.communicate()
+            return printed, "The check was stopped." if stopped.is_set() else complaint
+
+        self._desk.background.run(work, lambda said: self._show(*said), lambda why: self._show("", why))
 
     def _show(self, printed: str, complaint: str) -> None:
         self._desk.set_job("")
         if not printed:
-            self._say("Not checked", complaint.removeprefix(PREFIX) or "The check was stopped.")
+            self._say("Not checked", complaint.removeprefix(PREFIX))
             return
         report = json.loads(printed)
         self._say("Ready to start" if report["ok"] else "Not ready")

@@ -105,7 +105,7 @@ class Sheets(QObject):
         top.setGeometry(self._holder.rect())
         top.confirm.setEnabled(bool(top.ready()))
         top.show()
-        (top.findChild(QLineEdit) or top).setFocus()
+        next((each for each in top.findChildren(QLineEdit) if each.isEnabled()), top).setFocus()
         self._timer.start(REVIEW_MS)
 
     def _review(self) -> None:

@@ -33,6 +33,8 @@ class Window(QWidget):
         body = panel(column(self._pages))
         self.sheets = Sheets(body, self._pages)
         self.sheets.changed.connect(self._review)
+        # Qt would hand the focus to the new page's first button, where a stray space bar presses it.
+        self._pages.currentChanged.connect(lambda: body.setFocus() if self._pages.isEnabled() else None)
         layout = column(self._header(), body)
         layout.setSpacing(0)
         layout.setStretch(1, 1)

@@ -1,7 +1,6 @@
 """What a console shows of the station."""
 
 import math
-from collections import deque
 
 import numpy as np
 
@@ -19,29 +18,41 @@ SHOWN = (
     "command_fy_n",
     "round_trip_us",
 )
-TRACE_FRAMES = 30
+TRACE_TICKS = 1500  # kept for a console that is late in asking
+TRACE_STRIDE = 33
 
 
-def _trace_point(samples: np.ndarray) -> list[float]:
-    """A frame's last time and place, and its peak guidance and command: a buzz is faster than the frames."""
-    last = samples[-1]
-    peaks_n = (np.hypot(samples[f"{force}_fx_n"], samples[f"{force}_fy_n"]).max() for force in ("guidance", "command"))
-    return [round(float(each), 5) for each in (last["t_us"] / 1e6, last["slave_x_m"], last["slave_y_m"], *peaks_n)]
+def _trace(frames: list[np.ndarray]) -> list[list[float]]:
+    """Rows of time, x, y, and the peak guidance and command until the next row: a buzz is faster than the rows."""
+    if not frames:
+        return []
+
+    def column(name: str) -> np.ndarray:
+        return np.concatenate([samples[name] for samples in frames])
+
+    t_s = column("t_us") / 1e6
+    rows = np.arange(0, len(t_s), max(TRACE_STRIDE, len(t_s) // 50))
+    forces_n = (np.hypot(column(f"{force}_fx_n"), column(f"{force}_fy_n")) for force in ("guidance", "command"))
+    peaks_n = (np.maximum.reduceat(force_n, rows) for force_n in forces_n)
+    return (
+        np.column_stack([t_s[rows], column("slave_x_m")[rows], column("slave_y_m")[rows], *peaks_n]).round(5).tolist()
+    )
 
 
 class Monitor:
     def __init__(self, station: Station, rate_hz: float) -> None:
         self._station, self._rate_hz = station, rate_hz
         self._ticks, self._first_t_s = 0, math.nan
-        self._frames: deque[np.ndarray] = deque(maxlen=0)  # since the last status; none until a console asks
+        self._frames: list[np.ndarray] = []  # since the last status
+        self._traced_from = 0
         station.observers.append(self._count)
 
     def status(self) -> Message:
         station, view = self._station, self._station.view
-        frames, self._frames = self._frames, deque(maxlen=TRACE_FRAMES)
+        frames, self._frames, self._traced_from = self._frames, [], self._ticks
         status: Message = {name: float(station.latest[name]) for name in SHOWN} | {
             "t_s": station.t_s,
-            "trace": [_trace_point(samples) for samples in frames],
+            "trace": _trace(frames),
             "simulated_device": station.rig.traits.simulated,
             "armed": station.rig.armed,
             "held": station.held,
@@ -66,5 +77,7 @@ class Monitor:
     def _count(self, samples: np.ndarray) -> None:
         if not self._ticks:
             self._first_t_s = int(samples["t_us"][0]) / 1e6
+        if self._ticks - self._traced_from > TRACE_TICKS:
+            self._frames, self._traced_from = [], self._ticks
         self._ticks += len(samples)
         self._frames.append(samples)

@@ -19,18 +19,23 @@ extends = "demo"
 title = "{TITLE}"
 task.paths = [["upper_start", "middle", "lower_end"]]
 """
+ONE_TRIAL = f"""
+title = "{TITLE}"
+forms.before = []
+block.repetitions = 1
+training.block.repetitions = 0
+safety.ramp_s = 2.0
+task.paths = [["straight"]]
+task.segments.straight.points_m = [[-0.05, 0.0], [0.05, 0.0]]
+conditions.Manual.guidance.enabled = false
+"""
 
 
 @pytest.fixture
-def protocol(tmp_path):
+def study(tmp_path):
     file = tmp_path / "short.toml"
     file.write_text(PROTOCOL, encoding="utf-8")
-    return file
-
-
-@pytest.fixture
-def study(tmp_path, protocol):
-    return create_study(tmp_path / "my study", protocol, seed=1)
+    return create_study(tmp_path / "my study", file, seed=1)
 
 
 @pytest.fixture
@@ -67,15 +72,19 @@ def test_a_session_survives_the_death_of_the_console_and_its_own(study, open_con
     console.choose("Screen", "None")
     console.choose("Speed", "3")
 
-    # A stop that comes before the session can hear it is not lost.
+    # A stop cancels a start that cannot hear it yet.
     console.click("Start…", "Start", "Stop forces (F12)")
+    console.sees("Nobody has taken part yet.")
+    console.click("Start…", "Start")
+    console.until((study.live_folder / "sub-01.json").exists)
+    console.click("Stop forces (F12)")
     console.sees("Forces held", "The experimenter stopped the forces.", "SIMULATED")
-    assert not console.enabled("Pause") and not study.session(1).progress.attempts
+    assert not console.enabled("Pause")
     console.type("Note", "<b>coughed</b> {twice}")
     console.key("Return")
     console.sees("Note: <b>coughed</b> {twice}")
     console.click("More training…", "Add training")
-    console.sees("0 of 6")
+    console.sees(" of 6")
     assert not any(each["rich"] for each in console.widgets()) and not console.report()["cv2"]
 
     # Enter does not arm, and a stop withdraws the question.
@@ -85,11 +94,12 @@ def test_a_session_survives_the_death_of_the_console_and_its_own(study, open_con
     console.click("Close")
     assert not logged(study, "forces_allowed")
 
+    stopped = len(logged(study, "attempt_ended"))
     rearm(console)
     console.sees("Under way")
     console.click("Pause")
     console.sees("The experimenter paused the session.")
-    assert "interrupted" not in {each["outcome"] for each in logged(study, "attempt_ended")}
+    assert "interrupted" not in {each["outcome"] for each in logged(study, "attempt_ended")[stopped:]}
     console.click("Void and repeat…")
     assert not console.enabled("Void")
     console.type("Reason", "sneezed")
@@ -142,7 +152,9 @@ def test_a_session_survives_the_death_of_the_console_and_its_own(study, open_con
     assert not study.session(1).folder.exists() and Study(tmp_path / "copy").session(1).status == "complete"
 
 
-def test_a_study_is_made_checked_frozen_and_amended(protocol, open_console, tmp_path):
+def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
+    protocol = tmp_path / "one trial.toml"
+    protocol.write_text(ONE_TRIAL, encoding="utf-8")
     console = open_console()
     console.click("Open a study…")
     console.type("Study folder", tmp_path)
@@ -159,6 +171,11 @@ def test_a_study_is_made_checked_frozen_and_amended(protocol, open_console, tmp_
     console.type("Port", tmp_path / "unplugged")
     console.click("Run pre-flight")
     console.sees("Not ready", "Failed: device.", "unplugged")
+    cause = console.find("Findings")["text"].removeprefix("Failed: device. ")
+    console.click("Start…", "Start")
+    console.sees("The session did not start")
+    assert console.find("Message")["text"] == cause
+    console.click("Close")
     console.choose("Device", "mock")
     console.choose("Screen", "0: 1280 × 720, this screen")
     console.choose("Screen", "A window")
@@ -168,7 +185,13 @@ def test_a_study_is_made_checked_frozen_and_amended(protocol, open_console, tmp_
     console.sees("The first participant freezes")
     console.click("Start")
     console.sees("On their screen:", "simulated device")
+    console.focus("^Munin")
+    console.until(lambda: "forces are on" in console.text() or console.key("Return", "sleep", 0.6))
     console.focus()
+    console.click("Skip the trial…")
+    console.type("Reason", "too hard")
+    console.key("Return")
+    console.sees("Before they leave", "Trials: 0 of 1", "Check: 1 trials skipped", "Finish")
     console.click("Withdraw…", "Keep their data")
     console.type("Reason", "--tired")
     console.click("Withdraw")
@@ -176,15 +199,13 @@ def test_a_study_is_made_checked_frozen_and_amended(protocol, open_console, tmp_
     assert logged(study, "withdrawal_reason") == [{"reason": "--tired"}]
 
     text = study.protocol_file.read_text(encoding="utf-8")
-    study.protocol_file.write_text(text.replace("stiffness_n_m = 200.0", "stiffness_n_m = 150.0"), encoding="utf-8")
+    study.protocol_file.write_text(text.replace("ramp_s = 2.0", "ramp_s = 3.0"), encoding="utf-8")
     console.focus()
-    console.click("Close", "Start…", "Start")
-    console.sees("The session did not start", "from 200.0 to 150.0", "Pilots (--pilot) are free to differ.")
     console.click("Close", "Amend…")
-    console.type("Reason", "too stiff")
+    console.type("Reason", "too abrupt")
     console.click("Amend")
-    console.sees("amendments: 1")
-    assert study.entries("amended")[0].detail["reason"] == "too stiff"
+    console.sees("from 2.0 to 3.0", "amendments: 1")
+    assert study.entries("amended")[0].detail["reason"] == "too abrupt"
 
 
 def test_it_joins_a_session_from_a_terminal_and_ends_it_resumably(study, open_console):
@@ -196,8 +217,9 @@ def test_it_joins_a_session_from_a_terminal_and_ends_it_resumably(study, open_co
             session.send_signal(signal.SIGSTOP)
             console.sees("The session is not answering")
             assert not console.enabled("Pause") and console.enabled("Stop forces (F12)")
+            console.key("F12")
             session.send_signal(signal.SIGCONT)
-            console.sees("Forces held", "stopped responding")
+            console.sees("Forces held")
             console.click("End the sitting…", "End the sitting")
             console.sees("Resume subject 1")
             assert session.wait(60) == 0
