@@ -5,11 +5,13 @@ lives in the user's folder, under a digest of every file that compiled code is b
 """
 
 import hashlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
 ROOT = Path(__file__).parents[1]
@@ -32,6 +34,23 @@ def _digest() -> str:
 
 
 CACHE = str(user_cache_path("munin") / "compiled" / _digest())
+
+
+class _Notice(event.Listener):
+    """Compiling takes a while, and would look like a hang."""
+
+    given = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.given and sys.stderr.isatty():
+            print("munin: Compiling, which takes up to half a minute on first use.", file=sys.stderr)
+        self.given = True
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def compiled(function: Function) -> Function:

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 WINDOW_PACKAGES = (
     *("libgl1", "libgl1-mesa-dri", "libglu1-mesa", "libegl1", "libfontconfig1", "libglib2.0-0", "libdbus-1-3"),
+    *("libxcb-image0", "libxcb-randr0", "libxcb-render-util0", "libxcb-xkb1", "fonts-dejavu-core"),
     *("libxkbcommon0", "libxkbcommon-x11-0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-shape0"),
 )
 

@@ -101,19 +101,25 @@ class Igmm(Table):
 
 
 class FrameFilter(Table):
-    shift_sd_m: Positive = Field(0.02, le=1)
-    """How far a frame is expected to be off."""
-    turn_sd_deg: Positive = Field(10.0, le=90)
-    shared: Share = 0.5
-    """The part of the shifts' variance that the frames have in common."""
-    noise_sd_m: Positive = Field(0.002, le=1)
-    """The operator's own cross-track scatter, over a millimetre of travel."""
-    drift_m: NonNegative = Field(0.0, le=1)
-    """How much the estimate loosens over a millimetre of travel."""
-    trigger_m: NonNegative = Field(0.003, le=1)
-    """Nothing adapts until the cross-track error has been this large."""
-    dead_band_m: NonNegative = Field(0.0005, le=1)
-    max_slope: Positive = Field(2.0, le=10)
+    shift_sd_m: Positive = Field(0.015, le=1)
+    """How far a frame is expected to be off to one side."""
+    slide_sd_m: Positive = Field(0.005, le=1)
+    """The same, along the path."""
+    turn_sd_deg: Positive = Field(5.0, le=90)
+    noise_sd_m: Positive = Field(0.003, le=1)
+    """How little one millimetre of travel tells."""
+    memory_m: Positive = Field(0.2, ge=0.002, le=100)
+    """The travel over which the estimate's certainty fades."""
+    preview_m: NonNegative = Field(0.005, le=0.05)
+    """The error is measured this far ahead of the tool, in the direction that it is moving."""
+    first_band_m: NonNegative = Field(0.0058, le=1)
+    """Errors within a dead band are the operator's own. It starts this wide, so a correct reference stays put."""
+    last_band_m: NonNegative = Field(0.0005, le=1)
+    proof_m: Positive = Field(0.012, le=1)
+    """After this much travel beyond the first band it starts to close, and after as much again it is the last."""
+    healing_m: Positive = Field(0.004, ge=0.001, le=100)
+    """The travel over which a correction fades once the tool is back within the band."""
+    max_slope: Positive = Field(3.0, le=10)
     """The reference moves at most this many times as far as the tool."""
 
 

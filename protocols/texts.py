@@ -32,7 +32,7 @@ class Texts(Table):
         "If you touch a wall, go back to the start and try again. If you set off by accident, "
         "simply go back to the start."
     )
-    training_title: str = "Practice"
+    training_title: str = "Training"
     training: str = "First come {trials} trials to get used to the task. Take hold of the handle."
     set_title: str = "Set {set} of {sets}"
     set: str = (
@@ -49,7 +49,7 @@ class Texts(Table):
     done: str = "Done!"
     start: str = "Start"
     target: str = "Target"
-    training_progress: str = "Practice · Trial {trial} of {trials}"
+    training_progress: str = "Training · Trial {trial} of {trials}"
     progress: str = "Set {set} of {sets} · Trial {trial} of {trials}"
     free_practice: str = "Practice · nothing is recorded"
     teaching_title: str = "Demonstrations"

@@ -49,8 +49,10 @@ def check(
     protocol = validate(settings, file)
     from experiment.engine.design import Design
     from experiment.lab import preview
+    from experiment.lab.equipment import check_font
 
     design = Design.prepare(protocol, file.parent)
+    check_font(design)
     print(f"{file} is sound.\n\n{preview.describe(design)}")
     if picture := picture or (study.folder / "check.png" if study and os.access(study.folder, os.W_OK) else None):
         preview.draw(design, picture)

@@ -176,7 +176,7 @@ class Controls(QWidget):
                 label("It will be missing from this person's data."),
                 reason,
                 verb="Skip",
-                then=lambda: self._link.send("skip", reason=reason.text().strip()),
+                then=lambda: self._link.send("skip", reason=reason.text().strip(), block=trial[0], trial=trial[1]),
                 ready=lambda: reason.text().strip() and self._link.answering and self._trial() == trial,
                 current=lambda: self._link.name == name and trial[1] in self._progress.open_trials(trial[0]),
             )

@@ -160,13 +160,13 @@ class Plan:
         _place(mixture.covariances[:, 1:, 1:], igmm["covariances_m2"])
 
     def _fill_frame_filter(self, frame_filter: Record) -> None:
-        settings, count = self.condition.adaptation.frames, len(FRAME_NAMES)
+        settings = self.condition.adaptation.frames
         _copy(settings, frame_filter)
-        between_frames = settings.shared + (1 - settings.shared) * np.eye(count)
-        shifts, turns = np.diag([1.0, 1, 0]), np.diag([0.0, 0, 1])
-        frame_filter["prior"] = np.kron(between_frames, shifts) * settings.shift_sd_m**2
-        frame_filter["prior"] += np.kron(np.eye(count), turns) * math.radians(settings.turn_sd_deg) ** 2
-        frame_filter["drift"] = np.tile(np.diag(shifts), count) * settings.drift_m**2
+        variances = np.square([settings.slide_sd_m, settings.shift_sd_m, math.radians(settings.turn_sd_deg)])
+        frame_filter["prior"] = np.diag(np.tile(variances, len(FRAME_NAMES)))
+        pieces_m = np.diff(self.references[self.path].curve_m, axis=0)
+        along_m2 = (np.diff(self.basis, axis=1) * pieces_m).sum(axis=2)
+        _place(-along_m2 / np.maximum(np.square(pieces_m).sum(axis=1), 1e-12), frame_filter["squeeze"])
 
     def _fill_recogniser(self, into: Record, model: Hsmm) -> None:
         curves = [each.curve_m for each in self.references.values()]

@@ -27,6 +27,7 @@ Hand = Callable[[Record, Record], None]  # sets the grip from the latest sample
 START_UP_S = 60.0
 ENGINE_SILENCE_S = 1.0
 TICKS_BETWEEN_CHECKS = 10
+ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 def control(
@@ -36,13 +37,16 @@ def control(
     from experiment.controller.tick import Controller  # here, so that the engine's process need not load it
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the engine too, which closes in order
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    for number in ENDING_SIGNALS:
+        signal.signal(number, lambda *_: sys.exit(1))  # by way of the device's close
     trial_run = Controller()  # compiles before anything is live
     trial_run.tick()
     if hand:
         hand(trial_run.sample, trial_run.command["grip"])
     try:
-        with closing(Placed(choice.open(), placement) if placement else choice.open()) as device:
+        with closing(choice.open()) as device:
+            if placement and not device.traits.simulated_slave:  # only a real slave stands on the sheet
+                device = Placed(device, placement)
             gc.disable()
             priority = claim_priority()
             _await_running(device, shared.record)

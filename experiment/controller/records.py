@@ -72,11 +72,15 @@ IGMM = record(
 )
 FRAME_FILTER = record(
     "noise_sd_m",
-    "trigger_m",
-    "dead_band_m",
+    "memory_m",
+    "preview_m",
+    "first_band_m",
+    "last_band_m",
+    "proof_m",
+    "healing_m",
     "max_slope",
     prior=("f8", (FRAME_PARAMETERS, FRAME_PARAMETERS)),
-    drift=("f8", FRAME_PARAMETERS),
+    squeeze=("f4", (FRAME_PARAMETERS, POINTS)),  # how each parameter shortens each piece of the reference
 )
 RECOGNISER = record(
     "confidence",
@@ -124,10 +128,10 @@ ORDER = record(
 
 GAUSSIAN = record("saturation", "x_m", "y_m", "xx_m2", "xy_m2", "yy_m2", "likelihood")
 ADAPTING = record(
+    "proof_m",  # travelled away from the unadapted reference
     "unspent_m",  # how far the reference may still move
     gaussians=(GAUSSIAN, MAX_STATES),
     updated_at=POINT,
-    triggered="i8",
     nearest="i8",
     estimate=("f8", FRAME_PARAMETERS),
     sensitivity=("f8", FRAME_PARAMETERS),

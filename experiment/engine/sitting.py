@@ -18,6 +18,7 @@ from experiment.storage.progress import Block, FilledForm
 from experiment.storage.study import Session, Study
 from hardware.errors import DeviceError
 from protocols.schedule import shuffled_paths
+from protocols.task import Task
 from protocols.texts import fill
 
 DONE_S = 1.5  # "Done!" stays this long
@@ -31,6 +32,7 @@ class Sitting:
         self._recorder = Recorder(session, station, design.protocol.setup.record_video)
         self._monitor = Monitor(station, design.protocol.setup.rate_hz)
         self._read: set[object] = set()  # the pages that were read in this sitting
+        self._laid: Task | None = None
         station.observers.append(self._recorder.observe)
         station.log = self._log
         station.commands |= {
@@ -126,6 +128,7 @@ class Sitting:
         ) >= plan.condition.block.max_attempts:
             self._log("trial_skipped", block=block.number, trial=trial, reason=f"{failures} attempts failed.")
             return
+        self._ask_for_sheet(plan.condition.task)
         text = self._texts.progress if block.number else self._texts.training_progress
         caption = fill(text, trial=trial, **self._counts(block))
         number = self._recorder.order(block, trial).number
@@ -135,6 +138,15 @@ class Sitting:
             until_s = station.t_s + DONE_S
             while station.t_s < until_s and station.rig.live and not station.replan:
                 station.show(station.task_view(plan, caption, 1.0, "done"))
+
+    def _ask_for_sheet(self, task: Task) -> None:
+        """Under a real camera, another corridor is another piece of paper."""
+        if task != self._laid and isinstance(self._design.protocol.setup.camera, int):
+            self._laid, tasks = task, self._design.protocol.tasks()
+            if len(tasks) > 1 and self._session.operator != "virtual":
+                self._station.hold(
+                    f"Lay page {tasks.index(task) + 1} of the underlay, with its markers where they were."
+                )
 
     def _stop_recording(self) -> None:
         self._station.disarm()
@@ -176,38 +188,38 @@ class Sitting:
         self._log(kind, **detail)
         self._station.replan = True
 
-    def _interrupt(self, reason: str) -> None:
+    def _require(self, reason: str) -> None:
         if not reason.strip():
             raise Declined("Give a reason. It is kept with the data.")
         if self._progress.complete:
             raise Declined("The session is complete.")
-        self._station.disarm()
 
     def _void(self, reason: str, attempt: int | None = None) -> None:
         """By default the running attempt, or else the last one."""
-        self._interrupt(reason)
-        attempt = attempt or max(self._progress.attempts, default=0)
-        voided = self._progress.attempts.get(attempt)
+        self._require(reason)
+        known, ordered = dict(self._progress.attempts), self._progress.ordered
+        if self._station.running and ordered:
+            known[ordered.number] = ordered
+        voided = known.get(attempt or max(known, default=0))
         if voided is None or voided.outcome == "voided":
             raise Declined("There is no such attempt to void, or it is void already.")
-        if any(later.block > voided.block for later in self._progress.attempts.values()):
+        if any(later.block > voided.block for later in known.values()):
             raise Declined("A later set has begun: repeating that attempt now would break the order of conditions.")
-        self._change("attempt_voided", number=attempt, reason=reason)
+        self._station.disarm()
+        self._change("attempt_voided", number=voided.number, reason=reason)
 
-    def _skip(self, reason: str) -> None:
-        trial = self._progress.ordered
-        if trial is None or trial.trial not in self._progress.open_trials(trial.block):
-            raise Declined("No trial is under way.")
-        self._interrupt(reason)
-        if trial.trial not in self._progress.open_trials(trial.block):
-            raise Declined("That trial was completed just now.")
-        self._change("trial_skipped", block=trial.block, trial=trial.trial, reason=reason)
+    def _skip(self, reason: str, block: int, trial: int) -> None:
+        self._require(reason)
+        if self._progress.open_trials(block)[:1] == [trial]:
+            self._station.disarm()  # which may yet find it completed
+        if self._progress.open_trials(block)[:1] != [trial]:
+            raise Declined("That trial is not the one under way.")
+        self._change("trial_skipped", block=block, trial=trial, reason=reason)
 
     def _train(self) -> None:
         """One more round of every path."""
-        if self._station.running and self._progress.ordered and self._progress.ordered.block:
-            raise Declined("The first set has begun, so training is over.")
-        if any(attempt.block for attempt in self._progress.attempts.values()):
+        begun = [*self._progress.attempts.values(), self._progress.ordered if self._station.running else None]
+        if any(attempt and attempt.block for attempt in begun):
             raise Declined("The first set has begun, so training is over.")
         self._station.disarm()
         training = self._progress.blocks[0]

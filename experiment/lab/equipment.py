@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiment.controller.live import LiveRig
+from experiment.controller.process import ENDING_SIGNALS
 from experiment.controller.rig import Rig
 from experiment.display.screens import require_screen
+from experiment.engine.design import Design
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
 from experiment.engine.station import Station
@@ -34,6 +36,14 @@ def with_study_defaults(request: Request, study: Study, protocol: Protocol) -> R
     if frozen := study.frozen():
         return request.or_else(frozen["driver"], frozen["operator"])
     return request.or_else(protocol.setup.device, protocol.setup.operator)
+
+
+def check_font(design: Design) -> None:
+    """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
+    from experiment.display.typeface import Typeface
+
+    texts = [each.model_dump_json(exclude={"source"}) for each in design.questionnaires.values()]
+    Typeface(design.protocol.texts.font).check_covers("".join([*texts, design.protocol.texts.model_dump_json()]))
 
 
 def device_choice(protocol: Protocol, device: str | None, port: str | None) -> DeviceChoice:
@@ -75,7 +85,7 @@ class Equipment:
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
         station = Station(self.rig, screen, self.protocol.texts, self.window is not None, remote)
-        for number in (signal.SIGINT, signal.SIGTERM):  # between frames, never halfway through a write
+        for number in (signal.SIGINT, *ENDING_SIGNALS):  # between frames, never halfway through a write
             self.stack.callback(signal.signal, number, signal.signal(number, lambda *_: station.leave()))
         return station
 

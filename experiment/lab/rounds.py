@@ -40,6 +40,7 @@ def teach(study: Study, request: Request, out: Path, repetitions: int) -> int:
     wanted, done, attempts = plans * repetitions, 0, itertools.count(1)
     stride = round(DEMONSTRATION_STRIDE_S * protocol.setup.rate_hz)
     with ExitStack() as stack:
+        stack.enter_context(held(study.live_folder / "teaching.lock", "Teaching is running already."))
         equipment = set_up(stack, study, protocol, with_study_defaults(request, study, protocol))
         station, tape, texts = (
             equipment.station("teaching", [study.seed]),

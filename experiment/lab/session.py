@@ -8,7 +8,7 @@ from experiment.engine.enrolment import enrol, refuse_used, register_lock, resum
 from experiment.engine.provenance import fingerprint, hold_to_frozen, versions
 from experiment.engine.sitting import Sitting
 from experiment.errors import Refusal
-from experiment.lab.equipment import Equipment, set_up, with_study_defaults
+from experiment.lab.equipment import Equipment, check_font, set_up, with_study_defaults
 from experiment.lab.request import Request
 from experiment.storage.study import Session, Study
 from hardware.calibration import load_calibration
@@ -19,6 +19,8 @@ def start_session(study: Study, request: Request, subject: int | None, pilot: bo
     with register_lock(study):  # a read-only study is refused here, before anything opens
         refuse_used(study.sessions(), subject)
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
+    if not request.headless:
+        check_font(design)
     with ExitStack() as stack:
         equipment = set_up(stack, study, design.protocol, with_study_defaults(request, study, design.protocol))
         device, operator = equipment.rig.traits.name, equipment.operator

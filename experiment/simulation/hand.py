@@ -75,6 +75,10 @@ HAND = record(
     anchor_m_s="c16",
     thought_us="i8",
     thoughts="i8",
+    hits="i8",
+    finishes="i8",
+    retries="i8",
+    seed="u8",
     random="u8",
     seen_error_m=("c16", MEMORY),
     seen_prompt=("i8", MEMORY),
@@ -126,6 +130,15 @@ def follow_route(hand: Record, error_m: complex) -> None:
 
 
 @compiled
+def take_stock(hand: Record, hit: bool) -> None:
+    """The counts seed each attempt's noise, so that two settings can be compared on the same luck."""
+    hand.fright += hit
+    hand.hits += hit
+    hand.finishes += not hit
+    hand.retries = hand.retries + 1 if hit else 0
+
+
+@compiled
 def go_to_start(hand: Record) -> None:
     way_m = hand.route_m[0] - hand.aim_m
     wanted_m_s = complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, RETURN_M_S))
@@ -145,13 +158,16 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> tuple
     hand.felt_n += THOUGHT_S / FEEL_LAG_S * (force_n - hand.felt_n)
     hand.effort_ns += THOUGHT_S * abs(hand.felt_n)
 
-    hand.fright += prompt == Phase.collided.value and hand.along_m > 0
     hand.lost &= prompt == Phase.running.value
     hand.waited_s = hand.waited_s + THOUGHT_S if prompt == Phase.ready.value else 0.0
     if not hand.lost and (prompt == Phase.running.value or hand.waited_s > person.pause_s):
         follow_route(hand, error_m)
     else:
+        if hand.along_m > 0:
+            take_stock(hand, prompt == Phase.collided.value)
         go_to_start(hand)
+        if hand.waited_s == THOUGHT_S:
+            hand.random = hand.seed + np.uint64(hand.finishes * 1000 + hand.retries) * np.uint64(0x1E3779B97F4A7C15)
 
     lean_m = hand.lean_m + THOUGHT_S * person.visual_gain / delay_s * error_m
     hand.lean_m = complex(*limited(lean_m.real, lean_m.imag, MAX_LEAN_M))

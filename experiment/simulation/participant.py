@@ -45,10 +45,9 @@ class VirtualParticipant:
         self._rng = np.random.default_rng(seed)
         for name, (median, spread) in (traits or population()).items():
             self._hand["person"][name] = median * self._rng.lognormal(0, spread)
-        self._hand["random"] = self._rng.integers(2**63)
+        self._hand["seed"] = self._hand["random"] = self._rng.integers(2**63)
         self._shown: TaskView | None = None
-        self._hits, self._effort_ns, self._practice_s = 0, 0.0, 0.0
-        self._liking = 0.0
+        self._judged, self._liking = np.zeros(3), 0.0
 
     def frame(self, view: View) -> Response:
         # Whoever watches the window can still stop the forces or leave.
@@ -75,7 +74,6 @@ class VirtualParticipant:
 
     def _look(self, view: TaskView) -> None:
         before, self._shown = self._shown, view
-        self._hits += view.state == "collided" and (before is None or before.state != "collided")
         self._hand["extra_delay_s"] = view.visual_delay_s
         if before is None or before.path != view.path or before.task is not view.task:
             seen = route(view.task, view.path)
@@ -88,16 +86,18 @@ class VirtualParticipant:
 
     def _make_up_mind(self) -> None:
         """From -1 to 1: it dislikes the hits and the force since it last moved."""
-        effort_ns, practice_s = self._hand["effort_ns"], self._hand["practice_s"]
-        if (moved_s := practice_s - self._practice_s) > 0:
-            self._liking = np.tanh(0.9 - 5 * self._hits / moved_s - 0.3 * (effort_ns - self._effort_ns) / moved_s)
-        self._hits, self._effort_ns, self._practice_s = 0, effort_ns, practice_s
+        so_far = np.array([self._hand[name] for name in ("hits", "effort_ns", "practice_s")])
+        (hits, effort_ns, moved_s), self._judged = so_far - self._judged, so_far
+        if moved_s > 0:
+            self._liking = np.tanh(0.9 - (5 * hits + 0.3 * effort_ns) / moved_s)
 
     def _answer(self, item: Item) -> Answer:
         if item.kind == "text":
             return "synthetic"
         if item.kind == "choice":  # consent is always given
             return 1 if item.must_agree or len(item.options) == 2 else int(self._rng.integers(len(item.options))) + 1
+        if item.key == "age":
+            return float(np.clip(round(self._rng.normal(24.8, 2.3)), item.minimum, item.maximum))  # as in the thesis
         discontent = (1 - self._liking * (-1 if item.mirrored else 1)) / 2
         share = float(np.clip(self._rng.normal(discontent, 0.15), 0, 1))
         if item.kind in ("bipolar", "likert"):

@@ -48,7 +48,7 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
     if summary["saturated_ticks"] > SATURATED_SHARE * summary["ticks"]:
         concerns.append(f"the force was at its limit in {summary['saturated_ticks'] / summary['ticks']:.1%} of ticks")
     concerns += [
-        f"{summary[key]} {key.replace('_', ' ')}" for key in ("trials_skipped", "forms_declined") if summary[key]
+        f"{key.replace('_', ' ')}: {summary[key]}" for key in ("trials_skipped", "forms_declined") if summary[key]
     ]
     for name, recording in session.progress.recordings.items():
         file = session.folder / name

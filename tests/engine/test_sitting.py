@@ -22,7 +22,7 @@ def test_the_participant_sees_the_steps_in_order_and_never_a_condition_or_a_forc
         view.questionnaire.name if isinstance(view, Form) else getattr(view, "title", "task") for view, _ in run.views
     ]
     assert [step for before, step in zip([None, *steps], steps, strict=False) if step != before] == [
-        *("Welcome", "consent", "intake", "Your task", "Practice", "task"),
+        *("Welcome", "consent", "intake", "Your task", "Training", "task"),
         *("Set 1 of 2", "task", "van_der_laan", "Set 2 of 2", "task", "van_der_laan", "intake", "Thank you"),
     ]
     assert not any(armed for view, armed in run.views if not isinstance(view, TaskView))
@@ -119,7 +119,7 @@ def test_void_skip_note_and_more_training(tmp_path):
         assert "later set" in (yield from run.call("void", reason="too late", attempt=1))["refused"]
         yield from run.call("void", reason="sneezed")
         yield from run.running()
-        yield from run.call("skip", reason="stuck")
+        yield from run.call("skip", reason="stuck", block=1, trial=1)
         yield from run.call("note", text="=1+1")
 
     run = Scripted(study_of(tmp_path, guided(), **TRAINED), script)
