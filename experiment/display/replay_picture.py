@@ -1,5 +1,7 @@
 """A moment of an attempt as pixels. What never moves is drawn once."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,10 +17,11 @@ from experiment.controller.records import Adapter
 from protocols.geometry import outline
 
 SIZE_PX = (1280, 720)
+DPI = 120
 LINE_POINTS = 1500  # more cannot be seen
 CHART_S = 0.02  # the chart shows means over this long, which hides the encoders' steps
 ARROW_SHARE_PER_N = 0.025  # of the view's width
-TOOL, GAUSSIAN, FORCE, _, REFERENCE, *_ = OKABE_ITO
+TOOL, GAUSSIAN, FORCE, _, REFERENCE = OKABE_ITO[:5]
 _CIRCLE = 2 * np.array([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(angles)])
 
 
@@ -31,7 +34,7 @@ class Picture:
         self._stride = 1 + len(samples) // LINE_POINTS
         self._lines: dict[str, Line2D] = {}
         with styled(playback.font, []):
-            self._figure = figure = Figure(np.divide(SIZE_PX, 120), 120)
+            self._figure = figure = Figure((SIZE_PX[0] / DPI, SIZE_PX[1] / DPI), DPI)
             self._canvas = FigureCanvasAgg(figure)
             self._draw_headings()
             self._draw_task(task := figure.add_axes((0.06, 0.285, 0.92, 0.635)))
@@ -44,7 +47,7 @@ class Picture:
         """RGBA rows, valid until the next call."""
         playback, index = self._playback, self._playback.index(t_s)
         tool_m, ended = self._tool_m[index], index == len(self._tool_m) - 1
-        points = {
+        points: dict[str, Any] = {
             "trail": np.vstack([self._tool_m[: index : self._stride], tool_m]),
             "tool": [tool_m],
             "cursor": [(playback.times_s[index], 0), (playback.times_s[index], 1)],
@@ -75,8 +78,8 @@ class Picture:
             "force": self._tool_m[index] + np.column_stack([shape.real, shape.imag]),
         }
 
-    def _moving(self, name: str, axes: Axes, **look: object) -> None:
-        self._lines[name] = axes.plot([], [], animated=True, scalex=False, scaley=False, **look)[0]  # type: ignore[arg-type]
+    def _moving(self, name: str, axes: Axes, **look: Any) -> None:
+        self._lines[name] = axes.plot([], [], animated=True, scalex=False, scaley=False, **look)[0]
 
     def _draw_headings(self) -> None:
         playback, attempt, figure = self._playback, self._playback.attempt, self._figure
@@ -115,7 +118,8 @@ class Picture:
     def _frame_view(self, axes: Axes, shown_m: np.ndarray) -> None:
         """True to scale, with all of `shown_m` in view."""
         low, high = np.nanmin(shown_m, axis=0), np.nanmax(shown_m, axis=0)
-        half_m = 0.6 * axes.bbox.size * max((high - low) / axes.bbox.size)
+        size_px = np.array(axes.bbox.size)
+        half_m = 0.6 * size_px * max((high - low) / size_px)
         xlim, ylim = np.transpose([(low + high) / 2 - half_m, (low + high) / 2 + half_m])
         axes.set(xlim=xlim, ylim=ylim, ylabel="Position, cm")
         for axis in (axes.xaxis, axes.yaxis):

@@ -54,7 +54,9 @@ class Comparison:
 
 
 def compare(extent: Extent, seed: int, track: Track) -> Comparison:
-    rows, movements_m, references_m = [], {}, {}
+    rows = []
+    movements_m: dict[str, np.ndarray] = {}
+    references_m: dict[tuple[str, str], np.ndarray] = {}
     for name, path in track(list(itertools.product(SCENES, range(extent.paths))), "Adapting"):
         scene = SCENES[name]
         samples = _script(scene, path, round(scene.duration_s * RATE_HZ), seed)
@@ -111,13 +113,13 @@ def _errors(plan: Plan, running: np.ndarray) -> dict[str, float]:
 
 
 def _costs(extent: Extent, seed: int, track: Track) -> pl.DataFrame:
-    """The processor time of a whole movement, with an update after every point."""
+    """The time for a whole movement, with an update after every point."""
     scene, rows = SCENES["moved"], []
     plans = {method: _plan(scene, 0, method, period_s=0.0) for method in METHODS}
     for plan in plans.values():
         follow(plan, _script(scene, 0, 50, seed), 1)  # so that nothing is loaded on the clock
     for repeat, points in track(list(itertools.product(range(1, extent.repeats + 1), extent.sizes)), "Timing"):
-        samples = _script(scene._replace(duration_s=USUAL_S), 0, points, seed)
+        samples = _script(scene, 0, points, seed)
         for method, plan in plans.items():
             started_s = time.perf_counter()
             follow(plan, samples, 1)

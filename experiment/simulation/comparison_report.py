@@ -1,6 +1,7 @@
 """The comparison's tables, figures and page."""
 
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import polars as pl
@@ -44,7 +45,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     (folder / PAGE).write_text(page, encoding="utf-8")
 
 
-def _look(method: str) -> dict[str, object]:
+def _look(method: str) -> dict[str, Any]:
     return _COLOURS[METHODS[method].method] | {"label": method, "linestyle": "--" if method in BY_THE_CLOCK else "-"}
 
 
@@ -55,7 +56,7 @@ def _paths(comparison: Comparison) -> Figure:
         panel.fill(*100 * at_obstacle(PATHS[0].moved(scene.change), BAR_M).T, color="#777777", label="Real obstacle")
         panel.plot(*100 * comparison.movements_m[name].T, color="black", linewidth=5, alpha=0.2, label="Movement")
         for order, method in enumerate(METHODS):
-            marks = {"markevery": (60 + 30 * order, 250), "markersize": 3.5, "linewidth": 1.1}
+            marks: dict[str, Any] = {"markevery": (60 + 30 * order, 250), "markersize": 3.5, "linewidth": 1.1}
             panel.plot(*100 * comparison.references_m[name, method].T, **marks, **_look(method))
         panel.set(title=scene.title, aspect="equal", ylabel="" if number % 2 else "y, cm", xlabel="x, cm")
         panel.label_outer()
@@ -68,8 +69,9 @@ def _cost(costs: pl.DataFrame) -> Figure:
     for method in METHODS:
         time_ms = 1000 * pl.col("time_s")
         rows = costs.filter(method=method).group_by("points")
-        spread = rows.agg(median=time_ms.median(), low=time_ms.min(), high=time_ms.max()).sort("points")
-        look = _look(method) | ({"label": "The tick alone"} if method == UNADAPTED else {})
+        low, high = (time_ms.quantile(share, "linear") for share in (0.25, 0.75))
+        spread = rows.agg(median=time_ms.median(), low=low, high=high).sort("points")
+        look: dict[str, Any] = _look(method) | ({"label": "The tick alone"} if method == UNADAPTED else {})
         panel.plot(spread["points"], spread["median"], **look)
         panel.fill_between(spread["points"], spread["low"], spread["high"], color=look["color"], alpha=0.15, lw=0)
     panel.set(xlabel="Points in the movement", ylabel="Time for the whole movement, ms", yscale="log")

@@ -44,12 +44,12 @@ def test_a_stiffness_that_is_off_by_a_thousandth_is_noticed(study, condition):
 
 
 def test_an_interrupted_attempt_on_a_weaker_device_replays(study):
-    bench = Bench(playback_of(study, "cHSC").plan)
-    bench.record["limits"]["max_force_n"] = 0.1
+    plan = playback_of(study, "cHSC").plan
+    bench = Bench(replace(plan, safety=plan.safety.model_copy(update={"max_force_n": 0.1})))
     before = bench.get_ready().step()
     moved = bench.move(np.add(bench.start, (0.01, -0.006)))
     bench.order["arming"] = 0
     logged = np.array([before, *moved, bench.step()])
     logged = logged[np.flatnonzero(logged["state"] == 2)[0] - 1 :]
     assert logged["outcome"][-1] == Outcome.interrupted and logged["saturated"].any()
-    assert_same(replay(bench.plan, logged, device_limit_n=0.1), logged)
+    assert_same(replay(plan, logged, device_limit_n=0.1), logged)

@@ -42,7 +42,8 @@ def test_the_igmm_s_gaussians_are_those_of_the_controller(study):
 def test_the_gaussians_follow_the_estimated_frames(study):
     playback = playback_of(study, "frames")
     index = np.abs(playback.samples["slave_x_m"]).argmin()  # halfway
-    first_m, then_m = (playback.gaussians(each).means[1] for each in (0, index))
+    middle = np.abs(playback.gaussians(0).means[:, 0]).argmin()
+    first_m, then_m = (playback.gaussians(each).means[middle] for each in (0, index))
     curve_m = playback.plan.curve_m(playback.samples["parameters"][index])
     assert np.linalg.norm(curve_m - then_m, axis=1).min() < 0.002 < 0.005 < np.linalg.norm(then_m - first_m)
 
