@@ -105,7 +105,7 @@ class FrameFilter(Table):
     """How far a frame is expected to be off to one side."""
     slide_sd_m: Positive = Field(0.005, le=1)
     """The same, along the path."""
-    turn_sd_deg: Positive = Field(5.0, le=90)
+    turn_sd_deg: Positive = Field(25.0, le=90)
     noise_sd_m: Positive = Field(0.003, le=1)
     """How little one millimetre of travel tells."""
     memory_m: Positive = Field(0.2, ge=0.002, le=100)

@@ -56,9 +56,8 @@ def dead_band(adapting: Record, settings: Record, offset_m: float) -> float:
     Until then the reference is only dragged along at the band's edge, so it still pulls a slipping hand back.
     """
     if adapting.proof_m < 2 * settings.proof_m:
-        adapting.proof_m = max(
-            0.0, adapting.proof_m + (STRIDE_M if abs(offset_m) > settings.first_band_m else -STRIDE_M)
-        )
+        evidence_m = STRIDE_M if abs(offset_m) > settings.first_band_m else -STRIDE_M
+        adapting.proof_m = max(0.0, adapting.proof_m + evidence_m)
     closed = min(1.0, max(0.0, adapting.proof_m / settings.proof_m - 1))
     return (1 - closed) * settings.first_band_m + closed * settings.last_band_m
 

@@ -10,6 +10,7 @@ from hardware.device import Record
 from hardware.physics import limited
 
 FADE_S = 0.3  # of the completing force
+GIVE_UP_S = 0.5
 RELEASE_M_S = 0.05  # a slave that went on its own comes back to the master at this speed
 
 
@@ -37,7 +38,7 @@ def begin_recognising(state: Record, plan: Record) -> None:
     recognising = state.recognising
     reset(filters(recognising, plan.recogniser, plan.guide.curve_count))
     recognising.seen_m[0], recognising.seen_m[1] = state.sample.slave_x_m, state.sample.slave_y_m
-    recognising.chosen, recognising.helped_s = -1, 0.0
+    recognising.chosen, recognising.helped_s, recognising.arrived_s = -1, 0.0, 0.0
 
 
 @compiled
@@ -76,7 +77,11 @@ def complete(state: Record, plan: Record, dt_s: float, command: Record) -> None:
         fx, fy = limited(stiffness * (x - sample.ref_x_m), stiffness * (y - sample.ref_y_m), model.completion_force_n)
         sample.guidance_fx_n += fade * fx
         sample.guidance_fy_n += fade * fy
+    elif recognising.arrived_s > GIVE_UP_S:  # this was not the target after all, so the operator takes over
+        release_slave(command, dt_s)
+        sample.guidance_fx_n = sample.guidance_fy_n = 0
     else:
+        recognising.arrived_s += dt_s * (recognising.carried_index >= end)
         advance = model.completion_speed_m_s * dt_s / model.point_spacing_m
         recognising.carried_index = min(end, recognising.carried_index + advance)
         x, y = point(state, plan.guide, curve, int(recognising.carried_index))

@@ -141,6 +141,7 @@ ADAPTING = record(
 RECOGNISING = record(
     "carried_index",  # how far a completing slave has come along the curve
     "helped_s",
+    "arrived_s",
     chosen="i8",  # -1 until a target is recognised
     seen_m=("f8", 2),
     log_evidence=("f8", MAX_TARGETS),

@@ -74,7 +74,7 @@ class Driver:
     def read(self, title):
         """Wait for the page with this title, and click through it."""
         caption = self.wait_for(title)
-        while title in caption:
+        while title in caption and "Trial" not in caption:  # a task view names its set too
             self.push()
             wait_until(lambda seen=caption: self.caption() != seen, lambda: f"'{title}' stays")
             caption = self.caption()

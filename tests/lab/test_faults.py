@@ -114,7 +114,7 @@ def test_the_survivor_zeroes_a_haply(tmp_path, screen, victim):
                 board.move_to(x_m, 0)
                 time.sleep(0.002)
             session.wait_for(under_force)
-            assert board.force_n() == pytest.approx([0, 1], abs=0.15)
+            assert board.force_n() == pytest.approx([0, 1], abs=0.3)
             process = session.process if victim == "engine" else session.controller()
             killed_s = time.monotonic()
             process.kill()

@@ -1,0 +1,81 @@
+"""Virtual participants through the product's own commands."""
+
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+from experiment.simulation.rehearsal import rehearse
+from protocols.schedule import Slot
+from tests.simulation.outcomes import recognition
+from tests.studies import bundled, design_of, study_of
+
+
+def tables(munin, folder, out):
+    munin("export", folder, out, "--format", "excel")
+    return pd.read_excel(next(out.glob("*.xlsx")) if out.is_dir() else out, sheet_name=None)
+
+
+def test_sixteen_subjects_give_a_balanced_study_with_the_forces_in_order(tmp_path, munin):
+    munin("simulate", tmp_path / "study", "--subjects", 16, "--seed", 7)
+    exported = tables(munin, tmp_path / "study", tmp_path / "out.xlsx")
+    trials = exported["trials"].query("block > 0")
+    assert set(exported["participants"].kind) == {"simulated"} and trials.simulated.all()
+    assert set(Counter(zip(trials.condition, trials.block, strict=True)).values()) == {4 * 12}
+    assert set(trials.groupby(["subject", "condition", "path"]).size()) == {3}
+    means = trials.groupby("condition").mean(numeric_only=True)
+    assert list(means.max_conflict_force_n.dropna().sort_values().index) == ["cHSC", "waHSC", "wHSC"]
+    for metric in ("completion_time_s", "wall_hits", "y_reversals"):
+        assert means[metric]["cHSC"] < means[metric]["Manual"] < means[metric]["wHSC"]
+
+    rehearsed = rehearse(design_of("thesis"), Slot("", 1), seed=7, subject=1).filter(block=0)
+    stored = exported["trials"].query("subject == 1 and block == 0")
+    assert list(stored.completion_time_s) == pytest.approx(list(rehearsed["completion_time_s"]), abs=0.3)
+
+
+def test_a_virtual_participant_cannot_tell_conditions_by_name():
+    def trials(name):
+        design = design_of(bundled("demo") | {"conditions": {name: {}}, "hypotheses": [], "analysis": {}})
+        return rehearse(design, Slot("", 1), seed=1, subject=1).drop("condition")
+
+    assert trials("Manual").equals(trials("wHSC"))
+
+
+def test_the_frame_filter_halves_the_peak_force():
+    trials = rehearse(design_of("extended"), Slot("", 1), seed=11, subject=1).to_pandas()
+    peak_n = trials.groupby("condition").max_conflict_force_n.mean()
+    assert peak_n.wfHSC < peak_n.wHSC / 2
+
+
+def test_the_target_is_recognised_early_and_stiffness_follows_agreement():
+    design = design_of("assist")
+    trials = rehearse(design, Slot("", 1), 11, 1, measure=recognition, columns=("recognised_path", "slave_x_m"))
+    assert trials["completion_time_s"].is_not_nan().all()
+    assert len(into_mm := trials["into_branch_mm"].drop_nulls()) == 16 and into_mm.max() < 10
+    stiffness_n_m = design.plan("", "Variable", 1).record["guide"]["stiffness_n_m"][0]
+    assert stiffness_n_m.max() == pytest.approx(300)
+    assert stiffness_n_m[450:650].mean() < 0.9 * stiffness_n_m[100:250].mean()  # the middle is wider, and shown so
+
+
+def test_an_autonomous_slave_finishes_while_the_hand_stays_behind():
+    def apart(plan, samples):
+        return {"apart_m": float(abs(samples["slave_x_m"] - samples["master_x_m"]).max())}
+
+    design = design_of("assist", guidance={"completion_speed_m_s": 0.2})
+    trials = rehearse(design, Slot("", 1), 11, 1, measure=apart, columns=("slave_x_m", "master_x_m")).to_pandas()
+    apart_m = trials.groupby("condition").apart_m.mean()
+    assert apart_m.Autonomous > 0.02 and apart_m.Recognised < 0.003
+
+
+@pytest.mark.parametrize(("name", "found"), [("tunnel", "Stiff"), ("steering", "index of difficulty")])
+def test_unlike_studies_run_in_the_window_and_in_simulation_through_to_their_reports(
+    tmp_path, screen, munin, name, found
+):
+    study = study_of(tmp_path, bundled(name), block={"repetitions": 2}, training={"block": {"repetitions": 0}})
+    munin("run", study.folder, "--operator", "virtual", "--speed", 40, env=screen)
+    munin("simulate", study.folder, "--subjects", 5)
+    munin("analyze", study.folder, tmp_path / "out")
+    assert found in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    statistics = pd.read_csv(tmp_path / "out" / "statistics.csv")
+    effect = statistics.query("metric == 'completion_time_s' and effect == 'condition'").iloc[0]
+    assert effect.n == 6 and effect.p < 0.05
