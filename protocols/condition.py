@@ -112,7 +112,7 @@ class FrameFilter(Table):
     """The travel over which the estimate's certainty fades."""
     preview_m: NonNegative = Field(0.005, le=0.05)
     """The error is measured this far ahead of the tool, in the direction that it is moving."""
-    first_band_m: NonNegative = Field(0.0058, le=1)
+    first_band_m: NonNegative = Field(0.006, le=1)
     """Errors within a dead band are the operator's own. It starts this wide, so a correct reference stays put."""
     last_band_m: NonNegative = Field(0.0005, le=1)
     proof_m: Positive = Field(0.012, le=1)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,13 @@ def reference():
 
 @pytest.fixture(scope="module")
 def screen():
-    """The environment of a process that draws on a fresh 1280 x 720 virtual screen."""
+    with virtual_screen() as environment:
+        yield environment
+
+
+@contextmanager
+def virtual_screen():
+    """The environment of a process that draws on a fresh 1280 x 720 screen."""
     announced, announce = os.pipe()
     command = [
         "Xvfb",
@@ -46,6 +53,8 @@ def screen():
     ]
     with subprocess.Popen(command, pass_fds=[announce], stderr=subprocess.DEVNULL) as server:
         os.close(announce)
-        with os.fdopen(announced) as pipe:
-            yield {**os.environ, "DISPLAY": f":{pipe.readline().strip()}"}
-        server.terminate()
+        try:
+            with os.fdopen(announced) as pipe:
+                yield {**os.environ, "DISPLAY": f":{pipe.readline().strip()}"}
+        finally:
+            server.terminate()

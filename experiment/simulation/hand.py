@@ -113,7 +113,8 @@ def follow_route(hand: Record, error_m: complex) -> None:
     hand.aim_m = hand.route_m[i] + (place - i) * stride_m
     left = 1j * stride_m / abs(stride_m)
     felt_n, half_width_m = (hand.felt_n / left).real, hand.widths_m[i] / 2
-    hand.aim_m += left * half_width_m * person.yielding * math.tanh(felt_n / YIELDING_N)
+    slack_m = min(half_width_m, (hand.length_m - hand.along_m) / 3)  # none at the target
+    hand.aim_m += left * slack_m * person.yielding * math.tanh(felt_n / YIELDING_N)
     hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(((error_m / left).real / half_width_m) ** 2, 1.0) - hand.doubt)
     hand.fright -= THOUGHT_S / FRIGHT_LAG_S * hand.fright
     j = min(i + int(AHEAD_M / hand.length_m * WAYPOINTS), WAYPOINTS - 2)

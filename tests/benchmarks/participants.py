@@ -17,7 +17,7 @@ from tests.conftest import run_munin
 from tests.simulation.outcomes import recognition, reference_moved
 from tests.studies import bundled, design_of, study_of
 
-SEED, PEOPLE = 2027, 80
+SEED, PEOPLE = 31, 80
 PEAK, MEAN = "max_conflict_force_n", "mean_conflict_force_n"
 FRAMES = {"adaptation": {"method": "frames"}}
 
@@ -87,9 +87,8 @@ def main():
         print(f"{method}, 16 people: peak cut {cut(adapted, baseline, PEAK)}, mean cut {cut(adapted, baseline, MEAN)}")
     for name, (base, error) in OTHER_ERRORS.items():
         baseline, adapted = (alone(base, {"guidance": {"error": error}} | each, PEOPLE) for each in ({}, FRAMES))
-        print(
-            f"{name}: peak {baseline[PEAK].mean():.2f} N to {adapted[PEAK].mean():.2f} N, cut {cut(adapted, baseline, PEAK)}"
-        )
+        peaks = f"{baseline[PEAK].mean():.2f} N to {adapted[PEAK].mean():.2f} N"
+        print(f"{name}: peak {peaks}, cut {cut(adapted, baseline, PEAK)}")
 
     with tempfile.TemporaryDirectory() as folder:
         study = study_of(Path(folder), bundled("assist"), model={"demonstrations": "demonstrations.csv"})

@@ -49,7 +49,7 @@ def test_it_recovers_a_turned_frame(frame, leg, parameter, turn_deg):
 
 def test_a_still_hand_changes_nothing():
     bench, right_m = bench_of(WRONG)
-    bench.move(*right_m[:65])
+    bench.move(*right_m[:80])
     before = bench.sample["parameters"].copy()
     assert before.any() and (bench.wait(3)["parameters"] == before).all()
 

@@ -67,9 +67,12 @@ def test_an_autonomous_slave_finishes_while_the_hand_stays_behind():
     assert apart_m.Autonomous > 0.02 and apart_m.Recognised < 0.003
 
 
-@pytest.mark.parametrize(("name", "found"), [("tunnel", "Stiff"), ("steering", "index of difficulty")])
+@pytest.mark.parametrize(
+    ("name", "found", "metric"),
+    [("tunnel", "Stiff", "max_conflict_force_n"), ("steering", "index of difficulty", "completion_time_s")],
+)
 def test_unlike_studies_run_in_the_window_and_in_simulation_through_to_their_reports(
-    tmp_path, screen, munin, name, found
+    tmp_path, screen, munin, name, found, metric
 ):
     study = study_of(tmp_path, bundled(name), block={"repetitions": 2}, training={"block": {"repetitions": 0}})
     munin("run", study.folder, "--operator", "virtual", "--speed", 40, env=screen)
@@ -77,5 +80,5 @@ def test_unlike_studies_run_in_the_window_and_in_simulation_through_to_their_rep
     munin("analyze", study.folder, tmp_path / "out")
     assert found in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     statistics = pd.read_csv(tmp_path / "out" / "statistics.csv")
-    effect = statistics.query("metric == 'completion_time_s' and effect == 'condition'").iloc[0]
+    effect = statistics.query("metric == @metric and effect == 'condition'").iloc[0]
     assert effect.n == 6 and effect.p < 0.05

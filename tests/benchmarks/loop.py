@@ -1,0 +1,81 @@
+"""The live loop's timing with the windows drawing, and memory over a long session: `python -m tests.benchmarks.loop`.
+
+An empty paced loop runs in another process at the same time, so it meets the same load.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from experiment.storage.samples import column_arrays, read_recording
+from tests.benchmarks.analysis import measured
+from tests.conftest import MUNIN, virtual_screen
+from tests.hardware.emulator_process import EmulatorProcess
+from tests.lab.running import Running
+from tests.studies import bundled, study_of
+
+SECONDS = 60
+LAST_START_US = 900  # a tick that begins later than this may not end inside its millisecond
+EMPTY_LOOP = f"""
+from hardware.pacing import Pacer, claim_priority
+claim_priority()
+pacer = Pacer(1000)
+print(sum(pacer.wait() - 1 + (pacer.late_us > {LAST_START_US}) for _ in range({SECONDS * 1000})))
+"""
+ADAPTING = bundled("thesis") | {"hypotheses": [], "analysis": {}, "training": {"block": {"repetitions": 0}}}
+ADAPTING["conditions"] = {"waHSC": bundled("thesis")["conditions"]["wHSC"] | {"adaptation": {"method": "igmm"}}}
+
+
+def timing(name, emulator=None, camera=None, console=False):
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        study = study_of(folder, ADAPTING, setup={"camera": camera} if camera else {})
+        device = []
+        if emulator is not None:
+            device = ["--device", "munin", "--port", stack.enter_context(EmulatorProcess(*emulator)).port]
+        run = stack.enter_context(
+            Running(study, "--operator", "virtual", *device, env=stack.enter_context(virtual_screen()))
+        )
+        run.wait_for(lambda status: status["armed"])
+        if console:
+            window = subprocess.Popen([MUNIN, "console", study.folder], env=stack.enter_context(virtual_screen()))
+            stack.callback(window.terminate)
+            time.sleep(4)
+        from_s = run.call("status")["t_s"]
+        empty_misses = int(subprocess.run([sys.executable, "-c", EMPTY_LOOP], capture_output=True).stdout)
+        held = run.call("status")["held"]
+        run.call("leave")
+        run.output()
+        samples = column_arrays(read_recording(study.session(1), "samples-001.arrows"))
+    during = (samples["t_us"] >= from_s * 1e6) & (samples["t_us"] < (from_s + SECONDS) * 1e6)
+    on_time = np.sum(during & (samples["late_us"] <= LAST_START_US)) / (SECONDS * 1000)
+    print(
+        f"{name}: {on_time:.3%} inside their millisecond ({round((1 - on_time) * SECONDS * 1000)} misses, the empty "
+        f"loop {empty_misses}); round trip p99 {np.percentile(samples['round_trip_us'][during], 99) / 1000:.2f} ms; "
+        f"{'held: ' + held if held else 'no fault'}",
+        flush=True,
+    )
+
+
+def memory():
+    for repetitions in (3, 30):
+        with tempfile.TemporaryDirectory() as folder, virtual_screen() as screen:
+            study = study_of(Path(folder), bundled("thesis"), block={"repetitions": repetitions})
+            display = f"DISPLAY={screen['DISPLAY']}"
+            _, peak_mb = measured("env", display, MUNIN, "run", study.folder, "--operator", "virtual", "--speed", "max")
+            print(
+                f"{study.session(1).progress.latest.t_s / 60:.0f} minutes of trials, in the window: {peak_mb:.0f} MB at most"
+            )
+
+
+if __name__ == "__main__":
+    timing("Mock, window")
+    timing("Mock, window and console", console=True)
+    timing("Link on a pseudo-terminal, window with camera", emulator=[], camera="rendered")
+    timing("Link over UDP, window with camera", emulator=["--udp"], camera="rendered")
+    memory()

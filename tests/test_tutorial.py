@@ -1,0 +1,32 @@
+import re
+import shlex
+from pathlib import Path
+
+from tests.studies import rows_of
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial_leads_from_an_empty_folder_to_a_report(tmp_path, munin):
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    (tmp_path / "hairpin.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        munin(*shlex.split(line)[1:], cwd=tmp_path)
+    for file in re.findall(r"`((?:hairpin|rehearsal|report)/[\w.-]+)`", page):
+        assert (tmp_path / file).is_file()
+    assert len(rows_of(tmp_path / "tables" / "trials.csv")) == 4 * 12
+    assert "Guidance makes people faster" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            file = page.parent / target if target else page
+            assert file.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], page
