@@ -13,9 +13,7 @@ class Mock:
 
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
         if port:
-            raise DeviceError(
-                "The mock device has no port. Leave out --port, or name a device with --device."
-            )
+            raise DeviceError("The mock device has no port. Leave out --port, or name a device with --device.")
         self.machine = physics.new_machine(rate_hz)
         self.write(blank(COMMAND))  # compiles before the clock starts
         physics.step(self.machine)

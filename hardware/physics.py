@@ -105,9 +105,7 @@ def step(machine: Record) -> None:
     if command.armed and machine.t_us - machine.commanded_us >= WATCHDOG_US:
         machine.tripped = 1
     acting = command.armed and status(machine) == Status.RUNNING.value
-    machine.applied_fx_n, machine.applied_fy_n = limited(
-        command.fx_n, command.fy_n, MAX_FORCE_N if acting else 0.0
-    )
+    machine.applied_fx_n, machine.applied_fy_n = limited(command.fx_n, command.fy_n, MAX_FORCE_N if acting else 0.0)
     pull_x, pull_y = coupling(master, machine.slave, command)
     motor_x, motor_y = limited(machine.applied_fx_n - pull_x, machine.applied_fy_n - pull_y, MAX_FORCE_N)
     hand_x, hand_y = limited(

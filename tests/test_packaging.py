@@ -49,7 +49,8 @@ def test_the_wheel_and_a_git_install_hold_no_data_and_run_the_demo_read_only(rep
     wheel, sdist = (next((tmp_path / "dist").glob(pattern)) for pattern in ("*.whl", "*.tar.gz"))
     with zipfile.ZipFile(wheel) as built, tarfile.open(sdist) as source:
         assert not [name for name in built.namelist() + source.getnames() if "data/" in name or "private" in name]
-    assert install(wheel, site := tmp_path / "site") == install(f"git+{repository.as_uri()}", tmp_path / "from-git")
+    site = tmp_path / "site"
+    assert install(wheel, site) == install(f"git+{repository.as_uri()}", tmp_path / "from-git")
 
     run("chmod", "-R", "a-w", site)
     (work := tmp_path / "my wörk").mkdir()

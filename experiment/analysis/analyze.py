@@ -8,11 +8,12 @@ from experiment.analysis import steering, style
 from experiment.analysis.cohort import Cohort, read_cohort
 from experiment.analysis.figures import plots
 from experiment.analysis.hypotheses import verdicts
-from experiment.analysis.output import Track, appearing_whole, note_copy, untracked, write_csv
+from experiment.analysis.output import Track, note_copy, untracked, write_csv
 from experiment.analysis.report import Section, write_report
 from experiment.analysis.selection import recorded_sessions, select
 from experiment.analysis.statistics import all_tests, as_table
 from experiment.analysis.tables import cohort_of
+from experiment.outputs import appearing_whole
 from experiment.storage.study import Session, Study
 
 

@@ -15,7 +15,7 @@ def compare(
     seed: Seed = None,
 ) -> None:
     """Compare the adaptation methods on scripted movements, as in appendix B of the thesis."""
-    from experiment.analysis.output import appearing_whole
+    from experiment.outputs import appearing_whole
 
     with appearing_whole(out) as draft:
         from experiment.simulation import comparison

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
@@ -12,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from experiment.cli.progress import tracked
+from experiment.cli.progress import tracked, warn
 from experiment.errors import Refusal
+from experiment.outputs import refuse_existing_file
 
 if TYPE_CHECKING:
     import numpy as np
@@ -225,10 +225,9 @@ def _warn_of_a_poor_fit(file: "DemoFile", paths: dict[str, "np.ndarray"]) -> Non
     points = np.concatenate([demo.points for demo in file.demos.values()])
     missed = np.square(np.concatenate(list(paths.values())) - points).sum() / len(points) / points.var(0).sum()
     if missed > POOR_FIT:
-        print(
-            f"munin: warning: the paths miss {missed:.0%} of the demonstrations' variance. Try more --states, "
-            "or --world-frame if different starts and ends lead through the same passage.",
-            file=sys.stderr,
+        warn(
+            f"the paths miss {missed:.0%} of the demonstrations' variance. Try more --states, "
+            "or --world-frame if different starts and ends lead through the same passage."
         )
 
 
@@ -240,8 +239,7 @@ def _claim(output: Path, plot: str) -> Path | None:
     """Refuse before the work if an output is in the way. Returns the picture's path."""
     picture = None if plot == "none" else Path(f"{output}.{plot}")
     for path in filter(None, (output, picture)):
-        if path.exists():
-            raise Refusal(f"{path} exists already. Choose another name, or move it away.")
+        refuse_existing_file(path)
     return picture
 
 

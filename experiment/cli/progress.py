@@ -1,5 +1,6 @@
-"""Progress of long work, on standard error."""
+"""Progress of long work, and warnings, on standard error."""
 
+import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -12,3 +13,8 @@ def tracked(items: Iterable[T], description: str, total: int | None = None) -> I
 
     console = Console(stderr=True)
     return track(items, description, total, console=console, transient=True, disable=not console.is_terminal)
+
+
+def warn(*problems: str) -> None:
+    for problem in problems:
+        print(f"munin: warning: {problem}", file=sys.stderr)

@@ -1,14 +1,14 @@
 """Playing a recorded attempt back."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from experiment.cli.options import StudyFolder, Subject
-from experiment.cli.progress import tracked
+from experiment.cli.progress import tracked, warn
 from experiment.errors import Refusal
+from experiment.outputs import refuse_existing_file
 
 
 def replay(
@@ -27,8 +27,8 @@ def replay(
     session = opened.session(subject)
     if video and video.suffix.lower() not in (".mp4", ".mkv", ".mov"):
         raise Refusal(f"{video} must end in .mp4, .mkv or .mov.")
-    if video and video.exists():
-        raise Refusal(f"{video} already exists, and nothing is overwritten. Choose a new name, or move it away.")
+    if video:
+        refuse_existing_file(video)
     if not (video or screen_is_available()):
         raise Refusal("There is no screen to open a window on. Run this from a desktop, or give --video FILE.")
     from experiment.analysis.playback import Playback
@@ -39,8 +39,7 @@ def replay(
         from experiment.display.replay_video import write_video
 
         write_video(playback, video, tracked)
-        for problem in note_copy(opened, "video", video, [session]):
-            print(f"munin: warning: {problem}", file=sys.stderr)
+        warn(*note_copy(opened, "video", video, [session]))
         print(f"The video is {video}")
     else:
         from experiment.display.replay_window import show

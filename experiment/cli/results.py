@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from experiment.cli.options import StudyFolder
-from experiment.cli.progress import tracked
+from experiment.cli.progress import tracked, warn
 
 if TYPE_CHECKING:
     from experiment.storage.study import Study
@@ -28,7 +28,7 @@ def export(
     opened = _opened(study, out)
     from experiment.export.formats import export_study
 
-    _warn(export_study(opened, out, format=format, subject=subject, track=tracked))
+    warn(*export_study(opened, out, format=format, subject=subject, track=tracked))
     print(f"Exported to {out}")
 
 
@@ -43,7 +43,7 @@ def analyze(
     opened = _opened(study, out)
     from experiment.analysis.analyze import analyze_study
 
-    _warn(analyze_study(opened, out, kind=kind, track=tracked))
+    warn(*analyze_study(opened, out, kind=kind, track=tracked))
     print(f"The report is {out / 'report.html'}")
 
 
@@ -67,24 +67,19 @@ def score(
     sys.stdout.buffer.write(sheet.csv.encode())
     if lines := sheet.incomplete_lines:
         listed = ", ".join(map(str, lines[:10])) + (f" and {len(lines) - 10} more" if lines[10:] else "")
-        _warn([f"{answers}, line {listed}: an answer is missing, so its subscale is left empty."])
+        warn(f"{answers}, line {listed}: an answer is missing, so its subscale is left empty.")
 
 
 def _opened(folder: Path, out: Path) -> "Study":
     """Refuses what it can before the slow imports."""
-    from experiment.analysis.output import refuse_existing
     from experiment.analysis.selection import recorded_sessions
+    from experiment.outputs import refuse_existing
     from experiment.storage.study import Study
 
     study = Study(folder)
     refuse_existing(out)
     recorded_sessions(study)
     return study
-
-
-def _warn(problems: list[str]) -> None:
-    for problem in problems:
-        print(f"munin: warning: {problem}", file=sys.stderr)
 
 
 COMMANDS = [export, analyze, score]

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from experiment.cli.options import Device, Json, Port, StudyFolder
-from experiment.cli.progress import tracked
+from experiment.cli.progress import tracked, warn
 from experiment.errors import Refusal
 from experiment.lab.request import Request
 
@@ -77,7 +77,14 @@ def run(
     if resume:
         number = resumable(opened, number).subject
     else:
-        refuse_used(opened.sessions(), number)
+        refuse_used(sessions := opened.sessions(), number)
+        warn(
+            *(
+                f"Subject {each.subject} is unfinished, and keeps their row. This starts somebody else; --resume would carry on."
+                for each in sessions
+                if each.kind == "participant" and each.status == "in_progress"
+            )
+        )
     from experiment.lab.session import resume_session, start_session
 
     session = resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot)

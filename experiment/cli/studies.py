@@ -2,14 +2,15 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from experiment.cli.options import Json, Seed, StudyFolder, Subject
+from experiment.cli.progress import warn
 from experiment.errors import Refusal
+from experiment.outputs import refuse_existing_file
 
 
 def init(
@@ -42,8 +43,8 @@ def check(
     study = Study(target) if Path(target).is_dir() else None
     file = study.protocol_file if study else source.locate(target)
     settings = source.read(file)
-    if picture and picture.exists():
-        raise Refusal(f"{picture} exists already. Choose a new name.")
+    if picture:
+        refuse_existing_file(picture)
     from protocols.schema import validate
 
     protocol = validate(settings, file)
@@ -137,8 +138,7 @@ def backup(study: StudyFolder, out: Annotated[Path, Argument(metavar="OUT", help
     opened = Study(study)
     from experiment.export.backup import back_up
 
-    for warning in back_up(opened, out):
-        print(f"munin: warning: {warning}", file=sys.stderr)
+    warn(*back_up(opened, out))
     print(f"Backed up to {out}. Check it at any time with: munin verify {out}")
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import imageio_ffmpeg
 
-from experiment.analysis.output import appearing_whole
 from experiment.analysis.playback import Playback
 from experiment.display.replay_picture import SIZE_PX, Picture
 from experiment.errors import Refusal
+from experiment.outputs import appearing_whole
 
 RATE_HZ = 30
 LAST_PICTURE_S = 1.0

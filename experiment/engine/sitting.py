@@ -123,9 +123,8 @@ class Sitting:
     def _attempt(self, block: Block, trials: list[int]) -> None:
         station, trial = self._station, trials[0]
         plan = self._design.plan(self._session.group, block.condition, block.paths[trial - 1])
-        if (
-            failures := self._progress.count(*FAILURES, block=block.number, trial=trial)
-        ) >= plan.condition.block.max_attempts:
+        failures = self._progress.count(*FAILURES, block=block.number, trial=trial)
+        if failures >= plan.condition.block.max_attempts:
             self._log("trial_skipped", block=block.number, trial=trial, reason=f"{failures} attempts failed.")
             return
         self._ask_for_sheet(plan.condition.task)

@@ -1,6 +1,7 @@
 """The participant's seat: screen, rig and the experimenter's stop, kept in step one frame at a time."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,7 @@ from experiment.errors import Refusal
 from hardware.device import blank
 from protocols.texts import Texts
 
+UNSEEN_FRAME_S = 0.005  # with no window, nothing else paces the frames
 STOPPED = "The experimenter stopped the forces."
 PAUSED = "The experimenter paused the session."
 ESCAPED = "Escape was pressed."
@@ -25,6 +27,10 @@ ESCAPED = "Escape was pressed."
 
 class Left(Exception):
     """Somebody chose to leave. Nothing is wrong."""
+
+
+class Declined(Exception):
+    """A console's command cannot be carried out now. The session goes on."""
 
 
 class Station:
@@ -74,6 +80,8 @@ class Station:
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
         self._heed(response)
         self._collect()
+        if self.rig.live and not self._watched:
+            time.sleep(UNSEEN_FRAME_S)
         if self._remote:
             self._remote.serve(self._obey)
         if self._pausing and not self.running:
@@ -201,7 +209,3 @@ class Station:
 
     def leave(self) -> None:
         self._leaving = True
-
-
-class Declined(Exception):
-    """A console's command cannot be carried out now. The session goes on."""

@@ -4,8 +4,9 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from experiment.analysis.output import appearing_whole, note_copy
+from experiment.analysis.output import note_copy
 from experiment.errors import Refusal
+from experiment.outputs import appearing_whole
 from experiment.storage.journal import Journal
 from experiment.storage.study import JOURNAL, LIVE, Study
 

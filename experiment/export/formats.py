@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from experiment.analysis.output import Track, appearing_whole, note_copy, untracked
+from experiment.analysis.output import Track, note_copy, untracked
 from experiment.analysis.selection import recorded_sessions
 from experiment.errors import Refusal
 from experiment.export import bids, csv_files, workbook
+from experiment.outputs import appearing_whole
 from experiment.storage.study import Study
 
 WRITERS = {"csv": csv_files.write, "excel": workbook.write, "bids": bids.write}

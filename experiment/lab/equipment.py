@@ -1,12 +1,9 @@
 """Putting a rig and a screen together, as the command line and the protocol ask."""
 
-import hashlib
 import signal
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiment.controller.live import LiveRig
@@ -19,8 +16,8 @@ from experiment.engine.screen import Screen
 from experiment.engine.station import Station
 from experiment.errors import Refusal
 from experiment.lab import doctor
+from experiment.lab.devices import claim_port, device_choice, with_study_defaults
 from experiment.lab.request import Request
-from experiment.storage.locks import held
 from experiment.storage.study import Study
 from hardware.calibration import load_calibration
 from hardware.drivers import DeviceChoice
@@ -32,34 +29,12 @@ if TYPE_CHECKING:
     from experiment.simulation.participant import Arm
 
 
-def with_study_defaults(request: Request, study: Study, protocol: Protocol) -> Request:
-    if frozen := study.frozen():
-        return request.or_else(frozen["driver"], frozen["operator"])
-    return request.or_else(protocol.setup.device, protocol.setup.operator)
-
-
 def check_font(design: Design) -> None:
     """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
     from experiment.display.typeface import Typeface
 
     texts = [each.model_dump_json(exclude={"source"}) for each in design.questionnaires.values()]
     Typeface(design.protocol.texts.font).check_covers("".join([*texts, design.protocol.texts.model_dump_json()]))
-
-
-def device_choice(protocol: Protocol, device: str | None, port: str | None) -> DeviceChoice:
-    """The protocol's port and options belong to the protocol's device only."""
-    setup = protocol.setup
-    if (device or setup.device) == setup.device:
-        return DeviceChoice(setup.device, port or setup.port, setup.rate_hz, setup.device_options)
-    return DeviceChoice(str(device), port, setup.rate_hz)
-
-
-def claim_port(stack: ExitStack, choice: DeviceChoice) -> None:
-    """Across all studies on this computer."""
-    if choice.port:
-        port = Path(choice.port).resolve() if Path(choice.port).exists() else choice.port.lower()
-        file = Path(tempfile.gettempdir()) / f"munin-{hashlib.sha256(str(port).encode()).hexdigest()[:16]}.lock"
-        stack.enter_context(held(file, f"{choice.port} is in use by another munin. Let that one finish first."))
 
 
 @dataclass

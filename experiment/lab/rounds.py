@@ -10,9 +10,10 @@ from experiment.engine.practice import Practice
 from experiment.engine.screen import Page
 from experiment.engine.station import Left
 from experiment.engine.tape import Tape
-from experiment.errors import Refusal
-from experiment.lab.equipment import set_up, with_study_defaults
+from experiment.lab.devices import with_study_defaults
+from experiment.lab.equipment import set_up
 from experiment.lab.request import Request
+from experiment.outputs import refuse_existing_file
 from experiment.storage.locks import held
 from experiment.storage.study import Study
 from protocols.texts import fill
@@ -32,8 +33,7 @@ def practise(study: Study, request: Request, condition: str | None) -> None:
 
 def teach(study: Study, request: Request, out: Path, repetitions: int) -> int:
     """Each completed trial is written at once. Returns how many there are."""
-    if out.exists():
-        raise Refusal(f"{out} exists already. Move it away, or name another file with --out.")
+    refuse_existing_file(out)
     protocol = study.protocol()
     check_settings(protocol)
     plans = Design.unguided(protocol)

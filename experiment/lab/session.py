@@ -8,7 +8,8 @@ from experiment.engine.enrolment import enrol, refuse_used, register_lock, resum
 from experiment.engine.provenance import fingerprint, hold_to_frozen, versions
 from experiment.engine.sitting import Sitting
 from experiment.errors import Refusal
-from experiment.lab.equipment import Equipment, check_font, set_up, with_study_defaults
+from experiment.lab.devices import with_study_defaults
+from experiment.lab.equipment import Equipment, check_font, set_up
 from experiment.lab.request import Request
 from experiment.storage.study import Session, Study
 from hardware.calibration import load_calibration
@@ -63,6 +64,7 @@ def _sit(session: Session, design: Design, equipment: Equipment) -> None:
         Sitting(study, session, design, station).run(
             versions=versions(),
             seed=study.seed,
+            device=asdict(equipment.rig.traits),
             real_time=equipment.rig.live,
             real_time_priority=equipment.rig.priority,
             calibration=asdict(load_calibration(study.calibration_file)),

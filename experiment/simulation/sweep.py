@@ -10,9 +10,10 @@ from typing import Any
 import polars as pl
 from joblib import Parallel, delayed, parallel_config
 
-from experiment.analysis.output import refuse_existing, write_csv
+from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
+from experiment.outputs import refuse_existing
 from experiment.references.training import Trained
 from experiment.simulation import sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at

@@ -68,9 +68,7 @@ def memory():
             study = study_of(Path(folder), bundled("thesis"), block={"repetitions": repetitions})
             display = f"DISPLAY={screen['DISPLAY']}"
             _, peak_mb = measured("env", display, MUNIN, "run", study.folder, "--operator", "virtual", "--speed", "max")
-            print(
-                f"{study.session(1).progress.latest.t_s / 60:.0f} minutes of trials, in the window: {peak_mb:.0f} MB at most"
-            )
+            print(f"{study.session(1).progress.latest.t_s / 60:.0f} minutes in the window: {peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

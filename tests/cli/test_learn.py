@@ -113,8 +113,8 @@ def test_every_covariance_structure_is_offered(taught, tmp_path, options, parame
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train demos.csv model", "exists already"),
-        ("reproduce model demos.csv demos.csv", "exists already"),
+        ("train demos.csv model", "already exists"),
+        ("reproduce model demos.csv demos.csv", "already exists"),
         ("train demos.csv new --states 0", "from 1 to"),
         ("train demos.csv new --states 200", "fewer states"),
         ("train demos.csv new --tying 1.5", "from 0 to 1"),

@@ -32,7 +32,7 @@ def test_from_the_printed_sheet_to_a_calibration(munin, study, tmp_path):
         file.write("\n[conditions.Narrow]\ntask.width_m = 0.006\n")
     pdf = tmp_path / "sheet.pdf"
     assert "Sheet 2: Narrow" in munin("underlay", study.folder, pdf).stdout
-    assert "exists already" in munin("underlay", study.folder, pdf, ok=False).stderr
+    assert "already exists" in munin("underlay", study.folder, pdf, ok=False).stderr
     picture, pixels = photograph(print_page(pdf, page=2), seed=3)
     video = write_video(tmp_path / "camera.avi", [picture] * 2)
     assert " mm over 32 points" in munin("calibrate", study.folder, "--camera", video, "--only", "camera").stdout

@@ -1,0 +1,41 @@
+"""A command's output overwrites nothing, and appears whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from experiment.errors import Refusal
+
+
+def refuse_existing_file(out: Path) -> None:
+    if out.is_symlink() or out.exists():
+        raise Refusal(f"{out} already exists, and nothing is overwritten. Choose a new name, or move it away.")
+
+
+def refuse_existing(out: Path, apart_from: Path | None = None) -> None:
+    """An empty folder is not in the way."""
+    if out.is_symlink() or not out.is_dir() or set(out.iterdir()) - {apart_from}:
+        refuse_existing_file(out)
+
+
+@contextmanager
+def appearing_whole(out: Path) -> Iterator[Path]:
+    """A path at which to make a file or a folder. It becomes `out` only if all goes well."""
+    refuse_existing(out)
+    out = out.resolve()
+    home = out if out.is_dir() else out.parent  # an empty folder may be a disk of its own, so it stays
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        unfinished = tempfile.TemporaryDirectory(prefix=f".{out.name}.unfinished-", dir=home)
+    except OSError as error:
+        raise Refusal(f"Cannot write in {home}: {error.strerror}. Choose another place.") from None
+    with unfinished as scratch:
+        draft = Path(scratch) / (out.name or "draft")
+        yield draft
+        refuse_existing(out, apart_from=draft.parent)
+        if home == out:
+            for part in list(draft.iterdir()) if draft.is_dir() else [draft]:
+                part.rename(out / part.name)
+        else:
+            draft.rename(out)
