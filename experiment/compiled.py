@@ -57,6 +57,6 @@ def compiled(function: Function) -> Function:
     """Compile on first use. Division by zero gives inf or NaN, which the safety layer turns into no force."""
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)  # type: ignore[return-value]
+        return numba.njit(cache=True, error_model="numpy")(function)  # type: ignore[return-value]
     finally:
         numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]

@@ -78,13 +78,9 @@ def run(
         number = resumable(opened, number).subject
     else:
         refuse_used(sessions := opened.sessions(), number)
-        warn(
-            *(
-                f"Subject {each.subject} is unfinished, and keeps their row. This starts somebody else; --resume would carry on."
-                for each in sessions
-                if each.kind == "participant" and each.status == "in_progress"
-            )
-        )
+        for each in sessions:
+            if each.kind == "participant" and each.status == "in_progress":
+                warn(f"Subject {each.subject} is unfinished. This starts somebody else; --resume would carry on.")
     from experiment.lab.session import resume_session, start_session
 
     session = resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot)

@@ -47,7 +47,7 @@ def enrol(
     slot = next_slot(design.protocol.design, taken_slots(sessions, kind))
     place = {"subject": subject or next_number(sessions), "kind": kind, **slot._asdict()}
     place |= {"driver": driver, "device": device, "operator": operator}
-    session = Session(study.folder, **place)  # type: ignore[arg-type]
+    session = Session(study.folder, **place)
 
     # The session's own journal comes first. If we die before the register has it, it holds a plan and no data.
     if session.folder.exists():

@@ -78,8 +78,8 @@ def misfit(design: Design, logs: np.ndarray, seed: int, subjects: int) -> np.nda
 
 
 def main() -> None:
-    settings = source.read(source.locate("thesis")) | {"hypotheses": [], "analysis": {}}
-    del settings["conditions"][PREDICTED]
+    settings = source.read(source.locate("thesis"))
+    del settings["conditions"][PREDICTED], settings["hypotheses"], settings["analysis"]
     design = Design.prepare(validate(settings, "thesis"), Path())
     logs = np.log([median for median, _ in FREE.values()])
     slopes = np.zeros(0)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -25,7 +26,7 @@ from experiment.storage.locks import held
 from experiment.storage.study import Study
 from protocols import source
 from protocols.schedule import TRAINING, Slot
-from protocols.schema import validate
+from protocols.schema import Protocol, validate
 
 PARTS = "unfinished"
 
@@ -114,32 +115,32 @@ def _workers(workers: int | str) -> Iterator[None]:
 def _summarise(
     out: Path, grid: list[Cell], designs: list[Design], subjects: int, sizes: list[int], track: Track
 ) -> None:
-    people, summaries, powers = [], [], []
-    metrics = (*METRICS, "mean_conflict_force_n")
-    for number, (cell, design) in track(enumerate(zip(grid, designs, strict=True)), "Summarising", len(grid)):
+    tables: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    for number in track(range(len(grid)), "Summarising", len(grid)):
         parts = [pl.read_parquet(_part_file(out, number, subject)) for subject in range(1, subjects + 1)]
-        trials = pl.concat(parts, how="vertical_relaxed").fill_nan(None).filter(pl.col("condition") != TRAINING)
-        each = trials.group_by("subject", "group", "condition", maintain_order=True).agg(
-            *(pl.mean(metric) for metric in metrics), trials_skipped=pl.col("completion_time_s").null_count()
-        )
-        order = pl.col("condition").cast(pl.Enum(list(design.protocol.conditions)))
-        summary = each.group_by("group", "condition").agg(
-            *(column for m in metrics for column in (pl.mean(m), pl.std(m).alias(f"{m}_sd"))),
-            pl.sum("trials_skipped"),
-            n=pl.len(),
-        )
-        power = pl.DataFrame(list(power_rows(each, design.protocol, sizes)))
-        labels = {
-            axis: pl.lit(value if isinstance(value, int | float | str) else str(value)) for axis, value in cell.items()
-        }
-        for tables, table in ((people, each), (summaries, summary.sort("group", order)), (powers, power)):
+        labels = {axis: pl.lit(v if isinstance(v, int | float) else str(v)) for axis, v in grid[number].items()}
+        for name, table in _cell_tables(
+            pl.concat(parts, how="vertical_relaxed"), designs[number].protocol, sizes
+        ).items():
             if len(table):
-                tables.append(
-                    table.select(pl.lit(number + 1).alias("cell"), *(v.alias(k) for k, v in labels.items()), pl.all())
-                )
-    joined = {}
-    for name, tables in (("people", people), ("summary", summaries), ("power", powers)):
-        if tables:
-            joined[name] = pl.concat(tables, how="vertical_relaxed").with_columns(simulated=True, note=pl.lit(CAVEAT))
-            write_csv(joined[name], out / f"{name}.csv")
+                tables[name].append(table.select(cell=pl.lit(number + 1), **labels).join(table, how="cross"))
+    joined = {name: pl.concat(parts, how="vertical_relaxed") for name, parts in tables.items()}
+    for name, table in joined.items():
+        write_csv(table.with_columns(simulated=True, note=pl.lit(CAVEAT)), out / f"{name}.csv")
     sweep_plots.draw(joined["summary"], joined.get("power"), grid, out, designs[0].protocol.texts.font)
+
+
+def _cell_tables(trials: pl.DataFrame, protocol: Protocol, sizes: list[int]) -> dict[str, pl.DataFrame]:
+    metrics = [*METRICS, "mean_conflict_force_n"]
+    people = (
+        trials.fill_nan(None)
+        .filter(pl.col("condition") != TRAINING)
+        .group_by("subject", "group", "condition", maintain_order=True)
+        .agg(pl.col(metrics).mean(), trials_skipped=pl.col("completion_time_s").null_count())
+    )
+    summary = (
+        people.group_by("group", "condition")
+        .agg(pl.col(metrics).mean(), pl.col(metrics).std().name.suffix("_sd"), pl.sum("trials_skipped"), n=pl.len())
+        .sort("group", pl.col("condition").cast(pl.Enum(list(protocol.conditions))))
+    )
+    return {"people": people, "summary": summary, "power": pl.DataFrame(list(power_rows(people, protocol, sizes)))}
