@@ -47,7 +47,9 @@ def set_up(development: bool) -> Path:
         _run(ROOT / ".uv" / SCRIPTS / "python", "-m", "pip", "install", "--quiet", "uv")
         uv = str(ROOT / ".uv" / SCRIPTS / "uv")
     _run(uv, "sync", "--frozen", "--inexact", "--python", "3.11", *([] if development else ["--no-dev"]))
-    return ROOT / ".venv" / SCRIPTS
+    commands = ROOT / ".venv" / SCRIPTS
+    _run(commands / "python", "-m", "compileall", "-q", "experiment", "hardware", "protocols", "questionnaires")
+    return commands
 
 
 if __name__ == "__main__":

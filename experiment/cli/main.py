@@ -1,5 +1,7 @@
 """The `munin` command. Command modules import the rest only when they run, so help and refusals are quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -24,6 +26,9 @@ for module in (sessions, console, studies, results, replay, simulation, compare,
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Searching them, now and at exit, takes a quarter of a quick command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (Refusal, ProtocolError, QuestionnaireError, DeviceError, LearningError) as error:

@@ -13,16 +13,18 @@ PROBE_SPACING = 100
 
 
 @compiled
-def point(state: Record, guide: Record, curve: int, index: int) -> tuple[float, float]:
+def point(guide: Record, parameters: np.ndarray, curve: int, index: int) -> tuple[float, float]:
     x, y = guide.curves_m[curve, 0, index], guide.curves_m[curve, 1, index]
     for m in range(guide.parameter_count):
-        x += state.sample.parameters[m] * guide.basis[m, 0, index]
-        y += state.sample.parameters[m] * guide.basis[m, 1, index]
+        x += parameters[m] * guide.basis[m, 0, index]
+        y += parameters[m] * guide.basis[m, 1, index]
     return float(x), float(y)
 
 
 @compiled
-def nearest(state: Record, guide: Record, curve: int, around: int, reach: int, x: float, y: float) -> int:
+def nearest(
+    state: Record, guide: Record, parameters: np.ndarray, curve: int, around: int, reach: int, x: float, y: float
+) -> int:
     """The index of the point nearest to (x, y), within `reach` points of `around`."""
     # Unsigned indices and float32 throughout let these loops be vectorised.
     first, end = np.uint64(max(0, around - reach)), np.uint64(min(POINTS, around + reach + 1))
@@ -31,7 +33,7 @@ def nearest(state: Record, guide: Record, curve: int, around: int, reach: int, x
         gap[0, i] = guide.curves_m[curve, 0, i] - x32
         gap[1, i] = guide.curves_m[curve, 1, i] - y32
     for m in range(guide.parameter_count):
-        weight = state.sample.parameters[m]
+        weight = parameters[m]
         for i in range(first, end):
             gap[0, i] += weight * guide.basis[m, 0, i]
             gap[1, i] += weight * guide.basis[m, 1, i]

@@ -6,15 +6,16 @@ travelled, so a still hand changes nothing and the loop's rate does not matter.
 
 import math
 
-import numpy as np
-
 from experiment.compiled import compiled
-from experiment.controller.curve import WINDOW, blend, nearest, point
+from experiment.controller.curve import blend, nearest, point
 from experiment.controller.records import FRAME_PARAMETERS, POINTS
 from hardware.device import Record
 
 STRIDE_M = 0.001
+REACH = 200  # points
 TANGENT_POINTS = 10
+HEADING_WEIGHT = 1.0
+MOST_SDS = 2.5  # a frame is never believed to be further off than this
 MAX_SQUEEZE = 0.9
 UNFOLDINGS = 4
 
@@ -31,17 +32,19 @@ def reset_frames(state: Record, settings: Record) -> None:
 
 
 @compiled
-def measure(state: Record, guide: Record, x: float, y: float) -> tuple[float, float]:
+def measure(state: Record, guide: Record, x: float, y: float, heading: complex) -> tuple[float, float]:
     """How far (x, y) is to the left of the estimated reference, and to the left of the unadapted one.
 
     Also sets how far each parameter would move the reference to the left there.
     """
     adapting = state.adapting
-    i = adapting.nearest = nearest(state, guide, 0, adapting.nearest, WINDOW, x, y)
-    x0, y0 = point(state, guide, 0, max(0, i - TANGENT_POINTS))
-    x1, y1 = point(state, guide, 0, min(POINTS - 1, i + TANGENT_POINTS))
-    length = max(math.hypot(x1 - x0, y1 - y0), 1e-9)
-    left_x, left_y = (y0 - y1) / length, (x1 - x0) / length
+    i = adapting.nearest = nearest(state, guide, adapting.estimate, 0, adapting.nearest, REACH, x, y)
+    x0, y0 = point(guide, adapting.estimate, 0, max(0, i - TANGENT_POINTS))
+    x1, y1 = point(guide, adapting.estimate, 0, min(POINTS - 1, i + TANGENT_POINTS))
+    # Where a wrong reference swerves, its own normal points along the way. So the tool's heading has a say.
+    tangent = complex(x1 - x0, y1 - y0) / max(math.hypot(x1 - x0, y1 - y0), 1e-9)
+    along = tangent + heading * math.copysign(HEADING_WEIGHT, (heading * tangent.conjugate()).real)
+    left_x, left_y = -along.imag / abs(along), along.real / abs(along)
     offset_m, correction_m = left_x * (x - guide.curves_m[0, 0, i]) + left_y * (y - guide.curves_m[0, 1, i]), 0.0
     for m in range(FRAME_PARAMETERS):
         adapting.sensitivity[m] = left_x * guide.basis[m, 0, i] + left_y * guide.basis[m, 1, i]
@@ -79,7 +82,8 @@ def correct(adapting: Record, settings: Record, error_m: float) -> None:
     variance = spread(adapting) + settings.noise_sd_m**2
     forgetting = STRIDE_M / settings.memory_m
     for m in range(FRAME_PARAMETERS):
-        adapting.estimate[m] += adapting.gain[m] * error_m / variance
+        most = MOST_SDS * math.sqrt(settings.prior[m, m])
+        adapting.estimate[m] = min(most, max(-most, adapting.estimate[m] + adapting.gain[m] * error_m / variance))
         for n in range(FRAME_PARAMETERS):
             known = adapting.covariance[m, n] - adapting.gain[m] * adapting.gain[n] / variance
             adapting.covariance[m, n] = known + forgetting * (settings.prior[m, n] - known)
@@ -92,7 +96,7 @@ def most_squeezed(state: Record, settings: Record) -> tuple[int, float]:
     for i in range(POINTS):
         squeeze[0, i] = 0
     for m in range(FRAME_PARAMETERS):
-        weight = np.float32(state.adapting.estimate[m])
+        weight = state.adapting.estimate[m]
         for i in range(POINTS):
             squeeze[0, i] += weight * settings.squeeze[m, i]
     worst = 0
@@ -130,8 +134,9 @@ def adapt_frames(state: Record, guide: Record, settings: Record, x: float, y: fl
     stride_m = math.sqrt(dx * dx + dy * dy)
     if stride_m >= STRIDE_M:
         adapting.updated_at.x_m, adapting.updated_at.y_m = x, y
-        ahead = settings.preview_m / stride_m
-        error_m, offset_m = measure(state, guide, x + ahead * dx, y + ahead * dy)
+        heading = complex(dx, dy) / stride_m
+        ahead_m = complex(x, y) + settings.preview_m * heading
+        error_m, offset_m = measure(state, guide, ahead_m.real, ahead_m.imag, heading)
         band_m = dead_band(adapting, settings, offset_m)
         if abs(error_m) > band_m:
             correct(adapting, settings, error_m - math.copysign(band_m, error_m))

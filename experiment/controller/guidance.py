@@ -32,7 +32,7 @@ def begin_guidance(state: Record, plan: Record) -> None:
     x, y = look_ahead(state.sample, plan.guide)
     for curve in range(plan.guide.curve_count):
         # The first half only: on a loop, the end of the reference may be nearer than its start.
-        state.index[curve] = nearest(state, plan.guide, curve, 0, POINTS // 2, x, y)
+        state.index[curve] = nearest(state, plan.guide, state.sample.parameters, curve, 0, POINTS // 2, x, y)
     begin_recognising(state, plan)
     reset_igmm(state.adapting, plan.igmm)
     reset_frames(state, plan.frames)
@@ -56,9 +56,9 @@ def pull(state: Record, guide: Record) -> None:
     ahead_x, ahead_y = look_ahead(sample, guide)
     ref_x = ref_y = stiffness = 0.0
     for curve in range(guide.curve_count):
-        wanted = nearest(state, guide, curve, state.index[curve], WINDOW, ahead_x, ahead_y)
+        wanted = nearest(state, guide, state.sample.parameters, curve, state.index[curve], WINDOW, ahead_x, ahead_y)
         state.index[curve] += min(1, max(-1, wanted - state.index[curve]))  # no point is skipped
-        x, y = point(state, guide, curve, state.index[curve])
+        x, y = point(guide, state.sample.parameters, curve, state.index[curve])
         weight = state.recognising.posterior[curve]
         ref_x += weight * x
         ref_y += weight * y

@@ -72,7 +72,7 @@ def complete(state: Record, plan: Record, dt_s: float, command: Record) -> None:
     fade = min(1.0, recognising.helped_s / FADE_S)
     end = model.ends[curve]
     if model.completion == Completion.guidance.value:
-        x, y = point(state, plan.guide, curve, min(end, state.index[curve] + POINTS // 50))
+        x, y = point(plan.guide, sample.parameters, curve, min(end, state.index[curve] + POINTS // 50))
         stiffness = plan.guide.stiffness_n_m[curve, end]
         fx, fy = limited(stiffness * (x - sample.ref_x_m), stiffness * (y - sample.ref_y_m), model.completion_force_n)
         sample.guidance_fx_n += fade * fx
@@ -84,7 +84,7 @@ def complete(state: Record, plan: Record, dt_s: float, command: Record) -> None:
         recognising.arrived_s += dt_s * (recognising.carried_index >= end)
         advance = model.completion_speed_m_s * dt_s / model.point_spacing_m
         recognising.carried_index = min(end, recognising.carried_index + advance)
-        x, y = point(state, plan.guide, curve, int(recognising.carried_index))
+        x, y = point(plan.guide, sample.parameters, curve, int(recognising.carried_index))
         command.slave_offset_x_m = fade * (x - sample.master_x_m)
         command.slave_offset_y_m = fade * (y - sample.master_y_m)
         sample.guidance_fx_n *= 1 - fade

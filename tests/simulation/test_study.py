@@ -82,3 +82,12 @@ def test_unlike_studies_run_in_the_window_and_in_simulation_through_to_their_rep
     statistics = pd.read_csv(tmp_path / "out" / "statistics.csv")
     effect = statistics.query("metric == @metric and effect == 'condition'").iloc[0]
     assert effect.n == 6 and effect.p < 0.05
+
+
+def test_the_frame_filter_does_not_run_away_where_a_wrong_reference_swerves():
+    swerving = {"guidance": {"enabled": True, "error": {"middle": {"left_m": 0.02}}}, "task": {"width_m": 0.02}}
+    conditions = {"fixed": swerving, "frames": swerving | {"adaptation": {"method": "frames"}}}
+    design = design_of(bundled("steering") | {"conditions": conditions})
+    trials = pd.concat(rehearse(design, Slot("", 1), 1, subject).to_pandas() for subject in (1, 2, 3))
+    worst_n = trials.groupby("condition").mean_conflict_force_n.max()
+    assert worst_n.frames < worst_n.fixed
