@@ -12,7 +12,8 @@ from tests.studies import rows_of
 
 def test_a_study_of_format_1_opens_whole(tmp_path, munin):
     shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), study := tmp_path / "study")
-    assert not munin("export", study, out := tmp_path / "out").stderr
+    out = tmp_path / "out"
+    assert not munin("export", study, out).stderr
     trials = rows_of(out / "trials.csv")
     assert [float(row["completion_time_s"]) for row in trials] == [0.409, 0.755, 1.613]
     assert [float(row["max_conflict_force_n"]) for row in trials[1:]] == pytest.approx([3.5485, 7.1896], abs=1e-4)
