@@ -59,7 +59,7 @@ class Journal:
         with self._connected() as database:
             rows = database.execute("SELECT time, t_s, kind, detail FROM entries ORDER BY id").fetchall()
         details = json.loads(f"[{','.join(row[3] for row in rows)}]")  # at once, which is twice as fast
-        return [Entry(*row[:3], detail) for row, detail in zip(rows, details, strict=True)]
+        return [Entry(time, t_s, kind, detail) for (time, t_s, kind, _), detail in zip(rows, details, strict=True)]
 
     def copy_to(self, file: Path) -> None:
         """A consistent copy, even while another process appends."""
