@@ -46,7 +46,8 @@ def set_up(development: bool) -> Path:
         _run(sys.executable, "-m", "venv", ".uv")
         _run(ROOT / ".uv" / SCRIPTS / "python", "-m", "pip", "install", "--quiet", "uv")
         uv = str(ROOT / ".uv" / SCRIPTS / "uv")
-    _run(uv, "sync", "--frozen", "--inexact", "--python", "3.11", *([] if development else ["--no-dev"]))
+    python = sys.executable if sys.version_info[:2] == (3, 11) else "3.11"  # which uv then finds or fetches
+    _run(uv, "sync", "--frozen", "--inexact", "--python", python, *([] if development else ["--no-dev"]))
     commands = ROOT / ".venv" / SCRIPTS
     _run(commands / "python", "-m", "compileall", "-q", "experiment", "hardware", "protocols", "questionnaires")
     return commands

@@ -139,6 +139,11 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
     if operator and traits.simulated == (operator == "hand"):
         fitting = "mouse or virtual" if traits.simulated else "hand"
         raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
+    if traits.simulated_slave and not traits.simulated and protocol.safety.slave_kg:
+        raise Refusal(
+            f"This protocol's gains were checked for a rig with a real slave, and could be unstable on a {traits.name}. "
+            "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
+        )
     for (_, name), condition in protocol.resolved.items():
         if condition.guidance.enabled and condition.guidance.recognition == "slave" and not traits.simulated_slave:
             raise Refusal(

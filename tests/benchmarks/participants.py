@@ -17,7 +17,7 @@ from tests.conftest import run_munin
 from tests.simulation.outcomes import recognition, reference_moved
 from tests.studies import bundled, design_of, study_of
 
-SEED, PEOPLE = 31, 80
+SEED, PEOPLE = 47, 80
 PEAK, MEAN = "max_conflict_force_n", "mean_conflict_force_n"
 FRAMES = {"adaptation": {"method": "frames"}}
 

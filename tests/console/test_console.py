@@ -136,7 +136,7 @@ def test_a_session_survives_the_death_of_the_console_and_its_own(study, open_con
     console.choose("Screen", "None")
     console.choose("Speed", "10")
     console.click("Resume subject 1")
-    console.sees("1|simulated|complete|1|5 of 6|6 of 6", "Check: 1 trials skipped", "Next: subject 2")
+    console.sees("1|simulated|complete|1|5 of 6|6 of 6", "Check: trials skipped: 1", "Next: subject 2")
     assert logged(study, "note") == [{"text": "<b>coughed</b> {twice}"}]
     assert [each["reason"] for each in logged(study, "attempt_voided")] == ["sneezed"]
 
@@ -191,7 +191,7 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     console.click("Skip the trial…")
     console.type("Reason", "too hard")
     console.key("Return")
-    console.sees("Before they leave", "Trials: 0 of 1", "Check: 1 trials skipped", "Finish")
+    console.sees("Before they leave", "Trials: 0 of 1", "Check: trials skipped: 1", "Finish")
     console.click("Withdraw…", "Keep their data")
     console.type("Reason", "--tired")
     console.click("Withdraw")

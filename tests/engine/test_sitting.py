@@ -102,7 +102,7 @@ def test_a_pause_waits_for_the_end_of_the_attempt(tmp_path):
         yield from run.running()
         yield from run.call("pause")
         yield from run.until(lambda: isinstance(run.view, Notice))
-        assert (yield from run.call("status"))["trials_done"] == 1
+        assert (yield from run.call("status"))["last_attempt"] == 1
         yield from run.call("arm")
 
     assert outcomes(Scripted(study_of(tmp_path, guided()), script)) == ["completed"] * 3

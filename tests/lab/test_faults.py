@@ -124,6 +124,15 @@ def test_the_survivor_zeroes_a_haply(tmp_path, screen, victim):
     assert (study.session(1).device, study.session(1).operator, study.frozen()["device"]) == ("haply", "hand", "haply")
 
 
+def test_a_haply_refuses_the_gains_of_a_munin(tmp_path, munin):
+    munin("init", tmp_path / "light", "--protocol", "haply")
+    with FakeHaply(free=True) as board:
+        board.start_at(0, 0)
+        assert "--protocol haply" in munin("doctor", "--device", "haply", "--port", board.port, ok=False).stdout
+        assert all(torque.is_zero for torque in board.torques)
+        munin("doctor", tmp_path / "light", "--port", board.port)
+
+
 @pytest.mark.parametrize(
     ("arguments", "failure"),
     [((), None), (("--delay-ms", 16), "latency"), (("--fault", "reverse"), "wrong sign")],
