@@ -141,7 +141,7 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
         raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
     if traits.simulated_slave and not traits.simulated and protocol.safety.slave_kg:
         raise Refusal(
-            f"This protocol's gains were checked for a rig with a real slave, and could be unstable on a {traits.name}. "
+            f"This protocol's gains were checked for a rig with a real slave, and may be unstable on a {traits.name}. "
             "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
     for (_, name), condition in protocol.resolved.items():
