@@ -21,7 +21,7 @@ class Block(Table):
     questionnaires: tuple[str, ...] = Field((), max_length=10)
     """Shown after the block: bundled names, or files beside the protocol."""
     max_attempts: int = Field(30, ge=1, strict=True)
-    """A trial is skipped after this many collisions, false starts and time-outs."""
+    """A trial is skipped after this many collisions and time-outs."""
     time_limit_s: Annotated[Positive, Field(le=3600)] | None = None
     visual_delay_s: NonNegative = Field(0.0, le=5)
 
@@ -162,3 +162,18 @@ class Condition(Table):
         if guidance.recognition != "off" and (self.model.method != "hsmm" or adapter != "none"):
             raise ValueError('guidance.recognition needs model.method = "hsmm" and no adaptation')
         return self
+
+    def in_words(self) -> str:
+        guidance, block, adapter = self.guidance, self.block, self.adaptation.method
+        reference = "a correct reference" if guidance.is_correct else "a wrong reference"
+        parts = [
+            (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m towards {reference}"),
+            (not guidance.enabled, "no guidance"),
+            (guidance.enabled and guidance.least_stiffness_n_m is not None, "less stiff where demonstrations vary"),
+            (adapter != "none", f"adapted by {adapter}"),
+            (guidance.recognition != "off", f"target recognised, and the move completed by the {guidance.recognition}"),
+            (block.visual_delay_s, f"a visual delay of {block.visual_delay_s:g} s"),
+            (block.time_limit_s, f"a time limit of {block.time_limit_s or 0:g} s"),
+            (not self.detection.walls, "no walls"),
+        ]
+        return ", ".join(words for applies, words in parts if applies)

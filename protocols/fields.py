@@ -26,8 +26,8 @@ class Table(BaseModel):
 
 
 def explain(error: ValidationError) -> str:
-    """The first fault, as its place and its cause."""
-    fault = error.errors()[0]
+    """One fault, as its place and its cause."""
+    fault = min(error.errors(), key=lambda each: "unknown key" not in each["msg"])  # it makes the right one go missing
     place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
     cause = fault["msg"].removeprefix("Value error, ")
     if isinstance(fault["input"], str | int | float):

@@ -15,6 +15,7 @@ from protocols.task import Task
 from protocols.texts import Texts
 
 NAME = re.compile(r"\w([\w .+%-]{0,38}[\w+%])?")
+TRIAL_METRICS = ("completion_time_s", "wall_hits", "y_reversals", "max_conflict_force_n", "mean_conflict_force_n", "y_reversals_literal")
 Differences = dict[str, Any]
 
 
@@ -81,7 +82,8 @@ class Protocol(Condition):
     forms: Forms = Forms()
     texts: Texts = Texts()
     analysis: Analysis = Analysis()
-    training: Differences = Field(
+    training: TRIAL_METRICS = ("completion_time_s", "wall_hits", "y_reversals", "max_conflict_force_n", "mean_conflict_force_n", "y_reversals_literal")
+Differences = Field(
         default_factory=lambda: {"guidance": {"enabled": False}, "block": {"questionnaires": []}}
     )
     """How the training block differs from the base. With block.repetitions = 0 there is none."""
@@ -107,6 +109,11 @@ class Protocol(Condition):
                     raise ValueError(f"{place} names '{name}', but the conditions are {', '.join(self.conditions)}")
             if len(set(mentioned)) < len(mentioned):
                 raise ValueError(f"{place} names a condition twice")
+        if idle := set(self.conditions).difference(*self.design.values()):
+            raise ValueError(f"no group does the condition '{min(idle)}'")
+        for asked in (self.forms.before, self.forms.after, *(each.block.questionnaires for each in self.resolved.values())):
+            if len(set(asked)) < len(asked):
+                raise ValueError(f"a questionnaire is listed twice in {list(asked)}")
         for (_, name), condition in self.resolved.items():
             if name != TRAINING and not condition.block.repetitions:
                 raise ValueError(f"condition '{name}' has no trials: block.repetitions is 0")
@@ -160,7 +167,7 @@ class Protocol(Condition):
         if like is None:
             return own
         if not isinstance(like, str) or like not in self.conditions or like in (*visited, name):
-            raise ValueError(f"condition '{name}' is like '{like}', which is unknown or leads back to it")
+            raise ValueError(f"condition '{name}' is like '{like}', which is not under [conditions] or leads back to it")
         return merged(self._differences(like, (*visited, name)), own)
 
 

@@ -22,7 +22,8 @@ TEST_METHODS = {
 
 
 def methods(cohort: Cohort, results: list[Result]) -> list[str]:
-    return [f"{_people(cohort)} {_design(cohort)}", _timing(cohort), _processing(cohort), _tests(cohort, results)]
+    people = f"{_people(cohort)} {_design(cohort)}"
+    return [people, _conditions(cohort), _timing(cohort), _processing(cohort), _tests(cohort, results)]
 
 
 def _either(values: Iterable[float]) -> str:
@@ -61,6 +62,18 @@ def _design(cohort: Cohort) -> str:
         else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _conditions(cohort: Cohort) -> str:
+    sentences = [
+        f"{name}{f' in group {group}' if group else ''} had {condition.in_words()}."
+        for (group, name), condition in cohort.protocol.resolved.items()
+        if name in cohort.conditions
+    ]
+    if skips := cohort.trials[cohort.trials.status == "skipped"].condition.value_counts().to_dict():
+        listed = ", ".join(f"{count} in {name}" for name, count in skips.items())
+        sentences.append(f"Trials were skipped ({listed}): these count towards wall hits, and towards no other metric.")
+    return " ".join(sentences)
 
 
 def _timing(cohort: Cohort) -> str:

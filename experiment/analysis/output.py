@@ -29,7 +29,7 @@ def note_copy(study: Study, what: str, out: Path, sessions: list[Session]) -> li
     try:
         study.note_copy(what, out, [session.subject for session in sessions if not session.erased])
     except StorageError:
-        return [f"{study.folder} cannot be written to, so a withdrawal will not list {out}. Note it yourself."]
+        return [f"{study.folder} is read-only or a backup, so a withdrawal will not list {out}. Note it yourself."]
     return []
 
 

@@ -75,7 +75,10 @@ def run(
     opened, number = Study(study), None if subject is None else subject_number(subject)
     request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
     if resume:
-        number = resumable(opened, number).subject
+        unfinished = resumable(opened, number)
+        number = unfinished.subject
+        if pilot and unfinished.kind == "participant":
+            raise Refusal(f"Subject {number} is a participant, and cannot become a pilot. Leave out --pilot.")
     else:
         refuse_used(sessions := opened.sessions(), number)
         for each in sessions:

@@ -51,9 +51,11 @@ def check(
     from experiment.engine.design import Design
     from experiment.lab import preview
     from experiment.lab.equipment import check_font
+    from hardware.drivers import load_driver
 
     design = Design.prepare(protocol, file.parent)
     check_font(design)
+    load_driver(protocol.setup.device)
     print(f"{file} is sound.\n\n{preview.describe(design)}")
     if picture := picture or (study.folder / "check.png" if study and os.access(study.folder, os.W_OK) else None):
         preview.draw(design, picture)

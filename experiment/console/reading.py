@@ -27,7 +27,7 @@ class Overview:
     @classmethod
     def of(cls, study: Study) -> "Overview":
         protocol, sessions, frozen = study.protocol(), study.sessions(), study.frozen()
-        slots = {kind: next_slot(protocol.design, taken_slots(sessions, kind)) for kind in KINDS}
+        slots = {kind: next_slot(protocol.design, taken_slots(sessions, kind, protocol.design)) for kind in KINDS}
         places = {
             kind: f"Row {place(*slot)}: {' → '.join(orders(protocol.design)[slot])}" for kind, slot in slots.items()
         }

@@ -14,7 +14,7 @@ from experiment.storage.study import MODELS, Session
 from protocols.condition import Condition, Guidance
 from protocols.errors import ProtocolError
 from protocols.schedule import TRAINING, Slot, orders, shuffled_paths
-from protocols.schema import Protocol
+from protocols.schema import TRIAL_METRICS, Protocol
 from questionnaires.library import load
 from questionnaires.schema import Questionnaire
 
@@ -88,7 +88,17 @@ def schedule(protocol: Protocol, slot: Slot, seed: int, subject: int) -> list[Bl
 
 
 def read_questionnaires(protocol: Protocol, folder: Path) -> dict[str, Questionnaire]:
-    return {name: load(name, folder) for name in protocol.questionnaire_names()}
+    questionnaires = {name: load(name, folder) for name in protocol.questionnaire_names()}
+    for hypothesis in protocol.hypotheses:
+        blocks = (each.block for (_, name), each in protocol.resolved.items() if name == hypothesis.lower)
+        asked = (questionnaires[name] for block in blocks for name in block.questionnaires)
+        known = dict.fromkeys([*TRIAL_METRICS, *(subscale for each in asked for subscale in each.subscales)])
+        if unknown := [metric for metric in hypothesis.metrics if metric not in known]:
+            raise ProtocolError(
+                f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured. "
+                f"Choose from {', '.join(known)}."
+            )
+    return questionnaires
 
 
 def check_settings(protocol: Protocol) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from experiment.errors import Refusal
 from experiment.storage.study import JOURNAL, Session, Study, next_number, taken_slots
-from protocols.schedule import next_slot
+from protocols.schedule import next_slot, orders
 
 if TYPE_CHECKING:
     from experiment.engine.design import Design
@@ -44,9 +44,9 @@ def enrol(
 
     sessions = study.sessions()
     refuse_used(sessions, subject)
-    slot = next_slot(design.protocol.design, taken_slots(sessions, kind))
+    slot = next_slot(design.protocol.design, taken_slots(sessions, kind, design.protocol.design))
     place = {"subject": subject or next_number(sessions), "kind": kind, **slot._asdict()}
-    place |= {"driver": driver, "device": device, "operator": operator}
+    place |= {"order": orders(design.protocol.design)[slot], "driver": driver, "device": device, "operator": operator}
     session = Session(study.folder, **place)
 
     # The session's own journal comes first. If we die before the register has it, it holds a plan and no data.

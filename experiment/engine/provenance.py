@@ -10,7 +10,7 @@ from typing import Any
 
 from experiment.engine.design import Design
 from experiment.errors import Refusal
-from experiment.storage.study import MODELS, Study
+from experiment.storage.study import MODELS, Study, sha256_of
 from hardware.calibration import load_calibration
 from protocols.schema import validate
 
@@ -23,7 +23,7 @@ def versions() -> dict[str, str]:
 
 
 def fingerprint(study: Study, design: Design, driver: str, device: str, operator: str) -> dict[str, Any]:
-    models = {name: _sha256((study.folder / MODELS / name).read_bytes()) for name in design.models}
+    models = {name: sha256_of(study.folder / MODELS / name) for name in design.models}
     state = {
         "protocol": design.protocol.model_dump(mode="json", exclude=UNFROZEN),
         "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
@@ -57,11 +57,7 @@ def amend(study: Study, now: dict[str, Any], reason: str) -> list[str]:
 
 
 def _sealed(state: dict[str, Any]) -> dict[str, Any]:
-    return {"sha256": _sha256(json.dumps(state, sort_keys=True).encode()), "state": state}
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return {"sha256": hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest(), "state": state}
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:

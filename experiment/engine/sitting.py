@@ -22,7 +22,7 @@ from protocols.task import Task
 from protocols.texts import fill
 
 DONE_S = 1.5  # "Done!" stays this long
-FAILURES = ("collision", "timeout", "false_start")
+MAX_FALSE_STARTS = 100  # they are harmless, but a virtual hand must not go on for ever
 
 
 class Sitting:
@@ -123,9 +123,12 @@ class Sitting:
     def _attempt(self, block: Block, trials: list[int]) -> None:
         station, trial = self._station, trials[0]
         plan = self._design.plan(self._session.group, block.condition, block.paths[trial - 1])
-        failures = self._progress.count(*FAILURES, block=block.number, trial=trial)
-        if failures >= plan.condition.block.max_attempts:
-            self._log("trial_skipped", block=block.number, trial=trial, reason=f"{failures} attempts failed.")
+        count = partial(self._progress.count, block=block.number, trial=trial)
+        if (
+            count("collision", "timeout") >= plan.condition.block.max_attempts
+            or count("false_start") >= MAX_FALSE_STARTS
+        ):
+            self._log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
             return
         self._ask_for_sheet(plan.condition.task)
         text = self._texts.progress if block.number else self._texts.training_progress

@@ -178,7 +178,6 @@ def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[st
         if filled.block is None:
             continue
         form = forms[filled.questionnaire]
-        row = rows.setdefault(form.name, {"synthetic": filled.synthetic})
         scores = {
             f"item{number}": (score, f"Score of: {item.text} {item.left} / {item.right}")
             for number, (item, score) in enumerate(zip(form.items, item_scores(form, filled.answers), strict=True), 1)
@@ -188,9 +187,11 @@ def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[st
             for name, score in subscale_scores(form, filled.answers).items()
         }
         for name, (score, meaning) in scores.items():
-            column = f"{filled.condition}_{name}"
-            row[column] = score
-            columns.setdefault(form.name, {})[column] = measure("", f"After {filled.condition}. {meaning}")
+            column = f"{filled.condition or 'session'}_{name}"
+            rows.setdefault(form.name, {"synthetic": filled.synthetic})[column] = score
+            columns.setdefault(form.name, {})[column] = measure(
+                "", f"After {filled.condition or 'the last block'}. {meaning}"
+            )
     return rows
 
 

@@ -20,7 +20,7 @@ from experiment.lab.devices import claim_port, device_choice, with_study_default
 from experiment.lab.request import Request
 from experiment.storage.study import Study
 from hardware.calibration import load_calibration
-from hardware.drivers import DeviceChoice
+from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
@@ -68,6 +68,7 @@ class Equipment:
 def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request) -> Equipment:
     choice, operator = device_choice(protocol, request.device, request.port), request.operator
     calibration = load_calibration(study.calibration_file)
+    load_driver(choice.name)
     request.check(choice.name)
     if not request.headless:
         require_screen()

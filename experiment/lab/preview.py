@@ -12,21 +12,20 @@ from protocols.schedule import TRAINING, balanced_size, orders
 SECONDS_PER_DIFFICULTY = 0.35
 ATTEMPTS_PER_TRIAL = 1.75
 BETWEEN_ATTEMPTS_S = 8
-PER_ITEM_S = 10
-PER_BLOCK_S = 120
-SETTLING_IN_S = 300.0
+WITH_BREAKS = 1.6
+PER_ITEM_S = 8
 
 
 def duration_s(design: Design, group: str) -> float:
     protocol = design.protocol
-    total_s, forms = SETTLING_IN_S, [*protocol.forms.before, *protocol.forms.after]
+    total_s, forms = 0.0, [*protocol.forms.before, *protocol.forms.after]
     for name in (TRAINING, *protocol.design[group]):
         task, block = protocol.condition(name, group).task, protocol.condition(name, group).block
         if block.repetitions:
             trial_s = (
                 SECONDS_PER_DIFFICULTY * route(task, n).difficulty + BETWEEN_ATTEMPTS_S for n in task.path_numbers
             )
-            total_s += PER_BLOCK_S + block.repetitions * ATTEMPTS_PER_TRIAL * sum(trial_s)
+            total_s += WITH_BREAKS * block.repetitions * ATTEMPTS_PER_TRIAL * sum(trial_s)
             forms += block.questionnaires
     return total_s + PER_ITEM_S * sum(len(design.questionnaires[name].items) for name in forms)
 
@@ -39,23 +38,17 @@ def describe(design: Design) -> str:
             condition = protocol.condition(name, group)
             if trials := len(condition.task.paths) * condition.block.repetitions:
                 forms = "".join(f", then {form}" for form in condition.block.questionnaires)
-                lines.append(f"  {name}: {trials} trials, {_guidance_in_words(design, group, name)}{forms}")
+                lines.append(f"  {name}: {trials} trials, {condition.in_words()}{forms}")
         lines += [
             "",
             *(f"  Row {s.row}: {', '.join(o)}" for s, o in orders(protocol.design).items() if s.group == group),
         ]
-        lines += ["", f"  Allow about {5 * math.ceil(duration_s(design, group) / 300)} minutes a person.", ""]
+        lines += [
+            "",
+            f"  Allow about {5 * math.ceil(duration_s(design, group) / 300)} minutes a person, at the pace of the thesis's rig.",
+            "",
+        ]
     return "\n".join([*lines, f"The order is balanced for multiples of {balanced_size(protocol.design)} people."])
-
-
-def _guidance_in_words(design: Design, group: str, name: str) -> str:
-    condition = design.protocol.condition(name, group)
-    guidance, adapter = condition.guidance, condition.adaptation.method
-    if not guidance.enabled:
-        return "no guidance"
-    words = f"{guidance.stiffness_n_m:g} N/m towards a {'correct' if guidance.is_correct else 'wrong'} reference"
-    words += f", adapted by {adapter}" * (adapter != "none")
-    return words + f", target recognised and completed by {guidance.recognition}" * (guidance.recognition != "off")
 
 
 def draw(design: Design, file: Path) -> None:

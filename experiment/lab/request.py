@@ -24,5 +24,7 @@ class Request:
         if self.operator != "virtual" and (self.headless or self.speed != 1):
             option = "--headless" if self.headless else "--speed"
             raise Refusal(f"{option} is for the virtual operator only. Add --operator virtual.")
+        if self.port and device == "mock":
+            raise Refusal("The mock device has no port. Leave out --port, or name a device with --device.")
         if self.speed != 1 and device != "mock":
             raise Refusal(f"--speed needs the mock device: {device} keeps its own time.")

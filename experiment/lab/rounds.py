@@ -34,6 +34,9 @@ def practise(study: Study, request: Request, condition: str | None) -> None:
 def teach(study: Study, request: Request, out: Path, repetitions: int) -> int:
     """Each completed trial is written at once. Returns how many there are."""
     refuse_existing_file(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.touch(exist_ok=False)  # a place that cannot be written to is refused now, not after a demonstration
+    out.unlink()
     protocol = study.protocol()
     check_settings(protocol)
     plans = Design.unguided(protocol)

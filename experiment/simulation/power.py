@@ -19,6 +19,7 @@ METRICS = {
     "max_conflict_force_n": "Peak conflict force, N",
 }
 STUDIES = 1000
+NO_VARIANCE = 1e9  # a statistic this large comes from drawing one person over and over
 
 
 def found_share(a: np.ndarray, b: np.ndarray, paired: bool, ranks: bool, size: int, alpha: float) -> float:
@@ -33,7 +34,7 @@ def found_share(a: np.ndarray, b: np.ndarray, paired: bool, ranks: bool, size: i
             result = stats.mannwhitneyu(a, b, axis=1, method="asymptotic")
         else:
             result = stats.ttest_rel(a, b, axis=1) if paired else stats.ttest_ind(a, b, axis=1, equal_var=False)
-    return float(np.mean(result.pvalue < alpha))
+    return float(np.mean((result.pvalue < alpha) & (np.abs(result.statistic) < NO_VARIANCE)))
 
 
 def power_rows(people: pl.DataFrame, protocol: Protocol, sizes: list[int]) -> Iterator[Row]:

@@ -10,6 +10,7 @@ from experiment.learning.hsmm import Hsmm
 from experiment.learning.model import TimedMixture
 from experiment.references.synthetic import STEPS
 from experiment.references.training import Trained, train
+from experiment.storage.study import sha256_of
 from protocols.condition import SYNTHETIC, Condition
 
 
@@ -20,8 +21,7 @@ def model_name(condition: Condition, folder: Path) -> str:
         file = folder / condition.model.demonstrations
         if not file.is_file():
             raise Refusal(f"The protocol's model needs {file}, which does not exist. Record it with `munin teach`.")
-        with file.open("rb") as data:
-            digest.update(hashlib.file_digest(data, "sha256").digest())
+        digest.update(sha256_of(file).encode())
     return f"{digest.hexdigest()[:16]}.npz"
 
 

@@ -1,16 +1,18 @@
 """A study's folder: its protocol, its register of people, and their sessions."""
 
+import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiment.errors import Refusal
-from experiment.storage.journal import Entry, Journal
+from experiment.storage.journal import Entry, Journal, StorageError
 from experiment.storage.progress import Progress
 from protocols import source
-from protocols.schedule import Slot
+from protocols.schedule import Slot, orders
 
 if TYPE_CHECKING:
     from protocols.condition import Condition
@@ -18,8 +20,14 @@ if TYPE_CHECKING:
 
 JOURNAL = "journal.sqlite"
 PROTOCOL = "protocol.toml"
+SUMS = "SHA256SUMS"  # of a backup, as `sha256sum --check` reads it
 MODELS = "models"
 LIVE = ".live"  # locks and addresses of running sessions; no data
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as data:
+        return hashlib.file_digest(data, "sha256").hexdigest()
 
 
 def subject_number(text: str | int) -> int:
@@ -38,6 +46,7 @@ class Session:
     kind: str  # participant, pilot or simulated
     group: str
     row: int
+    order: list[str]  # of the conditions
     driver: str  # as in --device
     device: str  # as it called itself: an emulator says that it is one
     operator: str
@@ -64,6 +73,11 @@ class Session:
         return Journal(self.folder / JOURNAL, durable=self.kind != "simulated")
 
     def entries(self) -> list[Entry]:
+        if not (self.erased or self.folder.exists()):
+            raise StorageError(
+                f"{self.folder} is missing. Restore it from a backup, or give it up with "
+                f"`munin withdraw STUDY --subject {self.subject} --data erase`."
+            )
         return [] if self.erased else self.journal.entries()
 
     @cached_property
@@ -95,9 +109,14 @@ def next_number(sessions: list[Session]) -> int:
     return max((session.subject for session in sessions), default=0) + 1
 
 
-def taken_slots(sessions: list[Session], kind: str) -> list[Slot]:
-    """Each kind fills a square of its own, and a withdrawn person's row is free again."""
-    return [session.slot for session in sessions if session.kind == kind and not session.withdrawal]
+def taken_slots(sessions: list[Session], kind: str, design: Mapping[str, list[str]]) -> list[Slot]:
+    """Each kind fills a square of its own. A row is free again if its person withdrew, or its conditions changed."""
+    square = orders(design)
+    return [
+        each.slot
+        for each in sessions
+        if each.kind == kind and not each.withdrawal and square.get(each.slot) == each.order
+    ]
 
 
 def refuse_existing_study(folder: Path) -> None:
@@ -150,4 +169,6 @@ class Study:
 
     def note_copy(self, what: str, place: Path, subjects: list[int]) -> None:
         """Remember an export, report or backup, so that a withdrawal can list where the data still are."""
+        if (sums := self.folder / SUMS).is_file() and sha256_of(self.journal.file) in sums.read_text(encoding="utf-8"):
+            raise StorageError(f"{self.folder} is a backup, and a note would spoil its checksums.")
         self.journal.append("copied", {"what": what, "place": str(place.absolute()), "subjects": subjects})

@@ -23,7 +23,7 @@ def session_summary(session: Session) -> dict[str, Any]:
             name: getattr(session, name) for name in ("subject", "kind", "status", "group", "row", "device", "operator")
         },
         "erased": session.erased,
-        "order": [block.condition for block in progress.blocks.values() if block.number],
+        "order": session.order,
         "trials_completed": progress.count("completed"),
         "trials_planned": sum(len(block.paths) for block in progress.blocks.values()),
         "trials_skipped": len(progress.skipped),
@@ -62,13 +62,13 @@ def study_summary(study: Study) -> dict[str, Any]:
     summaries, settings = [session_summary(session) for session in sessions], source.read(study.protocol_file)
     try:  # validating takes longer than all the rest, so it waits until something is amiss
         design = group_conditions(settings["conditions"], settings.get("groups", {}))
-        upcoming = next_slot(design, taken_slots(sessions, "participant"))
+        upcoming = next_slot(design, taken_slots(sessions, "participant", design))
     except (KeyError, TypeError, AttributeError, ValueError):
         study.protocol()
         raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None
     kinds = {session.kind for session in sessions}
     kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
-    complete = [session.slot for session in sessions if session.kind == kind and session.status == "complete"]
+    complete = taken_slots([session for session in sessions if session.status == "complete"], kind, design)
     rows: list[dict[str, Any]] = [
         slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders(design).items()
     ]
@@ -81,7 +81,7 @@ def study_summary(study: Study) -> dict[str, Any]:
         "amendments": len(study.entries("amended")),
         "subjects": summaries,
         "next": {"subject": next_number(sessions), **upcoming._asdict(), "order": orders(design)[upcoming]},
-        "balance": {"kind": kind, "balanced": even_rows and len(per_group) == 1, "rows": rows},
+        "balance": {"kind": kind, "balanced": bool(complete) and even_rows and len(per_group) == 1, "rows": rows},
     }
 
 

@@ -112,9 +112,30 @@ def test_a_backup_made_in_mid_trial_verifies_and_resumes(tmp_path, munin):
 
     study = study_of(tmp_path)
     Scripted(study, script)
+    assert "backup" in munin("export", tmp_path / "safe", tmp_path / "out").stderr
     munin("verify", tmp_path / "safe")
     restored = Study(shutil.copytree(tmp_path / "safe", tmp_path / "restored"))
     attempts = attempts_of(Scripted(restored, subject=1).session)
     assert [each.outcome for each in attempts] == ["completed", "interrupted", "completed"]
     (tmp_path / "safe" / "sub-01" / "samples-001.arrows").write_bytes(b"")
     assert "samples-001.arrows" in munin("verify", tmp_path / "safe", ok=False).stderr
+
+
+def test_changed_conditions_start_a_new_square(tmp_path, munin):
+    study = study_of(tmp_path)
+    Scripted(study)
+    write_protocol(study.protocol_file, conditions={"cHSC": {}})
+    assert not any(
+        row["complete"] for row in json.loads(munin("status", study.folder, "--json").stdout)["balance"]["rows"]
+    )
+    assert Scripted(study).session.row == 1
+
+
+def test_a_lost_folder_names_the_way_out_and_does_not_block_a_backup(tmp_path, munin):
+    study = study_of(tmp_path)
+    lost, _ = Scripted(study).session, Scripted(study)
+    shutil.rmtree(lost.folder)
+    assert "--subject 1 --data erase" in munin("status", study.folder, ok=False).stderr
+    assert "sub-01" in munin("backup", study.folder, tmp_path / "safe").stderr
+    munin("withdraw", tmp_path / "safe", "--subject", 1, "--data", "erase")
+    assert Study(tmp_path / "safe").session(2).status == "complete"

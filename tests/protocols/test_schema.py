@@ -60,6 +60,8 @@ def segment(**shape):
         ({"conditions": {"Manual": {"adaptation": {"method": "igmm"}}}}, "needs guidance"),
         ({"groups": {"a": {"conditions": ["Nope"]}}}, "group 'a' names 'Nope'"),
         ({"hypotheses": [{"name": "H", "metrics": ["wall_hits"], "lower": "x", "higher": "cHSC"}]}, "hypothesis H"),
+        ({"groups": {"a": {"conditions": ["Manual"]}}}, "no group does"),
+        ({"forms": {"before": ["intake", "intake"]}}, "listed twice"),
         ({"texts": {"set": "{tirals}"}}, "placeholders are: {trials}"),
         (segment(points_m=[[-50, 0], [50, 0]]), "less than or equal|greater than or equal"),
         (segment(points_m=[[-0.04, 0], [0.05, 0]]), "'upper_start' ends 10.0 mm from where 'middle' begins"),
@@ -77,6 +79,11 @@ def test_a_bad_setting_is_named(change, cause):
         ("haply", {"guidance": {"stiffness_n_m": 200, "look_ahead_s": 0.2}}, "unstable"),
         ("thesis", {"task": {"width_m": 0.003}}, "wall lies inside"),
         ("thesis", {"model": {"states": 1}}, "correct reference of path 1 leaves the corridor"),
+        (
+            "tunnel",
+            {"hypotheses": [{"name": "H", "metrics": ["usefulness"], "lower": "Soft", "higher": "Stiff"}]},
+            "not measured",
+        ),
         ("tunnel", {"task": {"width_m": 0.1}}, "no inner wall"),
         (
             "steering",

@@ -91,3 +91,17 @@ def test_the_frame_filter_does_not_run_away_where_a_wrong_reference_swerves():
     trials = pd.concat(rehearse(design, Slot("", 1), 1, subject).to_pandas() for subject in (1, 2, 3))
     worst_n = trials.groupby("condition").mean_conflict_force_n.max()
     assert worst_n.frames < worst_n.fixed
+
+
+def test_closing_forms_delays_and_skips_reach_the_archive_and_the_report(tmp_path, munin):
+    (tmp_path / "remarks.toml").write_text(
+        'name = "remarks"\ntitle = "Remarks"\n[[items]]\nkind = "text"\ntext = "Any?"'
+    )
+    hurried = {"waHSC": {"block": {"visual_delay_s": 0.3, "time_limit_s": 0.05, "max_attempts": 1}}}
+    study = study_of(tmp_path, forms={"before": ["consent"], "after": ["remarks.toml", "nasa_tlx"]}, conditions=hurried)
+    munin("simulate", study.folder, "--subjects", 1)
+    munin("export", study.folder, tmp_path / "bids", "--format", "bids")
+    assert "session_item1" in (tmp_path / "bids" / "phenotype" / "nasa_tlx.tsv").read_text()
+    munin("analyze", study.folder, tmp_path / "out")
+    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "a visual delay of 0.3 s, a time limit of 0.05 s" in report and "skipped (1 in waHSC)" in report
