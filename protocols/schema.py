@@ -15,7 +15,14 @@ from protocols.task import Task
 from protocols.texts import Texts
 
 NAME = re.compile(r"\w([\w .+%-]{0,38}[\w+%])?")
-TRIAL_METRICS = ("completion_time_s", "wall_hits", "y_reversals", "max_conflict_force_n", "mean_conflict_force_n", "y_reversals_literal")
+TRIAL_METRICS = (
+    "completion_time_s",
+    "wall_hits",
+    "y_reversals",
+    "max_conflict_force_n",
+    "mean_conflict_force_n",
+    "y_reversals_literal",
+)
 Differences = dict[str, Any]
 
 
@@ -82,8 +89,7 @@ class Protocol(Condition):
     forms: Forms = Forms()
     texts: Texts = Texts()
     analysis: Analysis = Analysis()
-    training: TRIAL_METRICS = ("completion_time_s", "wall_hits", "y_reversals", "max_conflict_force_n", "mean_conflict_force_n", "y_reversals_literal")
-Differences = Field(
+    training: Differences = Field(
         default_factory=lambda: {"guidance": {"enabled": False}, "block": {"questionnaires": []}}
     )
     """How the training block differs from the base. With block.repetitions = 0 there is none."""
@@ -111,7 +117,11 @@ Differences = Field(
                 raise ValueError(f"{place} names a condition twice")
         if idle := set(self.conditions).difference(*self.design.values()):
             raise ValueError(f"no group does the condition '{min(idle)}'")
-        for asked in (self.forms.before, self.forms.after, *(each.block.questionnaires for each in self.resolved.values())):
+        for asked in (
+            self.forms.before,
+            self.forms.after,
+            *(each.block.questionnaires for each in self.resolved.values()),
+        ):
             if len(set(asked)) < len(asked):
                 raise ValueError(f"a questionnaire is listed twice in {list(asked)}")
         for (_, name), condition in self.resolved.items():
@@ -167,7 +177,9 @@ Differences = Field(
         if like is None:
             return own
         if not isinstance(like, str) or like not in self.conditions or like in (*visited, name):
-            raise ValueError(f"condition '{name}' is like '{like}', which is not under [conditions] or leads back to it")
+            raise ValueError(
+                f"condition '{name}' is like '{like}', which is not under [conditions] or leads back to it"
+            )
         return merged(self._differences(like, (*visited, name)), own)
 
 

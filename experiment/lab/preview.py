@@ -43,11 +43,8 @@ def describe(design: Design) -> str:
             "",
             *(f"  Row {s.row}: {', '.join(o)}" for s, o in orders(protocol.design).items() if s.group == group),
         ]
-        lines += [
-            "",
-            f"  Allow about {5 * math.ceil(duration_s(design, group) / 300)} minutes a person, at the pace of the thesis's rig.",
-            "",
-        ]
+        minutes = 5 * math.ceil(duration_s(design, group) / 300)
+        lines += ["", f"  Allow about {minutes} minutes a person, at the pace of the thesis's rig.", ""]
     return "\n".join([*lines, f"The order is balanced for multiples of {balanced_size(protocol.design)} people."])
 
 
