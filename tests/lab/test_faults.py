@@ -2,10 +2,12 @@
 
 import json
 import signal
+import subprocess
 import time
 
 import numpy as np
 import pytest
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from protocols.source import merged
 from tests.display.driver import Driver
@@ -157,3 +159,17 @@ def test_the_link_serves_one_run_at_a_time_and_refuses_an_autonomous_slave(tmp_p
         with Running(study_of(tmp_path, PUSHED), *device) as session:
             session.wait_for(lambda status: status["armed"])
             assert "in use" in munin("run", tmp_path / "assist", *device, ok=False).stderr
+
+
+def test_an_unplugged_camera_interrupts_the_attempt(tmp_path, screen):
+    study = study_of(tmp_path, PUSHED, setup={"camera": "camera.mp4"})
+    video = study.folder / "camera.mp4"
+    subprocess.run(
+        [get_ffmpeg_exe(), "-v", "error", "-f", "lavfi", "-i", "testsrc=duration=1:size=320x180", video], check=True
+    )
+    with Running(study, "--operator", "virtual", env=screen) as session:
+        session.wait_for(under_force)
+        video.rename(tmp_path / "unplugged.mp4")
+        held = session.wait_for(lambda status: status["held"] and not status["armed"])
+        assert "camera.mp4" in held["held"] and held["command_fy_n"] == 0
+    assert [(each.outcome, each.reason) for each in attempts_of(study.session(1))][-1] == ("interrupted", held["held"])
