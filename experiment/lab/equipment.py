@@ -50,13 +50,13 @@ class Equipment:
     window: Screen | None
     arm: "Arm | None"
 
-    def station(self, name: str, seed: Sequence[int]) -> Station:
+    def station(self, name: str, seed: Sequence[int], sitting: int = 0) -> Station:
         """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
         screen = self.window
         if self.arm:
             from experiment.simulation.participant import VirtualParticipant
 
-            screen = VirtualParticipant(self.arm, seed, self.window)
+            screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting)
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
         station = Station(self.rig, screen, self.protocol.texts, self.window is not None, remote)

@@ -59,7 +59,7 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
 
 def _sit(session: Session, design: Design, equipment: Equipment) -> None:
     study = equipment.study
-    station = equipment.station(session.label, [study.seed, session.subject])
+    station = equipment.station(session.label, [study.seed, session.subject], len(session.progress.sittings))
     try:
         Sitting(study, session, design, station).run(
             versions=versions(),

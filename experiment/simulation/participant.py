@@ -39,13 +39,18 @@ class Arm:
 
 class VirtualParticipant:
     def __init__(
-        self, arm: Arm, seed: Sequence[int], window: Screen | None = None, traits: Traits | None = None
+        self,
+        arm: Arm,
+        seed: Sequence[int],
+        window: Screen | None = None,
+        traits: Traits | None = None,
+        sitting: int = 0,
     ) -> None:
         self._hand, self._window = arm.shared.record, window
         self._rng = np.random.default_rng(seed)
         for name, (median, spread) in (traits or population()).items():
             self._hand["person"][name] = median * self._rng.lognormal(0, spread)
-        self._hand["seed"] = self._hand["random"] = self._rng.integers(2**63)
+        self._hand["seed"] = self._hand["random"] = self._rng.integers(2**62) + sitting  # a resumed one has new luck
         self._shown: TaskView | None = None
         self._judged, self._liking = np.zeros(3), 0.0
 
