@@ -1,5 +1,6 @@
 """Putting a rig and a screen together, as the command line and the protocol ask."""
 
+import math
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -28,6 +29,8 @@ from protocols.schema import Protocol, validate
 if TYPE_CHECKING:
     from experiment.simulation.participant import Arm
 
+READING_S = 0.2  # that a virtual participant spends on a page
+
 
 def check_font(design: Design) -> None:
     """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
@@ -49,6 +52,7 @@ class Equipment:
     rig: Rig
     window: Screen | None
     arm: "Arm | None"
+    reading_s: float
 
     def station(self, name: str, seed: Sequence[int], sitting: int = 0) -> Station:
         """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
@@ -56,7 +60,7 @@ class Equipment:
         if self.arm:
             from experiment.simulation.participant import VirtualParticipant
 
-            screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting)
+            screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting, reading_s=self.reading_s)
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
         station = Station(self.rig, screen, self.protocol.texts, self.window is not None, remote)
@@ -115,7 +119,9 @@ def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request)
         rig.connect()
         _check_fit(rig, protocol, operator)
     operator = operator or ("mouse" if rig.traits.simulated else "hand")
-    return Equipment(stack, study, protocol, choice, operator, rig, window, arm)
+    return Equipment(
+        stack, study, protocol, choice, operator, rig, window, arm, 0.0 if math.isinf(request.speed) else READING_S
+    )
 
 
 def preflight(study: Study | None, request: Request) -> list[doctor.Finding]:

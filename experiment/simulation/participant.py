@@ -1,5 +1,6 @@
 """A virtual participant. It stands where the screen does, so it learns only what a person is shown."""
 
+import time
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -45,12 +46,15 @@ class VirtualParticipant:
         window: Screen | None = None,
         traits: Traits | None = None,
         sitting: int = 0,
+        reading_s: float = 0.0,
     ) -> None:
         self._hand, self._window = arm.shared.record, window
         self._rng = np.random.default_rng(seed)
         for name, (median, spread) in (traits or population()).items():
             self._hand["person"][name] = median * self._rng.lognormal(0, spread)
         self._hand["seed"] = self._hand["random"] = self._rng.integers(2**62) + sitting  # a resumed one has new luck
+        self._page: Page | Form | None = None
+        self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._shown: TaskView | None = None
         self._judged, self._liking = np.zeros(3), 0.0
 
@@ -59,7 +63,11 @@ class VirtualParticipant:
         watched = replace(self._window.frame(view), pointer_m=None, answers=None) if self._window else Response()
         if watched.action or watched.trouble:
             return watched
+        if isinstance(view, Page | Form) and view != self._page:
+            self._page, self._read_s = view, time.monotonic() + self._reading_s
         match view:
+            case Page() | Form() if time.monotonic() < self._read_s:
+                pass
             case Page():
                 return Response(Action.GO_ON)
             case Form():

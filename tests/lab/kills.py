@@ -22,15 +22,14 @@ def kill_and_resume(study, kills, seed, speed, longest_s):
             if places.total() >= kills:
                 run.output()
                 continue
-            seen = run.call("status")
-            # Half of the kills wait for an attempt's end, which files, forms and the next block follow at once.
-            at_an_end, until_s = rng.random() < 0.5, time.monotonic() + rng.uniform(0, longest_s)
-            latest = seen
-            while seen and (time.monotonic() < until_s or at_an_end) and (latest := run.call("status") or None):
-                at_an_end &= latest["last_attempt"] == seen["last_attempt"]
-                seen = latest
-            if seen and latest:
-                time.sleep(rng.choice([0, 0.002, 0.01]))
+            seen, until_s = run.call("status"), time.monotonic() + rng.uniform(0, longest_s)
+            while seen and time.monotonic() < until_s:
+                seen = run.call("status")
+            if seen and rng.random() < 0.5:
+                # Closing a file or changing blocks is over in milliseconds, so half the kills chase a write.
+                _await_write(study.session(subject), run)
+                time.sleep(rng.uniform(0, 0.015))
+            if seen and run.process.poll() is None:
                 run.kill()
                 session = study.session(subject)
                 places[session.progress.latest.kind] += 1
@@ -42,6 +41,12 @@ def kill_and_resume(study, kills, seed, speed, longest_s):
     for session in study.sessions():
         _check_whole(session)
     return places, most_lost_s
+
+
+def _await_write(session, run):
+    written = session.journal.file.stat().st_mtime_ns
+    while session.journal.file.stat().st_mtime_ns == written and run.process.poll() is None:
+        time.sleep(0.0005)
 
 
 def _times_us(session):
