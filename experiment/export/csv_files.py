@@ -1,6 +1,8 @@
 """Every table, and every sample, as CSV."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -33,13 +35,18 @@ def write(sessions: Iterable[Session], out: Path) -> list[str]:
 
 def write_samples(session: Session, file: Path) -> Columns:
     columns = sample_columns(session)
-    with file.open("xb") as stream:
+    with file.open("xb") as stream, ThreadPoolExecutor(1) as writer:
         pl.DataFrame(schema=list(columns)).write_csv(stream)
+        written: Future[None] | None = None  # each file is written while the next is read
         for recording in session.progress.recordings:
             if (frame := sample_frame(session, recording)) is not None:
                 absent = [pl.lit(None, pl.Float32).alias(name) for name in columns if name not in frame]
                 rows = frame.with_columns(absent).select(*columns)
-                rows.write_csv(stream, include_header=False, batch_size=BATCH_ROWS)
+                if written:
+                    written.result()
+                written = writer.submit(partial(rows.write_csv, stream, include_header=False, batch_size=BATCH_ROWS))
+        if written:
+            written.result()
     return columns
 
 

@@ -1,6 +1,7 @@
 """The live loop's timing with the windows drawing, and memory over a long session: `python -m tests.benchmarks.loop`.
 
-An empty paced loop runs in another process at the same time, so it meets the same load.
+On the mock, an empty paced loop runs in another process at the same time, so it meets the same load. On the link the
+emulator is a second real-time process already, and a third would wait for one of two cores.
 """
 
 import subprocess
@@ -47,7 +48,11 @@ def timing(name, emulator=None, camera=None, console=False):
             stack.callback(window.terminate)
             time.sleep(4)
         from_s = run.call("status")["t_s"]
-        empty_misses = int(subprocess.run([sys.executable, "-c", EMPTY_LOOP], capture_output=True).stdout)
+        if emulator is None:
+            empty = f", the empty loop {int(subprocess.run([sys.executable, '-c', EMPTY_LOOP], capture_output=True).stdout)}"
+        else:
+            empty = ""
+            time.sleep(SECONDS)
         held = run.call("status")["held"]
         run.call("leave")
         run.output()
@@ -55,8 +60,8 @@ def timing(name, emulator=None, camera=None, console=False):
     during = (samples["t_us"] >= from_s * 1e6) & (samples["t_us"] < (from_s + SECONDS) * 1e6)
     on_time = np.sum(during & (samples["late_us"] <= LAST_START_US)) / (SECONDS * 1000)
     print(
-        f"{name}: {on_time:.3%} inside their millisecond ({round((1 - on_time) * SECONDS * 1000)} misses, the empty "
-        f"loop {empty_misses}); round trip p99 {np.percentile(samples['round_trip_us'][during], 99) / 1000:.2f} ms; "
+        f"{name}: {on_time:.3%} inside their millisecond ({round((1 - on_time) * SECONDS * 1000)} misses{empty}); "
+        f"round trip p99 {np.percentile(samples['round_trip_us'][during], 99) / 1000:.2f} ms; "
         f"{'held: ' + held if held else 'no fault'}",
         flush=True,
     )
