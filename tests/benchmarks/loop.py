@@ -49,7 +49,8 @@ def timing(name, emulator=None, camera=None, console=False):
             time.sleep(4)
         from_s = run.call("status")["t_s"]
         if emulator is None:
-            empty = f", the empty loop {int(subprocess.run([sys.executable, '-c', EMPTY_LOOP], capture_output=True).stdout)}"
+            misses = subprocess.run([sys.executable, "-c", EMPTY_LOOP], capture_output=True).stdout
+            empty = f", the empty loop {int(misses)}"
         else:
             empty = ""
             time.sleep(SECONDS)
