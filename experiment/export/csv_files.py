@@ -37,7 +37,7 @@ def write_samples(session: Session, file: Path) -> Columns:
     columns = sample_columns(session)
     with file.open("xb") as stream, ThreadPoolExecutor(1) as writer:
         pl.DataFrame(schema=list(columns)).write_csv(stream)
-        written: Future[None] | None = None  # each file is written while the next is read
+        written: Future | None = None  # each file is written while the next is read
         for recording in session.progress.recordings:
             if (frame := sample_frame(session, recording)) is not None:
                 absent = [pl.lit(None, pl.Float32).alias(name) for name in columns if name not in frame]
