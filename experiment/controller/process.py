@@ -7,8 +7,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
+
+import psutil
 
 from experiment.controller.codes import Phase
 from experiment.controller.placement import Placed
@@ -28,6 +31,8 @@ START_UP_S = 60.0
 ENGINE_SILENCE_S = 1.0
 TICKS_BETWEEN_CHECKS = 10
 ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+
+_watched = cache(psutil.Process)
 
 
 def control(
@@ -65,8 +70,12 @@ def control(
 
 
 def _engine_lives() -> bool:
+    """A killed process loses its memory at once, but may take 100 ms to be gone."""
     engine = multiprocessing.parent_process()
-    return engine is not None and engine.is_alive()
+    try:
+        return engine is not None and engine.is_alive() and _watched(engine.pid).memory_info().rss > 0
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _await_running(device: Device, mailbox: Record) -> None:

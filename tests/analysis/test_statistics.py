@@ -91,7 +91,7 @@ def test_conditions_done_by_different_people_are_not_paired(tmp_path):
     groups = {one = {conditions = ["Manual"]}, two = {conditions = ["wHSC"]}}
     hypotheses = [
         {name = "H", metrics = ["completion_time_s"], lower = "Manual", higher = "wHSC"},
-        {name = "Misspelt", metrics = ["tiem"], lower = "Manual", higher = "wHSC"},
+        {name = "Unguided", metrics = ["max_conflict_force_n"], lower = "Manual", higher = "wHSC"},
     ]
     """
     cohort, results, _ = analysed(tmp_path, LINE + protocol, 6)
