@@ -87,7 +87,7 @@ def test_groups_that_share_conditions_get_a_mixed_anova(tmp_path):
 
 def test_conditions_done_by_different_people_are_not_paired(tmp_path):
     protocol = """
-    conditions = {Manual = {}, wHSC = {}}
+    conditions = {Manual = {guidance.enabled = false}, wHSC = {}}
     groups = {one = {conditions = ["Manual"]}, two = {conditions = ["wHSC"]}}
     hypotheses = [
         {name = "H", metrics = ["completion_time_s"], lower = "Manual", higher = "wHSC"},
