@@ -67,6 +67,9 @@ def control(
                 "munin: The engine died, and the forces are off. Carry on with `munin run --resume`.",
                 file=sys.stderr,
             )
+    finally:  # the device is closed, and an exception during the exit would only print a traceback
+        for number in ENDING_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _engine_lives() -> bool:
