@@ -21,7 +21,8 @@ SOURCES = (
     "experiment/learning/forward.py",
     "experiment/learning/recognition.py",
     "hardware/device.py",
-    "hardware/physics.py",
+    "hardware/limits.py",
+    "hardware/emulator/physics.py",
 )
 
 Function = TypeVar("Function", bound=Callable)

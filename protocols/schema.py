@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from protocols.analysis import Analysis, Hypothesis
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.fields import NonNegative, Positive, Table, explain
@@ -59,26 +60,6 @@ class Safety(Table):
 class Forms(Table):
     before: tuple[str, ...] = Field(("consent", "intake"), max_length=10)
     after: tuple[str, ...] = Field((), max_length=10)
-
-
-class Analysis(Table):
-    filter_hz: Positive = Field(10.0, le=100)
-    filter_order: int = Field(4, ge=1, le=8, strict=True)
-    reversal_travel_m: Positive = 1e-4
-    max_gap_s: Positive = 0.005
-    alpha: Positive = Field(0.05, lt=0.5)
-    order_pair: tuple[str, str] | None = None
-    """The two conditions whose order of execution is analysed."""
-
-
-class Hypothesis(Table):
-    """Each metric is lower in one condition than in another."""
-
-    name: str
-    text: str = ""
-    metrics: tuple[str, ...] = Field(min_length=1)
-    lower: str
-    higher: str
 
 
 class Protocol(Condition):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import tomlkit
 
+from experiment.engine.creation import create_study
 from experiment.engine.design import Design
-from experiment.engine.founding import create_study
 from experiment.storage.samples import all_attempts
 from protocols import source
 from protocols.schema import validate

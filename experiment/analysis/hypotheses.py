@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from protocols.schema import Hypothesis
+from protocols.analysis import Hypothesis
 
 AS_PREDICTED = "as predicted"
 OPPOSITE = "opposite to the prediction"

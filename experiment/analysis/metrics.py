@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from protocols.schema import Analysis
+    from protocols.analysis import Analysis
 
 Samples = Mapping[str, np.ndarray] | np.ndarray  # columns by name, or the controller's sample records
 

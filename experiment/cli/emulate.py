@@ -24,8 +24,8 @@ def emulate(
     import contextlib
     import signal
 
+    from hardware.emulator.faults import parse_order
     from hardware.errors import DeviceError
-    from hardware.faults import parse_order
 
     orders = [f"delay {delay_ms:g}", f"loss {loss:g}", f"corrupt {corrupt:g}", *(fault or ())]
     for order in orders:
@@ -33,8 +33,8 @@ def emulate(
     if log and log.exists():
         raise DeviceError(f"{log} already exists. Give --log a new file.")
 
-    from hardware.emulator import Emulator
-    from hardware.serving import Loopback, Terminal, serve
+    from hardware.emulator.munin import Emulator
+    from hardware.emulator.serving import Loopback, Terminal, serve
 
     emulator = Emulator(rate_hz, seed)
     for order in orders:

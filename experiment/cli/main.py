@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from experiment.cli import compare, console, emulate, learn, replay, results, sessions, sheet, simulation, studies
+from experiment.cli import (
+    compare,
+    console,
+    data,
+    emulate,
+    learn,
+    replay,
+    results,
+    score,
+    sessions,
+    sheet,
+    simulation,
+    status,
+    studies,
+)
 from experiment.errors import Refusal
 from experiment.learning.errors import LearningError
 from hardware.errors import DeviceError
@@ -20,7 +34,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (sessions, console, studies, results, replay, simulation, compare, learn, sheet, emulate):
+for module in (
+    sessions,
+    console,
+    studies,
+    status,
+    data,
+    results,
+    score,
+    replay,
+    simulation,
+    compare,
+    learn,
+    sheet,
+    emulate,
+):
     for command in module.COMMANDS:
         app.command()(command)
 

@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from experiment.cli.options import Device, Json, Port, StudyFolder
 from experiment.cli.progress import tracked, warn
+from experiment.cli.request import Request
 from experiment.errors import Refusal
-from experiment.lab.request import Request
 
 Operator = Annotated[Literal["hand", "mouse", "virtual"] | None, Option(help="Default: the study's.")]
 Headless = Annotated[bool, Option("--headless", help="No window. For the virtual operator only.")]
@@ -36,7 +36,7 @@ def demo(
 ) -> None:
     """Do a short session with the mouse, then get its CSVs and report."""
     from experiment.display.screens import screen_is_available
-    from experiment.engine.founding import create_study
+    from experiment.engine.creation import create_study
 
     folder = study or Path("data") / f"demo-{datetime.now():%Y%m%d-%H%M%S}"
     opened = create_study(folder, "demo")
@@ -84,7 +84,7 @@ def run(
         for each in sessions:
             if each.kind == "participant" and each.status == "in_progress":
                 warn(f"Subject {each.subject} is unfinished. This starts somebody else; --resume would carry on.")
-    from experiment.lab.session import resume_session, start_session
+    from experiment.cli.running import resume_session, start_session
 
     session = resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot)
     print(quality_text(session_summary(session)))
@@ -105,7 +105,7 @@ def practice(
     from experiment.storage.study import Study
 
     opened = Study(study)
-    from experiment.lab.rounds import practise
+    from experiment.cli.practice import practise
 
     practise(opened, Request(device, port, operator, screen=screen, windowed=windowed), condition)
 
@@ -127,9 +127,9 @@ def teach(
 
     opened, file = Study(study), out or study / "demonstrations.csv"
     request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
-    from experiment.lab import rounds
+    from experiment.cli.practice import record_demonstrations
 
-    if count := rounds.teach(opened, request, file, repetitions):
+    if count := record_demonstrations(opened, request, file, repetitions):
         print(f'{file} has {count} demonstrations. To guide by them, set demonstrations = "{file.name}" under [model].')
     else:
         print("No demonstration was completed.")
@@ -145,9 +145,9 @@ def doctor(
     from experiment.storage.study import Study
 
     opened = Study(study) if study else None
-    from experiment.lab.equipment import preflight
+    from experiment.cli.equipment import run_preflight
 
-    findings = preflight(opened, Request(device, port))
+    findings = run_preflight(opened, Request(device, port))
     ready = all(each.result != "failed" for each in findings)
     if as_json:
         print(json.dumps({"ok": ready, "checks": [each._asdict() for each in findings]}, indent=2))

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from experiment.cli import options
+from experiment.cli.request import Request
 from experiment.errors import Refusal
-from experiment.lab.request import Request
 from experiment.outputs import refuse_existing_file
 
 
@@ -22,9 +22,9 @@ def underlay(
         raise Refusal(f"The underlay is a PDF. Give a name that ends in .pdf, not {out}.")
     refuse_existing_file(out)
 
-    from experiment.lab.calibrating import sheet_for
+    from experiment.cli.calibrating import sheet_for
     from experiment.outputs import appearing_whole
-    from hardware.underlay import underlay_pdf
+    from hardware.camera.underlay import underlay_pdf
 
     protocol = study.protocol()
     content = underlay_pdf(sheet_for(protocol))
@@ -50,7 +50,7 @@ def calibrate(
 
     study = Study(folder)
 
-    from experiment.lab import calibrating
+    from experiment.cli import calibrating
 
     calibrating.calibrate(study, Request(device, port), only, camera, click)
 

@@ -23,7 +23,7 @@ def simulate(
     exists = (study / JOURNAL).exists()
     if exists and protocol:
         raise Refusal(f"{study} has its protocol already. Leave out --protocol, or choose a new folder.")
-    from experiment.engine.founding import create_study
+    from experiment.engine.creation import create_study
     from experiment.simulation import cohort
 
     opened = Study(study) if exists else create_study(study, protocol or "thesis", seed)

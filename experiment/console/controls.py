@@ -2,8 +2,8 @@
 
 from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 
-from experiment.console import chores
-from experiment.console.desk import Desk
+from experiment.console import study_actions
+from experiment.console.context import Context
 from experiment.console.sheets import Sheet
 from experiment.console.widgets import Card, Choice, button, clock, column, label, line, passage, restyle
 from experiment.engine.remote import Message
@@ -11,7 +11,7 @@ from experiment.storage.journal import Entry
 from experiment.storage.progress import Attempt, Progress
 
 LOGGED = {
-    "sitting_began": "Sitting began",
+    "sitting_began": "SessionFlow began",
     "sitting_ended": "{cause}",
     "note": "Note: {text}",
     "forces_stopped": "{cause}",
@@ -40,8 +40,8 @@ def trial_name(attempt: Attempt) -> str:
 class Holds(Card):
     """Pause, re-arm and leave, which practice has too."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._link, self._pausing = desk, desk.link, False
+    def __init__(self, context: Context) -> None:
+        self._context, self._link, self._pausing = context, context.link, False
         self._pause, self._arm = button("Pause", self._ask_pause), button("Re-arm…", self._ask_arm)
         self._leave = button("Cancel the start", self._ask_leave)
         super().__init__("", grid(self._pause, self._arm), self._leave)
@@ -67,7 +67,7 @@ class Holds(Card):
 
     def _ask_arm(self) -> None:
         link, cause, stops = self._link, self._link.status["held"], self._link.stops
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 "Turn the forces back on?",
                 label(cause, "remark"),
@@ -83,7 +83,7 @@ class Holds(Card):
         if not (link.status and link.subject) or link.status["complete"]:
             link.leave()
             return
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 "End this sitting?",
                 label("The participant's window closes. Everything so far is saved, and the session can be resumed."),
@@ -95,19 +95,19 @@ class Holds(Card):
 
 
 class Controls(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._desk, self._link, self._progress = desk, desk.link, Progress()
+        self._context, self._link, self._progress = context, context.link, Progress()
         self._void, self._skip = button("Void and repeat…", self._ask_void), button("Skip the trial…", self._ask_skip)
         self._train = button("More training…", self._ask_training)
-        self._withdraw = button("Withdraw…", lambda: chores.ask_withdrawal(desk, desk.link.subject or 0))
-        self._backup = button("Back up…", lambda: chores.ask_backup(desk))
+        self._withdraw = button("Withdraw…", lambda: study_actions.ask_withdrawal(context, context.link.subject or 0))
+        self._backup = button("Back up…", lambda: study_actions.ask_backup(context))
         self._log, self._note = passage("Log"), line("Note", "A note, then Enter. No names.")
         self._note.returnPressed.connect(self._send_note)
         self._sent_note = ""
         buttons = grid(self._void, self._skip, self._train, self._backup, self._withdraw)
         self.setLayout(column(Card("", buttons), Card("Log", self._log, self._note)))
-        desk.link.answered.connect(self._heard)
+        context.link.answered.connect(self._heard)
 
     def show_journal(self, progress: Progress, entries: list[Entry]) -> None:
         if not entries:  # a draft must not land in the next person's journal
@@ -124,8 +124,8 @@ class Controls(QWidget):
         self._void.setEnabled(live and bool(self._voidable()))
         self._skip.setEnabled(live and self._trial() is not None)
         self._train.setEnabled(live and self._may_train())
-        self._withdraw.setEnabled(known and not self._desk.job)
-        self._backup.setEnabled(not self._desk.job)
+        self._withdraw.setEnabled(known and not self._context.job)
+        self._backup.setEnabled(not self._context.job)
         self._note.setReadOnly(not known)  # disabling it would pass the focus, and what is typed, to a button
 
     def _under_way(self) -> Attempt | None:
@@ -153,7 +153,7 @@ class Controls(QWidget):
             (f"Attempt {each.number}: {trial_name(each)}, {each.outcome.replace('pending', 'under way')}", each.number)
             for each in self._voidable()
         )
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 "Void an attempt",
                 label("It stays in the data but leaves the analysis, and its trial is done again."),
@@ -170,7 +170,7 @@ class Controls(QWidget):
         if not ((trial := self._trial()) and self._progress.ordered):
             return
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 f"Skip {trial_name(self._progress.ordered)}?",
                 label("It will be missing from this person's data."),
@@ -183,7 +183,7 @@ class Controls(QWidget):
         )
 
     def _ask_training(self) -> None:
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 "Add a round of training?",
                 label("Every path is done once more before the first set."),

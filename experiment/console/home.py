@@ -4,8 +4,8 @@ from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
-from experiment.console import chores
-from experiment.console.desk import Desk
+from experiment.console import study_actions
+from experiment.console.context import Context
 from experiment.console.reading import ending, place
 from experiment.console.setup import Preflight, Setup
 from experiment.console.starter import Starter
@@ -34,9 +34,9 @@ def subject_row(each: dict[str, Any]) -> list[object]:
 
 
 class Home(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._summaries: list[dict[str, Any]] = []
         self._wanted: int | None = None  # the subject to select once the study has been read again
         self._fault, self._standing = label(role="remark"), label("Subjects", "heading", wrap=False)
@@ -44,11 +44,11 @@ class Home(QWidget):
         self._balance, self._balanced = Table("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
         self._balance.setSelectionMode(Table.SelectionMode.NoSelection)
         self._quality, self._verdict = passage("Quality"), label("Quality", "heading")
-        self._setup = setup = Setup(desk)
-        self._starter, self._preflight = Starter(desk, setup), Preflight(desk, setup)
+        self._setup = setup = Setup(context)
+        self._starter, self._preflight = Starter(context, setup), Preflight(context, setup)
         self._withdraw = button("Withdraw…", self._ask_withdrawal)
-        self._amend = button("Amend…", lambda: chores.ask_amendment(desk, setup.device, setup.operator))
-        self._backup = button("Back up…", lambda: chores.ask_backup(desk))
+        self._amend = button("Amend…", lambda: study_actions.ask_amendment(context, setup.device, setup.operator))
+        self._backup = button("Back up…", lambda: study_actions.ask_backup(context))
 
         subjects = Card("", row(self._standing, None, self._withdraw, self._amend, self._backup), self._subjects)
         below = panel(row(Card("", self._verdict, self._quality), Card("", self._balanced, self._balance)))
@@ -57,9 +57,9 @@ class Home(QWidget):
         side.setFixedWidth(SIDE_WIDTH)
         self.setLayout(row(column(self._fault, subjects, below), side, margin=12))
         self._subjects.itemSelectionChanged.connect(self._review)
-        desk.read.connect(self._show)
-        desk.changed.connect(self._review)
-        desk.link.ended.connect(self._after_session)
+        context.read.connect(self._show)
+        context.changed.connect(self._review)
+        context.link.ended.connect(self._after_session)
         self._show()
 
     @property
@@ -68,25 +68,25 @@ class Home(QWidget):
         return self._summaries[items[0].row()] if items else None
 
     def _after_session(self, name: str, failure: str) -> None:
-        desk, title = self._desk, "The session stopped" if name else "The session did not start"
+        context, title = self._context, "The session stopped" if name else "The session did not start"
         if failure:
-            desk.sheets.tell(title, failure)
+            context.sheets.tell(title, failure)
         if name.startswith("sub-"):
             subject = self._wanted = int(name.removeprefix("sub-"))
-            if not (failure or desk.job):
-                desk.background.run(
-                    lambda: ending(desk.study, subject),
-                    lambda cause: desk.sheets.tell(f"Subject {subject} is unfinished", cause) if cause else None,
-                    lambda fault: desk.sheets.tell(title, fault),
+            if not (failure or context.job):
+                context.background.run(
+                    lambda: ending(context.study, subject),
+                    lambda cause: context.sheets.tell(f"Subject {subject} is unfinished", cause) if cause else None,
+                    lambda fault: context.sheets.tell(title, fault),
                 )
-        desk.overview = None  # nothing may start from the old one
-        desk.changed.emit()
-        desk.refresh()
+        context.overview = None  # nothing may start from the old one
+        context.changed.emit()
+        context.refresh()
 
     def _show(self) -> None:
-        overview = self._desk.overview
-        self._fault.setText(self._desk.fault)
-        self._fault.setVisible(bool(self._desk.fault))
+        overview = self._context.overview
+        self._fault.setText(self._context.fault)
+        self._fault.setVisible(bool(self._context.fault))
         if overview:
             wanted, self._wanted = self._wanted or (self._selected or {}).get("subject"), None
             self._subjects.clearSelection()
@@ -113,7 +113,7 @@ class Home(QWidget):
         )
 
     def _review(self) -> None:
-        desk, selected = self._desk, self._selected
+        context, selected = self._context, self._selected
         concerns = bool(selected and selected["concerns"])
         self._quality.setPlainText(
             quality_text(selected).replace("\n  ", "\n") if selected else "Nobody has taken part yet."
@@ -121,11 +121,11 @@ class Home(QWidget):
         self._verdict.setText("Quality: check this before they leave" if concerns else "Quality")
         restyle(self._verdict, "tone", "warning" * concerns)
         self._starter.select(selected["subject"] if selected else None)
-        self._withdraw.setEnabled(desk.idle and selected is not None and not selected["erased"])
-        self._amend.setEnabled(desk.idle and bool(desk.overview and desk.overview.summary["frozen"]))
-        self._backup.setEnabled(desk.idle)
-        self._preflight.button.setEnabled(desk.idle and desk.overview is not None)
+        self._withdraw.setEnabled(context.idle and selected is not None and not selected["erased"])
+        self._amend.setEnabled(context.idle and bool(context.overview and context.overview.summary["frozen"]))
+        self._backup.setEnabled(context.idle)
+        self._preflight.button.setEnabled(context.idle and context.overview is not None)
 
     def _ask_withdrawal(self) -> None:
         if selected := self._selected:
-            chores.ask_withdrawal(self._desk, selected["subject"], selected["status"] == "withdrawn")
+            study_actions.ask_withdrawal(self._context, selected["subject"], selected["status"] == "withdrawn")

@@ -4,8 +4,8 @@ import math
 
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
+from experiment.console.context import Context
 from experiment.console.controls import Controls, Holds
-from experiment.console.desk import Desk
 from experiment.console.link import PRACTICE
 from experiment.console.plots import CorridorPlot, ForcePlot
 from experiment.console.reading import Stage, read_session
@@ -44,9 +44,9 @@ class Tile(Card):
 
 
 class Live(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._desk, self._link = desk, desk.link
+        self._context, self._link = context, context.link
         self.session: Session | None = None
         self._stage: Stage | None = None
         self._signs: list[object] | None = None  # of the status when the journal was last read
@@ -58,7 +58,7 @@ class Live(QWidget):
         self._banner.box.setSpacing(5)
         self._tiles = {name: Tile(name) for name in ("Trials", "Wall hits", "Time left", "Loop", "Link", "Camera")}
         self._corridor, self._forces = CorridorPlot(), ForcePlot()
-        self._holds, self._controls, self._tuning = Holds(desk), Controls(desk), Tuning(desk.link)
+        self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
 
         tiles, forces = row(*self._tiles.values()), Card("", self._forces.legend, self._forces)
         for index, stretch in enumerate((4, 4, 4, 6, 5, 5)):
@@ -78,7 +78,7 @@ class Live(QWidget):
         self._link.ended.connect(self._forget)
 
     def _attached(self) -> None:
-        desk, name, subject = self._desk, self._link.name, self._link.subject
+        context, name, subject = self._context, self._link.name, self._link.subject
 
         def keep(stage: Stage) -> None:
             if name == self._link.name:
@@ -86,8 +86,10 @@ class Live(QWidget):
                 self._tuning.offer(stage.protocol)
                 self._forces.limit(stage.protocol.safety.max_force_n)
 
-        desk.background.run(
-            lambda: Stage.of(desk.study, subject), keep, lambda why: desk.sheets.tell("The corridor is not shown", why)
+        context.background.run(
+            lambda: Stage.of(context.study, subject),
+            keep,
+            lambda why: context.sheets.tell("The corridor is not shown", why),
         )
 
     def _forget(self) -> None:
@@ -97,7 +99,7 @@ class Live(QWidget):
     def _heard(self, reply: Message) -> None:
         self._signs = None
         if "refused" in reply and reply["to"] != "tune":
-            self._desk.sheets.tell("That was not done", reply["refused"])
+            self._context.sheets.tell("That was not done", reply["refused"])
 
     def _review(self) -> None:
         status, practice = self._link.status, self._link.name == PRACTICE
@@ -135,7 +137,7 @@ class Live(QWidget):
             self._reading = False
 
         self._reading, self._signs = True, signs
-        self._desk.background.run(lambda: read_session(self._desk.study, subject), keep, give_up)
+        self._context.background.run(lambda: read_session(self._context.study, subject), keep, give_up)
 
     def _state(self, status: Message) -> tuple[str, str, str]:
         """A headline, its detail and its tone."""

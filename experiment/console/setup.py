@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QWidget
 from serial.tools.list_ports import comports
 
 from experiment.console.background import MUNIN, PREFIX, PYTHON, spawn
-from experiment.console.desk import Desk
+from experiment.console.context import Context
 from experiment.console.style import AMBER, GREEN, INK, RED
 from experiment.console.widgets import Card, Choice, button, form, label, passage, row
 
@@ -29,9 +29,9 @@ def find_equipment() -> tuple[list[list[int]], list[str]]:
 class Setup(QWidget):
     changed = pyqtSignal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._usual: tuple[str, str | None] | None = None
         self._device = Choice((name, name) for name in sorted(entry_points(group="munin.devices").names))
         self._port, self._operator, self._speed, self._screen = Choice(), Choice(OPERATORS), Choice(SPEEDS), Choice()
@@ -43,7 +43,7 @@ class Setup(QWidget):
         self._device.currentIndexChanged.connect(self._fit_operator)
         for choice in fields.values():
             choice.currentTextChanged.connect(self._review)
-        desk.read.connect(self._follow_study)
+        context.read.connect(self._follow_study)
         if isinstance(app := QGuiApplication.instance(), QGuiApplication):
             app.screenAdded.connect(self._look)
             app.screenRemoved.connect(self._look)
@@ -83,7 +83,7 @@ class Setup(QWidget):
         return (self.device, self.operator) == ("mock", "virtual")
 
     def _look(self) -> None:
-        self._desk.background.run(find_equipment, lambda found: self._offer(*found), lambda _: self._offer([], []))
+        self._context.background.run(find_equipment, lambda found: self._offer(*found), lambda _: self._offer([], []))
 
     def _offer(self, screens: list[list[int]], ports: list[str]) -> None:
         picked, typed, own = self._screen.currentData(), self._port.currentText(), self.screen()
@@ -94,7 +94,7 @@ class Setup(QWidget):
         ]
         self._screen.offer([*options, ("A window", WINDOWED), ("None (virtual only)", HEADLESS)])
         others = [f"--screen={number}" for number, screen in enumerate(screens) if screen[:2] != corner]
-        wanted = f"--screen={self._desk.overview.protocol.setup.screen}" if self._desk.overview else None
+        wanted = f"--screen={self._context.overview.protocol.setup.screen}" if self._context.overview else None
         self._screen.pick(wanted if wanted in others else others[0] if others else WINDOWED)
         if picked in (*others, HEADLESS):
             self._screen.pick(picked)
@@ -102,7 +102,7 @@ class Setup(QWidget):
         self._port.setEditText(typed)
 
     def _follow_study(self) -> None:
-        if (overview := self._desk.overview) and (usual := (overview.driver, overview.operator)) != self._usual:
+        if (overview := self._context.overview) and (usual := (overview.driver, overview.operator)) != self._usual:
             self._usual = usual
             self._device.pick(overview.driver)
             self._fit_operator()
@@ -115,21 +115,21 @@ class Setup(QWidget):
     def _review(self) -> None:
         self._form.setRowVisible(self._port, self.device != "mock")
         self._form.setRowVisible(self._speed, self._hurries())
-        setup = self._desk.overview.protocol.setup if self._desk.overview else None
+        setup = self._context.overview.protocol.setup if self._context.overview else None
         if typed := self._port.lineEdit():
             typed.setPlaceholderText(setup.port if setup and setup.device == self.device else None)
         self.changed.emit()
 
 
 class Preflight(Card):
-    def __init__(self, desk: Desk, setup: Setup) -> None:
-        self._desk, self._setup = desk, setup
+    def __init__(self, context: Context, setup: Setup) -> None:
+        self._context, self._setup = context, setup
         self._checked: list[str] = []
         self._verdict, self._findings = label(role="heading"), passage("Findings")
         self.button = button("Run pre-flight", self._run)
         super().__init__("", row(self._verdict, self.button), self._findings)
         setup.changed.connect(self._review)
-        desk.link.ended.connect(self._forget)
+        context.link.ended.connect(self._forget)
 
     def _review(self) -> None:
         if self._checked != self._setup.device_options():
@@ -146,7 +146,7 @@ class Preflight(Card):
 
     def _run(self) -> None:
         self._checked = self._setup.device_options()
-        process = spawn(*MUNIN, "doctor", self._desk.study.folder, "--json", *self._checked)
+        process = spawn(*MUNIN, "doctor", self._context.study.folder, "--json", *self._checked)
         self._say("Checking…", "Keep your hands off the handle.")
         stopped = threading.Event()
 
@@ -154,16 +154,16 @@ class Preflight(Card):
             stopped.set()
             process.terminate()
 
-        self._desk.set_job("Checking…", abort)
+        self._context.set_job("Checking…", abort)
 
         def work() -> tuple[str, str]:
             printed, complaint = process.communicate()
             return printed, "The check was stopped." if stopped.is_set() else complaint
 
-        self._desk.background.run(work, lambda said: self._show(*said), lambda why: self._show("", why))
+        self._context.background.run(work, lambda said: self._show(*said), lambda why: self._show("", why))
 
     def _show(self, printed: str, complaint: str) -> None:
-        self._desk.set_job("")
+        self._context.set_job("")
         if not printed:
             self._say("Not checked", complaint.removeprefix(PREFIX))
             return

@@ -4,7 +4,7 @@ from typing import Any
 
 from PyQt6.QtWidgets import QCheckBox
 
-from experiment.console.desk import Desk
+from experiment.console.context import Context
 from experiment.console.setup import Setup
 from experiment.console.sheets import Sheet
 from experiment.console.widgets import Card, Part, button, label, restyle, row
@@ -17,8 +17,8 @@ COUNTS_AS = {
 
 
 class Starter(Card):
-    def __init__(self, desk: Desk, setup: Setup) -> None:
-        self._desk, self._setup = desk, setup
+    def __init__(self, context: Context, setup: Setup) -> None:
+        self._context, self._setup = context, setup
         self._selected: int | None = None
         self._title, self._order, self._remark = label(role="title"), label(role="muted"), label(role="remark")
         self._pilot = QCheckBox("Pilot: no row, and not analysed")
@@ -26,9 +26,9 @@ class Starter(Card):
         self._practice = button("Practice", self._practise)
         buttons = row(self._practice, self._start)
         super().__init__("", self._remark, self._resume, self._title, self._order, setup, self._pilot, buttons)
-        for signal in (desk.read, desk.changed, setup.changed, self._pilot.toggled):
+        for signal in (context.read, context.changed, setup.changed, self._pilot.toggled):
             signal.connect(self._review)
-        desk.link.ended.connect(self._after_session)
+        context.link.ended.connect(self._after_session)
         self._review()
 
     def select(self, subject: int | None) -> None:
@@ -44,7 +44,7 @@ class Starter(Card):
     @property
     def _unfinished(self) -> dict[str, Any] | None:
         """The one selected in the table, or else the latest."""
-        unfinished = self._desk.overview.unfinished if self._desk.overview else []
+        unfinished = self._context.overview.unfinished if self._context.overview else []
         return max(unfinished, key=lambda each: (each["subject"] == self._selected, each["subject"]), default=None)
 
     def _after_session(self, name: str) -> None:
@@ -53,12 +53,12 @@ class Starter(Card):
             self._pilot.setChecked(False)
 
     def _review(self) -> None:
-        overview, unfinished, setup = self._desk.overview, self._unfinished, self._setup
-        free = bool(overview) and self._desk.idle and setup.found
+        overview, unfinished, setup = self._context.overview, self._unfinished, self._setup
+        free = bool(overview) and self._context.idle and setup.found
         self._start.setEnabled(free and (setup.operator == "virtual" or not setup.headless))
         self._practice.setEnabled(free and not setup.headless)
         self._pilot.setEnabled(setup.operator != "virtual")
-        setup.setEnabled(self._desk.idle)
+        setup.setEnabled(self._context.idle)
         restyle(self._start, "role", "" if unfinished else "primary")
         self._remark.setVisible(bool(unfinished))
         self._resume.setVisible(bool(unfinished))
@@ -75,7 +75,7 @@ class Starter(Card):
         self._order.setText(overview.places[self._kind] if overview else "")
 
     def _ask(self) -> None:
-        overview, setup, kind = self._desk.overview, self._setup, self._kind
+        overview, setup, kind = self._context.overview, self._setup, self._kind
         assert overview
         subject = overview.summary["next"]["subject"]
         arguments = [f"--subject={subject}", f"--operator={setup.operator}", *["--pilot"] * (kind == "pilot")]
@@ -89,14 +89,14 @@ class Starter(Card):
         other = QCheckBox("This is somebody else")
         if numbers := ", ".join(str(each["subject"]) for each in overview.unfinished):
             parts += [label(f"Unfinished: subject {numbers}. For the same person, cancel and resume.", "remark"), other]
-        self._desk.sheets.ask(
+        self._context.sheets.ask(
             Sheet(
                 f"Start subject {subject}?",
                 *parts,
                 verb="Start",
                 then=lambda: self._launch("run", *arguments),
                 ready=lambda: other.isChecked() or not numbers,
-                current=lambda: self._desk.idle,
+                current=lambda: self._context.idle,
             )
         )
 
@@ -113,8 +113,8 @@ class Starter(Card):
         self._launch("practice", f"--operator={setup.operator}", *setup.device_options(), *setup.screen_options())
 
     def _launch(self, command: str, *options: str) -> None:
-        folder = self._desk.study.folder
+        folder = self._context.study.folder
         try:
-            self._desk.link.start([command, str(folder), *options])
+            self._context.link.start([command, str(folder), *options])
         except OSError as error:
-            self._desk.sheets.tell("The session did not start", f"Cannot write to {folder}: {error.strerror}.")
+            self._context.sheets.tell("The session did not start", f"Cannot write to {folder}: {error.strerror}.")

@@ -6,7 +6,7 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from experiment.console.background import Background, munin
-from experiment.console.desk import Desk
+from experiment.console.context import Context
 from experiment.console.home import Home
 from experiment.console.link import PRACTICE
 from experiment.console.live import Live
@@ -22,7 +22,7 @@ class Window(QWidget):
     def __init__(self, study: Study | None) -> None:
         super().__init__()
         self._background, self._job = Background(self), ""
-        self._desk: Desk | None = None
+        self._context: Context | None = None
         self._title, self._place = label("Munin", "title", wrap=False), label(role="muted", wrap=False)
         self._badge = named(label(role="badge", wrap=False), "Badge")
         self._stop = button("Stop forces (F12)", self.stop_forces, "stop")
@@ -47,11 +47,11 @@ class Window(QWidget):
         self._review()
 
     def stop_forces(self) -> None:
-        if self._desk:
-            self._desk.link.patrol()  # a session may have begun since the last look
-            self._desk.link.stop()
-            if self._desk.abort:
-                self._desk.abort()
+        if self._context:
+            self._context.link.patrol()  # a session may have begun since the last look
+            self._context.link.stop()
+            if self._context.abort:
+                self._context.abort()
 
     def _header(self) -> QFrame:
         names = column(self._title, self._place)
@@ -75,40 +75,40 @@ class Window(QWidget):
 
     def _adopt(self, study: Study) -> None:
         self._job = ""
-        if self._desk:
-            for old in (self._home, self._live, self._desk):
+        if self._context:
+            for old in (self._home, self._live, self._context):
                 old.deleteLater()
-        desk = self._desk = Desk(self, study, self.sheets)
-        self._home: Home = Home(desk)
-        self._live: Live = Live(desk)
+        context = self._context = Context(self, study, self.sheets)
+        self._home: Home = Home(context)
+        self._live: Live = Live(context)
         self._pages.addWidget(self._home)
         self._pages.addWidget(self._live)
-        for signal in (desk.read, desk.changed, desk.link.changed):
+        for signal in (context.read, context.changed, context.link.changed):
             signal.connect(self._review)
-        desk.refresh()
-        desk.link.patrol()
+        context.refresh()
+        context.link.patrol()
         self._review()
 
     def _review(self) -> None:
-        desk = self._desk
-        busy = bool(desk and desk.link.busy)
-        self._stop.setEnabled(busy or bool(desk and desk.abort))
+        context = self._context
+        busy = bool(context and context.link.busy)
+        self._stop.setEnabled(busy or bool(context and context.abort))
         for each in (self._new, self._open):
             each.setVisible(not busy)
-            each.setEnabled(self._pages.isEnabled() and not self._job and (not desk or desk.idle))
+            each.setEnabled(self._pages.isEnabled() and not self._job and (not context or context.idle))
         self._badge.setText(badge := self._marks())
         self._badge.setVisible(bool(badge))
-        if desk:
+        if context:
             self._pages.setCurrentWidget(self._live if busy else self._home)
-            title = (desk.overview.summary["title"] if desk.overview else "") or desk.study.folder.name
-            self._title.setText(f"Subject {desk.link.subject} · {title}" if desk.link.subject else title)
-            self._place.setText(str(desk.study.folder))
+            title = (context.overview.summary["title"] if context.overview else "") or context.study.folder.name
+            self._title.setText(f"Subject {context.link.subject} · {title}" if context.link.subject else title)
+            self._place.setText(str(context.study.folder))
 
     def _marks(self) -> str:
-        if not self._desk:
+        if not self._context:
             return self._job
-        link, session = self._desk.link, self._live.session
-        marks = [self._job, self._desk.job, "PRACTICE: not recorded" * (link.name == PRACTICE)]
+        link, session = self._context.link, self._live.session
+        marks = [self._job, self._context.job, "PRACTICE: not recorded" * (link.name == PRACTICE)]
         if session and session.kind != "participant":
             marks.append(session.kind.upper())
         if link.status.get("simulated_device") and "SIMULATED" not in marks:

@@ -7,7 +7,7 @@ import math
 
 from experiment.compiled import compiled
 from hardware.device import Record
-from hardware.physics import limited
+from hardware.limits import limited
 
 
 @compiled

@@ -7,7 +7,7 @@ from experiment.controller.curve import point
 from experiment.controller.records import POINTS, Completion
 from experiment.learning.recognition import SLIP, Recogniser, observe, reset
 from hardware.device import Record
-from hardware.physics import limited
+from hardware.limits import limited
 
 FADE_S = 0.3  # of the completing force
 GIVE_UP_S = 0.5

@@ -10,7 +10,7 @@ import numpy as np
 from experiment.controller.process import Hand, control
 from experiment.controller.rig import Rig
 from experiment.controller.shared import MAILBOX, RING, Shared
-from hardware.calibration import Placement
+from hardware.camera.calibration import Placement
 from hardware.device import Record
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError

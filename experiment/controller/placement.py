@@ -2,7 +2,7 @@
 
 import cmath
 
-from hardware.calibration import Placement
+from hardware.camera.calibration import Placement
 from hardware.device import READING, Device, Record, blank, overwrite
 
 

@@ -16,7 +16,7 @@ import psutil
 from experiment.controller.codes import Phase
 from experiment.controller.placement import Placed
 from experiment.controller.shared import RING, Shared
-from hardware.calibration import Placement
+from hardware.camera.calibration import Placement
 from hardware.device import COMMAND, READING, Device, Record, Status, blank, overwrite
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError

@@ -5,7 +5,7 @@ import math
 from experiment.compiled import compiled
 from experiment.controller.codes import Fault
 from hardware.device import WATCHDOG_US, Record, Status
-from hardware.physics import limited
+from hardware.limits import limited
 
 STALE_US = WATCHDOG_US - 5_000  # noticed a little early, so that the force is gone within the watchdog's time
 ROUNDING = 1 - 1e-6  # a command at the limit stays under it as float32

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hardware import physics
+from hardware.emulator import physics
 from protocols.condition import Guidance
 from protocols.schema import Safety
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from experiment.display.shapes import HEIGHT, WIDTH, Photo, Viewport
 from experiment.engine.screen import TaskView
-from hardware.calibration import Calibration
-from hardware.camera import Frame, open_camera
+from hardware.camera.calibration import Calibration
+from hardware.camera.capture import Frame, open_camera
+from hardware.camera.simulated import RenderedSheet, VideoFile
+from hardware.camera.video import Recorder
 from hardware.errors import DeviceError
-from hardware.standins import RenderedSheet, VideoFile
-from hardware.video import Recorder
 from protocols.geometry import outline
 from protocols.task import Task
 

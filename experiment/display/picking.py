@@ -10,8 +10,8 @@ from experiment.display.screens import require_screen
 from experiment.display.shapes import PAPER, RED, Box, Point, Rect, Shape, disc
 from experiment.display.typeface import Typeface
 from experiment.errors import Refusal
-from hardware.calibration import project
-from hardware.camera import Camera
+from hardware.camera.calibration import project
+from hardware.camera.capture import Camera
 
 BANNER = Rect(140, 4, 1000, 36)
 

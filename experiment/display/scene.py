@@ -10,7 +10,7 @@ from experiment.display import shapes as s
 from experiment.display.shapes import Box, Figure, Point, Rect, Shape, disc
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import TaskView
-from hardware.calibration import project
+from hardware.camera.calibration import project
 from protocols import geometry
 from protocols.task import Task
 from protocols.texts import Texts

@@ -16,7 +16,7 @@ from experiment.display.shapes import AMBER, Box, Rect, Shape
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
-from hardware.calibration import Calibration
+from hardware.camera.calibration import Calibration
 from protocols.task import Task
 from protocols.texts import Texts
 

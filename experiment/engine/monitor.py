@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from experiment.controller.codes import Phase
+from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, TaskView
-from experiment.engine.station import Station
 
 SHOWN = (
     "slave_x_m",
@@ -40,7 +40,7 @@ def _trace(frames: list[np.ndarray]) -> list[list[float]]:
 
 
 class Monitor:
-    def __init__(self, station: Station, rate_hz: float) -> None:
+    def __init__(self, station: FrameLoop, rate_hz: float) -> None:
         self._station, self._rate_hz = station, rate_hz
         self._ticks, self._first_t_s = 0, math.nan
         self._frames: list[np.ndarray] = []  # since the last status

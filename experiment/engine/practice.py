@@ -11,9 +11,9 @@ from experiment.controller.codes import Outcome
 from experiment.controller.plans import Plan
 from experiment.engine.checks import gain_fault
 from experiment.engine.design import Design
+from experiment.engine.frame_loop import Declined, FrameLoop
 from experiment.engine.monitor import Monitor
 from experiment.engine.remote import Message
-from experiment.engine.station import Declined, Station
 from experiment.errors import Refusal
 from experiment.references.training import Trained, train
 from protocols.condition import Condition
@@ -47,7 +47,7 @@ def switched(tuned: Condition, switches: dict[str, bool]) -> Condition:
 
 
 class Practice:
-    def __init__(self, design: Design, folder: Path, group: str, condition: str, station: Station) -> None:
+    def __init__(self, design: Design, folder: Path, group: str, condition: str, station: FrameLoop) -> None:
         self._design, self._folder, self._station = design, folder, station
         self._monitor = Monitor(station, design.protocol.setup.rate_hz)
         self._outcomes: Counter[Outcome] = Counter()

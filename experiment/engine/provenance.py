@@ -11,7 +11,7 @@ from typing import Any
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.storage.study import MODELS, Study, sha256_of
-from hardware.calibration import load_calibration
+from hardware.camera.calibration import load_calibration
 from protocols.schema import validate
 
 LIBRARIES = ("munin-experiment", "numpy", "numba", "psychopy", "pyarrow", "opencv-python", "pyserial")

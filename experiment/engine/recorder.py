@@ -7,7 +7,7 @@ import numpy as np
 
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
 from experiment.controller.plans import parameter_columns
-from experiment.engine.station import Station
+from experiment.engine.frame_loop import FrameLoop
 from experiment.storage.progress import Attempt, Block
 from experiment.storage.quality import measure_quality
 from experiment.storage.samples import SampleWriter, unfinished_attempt
@@ -29,7 +29,7 @@ def settle(session: Session, cause: str = "") -> None:
 
 
 class Recorder:
-    def __init__(self, session: Session, station: Station, video: bool) -> None:
+    def __init__(self, session: Session, station: FrameLoop, video: bool) -> None:
         self._session, self._station, self._video = session, station, video
         self._writer: SampleWriter | None = None
         self._name, self._ticks = "", 0

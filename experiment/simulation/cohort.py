@@ -7,9 +7,9 @@ from joblib import Parallel, delayed
 
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol, register_lock, session_lock
+from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.provenance import versions
-from experiment.engine.sitting import Sitting
-from experiment.engine.station import Station
+from experiment.engine.session_flow import SessionFlow
 from experiment.simulation.participant import Arm, VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.study import Study
@@ -37,9 +37,9 @@ def _sit(folder: Path, subject: int, seed: int) -> int:
     session = study.session(subject)
     design, arm = Design.of(session), Arm()
     rig = SimulatedRig(arm.shared.record, design.protocol.setup.rate_hz)
-    station = Station(rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False)
+    station = FrameLoop(rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False)
     with session_lock(study, session):
-        Sitting(study, session, design, station).run(
+        SessionFlow(study, session, design, station).run(
             versions=versions(), seed=study.seed, person_seed=seed, real_time=False
         )
     if not session.progress.complete:

@@ -13,7 +13,7 @@ from experiment.compiled import compiled
 from experiment.controller.codes import Phase
 from experiment.controller.records import record
 from hardware.device import Record
-from hardware.physics import limited
+from hardware.limits import limited
 
 THOUGHT_S = 0.01
 MEMORY = 1024  # thoughts; longer than any visual delay

@@ -13,7 +13,7 @@ from experiment.analysis.metrics import COLUMNS, Metrics, attempt_metrics
 from experiment.controller.codes import Outcome
 from experiment.controller.plans import Plan
 from experiment.engine.design import Design, schedule
-from experiment.engine.station import Station
+from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.tape import Tape
 from experiment.simulation.participant import Arm, Traits, VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
@@ -42,7 +42,7 @@ def rehearse(
     """A row per trial, like those of trials.csv. `measure` adds to it, from `columns` of the samples."""
     protocol, arm, tape = design.protocol, Arm(), Tape(*COLUMNS, *columns)
     rig = SimulatedRig(arm.shared.record, protocol.setup.rate_hz)
-    station = Station(rig, VirtualParticipant(arm, [seed, subject], traits=traits), protocol.texts, watched=False)
+    station = FrameLoop(rig, VirtualParticipant(arm, [seed, subject], traits=traits), protocol.texts, watched=False)
     station.observers.append(tape.observe)
     numbers, rows = itertools.count(1), []
     for block in schedule(protocol, slot, seed, subject):

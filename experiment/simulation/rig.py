@@ -12,8 +12,8 @@ from experiment.controller.tick import tick
 from experiment.errors import Refusal
 from experiment.simulation.hand import steer
 from hardware.device import COMMAND, READING, Record, blank
-from hardware.mock import Mock
-from hardware.physics import RUNNING_FROM_US, accept, new_machine, sense, step
+from hardware.drivers.mock import Mock
+from hardware.emulator.physics import RUNNING_FROM_US, accept, new_machine, sense, step
 
 CHUNK = 4096  # ticks; about what stays in the processor's cache
 BESIDE_CHUNK_S = 0.02

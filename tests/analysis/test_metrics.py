@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from experiment.analysis.metrics import attempt_metrics, low_pass, reversals
-from protocols.schema import Analysis
+from protocols.analysis import Analysis
 
 T_S = np.arange(4000) / 1000
 

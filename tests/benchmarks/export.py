@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from experiment.analysis.recordings import sample_frame
-from experiment.engine.founding import create_study
+from experiment.engine.creation import create_study
 from experiment.export.csv_files import write_samples
 from experiment.simulation.cohort import simulate
 

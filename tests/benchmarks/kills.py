@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.lab.kills import kill_and_resume
+from tests.sessions.kills import kill_and_resume
 from tests.studies import bundled, study_of
 
 for kills, speed, longest_s in ((100, 20, 0.8), (20, 1, 8.0)):

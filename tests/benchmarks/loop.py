@@ -17,7 +17,7 @@ from experiment.storage.samples import column_arrays, read_recording
 from tests.benchmarks.analysis import measured
 from tests.conftest import MUNIN, virtual_screen
 from tests.hardware.emulator_process import EmulatorProcess
-from tests.lab.running import Running
+from tests.sessions.running import Running
 from tests.studies import bundled, study_of
 
 SECONDS = 60

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gmr import GMM
 
-from experiment.engine.founding import create_study
+from experiment.engine.creation import create_study
 from experiment.references.reference import INPUTS
 from experiment.simulation.cohort import simulate
 from tests.controller.bench import Bench

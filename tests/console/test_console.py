@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from experiment.console.launch import Launch
-from experiment.engine.founding import create_study
+from experiment.engine.creation import create_study
 from experiment.engine.remote import Caller
 from experiment.storage.study import Study
 from tests.conftest import MUNIN

@@ -16,7 +16,7 @@ from experiment.display.scene import fitted
 from experiment.display.shapes import Viewport
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Form
-from hardware.calibration import project
+from hardware.camera.calibration import project
 from protocols.texts import Texts
 
 

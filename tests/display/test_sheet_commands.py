@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from experiment.cli.sheet import calibrate
-from experiment.engine.founding import create_study
+from experiment.engine.creation import create_study
 from experiment.errors import Refusal
-from hardware.calibration import load_calibration
+from hardware.camera.calibration import load_calibration
+from hardware.camera.sheet import Sheet
 from hardware.device import Status, Traits
 from hardware.drivers import DeviceChoice
-from hardware.sheet import Sheet
 from protocols.geometry import outline
 from tests.conftest import MUNIN
 from tests.display.driver import Driver

@@ -13,9 +13,9 @@ from experiment.display import layout, shapes
 from experiment.display.scene import fitted
 from experiment.display.screens import screen_is_available
 from experiment.engine.screen import Action, Form, Notice, Page, TaskView
-from hardware.calibration import project
-from hardware.sheet import Sheet
-from hardware.standins import TOOL, RenderedSheet
+from hardware.camera.calibration import project
+from hardware.camera.sheet import Sheet
+from hardware.camera.simulated import TOOL, RenderedSheet
 from protocols.geometry import outline
 from questionnaires.schema import Item, Questionnaire
 from tests.display.driver import Driver, wait_until

@@ -4,10 +4,10 @@ from contextlib import closing
 
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol
+from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Caller, Remote
 from experiment.engine.screen import Response
-from experiment.engine.sitting import Sitting
-from experiment.engine.station import Station
+from experiment.engine.session_flow import SessionFlow
 from experiment.simulation.participant import Arm, VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 
@@ -31,9 +31,9 @@ class Scripted:
         study.live_folder.mkdir(exist_ok=True)
         address = study.live_folder / "test.json"
         with closing(Remote(address)) as remote, closing(Caller(address)) as self.caller:
-            self.station = Station(SmallSteps(arm.shared.record, 1000), self, design.protocol.texts, True, remote)
+            self.station = FrameLoop(SmallSteps(arm.shared.record, 1000), self, design.protocol.texts, True, remote)
             self.script = script(self)
-            Sitting(study, self.session, design, self.station).run()
+            SessionFlow(study, self.session, design, self.station).run()
         assert next(self.script, "over") == "over", "the session ended before its script"
         self.progress = study.session(self.session.subject).progress  # as read back from the disk
 

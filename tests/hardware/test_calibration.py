@@ -5,12 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from hardware.calibration import Calibration, CameraMapping, Placement, load_calibration, save_calibration
+from hardware.camera.calibration import Calibration, CameraMapping, Placement, load_calibration, save_calibration
+from hardware.camera.fitting import fit_camera, fit_placement
+from hardware.camera.markers import find_markers
+from hardware.camera.sheet import Sheet
+from hardware.camera.underlay import underlay_pdf
 from hardware.errors import DeviceError
-from hardware.fitting import fit_camera, fit_placement
-from hardware.markers import find_markers
-from hardware.sheet import Sheet
-from hardware.underlay import underlay_pdf
 from protocols.geometry import outline
 from tests.display.puppet import FORK
 from tests.hardware.pictures import photograph, print_page

@@ -10,13 +10,13 @@ import numpy as np
 import psutil
 import pytest
 
-from hardware.calibration import Calibration
-from hardware.camera import Frame, open_camera
-from hardware.camera_check import check_camera
+from hardware.camera.calibration import Calibration
+from hardware.camera.capture import Frame, open_camera
+from hardware.camera.check import check_camera
+from hardware.camera.sheet import Sheet
+from hardware.camera.simulated import RenderedSheet
+from hardware.camera.video import Recorder, times_file
 from hardware.errors import DeviceError
-from hardware.sheet import Sheet
-from hardware.standins import RenderedSheet
-from hardware.video import Recorder, times_file
 from protocols.geometry import outline
 from tests.display.driver import wait_until
 from tests.display.puppet import FORK

@@ -10,8 +10,8 @@ import pytest
 
 from hardware import conformance, drivers
 from hardware.drivers import DeviceChoice
+from hardware.drivers.mock import Mock
 from hardware.errors import DeviceError
-from hardware.mock import Mock
 
 
 def test_the_mock_passes_every_check():

@@ -14,11 +14,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardware import haply
 from hardware.conformance import Bench, assert_conforms, command_of
-from hardware.drivers import DeviceChoice
+from hardware.drivers import DeviceChoice, haply
+from hardware.drivers.pantograph import pose_at
 from hardware.errors import DeviceError
-from hardware.pantograph import pose_at
 from tests.hardware.fake_haply import SPACING_M, FakeHaply, angles_at
 
 REST, PUSH = command_of(), command_of(fx_n=0.6, fy_n=-0.3, armed=1)

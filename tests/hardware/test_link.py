@@ -4,10 +4,10 @@ import math
 
 import pytest
 
-from hardware import frames, link
 from hardware.conformance import command_of
 from hardware.device import READING, Status, Traits, blank
-from hardware.emulator import Emulator
+from hardware.drivers import link, packets
+from hardware.emulator.munin import Emulator
 from hardware.errors import DeviceError
 
 PUSH = command_of(fx_n=1.0, fy_n=-0.5, armed=1)
@@ -89,8 +89,8 @@ def test_it_starts_up_and_then_pushes(rig):
 
 def test_a_reply_without_the_emulated_bit_is_a_real_munin(rig):
     def real(data):
-        flags, *rest = frames.REPLY_FRAME.fields.unpack_from(data, 3)
-        return frames.REPLY_FRAME.pack(flags & ~frames.EMULATED_BIT, *rest)
+        flags, *rest = packets.REPLY_FRAME.fields.unpack_from(data, 3)
+        return packets.REPLY_FRAME.pack(flags & ~packets.EMULATED_BIT, *rest)
 
     rig.tamper = real
     assert rig.open().link.traits == Traits("munin", 5.0, simulated=False, simulated_slave=False, watchdog=True)
@@ -211,7 +211,7 @@ def test_a_second_program_cannot_cut_in(rig):
     rig.pushing()
     for sequence in range(50):
         rig.run(1, PUSH)
-        rig.send(frames.COMMAND_FRAME.pack(*frames.Command(sequence=sequence)))
+        rig.send(packets.COMMAND_FRAME.pack(*packets.Command(sequence=sequence)))
     assert set(rig.forces_n[-50:]) == {(1.0, -0.5)}
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import hardware
-from hardware import frames, physics
-from hardware.emulator import Emulator
-from hardware.frames import COMMAND_FRAME, REPLY_FRAME, Command, Parser, Reply
+from hardware.drivers import packets
+from hardware.drivers.packets import COMMAND_FRAME, REPLY_FRAME, Command, Parser, Reply
+from hardware.emulator import physics
+from hardware.emulator.munin import Emulator
 
 PLAY = """
 ticks = load('ticks.txt'); out = [];
@@ -58,7 +59,7 @@ def test_the_bridge_and_the_emulator_agree_tick_by_tick(tmp_path):
     for at, frame in enumerate(script):
         emulator.order("button" if at == button_at else "clear")
         expected = Reply(*Parser(REPLY_FRAME).feed(emulator.tick(frame))[0])
-        assert replies[at] == (expected.flags & ~frames.EMULATED_BIT, *expected[1:5], 0.25, -0.5, 0.125, 1)
+        assert replies[at] == (expected.flags & ~packets.EMULATED_BIT, *expected[1:5], 0.25, -0.5, 0.125, 1)
         assert motor_n[at] == pytest.approx(emulator.machine[["applied_fx_n", "applied_fy_n"]].item(), abs=1e-6)
     pushing = "".join(str(int(force.any())) for force in motor_n)
     assert pushing == "000" + "1" * 9 + "00" + "1" * 19 + "000" + "001" + "10001"
@@ -71,6 +72,6 @@ def test_a_serial_window_the_start_up_states_and_the_limit_on_the_sum(tmp_path):
     windows = [stream[44 * at + at * 7 :][:87] for at in range(1, 7)]  # out of step with the frames
     couplings_n, states = [0, 0, 1, 0, 12, math.nan], [0, 1, 2, 2, 2, 2]
     motor_n, replies = bridge(tmp_path, list(zip(windows, couplings_n, states, [0] * 6, strict=True)))
-    assert [frames.status_of(reply.flags) for reply in replies] == [0, 1, 3, 2, 2, 2]
+    assert [packets.status_of(reply.flags) for reply in replies] == [0, 1, 3, 2, 2, 2]
     limited_n = np.array([4, 12]) * 5 / math.hypot(4, 12)
     assert motor_n == pytest.approx(np.array([[0, 0], [0, 0], [0, 1], [0, 0], limited_n, [0, 0]]))

@@ -1,0 +1,159 @@
+"""Putting a rig and a screen together, as the command line and the protocol ask."""
+
+import math
+import signal
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from experiment.cli.devices import claim_port, device_choice, with_study_defaults
+from experiment.cli.request import Request
+from experiment.controller.live import LiveRig
+from experiment.controller.process import ENDING_SIGNALS
+from experiment.controller.rig import Rig
+from experiment.display.screens import require_screen
+from experiment.engine import preflight
+from experiment.engine.design import Design
+from experiment.engine.frame_loop import FrameLoop
+from experiment.engine.remote import Remote
+from experiment.engine.screen import Screen
+from experiment.errors import Refusal
+from experiment.storage.study import Study
+from hardware.camera.calibration import load_calibration
+from hardware.drivers import DeviceChoice, load_driver
+from hardware.errors import DeviceError
+from protocols import source
+from protocols.schema import Protocol, validate
+
+if TYPE_CHECKING:
+    from experiment.simulation.participant import Arm
+
+READING_S = 0.2  # that a virtual participant spends on a page
+
+
+def check_font(design: Design) -> None:
+    """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
+    from experiment.display.typeface import Typeface
+
+    texts = [each.model_dump_json(exclude={"source"}) for each in design.questionnaires.values()]
+    Typeface(design.protocol.texts.font).check_covers("".join([*texts, design.protocol.texts.model_dump_json()]))
+
+
+@dataclass
+class Equipment:
+    """Opened by `set_up`, checked, and with forces off. `stack` closes it."""
+
+    stack: ExitStack
+    study: Study
+    protocol: Protocol
+    choice: DeviceChoice
+    operator: str
+    rig: Rig
+    window: Screen | None
+    arm: "Arm | None"
+    reading_s: float
+
+    def station(self, name: str, seed: Sequence[int], sitting: int = 0) -> FrameLoop:
+        """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
+        screen = self.window
+        if self.arm:
+            from experiment.simulation.participant import VirtualParticipant
+
+            screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting, reading_s=self.reading_s)
+        assert screen
+        remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
+        station = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote)
+        for number in (signal.SIGINT, *ENDING_SIGNALS):  # between frames, never halfway through a write
+            self.stack.callback(signal.signal, number, signal.signal(number, lambda *_: station.leave()))
+        return station
+
+
+def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request) -> Equipment:
+    choice, operator = device_choice(protocol, request.device, request.port), request.operator
+    calibration = load_calibration(study.calibration_file)
+    load_driver(choice.name)
+    request.check(choice.name)
+    if not request.headless:
+        require_screen()
+    study.live_folder.mkdir(exist_ok=True)
+    claim_port(stack, choice)
+
+    arm = None
+    if operator == "virtual":
+        from experiment.simulation.participant import Arm
+
+        arm = Arm()
+    rig: Rig
+    if arm and request.speed != 1:
+        from experiment.simulation.rig import SimulatedRig
+
+        rig = SimulatedRig(arm.shared.record, choice.rate_hz, request.speed)
+    else:
+        rig = stack.enter_context(closing(LiveRig(choice, calibration.placement, arm)))
+
+    camera = None if request.headless else protocol.setup.camera
+    if choice.name != "mock":
+        rig.connect()
+        _check_fit(rig, protocol, operator)
+        preflight.insist(preflight.examine(rig, protocol, study, with_camera=camera is not None))
+    else:
+        preflight.insist([preflight.check_disk(study.folder, protocol)])
+    window = None
+    if not request.headless:
+        from experiment.display.window import ParticipantWindow
+
+        window = ParticipantWindow(
+            protocol.texts,
+            screen=protocol.setup.screen if request.screen is None else request.screen,
+            fullscreen=not request.windowed,
+            simulated=operator == "virtual",
+            tasks=protocol.tasks(),
+            camera=camera,
+            calibration=calibration,
+            folder=study.folder,
+            draw_tool=choice.name == "mock" or rig.traits.simulated or rig.traits.simulated_slave,
+        )
+        stack.enter_context(closing(window))
+    if choice.name == "mock":  # it has been starting while the window opened
+        rig.connect()
+        _check_fit(rig, protocol, operator)
+    operator = operator or ("mouse" if rig.traits.simulated else "hand")
+    return Equipment(
+        stack, study, protocol, choice, operator, rig, window, arm, 0.0 if math.isinf(request.speed) else READING_S
+    )
+
+
+def run_preflight(study: Study | None, request: Request) -> list[preflight.Finding]:
+    protocol = study.protocol() if study else validate(source.read(source.locate("thesis")), "thesis")
+    if study:
+        request = with_study_defaults(request, study, protocol)
+    choice = device_choice(protocol, request.device, request.port)
+    try:
+        with ExitStack() as stack:
+            claim_port(stack, choice)
+            placement = load_calibration(study.calibration_file).placement if study else None
+            rig = stack.enter_context(closing(LiveRig(choice, placement)))
+            rig.connect()
+            _check_fit(rig, protocol, None)
+            return preflight.examine(rig, protocol, study)
+    except (DeviceError, Refusal) as error:
+        return [preflight.Finding("device", "failed", str(error))]
+
+
+def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
+    traits = rig.traits
+    if operator and traits.simulated == (operator == "hand"):
+        fitting = "mouse or virtual" if traits.simulated else "hand"
+        raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
+    if traits.simulated_slave and not traits.simulated and protocol.safety.slave_kg:
+        raise Refusal(
+            f"This protocol's gains were checked for a rig with a real slave, and may be unstable on a {traits.name}. "
+            "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
+        )
+    for (_, name), condition in protocol.resolved.items():
+        if condition.guidance.enabled and condition.guidance.recognition == "slave" and not traits.simulated_slave:
+            raise Refusal(
+                f"Condition '{name}' lets the slave move on its own, which the {traits.name} device does not allow. "
+                'Set guidance.recognition = "guidance".'
+            )

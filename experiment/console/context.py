@@ -1,0 +1,76 @@
+"""What all parts of the console share for one open study."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from experiment.console.background import Background, munin
+from experiment.console.link import Link
+from experiment.console.reading import Overview
+from experiment.console.sheets import Sheets
+from experiment.storage.study import Study
+
+WATCH_MS = 1000
+
+
+class Context(QObject):
+    read = pyqtSignal()  # there is a new overview, or a new fault
+    changed = pyqtSignal()  # a job began or ended
+
+    def __init__(self, parent: QObject, study: Study, sheets: Sheets) -> None:
+        super().__init__(parent)
+        self.study, self.sheets, self.background = study, sheets, Background(self)
+        self.link = Link(self, study.live_folder)
+        self.overview: Overview | None = None
+        self.fault = ""  # why there is no overview
+        self.job = ""  # such as "Backing up…"
+        self.abort: Callable[[], None] | None = None  # of a job that can push the handle
+        self._stamps: list[int] | None = None
+        self._readings = 0
+        timer = QTimer(self)
+        timer.timeout.connect(self._watch)
+        timer.start(WATCH_MS)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.job or self.link.busy)
+
+    def set_job(self, job: str, abort: Callable[[], None] | None = None) -> None:
+        self.job, self.abort = job, abort
+        self.changed.emit()
+
+    def command(self, job: str, done: str, name: str, *arguments: object) -> None:
+        """Run `munin NAME STUDY ...`, and show what it says."""
+
+        def finish(title: str, text: str) -> None:
+            self.set_job("")
+            self.sheets.tell(title, text)
+            self.refresh()
+
+        self.set_job(job)
+        self.background.run(
+            lambda: munin(name, self.study.folder, *arguments),
+            lambda text: finish(done, text),
+            lambda text: finish("That was not done", text),
+        )
+
+    def refresh(self) -> None:
+        self._stamps, self._readings = self._stamped(), self._readings + 1
+        reading = self._readings
+
+        def show(overview: Overview | None, fault: str = "") -> None:
+            if reading == self._readings:  # or else a later one is on its way
+                self.overview, self.fault = overview, fault
+                self.read.emit()
+
+        self.background.run(lambda: Overview.of(self.study), show, lambda fault: show(None, fault))
+
+    def _stamped(self) -> list[int]:
+        return [
+            file.stat().st_mtime_ns for file in (self.study.journal.file, self.study.protocol_file) if file.exists()
+        ]
+
+    def _watch(self) -> None:
+        """An editor or a terminal may change the study. While a session runs, its disk is left alone."""
+        if not self.link.busy and self._stamped() != self._stamps:
+            self.refresh()

@@ -1,0 +1,34 @@
+"""A Munin that exists only in the computer, running in real time."""
+
+from collections.abc import Mapping
+
+from hardware.device import COMMAND, READING, Record, Traits, blank
+from hardware.emulator import physics
+from hardware.errors import DeviceError
+from hardware.pacing import Pacer
+
+
+class Mock:
+    traits = Traits("mock", physics.MAX_FORCE_N, simulated=True, simulated_slave=True, watchdog=True)
+
+    def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
+        if port:
+            raise DeviceError("The mock device has no port. Leave out --port, or name a device with --device.")
+        self.machine = physics.new_machine(rate_hz)
+        self.write(blank(COMMAND))  # compiles before the clock starts
+        physics.step(self.machine)
+        physics.sense(self.machine, blank(READING))
+        self._pacer = Pacer(rate_hz)
+
+    def read(self, reading: Record) -> None:
+        for _ in range(self._pacer.wait()):
+            physics.step(self.machine)
+        physics.sense(self.machine, reading)
+        reading["late_us"] = self._pacer.late_us
+
+    def write(self, command: Record) -> None:
+        physics.accept(self.machine, command)
+
+    def close(self) -> None:
+        self.write(blank(COMMAND))
+        physics.step(self.machine)
