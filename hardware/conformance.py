@@ -5,6 +5,7 @@ Take your hand off the handle. It is pushed with 0.2 N, until it has moved 1 mm 
 
 import contextlib
 import math
+import re
 import statistics
 import sys
 import time
@@ -14,7 +15,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from hardware.device import COMMAND, READING, WATCHDOG_US, Device, Record, Status, blank
+from hardware.device import COMMAND, MAX_CHANNELS, READING, WATCHDOG_US, Device, Record, Status, blank
 from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
 
@@ -97,6 +98,15 @@ def command_of(**fields: object) -> Record:
 def traits(bench: Bench) -> None:
     declared = bench.device.traits
     expect(declared.name, "the name is empty")
+    expect(len(declared.channels) <= MAX_CHANNELS, f"a reading has room for {MAX_CHANNELS} channels")
+    for name, description in declared.channels.items():
+        expect(re.fullmatch("[a-z][a-z0-9_]*", name), f"the channel '{name}' needs a name like grip_force_n")
+        expect(isinstance(description, tuple) and len(description) == 2, f"'{name}' needs a (unit, meaning)")
+    if not declared.renders_force:
+        expect(declared.max_force_n == 0, "max_force_n must be 0 for a device that renders no force")
+        return
+    for name in ("max_stiffness_n_m", "max_damping_ns_m"):
+        expect(getattr(declared, name) > 0, f"{name} is {getattr(declared, name)}")
     expect(0 < declared.max_force_n < math.inf, f"max_force_n is {declared.max_force_n}")
     has_zero = callable(getattr(load_driver(bench.choice.name), "zero", None))
     expect(declared.watchdog or has_zero, "a driver without a watchdog needs a static zero(port, options)")
@@ -111,11 +121,14 @@ def readings(bench: Bench) -> None:
     reading = blank(READING)
     for name in ("master_x_m", "master_y_m", "slave_x_m", "slave_y_m"):
         reading[name] = math.nan
-    reading["t_us"] = -1
+    reading["t_us"], reading["channels"] = -1, math.nan
     bench.device.read(reading)
+    for name, value in zip(bench.device.traits.channels, reading["channels"], strict=False):
+        expect(math.isfinite(value), f"the channel {name} is not filled in")
     for name, value in zip(READING.names or (), reading.item(), strict=True):
-        sound = abs(value) < REACH_M if name.endswith("_m") else value >= 0
-        expect(sound, f"{name} is {value}: not filled in, or in a wrong unit")
+        if name not in ("buttons", "channels"):
+            sound = abs(value) < REACH_M if name.endswith("_m") else value >= 0
+            expect(sound, f"{name} is {value}: not filled in, or in a wrong unit")
 
 
 def clock(bench: Bench) -> None:
@@ -146,6 +159,9 @@ def direction_of_force(bench: Bench) -> None:
     for axis, unit in (("x", 1), ("y", 1j)):
         command = command_of(fx_n=FAINT_N * unit.real, fy_n=FAINT_N * unit.imag, armed=1)
         along_m = bench.displacement_m(command) / unit
+        if not bench.device.traits.renders_force:
+            expect(abs(along_m) < MOVED_M, "a force moves the handle, although the traits say that it renders none")
+            continue
         if abs(along_m) < MOVED_M / 5:
             expect(not bench.device.traits.simulated, f"a force along {axis} moves nothing")
             raise NotTested(f"{FAINT_N} N did not move the handle. Is it held, or are the motors off?")

@@ -1,6 +1,8 @@
 """What every haptic device offers: a reading in, a command out, once per tick."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Protocol, TypeAlias
 
@@ -11,6 +13,7 @@ Record: TypeAlias = Any
 
 WATCHDOG_US = 20_000
 MAX_US = 2**31 - 1  # the most that a reading's 32-bit fields hold
+MAX_CHANNELS = 8
 
 
 class Status(IntEnum):
@@ -33,6 +36,8 @@ READING = np.dtype(
         ("late_us", "i4"),  # how long after its deadline this reading was taken
         ("round_trip_us", "i4"),
         ("lost_frames", "i4"),  # lost or corrupt, since opening
+        ("buttons", "i4"),  # bit 0 is set while the handle's first button is down, and so on
+        ("channels", "f4", MAX_CHANNELS),  # whatever else it measures, as `Traits.channels` lists
     ],
     align=True,
 )
@@ -72,6 +77,10 @@ class Traits:
     simulated: bool  # nobody holds it: it is moved through `grip`
     simulated_slave: bool  # it obeys `slave_offset`
     watchdog: bool  # it drops the force by itself when commands stop
+    max_stiffness_n_m: float = math.inf  # the most that it renders stably; infinite if unknown
+    max_damping_ns_m: float = math.inf
+    channels: Mapping[str, tuple[str, str]] = field(default_factory=dict, hash=False)  # name: (unit, meaning)
+    renders_force: bool = True  # if not, `max_force_n` is 0
 
 
 class Device(Protocol):
@@ -82,6 +91,8 @@ class Device(Protocol):
     A driver without a watchdog also has a static method `zero(port, options)`. Another process calls it when
     the one that held the device has died. It must zero the motors within 100 ms, so it may neither set
     the device up again nor import anything slow, such as Numba.
+
+    A driver may have a static method `ratings(options)`: see `hardware.drivers.ratings`.
     """
 
     @property

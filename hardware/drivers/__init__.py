@@ -1,5 +1,6 @@
 """Finding a device's driver by name: ours, or one that a lab has installed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -23,6 +24,30 @@ def load_driver(name: str) -> Any:
         raise DeviceError(
             f"The driver of '{name}' ({drivers[name].value}) cannot be loaded: {error}. Install it again."
         ) from error
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """What a device can do. A limit that is not known is infinite, and any other unknown is None."""
+
+    max_force_n: float = math.inf
+    max_stiffness_n_m: float = math.inf
+    max_damping_ns_m: float = math.inf
+    handle_kg: float | None = None
+    handle_damping_ns_m: float | None = None
+    slave_kg: float | None = None  # 0 for a slave that is only drawn
+    reach_m: float = math.inf  # how far the handle goes from the task's origin
+
+
+def ratings(name: str, options: Mapping[str, object]) -> Ratings:
+    """Without opening the device: from the driver's `ratings(options)`, or else from the traits on its class."""
+    driver = load_driver(name)
+    if hasattr(driver, "ratings"):
+        return driver.ratings(options)
+    traits = getattr(driver, "traits", None)
+    if traits is None or isinstance(traits, property):
+        return Ratings()
+    return Ratings(traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m)
 
 
 @dataclass(frozen=True)

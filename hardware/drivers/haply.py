@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from hardware.device import MAX_US, WATCHDOG_US, Record, Status, Traits
+from hardware.drivers import Ratings
 from hardware.drivers.pantograph import NOWHERE, pose_at
 from hardware.drivers.ports import SerialWire
 from hardware.errors import DeviceError
@@ -21,6 +22,7 @@ from hardware.pacing import Pacer
 BAUD = 115_200  # native USB ignores it
 MAX_TORQUE_NM = 0.123
 MAX_FORCE_N = 1.4
+HANDLE_KG, HANDLE_DAMPING_NS_M = 0.05, 0.05  # assumed
 BOTH_PORTS = 0b11
 RESET = b"\x00\x00"
 # On the wire joint 2 comes first.
@@ -126,6 +128,11 @@ class Haply:
         self._ticks = self._asked_tick = self._sampled_tick = self._round_trip_ns = self._lost = 0
         self._asked_ns = self._arrived_ns = time.perf_counter_ns()
         self._is_waiting = self._is_pushing = False
+
+    @staticmethod
+    def ratings(options: Mapping[str, object]) -> Ratings:
+        checked(HaplySettings, options)
+        return Ratings(MAX_FORCE_N, handle_kg=HANDLE_KG, handle_damping_ns_m=HANDLE_DAMPING_NS_M, slave_kg=0.0)
 
     def _set_up(self, port: str | None) -> tuple[float, float]:
         settings = self._settings

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from hardware.device import COMMAND, READING, Record, Traits, blank
+from hardware.drivers import Ratings
 from hardware.emulator import physics
 from hardware.errors import DeviceError
 from hardware.pacing import Pacer
@@ -19,6 +20,15 @@ class Mock:
         physics.step(self.machine)
         physics.sense(self.machine, blank(READING))
         self._pacer = Pacer(rate_hz)
+
+    @staticmethod
+    def ratings(options: Mapping[str, object]) -> Ratings:
+        return Ratings(
+            physics.MAX_FORCE_N,
+            handle_kg=physics.MASTER_KG,
+            handle_damping_ns_m=physics.DAMPING_NS_M,
+            slave_kg=physics.SLAVE_KG,
+        )
 
     def read(self, reading: Record) -> None:
         for _ in range(self._pacer.wait()):

@@ -22,6 +22,14 @@ class WithoutZero(Mock):
     traits = replace(Mock.traits, watchdog=False)
 
 
+class SilentSensor(Mock):
+    traits = replace(Mock.traits, channels={"grip_n": ("N", "How hard the handle is squeezed")})
+
+
+class DeniesItsForce(Mock):
+    traits = replace(Mock.traits, max_force_n=0.0, renders_force=False)
+
+
 class InMilliseconds(Mock):
     def read(self, reading):
         super().read(reading)
@@ -63,6 +71,8 @@ class DeafToOffset(Mock):
     [
         (WithoutZero, conformance.traits),
         (InMillimetres, conformance.readings),
+        (SilentSensor, conformance.readings),
+        (DeniesItsForce, conformance.direction_of_force),
         (InMilliseconds, conformance.clock),
         (Slow, conformance.clock),
         (NeverLatches, conformance.watchdog),
@@ -77,6 +87,15 @@ def test_a_broken_driver_fails(monkeypatch, driver, check):
     monkeypatch.setattr(conformance, "WAIT_S", 0.3)
     with pytest.raises(AssertionError, match=check.__name__.replace("_", " ")):
         conformance.assert_conforms("broken")
+
+
+def test_ratings_need_no_open_device(monkeypatch):
+    assert drivers.ratings("haply", {}).max_force_n == 1.4
+    assert drivers.ratings("mock", {}).slave_kg == 0.26
+    assert drivers.ratings("munin", {}) == drivers.Ratings()
+    plug_in = type("PlugIn", (), {"traits": replace(Mock.traits, max_stiffness_n_m=900.0)})
+    monkeypatch.setattr(drivers, "load_driver", lambda _: plug_in)
+    assert drivers.ratings("plug-in", {}) == drivers.Ratings(5.0, 900.0)
 
 
 def test_an_unknown_device_lists_the_known_ones():
