@@ -3,67 +3,116 @@
 import hashlib
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from experiment.engine.design import Design
 from experiment.errors import Refusal
+from experiment.storage.models import model_name
 from experiment.storage.study import MODELS, Study, sha256_of
 from hardware.camera.calibration import load_calibration
-from protocols.schema import validate
+from hardware.errors import DeviceError
+from protocols.errors import ProtocolError
+from protocols.schema import Protocol, validate
+from questionnaires.errors import QuestionnaireError
+from questionnaires.library import load
+from questionnaires.schema import Questionnaire
+
+if TYPE_CHECKING:
+    from experiment.engine.design import Design
 
 LIBRARIES = ("munin-experiment", "numpy", "numba", "psychopy", "pyarrow", "opencv-python", "pyserial")
 UNFROZEN = {"setup": {"device", "operator", "port", "screen"}}  # the first two are frozen as they were really used
+ANALYSIS_PLAN = ("analysis", "hypotheses")  # free to change, but kept as at the freeze so that the report can tell
 
 
 def versions() -> dict[str, str]:
     return {"python": platform.python_version(), "system": platform.platform()} | {n: version(n) for n in LIBRARIES}
 
 
-def fingerprint(study: Study, design: Design, driver: str, device: str, operator: str) -> dict[str, Any]:
-    models = {name: sha256_of(study.folder / MODELS / name) for name in design.models}
-    state = {
-        "protocol": design.protocol.model_dump(mode="json", exclude=UNFROZEN),
-        "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
-        "model": sorted(models.values()),
-        "driver": driver,
-        "device": device,
-        "operator": operator,
-        "calibration": asdict(load_calibration(study.calibration_file)),
-    }
-    return json.loads(json.dumps(state))
+def fingerprint(study: Study, design: "Design", driver: str, device: str, operator: str) -> dict[str, Any]:
+    equipment = {"driver": driver, "device": device, "operator": operator}
+    return _state(study, design.protocol, design.questionnaires, design.models) | equipment
+
+
+def changes_since_freeze(study: Study) -> list[str]:
+    """What would stop the next participant until it is undone or amended. Learns and writes nothing."""
+    if (before := study.frozen()) is None:
+        return []
+    try:
+        protocol = study.protocol()
+        questionnaires = {name: load(name, study.folder) for name in protocol.questionnaire_names()}
+        guided = (each for each in protocol.resolved.values() if each.guidance.enabled and each.block.repetitions)
+        now = _state(study, protocol, questionnaires, {model_name(each, study.folder) for each in guided})
+        return changes(before, before | now)
+    except (ProtocolError, QuestionnaireError, DeviceError, Refusal, OSError) as error:
+        return [f"its files cannot be read ({str(error).rstrip('.')})"]
+
+
+def describe_changes(changed: list[str]) -> str:
+    return (
+        f"The study was frozen at its first participant, and has changed since: {'; '.join(changed[:5])}. "
+        "Undo that, or record it with `munin amend STUDY --reason TEXT`. Pilots (--pilot) are free to differ."
+    )
+
+
+def refuse_changes(study: Study, now: dict[str, Any]) -> None:
+    if (before := study.frozen()) and (changed := changes(before, now)):
+        raise Refusal(describe_changes(changed))
 
 
 def hold_to_frozen(study: Study, now: dict[str, Any]) -> None:
     """Freeze the study if this is its first participant; otherwise refuse any change."""
-    if (before := study.frozen()) is None:
+    refuse_changes(study, now)
+    if study.frozen() is None:
         study.journal.append("frozen", _sealed(now))
-    elif changes := _changes(before, now):
-        raise Refusal(
-            f"The study was frozen at its first participant, and has changed since: {'; '.join(changes[:5])}. "
-            "Undo that, or record it with `munin amend STUDY --reason TEXT`. Pilots (--pilot) are free to differ."
-        )
 
 
 def amend(study: Study, now: dict[str, Any], reason: str) -> list[str]:
     if not reason.strip():
         raise Refusal("An amendment needs a reason. It will appear in the report.")
-    if not (changes := _changes(study.frozen() or now, now)):
-        raise Refusal("Nothing has changed since the study was frozen, so there is nothing to amend.")
-    study.journal.append("amended", {"reason": reason, "changes": changes, **_sealed(now)})
-    return changes
+    before = study.frozen() or now
+    if not (changed := changes(before, now)):
+        raise Refusal(
+            "Nothing has changed since the study was frozen, so there is nothing to amend. "
+            "[analysis] and [[hypotheses]] may change without an amendment."
+        )
+    protocol = now["protocol"] | {key: before["protocol"][key] for key in ANALYSIS_PLAN}
+    study.journal.append("amended", {"reason": reason, "changes": changed, **_sealed(now | {"protocol": protocol})})
+    return changed
+
+
+def changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return list(_differences(_comparable(before), _comparable(now), ""))
+
+
+def _state(
+    study: Study, protocol: Protocol, questionnaires: Mapping[str, Questionnaire], models: Iterable[str]
+) -> dict[str, Any]:
+    files = [study.folder / MODELS / name for name in models]
+    state = {
+        "protocol": protocol.model_dump(mode="json", exclude=UNFROZEN),
+        "questionnaires": {name: each.model_dump(mode="json") for name, each in questionnaires.items()},
+        "model": sorted(sha256_of(file) if file.exists() else "not learnt yet" for file in files),
+        "calibration": asdict(load_calibration(study.calibration_file)),
+    }
+    return json.loads(json.dumps(state))
 
 
 def _sealed(state: dict[str, Any]) -> dict[str, Any]:
     return {"sha256": hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest(), "state": state}
 
 
-def _changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    # Read again, so that a setting which a later release adds is no change.
-    protocol = validate(before["protocol"], "the frozen protocol").model_dump(mode="json", exclude=UNFROZEN)
-    return list(_differences(before | {"protocol": protocol, "driver": now["driver"]}, now, ""))
+def _comparable(state: dict[str, Any]) -> dict[str, Any]:
+    """Read again, so that a setting which a later release adds is no change."""
+    settings = {key: value for key, value in state["protocol"].items() if key not in ANALYSIS_PLAN}
+    forms = state["questionnaires"].items()
+    return state | {
+        "protocol": validate(settings, "the frozen protocol").model_dump(mode="json", exclude=UNFROZEN),
+        "questionnaires": {name: Questionnaire.model_validate(each).model_dump(mode="json") for name, each in forms},
+        "driver": None,  # the device's own name says more
+    }
 
 
 def _differences(before: Any, now: Any, place: str) -> Iterator[str]:
