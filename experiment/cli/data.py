@@ -39,11 +39,11 @@ def backup(study: StudyFolder, out: Annotated[Path, Argument(metavar="OUT", help
     print(f"Backed up to {out}. Check it at any time with: munin verify {out}")
 
 
-def verify(backup: Annotated[Path, Argument(metavar="BACKUP")]) -> None:
-    """Check a backup against its checksums."""
+def verify(folder: Annotated[Path, Argument(metavar="FOLDER", help="A study or a backup.")]) -> None:
+    """Check a study or a backup against its checksums."""
     from experiment.export import backup as backups
 
-    print(f"All {backups.verify(backup)} files of {backup} are intact.")
+    print(backups.verify(folder))
 
 
 COMMANDS = [withdraw, backup, verify]

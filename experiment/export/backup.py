@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
-from experiment.analysis.output import note_copy
+from experiment.analysis.output import note_copy, one_at_a_time
 from experiment.errors import Refusal
 from experiment.outputs import appearing_whole
+from experiment.storage.integrity import damage_in
 from experiment.storage.journal import Journal
 from experiment.storage.study import JOURNAL, LIVE, SUMS, Study, sha256_of
 
@@ -30,15 +31,22 @@ def back_up(study: Study, out: Path) -> list[str]:
         files = sorted(file for file in draft.rglob("*") if file.is_file())
         sums = "".join(f"{sha256_of(file)}  {file.relative_to(draft).as_posix()}\n" for file in files)
         (draft / SUMS).write_text(sums, encoding="utf-8", newline="\n")
-    gaps = [f"{each.journal.file} is missing, so the backup lacks it too." for each in missing]
-    return gaps + note_copy(study, "backup", out, kept)
+    return _damage(study) + note_copy(study, "backup", out, kept)
 
 
-def verify(backup: Path) -> int:
-    """Returns how many files were checked."""
-    if not (backup / SUMS).is_file():
-        raise Refusal(f"{backup} is not a backup: it has no {SUMS}.")
-    sums = [line.partition("  ")[::2] for line in (backup / SUMS).read_text(encoding="utf-8").splitlines()]
-    if bad := [name for digest, name in sums if not (backup / name).is_file() or sha256_of(backup / name) != digest]:
-        raise Refusal(f"In {backup}, these are missing or have changed: {', '.join(bad)}.")
-    return len(sums)
+def verify(folder: Path) -> str:
+    """Of a study or a backup. Returns the verdict if all is well."""
+    problems = []
+    if (folder / SUMS).is_file():
+        sums = [line.partition("  ")[::2] for line in (folder / SUMS).read_text(encoding="utf-8").splitlines()]
+        if bad := [
+            name for digest, name in sums if not (folder / name).is_file() or sha256_of(folder / name) != digest
+        ]:
+            problems.append(f"These are missing or have changed: {', '.join(bad)}.")
+    if problems := problems + _damage(Study(folder)):
+        raise Refusal("\n  ".join([f"{folder} is not intact.", *problems]))
+    return f"{folder} is intact."
+
+
+def _damage(study: Study) -> list[str]:
+    return list(dict.fromkeys(problem for each in one_at_a_time(study.sessions()) for problem in damage_in(each)))

@@ -1,8 +1,10 @@
-"""Every tick, in Arrow IPC streams that stay readable up to the moment of a kill."""
+"""Every tick, in Arrow IPC streams that stay readable, and checkable, up to the moment of a kill."""
 
+import io
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pyarrow as pa
 
 from experiment.controller.codes import Outcome, Phase
 from experiment.controller.records import SAMPLE, SAMPLE_COLUMNS
+from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
@@ -19,7 +22,7 @@ Columns = Mapping[str, tuple[str, str]]  # unit and meaning, by name
 
 
 class DamagedSamples(UserWarning):
-    """A sample file holds less than the journal says was written."""
+    """A sample file holds less than was written, or has changed since."""
 
 
 class SampleWriter:
@@ -32,16 +35,21 @@ class SampleWriter:
             ],
             metadata={"format_version": str(FORMAT_VERSION)},
         )
-        self._file = file.open("xb")
+        self._file, self._encoded = file.open("xb"), io.BytesIO()
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-        self._stream = pa.ipc.new_stream(self._file, self._schema, options=options)
+        self._stream = pa.ipc.new_stream(self._encoded, self._schema, options=options)
+        self.write(np.zeros(0, SAMPLE), 0.0)  # so that the schema has a checksum of its own
 
     def write(self, samples: np.ndarray, frame_age_s: float) -> None:
         """Once this returns, the samples survive the death of the process."""
         age_s = np.full(len(samples), frame_age_s, "f4")
         columns = [age_s if name == "frame_age_s" else samples[name] for name in SAMPLE_COLUMNS]
         columns += [samples["parameters"][:, i] for i in range(self._parameters)]
-        self._stream.write_batch(pa.record_batch([_wrapped(column) for column in columns], schema=self._schema))
+        batch = pa.record_batch([_wrapped(column) for column in columns], schema=self._schema)
+        self._encoded.seek(0)
+        self._encoded.truncate()
+        self._stream.write_batch(batch, custom_metadata={"checksum": checksums.BLANK})
+        self._file.write(checksums.stamped(self._encoded.getvalue(), self._file.tell()))
         self._file.flush()
 
     def sync(self) -> None:
@@ -50,8 +58,7 @@ class SampleWriter:
             os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        with self._file:
-            self._stream.close()
+        with self._file:  # Arrow's end marker is optional. Without it, checksums cover every byte
             self._file.flush()
             self.sync()
 
@@ -67,33 +74,77 @@ def _wrapped(column: np.ndarray) -> pa.Array:
 
 
 def read_recording(session: Session, name: str, columns: list[str] | None = None) -> pa.Table | None:
-    """One of `session.progress.recordings`, as far as it is whole; None if nothing of it is.
+    """One of `session.progress.recordings`, as far as it is as written; None if nothing of it is.
 
-    Each field's metadata has its unit and meaning. Warns with DamagedSamples if rows are missing.
+    Each field's metadata has its unit and meaning. Warns with DamagedSamples if rows are missing or have changed.
+    An attempt that has lost rows from its middle is left out whole, so that nothing is measured across the hole.
     """
-    file, batches = session.folder / name, []
-    try:
-        with pa.OSFile(str(file)) as data:
-            schema = pa.ipc.open_stream(data).schema
-            refuse_newer(int(schema.metadata[b"format_version"]), file)
-            data.seek(0)
-            wanted = [i for i, column in enumerate(schema.names) if columns is None or column in columns]
-            options = pa.ipc.IpcReadOptions(included_fields=wanted, use_threads=False)
-            for batch in pa.ipc.open_stream(data, options=options):
-                batches.append(batch)
-    except PermissionError as error:
-        raise StorageError(f"Cannot read {file}: {error}") from None
-    except (OSError, pa.ArrowException):
-        pass  # a kill leaves half a batch; the count below tells that from damage
-    table = pa.Table.from_batches(batches).combine_chunks() if batches else None
-    found, expected = sum(map(len, batches)), session.progress.recordings[name].get("ticks", 0)
+    file, noted = session.folder / name, session.progress.recordings[name]
+    data = _bytes_of(file)
+    spans, changed = checksums.check(data)
+    wanted = columns and [*columns, "t_us", *(["attempt", "state"] if changed else [])]
+    table = _rows(file, data, spans, wanted)
+    found, last_s = (len(table), table["t_us"][-1].as_py() / 1e6) if table else (0, 0)
     ended_s = max((each.ended_t_s or 0 for each in session.progress.attempts.values() if each.file == name), default=0)
-    timed = table is None or "t_us" in table.column_names
-    last_s = table["t_us"][-1].as_py() / 1e6 if table is not None and timed else 0
-    if found < expected or (timed and last_s < ended_s):
-        message = f"{file} is truncated or missing: only its first {found} ticks can be read. Restore it from a backup."
-        warnings.warn(message, DamagedSamples, stacklevel=2)
-    return table
+    if changed or len(data) > noted.get("bytes", len(data)):
+        message = f"{file} is damaged: it has changed since it was written, and only {found} ticks can be used."
+    elif found < noted.get("ticks", 0) or last_s < ended_s or len(data) < noted.get("bytes", 0):
+        message = f"{file} is truncated or missing: only its first {found} ticks can be read."
+    else:
+        message = ""
+    if message:
+        warnings.warn(f"{message} Restore it from a backup.", DamagedSamples, stacklevel=2)
+    return table.select([each for each in table.column_names if not columns or each in columns]) if table else None
+
+
+def recorded_columns(session: Session, name: str) -> Columns:
+    """The columns of one recording. There are none if its head is damaged, which reading its rows reports."""
+    data = _bytes_of(session.folder / name, checksums.HEAD_BYTES)
+    fields = _schema(session.folder / name, data, checksums.check(data).spans) or []
+    return {each.name: (each.metadata[b"unit"].decode(), each.metadata[b"meaning"].decode()) for each in fields}
+
+
+def _bytes_of(file: Path, most: int = -1) -> bytes:
+    try:
+        with file.open("rb") as data:
+            return data.read(most)
+    except PermissionError as error:
+        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None
+    except OSError:
+        return b""
+
+
+def _schema(file: Path, data: bytes, spans: list[tuple[int, int]]) -> pa.Schema | None:
+    if not spans or spans[0][0]:
+        return None
+    try:
+        schema = pa.ipc.open_stream(data).schema
+        refuse_newer(int(schema.metadata[b"format_version"]), file)
+    except (OSError, pa.ArrowException, ValueError, KeyError, TypeError):
+        return None
+    return schema
+
+
+def _rows(file: Path, data: bytes, spans: list[tuple[int, int]], columns: list[str] | None) -> pa.Table | None:
+    if (schema := _schema(file, data, spans)) is None:
+        return None
+    wanted = [i for i, column in enumerate(schema.names) if not columns or column in columns]
+    options = pa.ipc.IpcReadOptions(included_fields=wanted, use_threads=False)
+    batches: list[pa.RecordBatch] = []
+    holed: list[int] = []  # the attempts that were running on either side of a hole
+    for start, end in spans:
+        stream = schema.serialize().to_pybytes() + data[start:end] if start else memoryview(data)[:end]
+        first = len(batches)
+        with suppress(OSError, pa.ArrowException):  # in format 1, a kill leaves half a batch
+            for batch in filter(len, pa.ipc.open_stream(pa.py_buffer(stream), options=options)):
+                batches.append(batch)
+        if start and batches[first:]:
+            edges = [batches[first][:1], *([batches[first - 1][-1:]] if first else [])]
+            holed += [row["attempt"][0].as_py() for row in edges if row["state"][0].as_py() == Phase.running]
+    if not batches:
+        return None
+    table = pa.Table.from_batches(batches).combine_chunks()
+    return table.filter(~np.isin(column_arrays(table)["attempt"], holed)).combine_chunks() if holed else table
 
 
 def column_arrays(table: pa.Table) -> dict[str, np.ndarray]:

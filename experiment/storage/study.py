@@ -3,15 +3,16 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiment.errors import Refusal
 from experiment.storage.journal import Entry, Journal, StorageError
 from experiment.storage.progress import Progress
 from protocols import source
+from protocols.errors import ProtocolError
 from protocols.schedule import Slot, orders
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Session:
     driver: str  # as in --device
     device: str  # as it called itself: an emulator says that it is one
     operator: str
+    identity: str | None = None  # also in the session's own journal; format 1 has none
     withdrawal: dict[str, Any] | None = None  # says whether the data were erased
 
     @property
@@ -82,12 +84,26 @@ class Session:
 
     @cached_property
     def progress(self) -> Progress:
-        return Progress.of(self.entries())
+        try:
+            return Progress.of(self.entries())
+        except (LookupError, TypeError):  # format 1 has no checksums to notice it sooner
+            raise self.journal.damaged("its entries do not fit together") from None
+
+    @property
+    def problem(self) -> str | None:
+        """Why the journal cannot be read, in a sentence that names the file and the way out."""
+        try:
+            self.progress  # noqa: B018
+        except StorageError as error:
+            return str(error)
+        return None
 
     @property
     def status(self) -> str:
         if self.withdrawal:
             return "withdrawn"
+        if self.problem:
+            return "damaged"
         return "complete" if self.progress.complete else "in_progress"
 
     @cached_property
@@ -103,6 +119,23 @@ class Session:
     def record(self, kind: str, t_s: float | None = None, **detail: Any) -> None:
         progress = self.progress  # read before the entry lands, or it would count twice
         progress.apply(self.journal.append(kind, detail, t_s))
+
+
+class Readable(NamedTuple):
+    sessions: list[Session]
+    problems: dict[str, str]  # a sentence on each of the others, by its folder's name
+
+
+def readable(sessions: list[Session]) -> Readable:
+    """Set apart the sessions whose journal or stored protocol cannot be read, so that the rest can be used."""
+    problems = {}
+    for session in map(replace, sessions):  # copies, so that no journal stays in memory
+        try:
+            if not session.erased:
+                session.protocol  # noqa: B018
+        except (StorageError, ProtocolError) as error:
+            problems[session.label] = f"Subject {session.subject} is left out. {error}"
+    return Readable([session for session in sessions if session.label not in problems], problems)
 
 
 def next_number(sessions: list[Session]) -> int:
@@ -159,6 +192,10 @@ class Study:
             else:
                 sessions[entry.detail["subject"]].withdrawal = entry.detail
         return [sessions[subject] for subject in sorted(sessions)]
+
+    def readable_sessions(self) -> Readable:
+        """For whatever must carry on past one damaged subject, and name them."""
+        return readable(self.sessions())
 
     def session(self, subject: str | int) -> Session:
         number = subject_number(subject)

@@ -1,7 +1,9 @@
-"""Who is done, who is next, the balance and the data's quality, from the journals alone."""
+"""Who is done, who is next, the balance and the data's quality, from the journals and the checksums."""
 
 from typing import Any
 
+from experiment.storage import checksums
+from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, next_number, taken_slots
 from protocols import source
 from protocols.errors import ProtocolError
@@ -12,7 +14,7 @@ SATURATED_SHARE = 0.01
 
 
 def session_summary(session: Session) -> dict[str, Any]:
-    progress = session.progress
+    progress = Progress() if session.problem else session.progress
     measured = {
         name: sum(recording.get(name, 0) for recording in progress.recordings.values())
         for name in ("ticks", "missed_ticks", "saturated_ticks", "lost_frames")
@@ -42,6 +44,8 @@ def session_summary(session: Session) -> dict[str, Any]:
 
 
 def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
+    if session.problem:
+        return [session.problem]
     concerns = []
     if summary["missed_ticks"] > MISSED_SHARE * summary["ticks"]:
         concerns.append(f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed")
@@ -50,11 +54,22 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
     concerns += [
         f"{key.replace('_', ' ')}: {summary[key]}" for key in ("trials_skipped", "forms_declined") if summary[key]
     ]
-    for name, recording in session.progress.recordings.items():
-        file = session.folder / name
-        if (file.stat().st_size if file.exists() else 0) < recording.get("bytes", 0):
-            concerns.append(f"{name} is truncated or missing: restore it from a backup")
-    return concerns
+    faults = {name: _fault(session, name) for name in session.progress.recordings}
+    return concerns + [f"{name} is {fault}: restore it from a backup" for name, fault in faults.items() if fault]
+
+
+def _fault(session: Session, name: str) -> str | None:
+    """What can be told of a sample file without the time that it takes to load Arrow."""
+    noted = session.progress.recordings[name]
+    try:
+        data = (session.folder / name).read_bytes()
+    except FileNotFoundError:
+        data = b""
+    except OSError as error:
+        return f"unreadable ({error.strerror})"
+    if len(data) < noted.get("bytes", any(each.file == name for each in session.progress.attempts.values())):
+        return "truncated or missing"
+    return "damaged" if checksums.check(data).changed or len(data) > noted.get("bytes", len(data)) else None
 
 
 def study_summary(study: Study) -> dict[str, Any]:
@@ -89,6 +104,8 @@ def quality_text(summary: dict[str, Any]) -> str:
     """For the experimenter, before the participant leaves."""
     if summary["erased"]:
         return f"Subject {summary['subject']} has withdrawn, and no data are kept."
+    if summary["status"] == "damaged":
+        return f"Subject {summary['subject']} cannot be read.\n  Check: {summary['concerns'][0]}"
     lines = [
         "Subject {subject} ({kind}) is {status}.".format(**summary).replace("_", " "),
         "  Trials: {trials_completed} of {trials_planned}, with {wall_hits} wall hits, {interrupted} interrupted "

@@ -135,7 +135,7 @@ def test_a_lost_folder_names_the_way_out_and_does_not_block_a_backup(tmp_path, m
     study = study_of(tmp_path)
     lost, _ = Scripted(study).session, Scripted(study)
     shutil.rmtree(lost.folder)
-    assert "--subject 1 --data erase" in munin("status", study.folder, ok=False).stderr
+    assert "--subject 1 --data erase" in munin("status", study.folder).stdout
     assert "sub-01" in munin("backup", study.folder, tmp_path / "safe").stderr
     munin("withdraw", tmp_path / "safe", "--subject", 1, "--data", "erase")
     assert Study(tmp_path / "safe").session(2).status == "complete"

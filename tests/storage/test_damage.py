@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from experiment.storage.journal import Journal, StorageError
+from experiment.storage.journal import FORMAT_VERSION, Journal, StorageError
 from tests.conftest import MUNIN
 from tests.studies import guided, rows_of, study_of
 
@@ -66,7 +66,7 @@ def test_a_truncated_sample_file_is_named_and_the_rest_stays_readable(tmp_path, 
 def test_a_study_from_a_newer_release_is_left_alone(tmp_path, munin):
     study = study_of(tmp_path)
     with closing(sqlite3.connect(study.journal.file)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     before = study.journal.file.read_bytes()
     for arguments in (["status"], ["run", *FAST], ["export", tmp_path / "out"]):
         assert "Upgrade munin" in munin(arguments[0], study.folder, *arguments[1:], ok=False).stderr

@@ -1,12 +1,15 @@
 """A simulated study as format 1 stored it. Never make the archive anew: later code must go on reading it."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from experiment.analysis.playback import Playback
 from experiment.storage.study import Study
+from tests.engine.scripted import Scripted
 from tests.studies import rows_of
 
 
@@ -19,3 +22,20 @@ def test_a_study_of_format_1_opens_whole(tmp_path, munin):
     assert [float(row["max_conflict_force_n"]) for row in trials[1:]] == pytest.approx([3.5485, 7.1896], abs=1e-4)
     assert (len(rows_of(out / "samples" / "sub-01.csv")), len(rows_of(out / "answers.csv"))) == (9656, 27)
     assert Playback.of(Study(study).session(1), int(trials[-1]["attempt"])).logged["parameters"].any()
+
+
+def test_a_session_of_format_1_resumes_and_its_old_entries_stay(tmp_path, munin):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    session = Study(tmp_path).session(1)
+    with closing(sqlite3.connect(session.journal.file, isolation_level=None)) as database:  # as if killed in block 2
+        database.execute("DROP TRIGGER no_delete")
+        database.execute(
+            "DELETE FROM entries WHERE id >= (SELECT max(id) FROM entries WHERE kind = 'recording_opened')"
+        )
+    (session.folder / "samples-003.arrows").unlink()
+    before = session.entries()
+    resumed = Scripted(Study(tmp_path), subject=1)
+    assert resumed.progress.complete and resumed.session.entries()[: len(before)] == before
+    assert not munin("export", tmp_path, tmp_path / "out").stderr
+    assert [row["completion_time_s"] for row in rows_of(tmp_path / "out" / "trials.csv")][:2] == ["0.409", "0.755"]
+    munin("verify", tmp_path)
