@@ -1,10 +1,11 @@
 """From a study to its report, figures and statistics."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
 
-from experiment.analysis import steering, style
+from experiment.analysis import style
 from experiment.analysis.cohort import Cohort, read_cohort
 from experiment.analysis.figures import plots
 from experiment.analysis.hypotheses import verdicts
@@ -14,6 +15,7 @@ from experiment.analysis.selection import recorded_sessions, select
 from experiment.analysis.statistics import all_tests, as_table
 from experiment.analysis.tables import cohort_of
 from experiment.outputs import appearing_whole
+from experiment.plugins.task_report import Row
 from experiment.storage.study import Session, Study
 
 
@@ -41,31 +43,28 @@ def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Tr
 
 
 def _section(cohort: Cohort, folder: Path, problems: list[str]) -> Section:
-    fits = steering.fits(cohort)
-    results = all_tests(cohort) + [fit.result for fit in fits]
+    results, own_tests = all_tests(cohort), [test for report, own in cohort.tasks for test in report.tests(own)]
+    tables = [table for report, own in cohort.tasks for table in report.tables(own)]
     folder.mkdir(parents=True)
     with style.styled(cohort.protocol.texts.font, problems):
-        figures = [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, results, fits)]
-    return Section(cohort, results, verdicts(cohort, results), fits, figures)
+        figures = [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, results)]
+    return Section(cohort, results, verdicts(cohort, results), own_tests, tables, figures)
 
 
 def _write_tables(sections: list[Section], folder: Path) -> None:
-    tests = [as_table(section.results, section.cohort) for section in sections]
+    tests = [as_table(section.results + section.own_tests, section.cohort) for section in sections]
     write_csv(pl.concat(tests or [as_table([])]), folder / "statistics.csv")
-    hypotheses, lines = [], []
-    for cohort, _, judged, fits, _ in sections:
-        origin = {"cohort": cohort.name, "simulated": cohort.simulated}
-        hypotheses += [
+    files: dict[str, list[Row]] = defaultdict(list)
+    for section in sections:
+        origin = {"cohort": section.cohort.name, "simulated": section.cohort.simulated}
+        files["hypotheses"] += [
             {"hypothesis": hypothesis.name, "verdict": verdict, "metric": metric, "finding": finding, "p": result.p}
             | origin
-            for hypothesis, verdict, evidence in judged
+            for hypothesis, verdict, evidence in section.verdicts
             for metric, finding, result in evidence
         ]
-        lines += [
-            {"conditions": fit.name, "intercept_s": fit.intercept_s, "slope_s": fit.slope_s, "r_squared": fit.r_squared}
-            | origin
-            for fit in fits
-        ]
-    for name, rows in {"hypotheses": hypotheses, "steering_law": lines}.items():
+        for table in section.tables:
+            files[table.name] += [row | origin for row in table.rows]
+    for name, rows in files.items():
         if rows:
             write_csv(pl.DataFrame(rows).fill_nan(None), folder / f"{name}.csv")

@@ -1,32 +1,23 @@
 """The data of people who may be analysed together."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from experiment.analysis.averages import condition_means, path_means
+from experiment.analysis.columns import TABLES
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.tables import Tables, cohort_of, questionnaires_of, subscale_column
-from experiment.analysis.traces import Traces
+from experiment.analysis.trials import TrialReader
+from experiment.plugins.metric import Metric
+from experiment.plugins.task_report import TaskReport
 from experiment.storage.study import Session
+from protocols.analysis import Analysis
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
 from questionnaires.scoring import score_range
-
-LABELS = {
-    "completion_time_s": "Completion time, s",
-    "wall_hits": "Wall hits",
-    "y_reversals": "Y-reversals",
-    "max_conflict_force_n": "Max conflict force, N",
-    "mean_conflict_force_n": "Mean conflict force, N",
-    "y_reversals_literal": "Y-reversals, literal",
-}
-USUAL_METRICS = list(LABELS)[:4]
-
-
-def label(metric: str) -> str:
-    return LABELS.get(metric, metric.replace("_", " ").capitalize())
 
 
 @dataclass
@@ -51,7 +42,29 @@ class Cohort:
     scores: pd.DataFrame
     quality: pd.DataFrame
     subscales: dict[str, Subscale]  # by column of scores
-    traces: Traces
+    records: dict[str, Metric]  # of the tasks' metrics and per-person measures
+    person_measures: pd.DataFrame  # by subject and condition
+    exported: dict[str, pd.DataFrame]  # the tasks' own tables
+    reports: list[tuple[TaskReport, set[str]]]  # each with its task's conditions
+
+    @cached_property
+    def tasks(self) -> list[tuple[TaskReport, "Cohort"]]:
+        """Each task's report, with the cohort cut down to that task's conditions."""
+        return [(report, self._only(names)) for report, names in self.reports]
+
+    def _only(self, conditions: set[str]) -> "Cohort":
+        trials, attempts = (table[table.condition.isin(conditions)] for table in (self.all_trials, self.attempts))
+        return replace(self, all_trials=trials, attempts=attempts)
+
+    def label(self, measure: str) -> str:
+        return self.records[measure].caption if measure in self.records else measure.replace("_", " ").capitalize()
+
+    def by_rank(self, measure: str) -> bool:
+        return measure in self.records and self.records[measure].test == "ranks"
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.protocol.analysis
 
     @property
     def simulated(self) -> bool:
@@ -83,27 +96,31 @@ class Cohort:
         return blocks.reindex(index=self.people.index, columns=self.conditions)
 
     @cached_property
+    def reported(self) -> list[str]:
+        """What the tasks report by default, and what the hypotheses name."""
+        named = {name for each in self.protocol.hypotheses for name in each.metrics}
+        return [name for name, each in self.records.items() if each.test != "none" and (each.reported or name in named)]
+
+    @cached_property
     def metrics(self) -> list[str]:
-        named = [name for each in self.protocol.hypotheses for name in each.metrics if name in LABELS]
-        return [name for name in dict.fromkeys(USUAL_METRICS + named) if self.trials[name].notna().any()]
+        """Those that are taken of each trial, and have values."""
+        return [name for name in self.reported if name in self.trials and self.trials[name].notna().any()]
 
     @property
     def measures(self) -> list[str]:
-        return [*self.metrics, *self.subscales]
+        return [*self.metrics, *(name for name in self.reported if name in self.person_measures), *self.subscales]
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Each metric's mean by subject, condition and path. NaN if all the cell's trials were skipped."""
-        return self.trials.groupby(["subject", "condition", "path"])[self.metrics].mean()
+        return path_means(self.trials, self.metrics)
 
     @cached_property
     def means(self) -> dict[str, pd.DataFrame]:
         """Each measure by person and condition. An empty cell empties the mean, since paths differ."""
-        by_condition = ["subject", "condition"]
-        empty = self.cells.isna().groupby(by_condition).any()
-        metrics = self.cells.groupby(by_condition).mean().mask(empty)
-        subscales = self.scores.groupby(by_condition)[list(self.subscales)].mean()
-        columns = [*metrics.items(), *subscales.items()]
+        subscales = self.scores.groupby(["subject", "condition"])[list(self.subscales)].mean()
+        metrics = condition_means(self.trials, self.metrics)
+        columns = [*metrics.items(), *self.person_measures.items(), *subscales.items()]
         return {name: values.unstack().reindex_like(self.positions).astype(float) for name, values in columns}
 
     @property
@@ -111,24 +128,29 @@ class Cohort:
         return [name for name in self.measures if self.means[name].notna().any(axis=None)]
 
     def conditions_with(self, measure: str) -> list[str]:
-        """Where the measure was taken at all: force needs guidance, a rating its questionnaire."""
+        """Where the measure was taken at all: a rating needs its questionnaire, and a metric may need a setting."""
         if measure in self.subscales:
             taken = self.scores[self.scores.questionnaire == self.subscales[measure].questionnaire]
+        elif measure in self.person_measures:
+            taken = self.person_measures[measure].dropna().reset_index()
         else:
             taken = self.trials[self.trials[measure].notna()]
         return [name for name in self.conditions if name in set(taken.condition)]
 
 
 def read_cohort(sessions: Iterable[Session], problems: list[str]) -> Cohort:
-    tables, traces = Tables(problems=problems), Traces()
+    reader = TrialReader(observing=True)
+    tables = Tables(problems=problems, reader=reader)
     settings = {}
     subscales: dict[str, Subscale] = {}
     for session in one_at_a_time(sessions):
-        tables.add(session, partial(traces.add, session), events=False)
+        tables.add(session, events=False)
         protocol = session.protocol
         version = hash(protocol.model_dump_json(exclude={"setup"}))
         settings[session.subject] = dict(protocol.analysis, rate_hz=protocol.setup.rate_hz, protocol=version)
-        subscales |= _subscales(session)
+        subscales |= _subscales(session, reader.metrics)
+    measures = {each.name: each for report in reader.reports.values() for each in report.measures}
+    keys = ["subject", "condition"]
     return Cohort(
         cohort_of(session),
         protocol,
@@ -137,15 +159,20 @@ def read_cohort(sessions: Iterable[Session], problems: list[str]) -> Cohort:
         all_trials=tables["trials"].to_pandas(),
         **{name: tables[name].to_pandas() for name in ("attempts", "answers", "scores", "quality")},
         subscales=subscales,
-        traces=traces,
+        records=reader.metrics | measures,
+        person_measures=pd.DataFrame(tables.measures, columns=[*keys, *measures]).set_index(keys),
+        exported={name: tables[name].to_pandas() for name in tables.columns if name not in TABLES},
+        reports=[(report, reader.conditions[task]) for task, report in reader.reports.items()],
     )
 
 
-def _subscales(session: Session) -> dict[str, Subscale]:
+def _subscales(session: Session, metrics: Iterable[str]) -> dict[str, Subscale]:
     """Of the questionnaires that followed a condition."""
     forms, subscales = questionnaires_of(session), {}
     for form in (forms[filled.questionnaire] for filled in session.progress.forms if filled.block):
         for name, items in form.subscales.items():
             lows, highs = zip(*(score_range(form.items[number - 1]) for number in items), strict=True)
-            subscales[subscale_column(form, name, forms.values())] = Subscale(form.name, items, min(lows), max(highs))
+            subscales[subscale_column(form, name, forms.values(), metrics)] = Subscale(
+                form.name, items, min(lows), max(highs)
+            )
     return subscales

@@ -1,13 +1,6 @@
 """The columns of the tidy tables: each one's type, unit and meaning."""
 
-from typing import Any, NamedTuple
-
-
-class Column(NamedTuple):
-    type: Any  # int, float, str or bool
-    unit: str
-    meaning: str
-
+from experiment.plugins.task_report import Column
 
 Columns = dict[str, Column]
 
@@ -39,7 +32,7 @@ BLOCK = {
 }
 TRIAL = BLOCK | {
     "trial": count("Counts up within a block"),
-    "path": count("The path through the corridor, as the protocol numbers them"),
+    "path": count("The trial's variant, as the protocol numbers them; 1 if the task has none"),
 }
 FORM = BLOCK | {"questionnaire": text("The questionnaire's name")}
 SYNTHETIC = {"synthetic": flag("True where a program made up the answers")}
@@ -58,10 +51,10 @@ OWN_COLUMNS: dict[str, Columns] = {
     "attempts": {"attempt": count("Counts up within a subject")}
     | TRIAL
     | {
-        "outcome": text("completed, collision, false_start, timeout, voided or interrupted"),
+        "outcome": text("completed, timeout, voided, interrupted, or a way to fail that the task names"),
         "started_t_s": measure("s", "When the attempt entered the running state, on the device's clock"),
         "ended_t_s": measure("s", "When it ended"),
-        "end_x_m": measure("m", "Where the tool was at the end, x; for a collision, the hit"),
+        "end_x_m": measure("m", "Where the tool was at the end, x"),
         "end_y_m": measure("m", "Where the tool was at the end, y"),
         "reason": text("Why the attempt was voided or interrupted"),
     },
@@ -69,13 +62,6 @@ OWN_COLUMNS: dict[str, Columns] = {
     | TRIAL
     | {
         "status": text("completed or skipped"),
-        "completion_time_s": measure("s", "From entering the running state to the finish"),
-        "wall_hits": count("Attempts at this trial that ended in a collision, voided ones aside"),
-        "y_reversals": count("Changes of direction of the filtered tool y, each with the least travel after it"),
-        "max_conflict_force_n": measure("N", "Largest filtered guidance force; empty without guidance"),
-        "y_reversals_literal": count("Zero crossings of the filtered tool's y velocity, however small"),
-        "mean_conflict_force_n": measure("N", "Mean filtered guidance force; empty without guidance"),
-        "difficulty": measure("", "The path's steering-law index: the integral of ds / width"),
         "longest_gap_s": measure("s", "The longest time between two of the trial's samples"),
         "has_gap": flag("True if that time is above the protocol's analysis.max_gap_s"),
         "reason": text("Why the trial was skipped"),

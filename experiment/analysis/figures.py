@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from experiment.analysis.cohort import LABELS, Cohort, label
+from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from experiment.analysis.movement_figures import movement_plots
 from experiment.analysis.statistics import order_groups
-from experiment.analysis.steering import Fit
-from experiment.analysis.style import GREY, Plot, add_legend, looks, name_ticks, panels
+from experiment.analysis.style import GREY, add_legend, looks, name_ticks, panels
 from experiment.analysis.wording import stars
+from experiment.plugins.task_report import Plot
 from protocols.schedule import TRAINING
 
 MAX_BRACKETS = 10
@@ -26,40 +25,43 @@ BARS = "Bars are 95% confidence intervals of the mean over people."
 Series = dict[str, pd.DataFrame]  # by name: a row for each person, a column for each place on the x axis
 
 
-def plots(cohort: Cohort, results: list[Result], fits: list[Fit]) -> Iterator[Plot]:
+def plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
     """One at a time, so that each can be saved and let go."""
     if not cohort.measures_with_values:
         return
     yield _conditions(cohort, results)
-    if fits:
-        yield _steering(fits)
     if cohort.groups:
         yield _groups(cohort)
-    yield from movement_plots(cohort)
-    if cohort.trials.path.nunique() > 1:
+    for report, own in cohort.tasks:
+        yield from report.figures(own)
+    if cohort.metrics and cohort.trials.path.nunique() > 1:
         yield _paths(cohort)
-    if cohort.all_trials.trial.max() > 1:
+    if cohort.metrics and cohort.all_trials.trial.max() > 1:
         yield _learning(cohort)
     if len(cohort.people) > 1:
         yield _subjects(cohort)
         if orders := order_groups(cohort):
             yield _order_of_pair(cohort, orders)
-        if cohort.trials.block.nunique() > 1:
+        if cohort.metrics and cohort.trials.block.nunique() > 1:
             yield _positions(cohort)
     if {"usefulness", "satisfying"} <= set(cohort.measures_with_values):
         yield _acceptance(cohort)
 
 
-def _half_interval(values: pd.DataFrame) -> pd.Series:
+def half_interval(values: pd.DataFrame) -> pd.Series:
     return values.sem() * stats.t.ppf(0.975, values.count() - 1)
 
 
-def _measure_panels(measures: Sequence[str], draw: Callable[[Axes, str], None], **layout: Any) -> Figure:
+def _measure_panels(
+    cohort: Cohort, measures: Sequence[str], draw: Callable[[Axes, str], None], **layout: Any
+) -> Figure:
     figure, axes = panels(len(measures), **layout)
     for panel, measure in zip(axes, measures, strict=True):
         draw(panel, measure)
-        panel.set_ylabel(label(measure))
-        if measure in LABELS and panel.get_ylim()[0] < 0:  # only an interval reaches below zero
+        panel.set_ylabel(cohort.label(measure))
+        if (
+            cohort.means[measure].min(axis=None) >= 0 and measure not in cohort.subscales and panel.get_ylim()[0] < 0
+        ):  # only an interval reaches below zero
             panel.set_ylim(bottom=-0.03 * panel.get_ylim()[1])
     add_legend(figure)
     return figure
@@ -71,7 +73,7 @@ def _draw_means(panel: Axes, series: Series, look: dict, spread: float = 0.3, ba
             x = values.columns.to_numpy(float) + spread * ((index + 0.5) / len(series) - 0.5)
             panel.plot(x, values.mean(), label=name, **look[name])
             if bars:
-                half = _half_interval(values)
+                half = half_interval(values)
                 panel.vlines(x, values.mean() - half, values.mean() + half, look[name]["color"], lw=0.9)
 
 
@@ -94,7 +96,7 @@ def _conditions(cohort: Cohort, results: list[Result]) -> Plot:
         values = cohort.means[measure][names]
         x = np.arange(len(names)) + np.linspace(-0.1, 0.1, len(values) + 2)[1:-1, None]
         panel.add_collection(LineCollection(list(np.dstack([x, values])), color=GREY, alpha=0.35, lw=0.6))
-        half = _half_interval(values)
+        half = half_interval(values)
         for index, name in enumerate(names):
             panel.plot(x[:, index], values[name], linestyle="", markersize=3.5, alpha=0.75, **look[name])
         panel.errorbar(np.arange(len(names)) + 0.24, values.mean(), half, fmt="k_", markersize=9, lw=1.2)
@@ -108,7 +110,9 @@ def _conditions(cohort: Cohort, results: list[Result]) -> Plot:
     )
     columns = int(np.clip(18 // len(cohort.conditions), 1, 4))
     return Plot(
-        "conditions", caption, _measure_panels(cohort.measures_with_values, draw, columns=columns, height_in=3.4)
+        "conditions",
+        caption,
+        _measure_panels(cohort, cohort.measures_with_values, draw, columns=columns, height_in=3.4),
     )
 
 
@@ -132,7 +136,9 @@ def _groups(cohort: Cohort) -> Plot:
         series = {group: cohort.means[measure].loc[people] for group, people in cohort.groups.items()}
         _draw_named(panel, series, cohort.conditions_with(measure))
 
-    return Plot("groups", f"The groups in each condition. {BARS}", _measure_panels(cohort.measures_with_values, draw))
+    return Plot(
+        "groups", f"The groups in each condition. {BARS}", _measure_panels(cohort, cohort.measures_with_values, draw)
+    )
 
 
 def _by_condition(trials: pd.DataFrame, metric: str, along: str, names: Sequence[str]) -> Series:
@@ -146,7 +152,7 @@ def _along(cohort: Cohort, column: str, name: str, bars: bool) -> Figure:
         _draw_means(panel, series, looks(cohort.conditions), 0.3 * bars, bars)
         _whole_numbers(panel, name)
 
-    return _measure_panels(cohort.metrics, draw)
+    return _measure_panels(cohort, cohort.metrics, draw)
 
 
 def _paths(cohort: Cohort) -> Plot:
@@ -166,7 +172,11 @@ def _subjects(cohort: Cohort) -> Plot:
             panel.plot(cohort.means[metric][name], linestyle="", label=name, **look[name])
         _whole_numbers(panel, "Subject")
 
-    return Plot("subjects", "Each person's means.", _measure_panels(cohort.metrics, draw, columns=2, height_in=2.2))
+    return Plot(
+        "subjects",
+        "Each person's means.",
+        _measure_panels(cohort, cohort.measures_with_values, draw, columns=2, height_in=2.2),
+    )
 
 
 def _learning(cohort: Cohort) -> Plot:
@@ -176,7 +186,7 @@ def _learning(cohort: Cohort) -> Plot:
         _draw_means(panel, _by_condition(cohort.all_trials, metric, "trial", list(look)), look, 0, bars=False)
         _whole_numbers(panel, "Trial in the block")
 
-    figure = _measure_panels(cohort.metrics, draw, columns=2, height_in=2.2)
+    figure = _measure_panels(cohort, cohort.metrics, draw, columns=2, height_in=2.2)
     return Plot("learning", "Learning curves: the mean over people of each trial in a block.", figure)
 
 
@@ -187,7 +197,7 @@ def _order_of_pair(cohort: Cohort, orders: dict[str, pd.Index]) -> Plot:
         _draw_named(panel, series, list(orders))
 
     caption = f"{' and '.join(orders)}, by which of them came first. {BARS}"
-    return Plot("order_pair", caption, _measure_panels(cohort.measures_with_values, draw, height_in=2.4))
+    return Plot("order_pair", caption, _measure_panels(cohort, cohort.measures_with_values, draw, height_in=2.4))
 
 
 def _acceptance(cohort: Cohort) -> Plot:
@@ -195,7 +205,7 @@ def _acceptance(cohort: Cohort) -> Plot:
     look, axes = looks(cohort.conditions), ("satisfying", "usefulness")
     for name in cohort.conditions_with("usefulness"):
         own = pd.DataFrame({axis: cohort.means[axis][name] for axis in axes})
-        (x, y), (x_half, y_half) = own.mean(), _half_interval(own).fillna(0)
+        (x, y), (x_half, y_half) = own.mean(), half_interval(own).fillna(0)
         panel.plot(own.satisfying, own.usefulness, linestyle="", alpha=0.3, **look[name])
         panel.errorbar(x, y, y_half, x_half, color=look[name]["color"], lw=1.2)
         panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", label=name, **look[name])
@@ -206,16 +216,3 @@ def _acceptance(cohort: Cohort) -> Plot:
     panel.set(xlabel="Satisfying", ylabel="Usefulness", box_aspect=1)
     add_legend(figure)
     return Plot("acceptance", f"Usefulness against satisfying: each person, and the mean. {BARS}", figure)
-
-
-def _steering(fits: list[Fit]) -> Plot:
-    figure, (panel,) = panels(1, height_in=4)
-    for fit, look in zip(fits, looks([fit.name for fit in fits]).values(), strict=True):
-        x, times_s = fit.times_s.columns.to_numpy(float), fit.times_s
-        panel.errorbar(x, times_s.mean(), _half_interval(times_s), linestyle="", lw=0.9, label=fit.name, **look)
-        panel.plot(x, fit.intercept_s + fit.slope_s * x, color=look["color"])
-    panel.set(xlabel="Index of difficulty", ylabel=label("completion_time_s"))
-    add_legend(figure)
-    return Plot(
-        "steering_law", f"Completion time against the index of difficulty, with the fitted line. {BARS}", figure
-    )

@@ -12,12 +12,12 @@ TEST_METHODS = {
     "rm_anova": "repeated-measures ANOVA with the Greenhouse-Geisser correction",
     "mixed_anova": "group × condition mixed ANOVA with the Greenhouse-Geisser correction",
     "welch_anova": "Welch's ANOVA between groups",
-    "friedman": "Friedman's test for wall hits",
-    "kruskal": "the Kruskal-Wallis test for wall hits between groups",
+    "friedman": "Friedman's test",
+    "kruskal": "the Kruskal-Wallis test between groups",
     "paired_t": "paired t-tests",
     "welch_t": "Welch's t-tests between different people",
-    "wilcoxon": "Wilcoxon signed-rank tests for wall hits",
-    "mann_whitney": "Mann-Whitney tests for wall hits between different people",
+    "wilcoxon": "Wilcoxon signed-rank tests",
+    "mann_whitney": "Mann-Whitney tests between different people",
 }
 
 
@@ -70,9 +70,18 @@ def _conditions(cohort: Cohort) -> str:
         for (group, name), condition in cohort.protocol.resolved.items()
         if name in cohort.conditions
     ]
+    described = (
+        report.describe(condition)
+        for report, own in cohort.tasks
+        for (_, name), condition in cohort.protocol.resolved.items()
+        if name in own.conditions
+    )
+    sentences = [*filter(None, dict.fromkeys(described)), *sentences]
     if skips := cohort.trials[cohort.trials.status == "skipped"].condition.value_counts().to_dict():
         listed = ", ".join(f"{count} in {name}" for name, count in skips.items())
-        sentences.append(f"Trials were skipped ({listed}): these count towards wall hits, and towards no other metric.")
+        sentences.append(
+            f"Trials were skipped ({listed}): these count only towards metrics that need no completed attempt."
+        )
     return " ".join(sentences)
 
 
@@ -98,11 +107,7 @@ def _processing(cohort: Cohort) -> str:
         f"Positions and forces were resampled on a uniform grid of device time and filtered forwards and backwards "
         f"(Butterworth, order {_either(settings.filter_order)}, {_either(settings.filter_hz)} Hz), "
         "over each trial alone. "
-        "Completion time runs from leaving the start to reaching the target. Wall hits are the collisions before a "
-        "trial was completed, without false starts and voided attempts. A y-reversal is a change of the tool's "
-        f"direction in y followed by at least {_either(1000 * settings.reversal_travel_m)} mm of travel. Conflict "
-        "force is the magnitude of the guidance force before any limit."
-    )
+    ) + " ".join(report.methods(own) for report, own in cohort.tasks)
 
 
 def _tests(cohort: Cohort, results: list[Result]) -> str:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -31,22 +32,50 @@ def noting_damage(problems: list[str]) -> Iterator[None]:
             problems.append(message)
 
 
-def read_arrays(session: Session, file: str, names: list[str]) -> Arrays:
-    table = read_recording(session, file, names)
-    if table is None:
-        return {name: np.empty(0, int) for name in names}
-    return column_arrays(table)
+class Channels:
+    """A recording's channels by name, each read when it is first asked for.
+
+    Every reading goes through the whole file. So `wanted` gathers the names, and the next file reads them at once.
+    """
+
+    def __init__(self, session: Session, file: str, wanted: set[str]) -> None:
+        self._session, self._file, self._wanted = session, file, wanted
+        self._arrays: Arrays = {"t_us": np.empty(0, int)}
+        self._read({"t_us", *wanted})
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._arrays:
+            self._wanted.add(name)
+            self._read({"t_us", name})
+        return self._arrays[name]
+
+    def _read(self, names: set[str]) -> None:
+        if (table := read_recording(self._session, self._file, list(names))) is not None:
+            self._arrays |= column_arrays(table)
+
+
+@dataclass
+class Ticks:
+    """A stretch of a recording, by channel."""
+
+    channels: Channels
+    rows: slice
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.channels[name][self.rows]
 
 
 def running_samples(recording: Arrays, attempt: Attempt) -> Arrays | None:
+    rows = running_rows(recording["t_us"], attempt)
+    return rows and {name: values[rows] for name, values in recording.items()}
+
+
+def running_rows(t_us: np.ndarray, attempt: Attempt) -> slice | None:
     """None unless the recording holds the attempt up to its end."""
-    t_us = recording["t_us"]
     if attempt.started_t_s is None or attempt.ended_t_s is None or not len(t_us):
         return None
     first, end = np.searchsorted(t_us, [round(attempt.started_t_s * 1e6), round(attempt.ended_t_s * 1e6)])
-    if end == len(t_us) or first == end:
-        return None
-    return {name: values[first:end] for name, values in recording.items()}
+    return None if end == len(t_us) or first == end else slice(first, end)
 
 
 def in_seconds(name: str) -> str:

@@ -10,16 +10,16 @@ import jinja2
 import pandas as pd
 
 from experiment.analysis import wording
-from experiment.analysis.cohort import Cohort, label
+from experiment.analysis.cohort import Cohort
 from experiment.analysis.hypotheses import Verdict
 from experiment.analysis.inference import Result
 from experiment.analysis.methods import methods
 from experiment.analysis.selection import Exclusion
-from experiment.analysis.steering import Fit
 from experiment.analysis.tables import cohort_of
+from experiment.plugins.task_report import ReportTable
 from experiment.storage.journal import Entry
 
-OUTCOMES = ["completed", "collision", "false_start", "timeout", "voided", "interrupted"]
+OUTCOMES = ["completed", "timeout", "voided", "interrupted"]
 
 
 class Section(NamedTuple):
@@ -28,7 +28,8 @@ class Section(NamedTuple):
     cohort: Cohort
     results: list[Result]
     verdicts: list[Verdict]
-    fits: list[Fit]
+    own_tests: list[Result]  # the tasks'
+    tables: list[ReportTable]
     figures: list[tuple[Path, str]]  # each SVG file with its caption
 
 
@@ -47,7 +48,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (label, methods, cohort_of, summary, attempt_counts, person_quality, remarks, data_address)
+    helpers = (by_family, methods, cohort_of, summary, attempt_counts, person_quality, remarks, data_address)
     environment.globals |= {helper.__name__: helper for helper in helpers} | {"wording": wording}
     page = environment.get_template("report.html").stream(
         title=title,
@@ -59,6 +60,13 @@ def write_report(
         versions=", ".join(f"{name} {version(name)}" for name in ("munin-experiment", "pingouin", "scipy")),
     )
     page.dump(str(file), encoding="utf-8")
+
+
+def by_family(results: list[Result]) -> dict[tuple[str, str], list[Result]]:
+    families: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        families.setdefault((result.family, result.metric), []).append(result)
+    return families
 
 
 def data_address(svg: Path) -> str:
@@ -79,19 +87,20 @@ def summary(cohort: Cohort, people: pd.Index) -> list[tuple[str, bool, list[str]
         return [_mean_and_sd(part[metric][part.condition == name]) for name in cohort.conditions]
 
     for metric in cohort.metrics:
-        rows.append((label(metric), False, by_condition(cells, metric)))
+        rows.append((cohort.label(metric), False, by_condition(cells, metric)))
         if cells.path.nunique() > 1:
             rows += [(f"Path {path}", True, by_condition(part, metric)) for path, part in cells.groupby("path")]
-    for name in cohort.subscales:
+    for name in cohort.measures[len(cohort.metrics) :]:
         rows.append(
-            (label(name), False, [_mean_and_sd(values) for _, values in cohort.means[name].loc[people].items()])
+            (cohort.label(name), False, [_mean_and_sd(values) for _, values in cohort.means[name].loc[people].items()])
         )
     return rows
 
 
 def attempt_counts(cohort: Cohort) -> pd.DataFrame:
     attempts, trials, scores = cohort.attempts, cohort.trials, cohort.scores
-    counted = {outcome.replace("_", " ").capitalize(): attempts[attempts.outcome == outcome] for outcome in OUTCOMES}
+    outcomes = dict.fromkeys([*OUTCOMES, *attempts.outcome])
+    counted = {outcome.replace("_", " ").capitalize(): attempts[attempts.outcome == outcome] for outcome in outcomes}
     counted["Trials skipped"] = trials[trials.status == "skipped"]
     counted["Trials with a gap in the samples"] = trials[trials.has_gap.eq(True)]
     counted["Trials whose samples are lost"] = trials[(trials.status == "completed") & trials.longest_gap_s.isna()]

@@ -12,7 +12,6 @@ from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
 
-BY_RANK = {"wall_hits"}  # counts that are mostly zero
 NUMBERS = ["statistic", "df1", "df2", "p_uncorrected", "p", "epsilon", "effect_size", "difference"]
 
 
@@ -42,12 +41,12 @@ def _within(cohort: Cohort, measure: str, people: pd.Index) -> list[Result]:
     done = cohort.positions.loc[people].notna().any()
     conditions = [name for name in cohort.conditions_with(measure) if done[name]]
     wide = cohort.means[measure].loc[people, conditions]
-    if measure not in BY_RANK and (crossed := _by_path(cohort, measure, people, conditions)) is not None:
+    if not cohort.by_rank(measure) and (crossed := _by_path(cohort, measure, people, conditions)) is not None:
         wide = crossed
     elif len(conditions) < 2:
         return [Result("rm_anova", "condition", 0, note="Fewer than two conditions have values.", family="omnibus")]
     wide = wide.dropna()
-    omnibus = [inference.friedman(wide)] if measure in BY_RANK else inference.rm_anova(wide)
+    omnibus = [inference.friedman(wide)] if cohort.by_rank(measure) else inference.rm_anova(wide)
     omnibus = _noting_absent(omnibus, people, wide.index)
     if lacking := [name for name in done.index[done] if name not in conditions]:
         omnibus = _noting(omnibus, f"No values in {', '.join(lacking)}.")
@@ -71,11 +70,11 @@ def _compared(cohort: Cohort, measure: str, people: pd.Index, a: str, b: str, ef
     values, did = cohort.means[measure].loc[people, [a, b]], cohort.positions.loc[people, [a, b]].notna()
     if did.all(axis=1).any() or people.empty:
         expected, given = people[did.all(axis=1)], values.dropna()
-        result = inference.paired(given[a].to_numpy(), given[b].to_numpy(), effect, measure in BY_RANK)
+        result = inference.paired(given[a].to_numpy(), given[b].to_numpy(), effect, cohort.by_rank(measure))
     else:
         expected, given = people[did.any(axis=1)], values.dropna(how="all")
         first, second = (given[name].dropna().to_numpy() for name in (a, b))
-        result = inference.independent(first, second, effect, measure in BY_RANK)
+        result = inference.independent(first, second, effect, cohort.by_rank(measure))
     return _noting_absent([replace(result, levels=(a, b))], expected, given.index)[0]
 
 
@@ -85,7 +84,7 @@ def _condition_pairs(cohort: Cohort, measure: str, people: pd.Index, conditions:
 
 
 def _between(cohort: Cohort, measure: str) -> list[Result]:
-    everyone, conditions, by_rank = cohort.people.index, cohort.conditions_with(measure), measure in BY_RANK
+    everyone, conditions, by_rank = cohort.people.index, cohort.conditions_with(measure), cohort.by_rank(measure)
     means, did = cohort.means[measure][conditions], cohort.positions[conditions].notna()
     whole = means[did.any(axis=1) & (means.notna() == did).all(axis=1)]
     overall = whole.mean(axis=1)
@@ -139,7 +138,7 @@ def _order(cohort: Cohort, measure: str) -> list[Result]:
     ]
     differences = cohort.means[measure][a] - cohort.means[measure][b]
     first, second = (differences[people].dropna().to_numpy() for people in orders.values())
-    tests.append(inference.independent(first, second, "order", measure in BY_RANK))
+    tests.append(inference.independent(first, second, "order", cohort.by_rank(measure)))
     return _tagged(inference.bonferroni(tests), family="order")
 
 

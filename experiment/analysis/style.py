@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from experiment.plugins.task_report import Plot
 
 WIDTH_IN = 10.0
 OKABE_ITO = ["#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -31,12 +33,6 @@ RC: dict[Any, Any] = {
     "svg.hashsalt": "munin",
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
-
-
-class Plot(NamedTuple):
-    name: str  # of its files
-    caption: str
-    figure: Figure
 
 
 @contextmanager

@@ -1,30 +1,25 @@
 """Tidy tables, computed from each session's journal and samples under the protocol stored with it."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import polars as pl
 
-from experiment.analysis import metrics
-from experiment.analysis.columns import ORIGIN, TABLES, Column, Columns, measure, text
-from experiment.analysis.recordings import Arrays, is_simulated, noting_damage, read_arrays, running_samples
+from experiment.analysis.columns import ORIGIN, SUBJECT, TABLES, Column, Columns, measure, text
+from experiment.analysis.recordings import is_simulated, noting_damage
 from experiment.analysis.selection import withdrawal_reason
+from experiment.analysis.trials import TrialReader
+from experiment.plugins.metric import metric_row
+from experiment.plugins.task_report import Row
 from experiment.storage.progress import Attempt, FilledForm
 from experiment.storage.quality import measure_quality
 from experiment.storage.samples import all_attempts
 from experiment.storage.study import Session
-from protocols.geometry import route
+from protocols.schedule import TRAINING
 from questionnaires.schema import Answer, Item, Questionnaire
 from questionnaires.scoring import item_scores, subscale_scores
 
-Row = dict[str, Any]
-Watcher = Callable[[Attempt, Arrays], None]  # sees the running samples of each completed attempt
-
-READ = list(metrics.COLUMNS)
-WATCHED = ["slave_x_m", "ref_x_m", "ref_y_m"]
 PER_SECOND = {"ms": 1e3, "us": 1e6}
 
 
@@ -36,10 +31,10 @@ def questionnaires_of(session: Session) -> dict[str, Questionnaire]:
     return {key: Questionnaire.model_validate(each) for key, each in session.progress.questionnaires.items()}
 
 
-def subscale_column(form: Questionnaire, subscale: str, others: Iterable[Questionnaire]) -> str:
+def subscale_column(form: Questionnaire, subscale: str, others: Iterable[Questionnaire], metrics: Iterable[str]) -> str:
     """The subscale's own name, unless another column has it."""
     shared = any(subscale in other.subscales for other in others if other.name != form.name)
-    fixed = (TABLES["scores"] | TABLES["trials"]).keys() - {"usefulness", "satisfying"} | {"group"}
+    fixed = (TABLES["scores"] | TABLES["trials"]).keys() - {"usefulness", "satisfying"} | {"group", *metrics}
     return f"{form.name}_{subscale}" if (shared and form.name != "van_der_laan") or subscale in fixed else subscale
 
 
@@ -50,6 +45,8 @@ class Tables:
     columns: dict[str, Columns] = field(default_factory=lambda: {n: dict(c) for n, c in TABLES.items()})
     parts: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: {name: [] for name in TABLES})
     problems: list[str] = field(default_factory=list)
+    measures: list[Row] = field(default_factory=list)  # of each person and condition, other than means of trials
+    reader: TrialReader = field(default_factory=TrialReader)
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         empty = _frame([], self.columns[name])
@@ -61,29 +58,43 @@ class Tables:
             )
         return table.select(pl.exclude(*ORIGIN), *ORIGIN)
 
-    def add(self, session: Session, watcher: Watcher | None = None, events: bool = True) -> None:
+    def add(self, session: Session, events: bool = True) -> None:
         rows: dict[str, list[Row]] = {name: [] for name in TABLES}
         rows["participants"] = [_participant(session)]
         rows["events"] = list(_events(session)) if events else []
         with noting_damage(self.problems):
             attempts = all_attempts(session)
-        measured: dict[int, Row] = {}
+        measured: dict[tuple[int, int], Row] = {}
         for file in session.progress.recordings:
             damage: list[str] = []
             with noting_damage(damage):
-                recording = read_arrays(session, file, READ + WATCHED if watcher else READ)
+                measured |= self.reader.measure(session, attempts, file)
                 quality = _quality(session, file)
             self.problems += [message for message in damage if message not in self.problems]
             rows["quality"].append(quality | {"damaged": bool(damage)})
-            completed = [each for each in attempts if each.file == file and each.outcome == "completed"]
-            measured |= _measured(session, completed, recording, watcher)
         rows["attempts"] = [_attempt(each) for each in attempts]
-        rows["trials"] = list(_trials(session, attempts, measured))
+        rows["trials"] = self.reader.trials(session, attempts, measured)
+        self._add_own(session, rows)
         self._add_forms(session, rows)
         who = {"subject": session.subject, "cohort": cohort_of(session), "simulated": is_simulated(session)}
         for name, own in rows.items():
             if own:
                 self.parts[name].append(_frame([row | who for row in own], self.columns[name]))
+
+    def _add_own(self, session: Session, rows: dict[str, list[Row]]) -> None:
+        """The columns and tables that the session's tasks bring."""
+        fixed = list(TABLES["trials"].items())
+        place = list(TABLES["trials"]).index("status") + 1
+        metrics = [(m.name, Column(m.dtype, m.unit, m.meaning or m.label)) for m in self.reader.metrics.values()]
+        self.columns["trials"] = dict(fixed[:place] + metrics + fixed[place:])
+        for report, trials in self.reader.by_report(session, rows["trials"]):
+            for name, columns in report.exported.items():
+                self.columns[name] = SUBJECT | dict(columns) | ORIGIN
+                self.parts.setdefault(name, [])
+            rows |= report.rows(session, trials)
+            for name, own in trials[trials.condition != TRAINING].groupby("condition") if report.measures else ():
+                values = metric_row(report.summarise(session, own), report.measures)
+                self.measures.append({"subject": session.subject, "condition": name} | values)
 
     def _add_forms(self, session: Session, rows: dict[str, list[Row]]) -> None:
         forms = questionnaires_of(session)
@@ -98,7 +109,7 @@ class Tables:
             if form.subscales:
                 row = place | {"declined": all(answer is None for answer in filled.answers)}
                 for subscale, score in subscale_scores(form, filled.answers).items():
-                    name = subscale_column(form, subscale, forms.values())
+                    name = subscale_column(form, subscale, forms.values(), self.reader.metrics)
                     meaning = f"{form.name}: mean score of items {', '.join(map(str, form.subscales[subscale]))}"
                     if name not in TABLES["scores"] or form.name != "van_der_laan":
                         self.columns["scores"][name] = measure("", meaning)
@@ -144,41 +155,6 @@ def _events(session: Session) -> Iterator[Row]:
 def _attempt(attempt: Attempt) -> Row:
     x_m, y_m = (value and round(value, 8) for value in (attempt.x_m, attempt.y_m))  # samples are float32
     return vars(attempt) | {"attempt": attempt.number, "end_x_m": x_m, "end_y_m": y_m, "reason": attempt.reason or None}
-
-
-def _measured(session: Session, completed: list[Attempt], recording: Arrays, watcher: Watcher | None) -> dict[int, Row]:
-    measured = {}
-    for attempt in completed:
-        row: Row = {"attempt": attempt.number}
-        if (running := running_samples(recording, attempt)) is not None:
-            settings, guided = (
-                session.protocol.analysis,
-                session.condition(attempt.condition).guidance.enabled,
-            )
-            row |= metrics.attempt_metrics(running, settings, session.protocol.setup.rate_hz, guided)._asdict()
-            row["has_gap"] = row["longest_gap_s"] > settings.max_gap_s
-            if watcher:
-                watcher(attempt, running)
-        if attempt.started_t_s is not None and attempt.ended_t_s is not None:
-            row["completion_time_s"] = round(attempt.ended_t_s - attempt.started_t_s, 6)
-        measured[attempt.number] = row
-    return measured
-
-
-def _trials(session: Session, attempts: list[Attempt], measured: dict[int, Row]) -> Iterator[Row]:
-    hits = Counter((each.block, each.trial) for each in attempts if each.outcome == "collision")
-    completed = {(each.block, each.trial): each.number for each in attempts if each.outcome == "completed"}
-    for block in session.progress.blocks.values():
-        task = session.condition(block.condition).task
-        difficulty = {path: round(route(task, path).difficulty, 9) for path in set(block.paths)}
-        for trial, path in enumerate(block.paths, 1):
-            place = block.number, trial
-            row = {"block": block.number, "condition": block.condition, "trial": trial, "path": path}
-            row |= {"wall_hits": hits[place], "difficulty": difficulty[path]}
-            if place in completed:
-                yield row | {"status": "completed"} | measured[completed[place]]
-            elif place in session.progress.skipped:
-                yield row | {"status": "skipped", "reason": session.progress.skipped[place]}
 
 
 def _answers(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """Results in the notation of a paper."""
 
-from math import isfinite, isnan
+from math import floor, isfinite, isnan, log10
 
 from experiment.analysis.inference import Result
 
@@ -30,6 +30,13 @@ EFFECT_SIZES = {
 
 def number(value: float, digits: int = 2) -> str:
     return "–" if isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def cell(value: object) -> str:
+    """Any value of a table; numbers to three digits or more."""
+    if isinstance(value, float):
+        return number(value, 2 if not 0 < abs(value) < 1 else min(2 - floor(log10(abs(value))), 9))
+    return "–" if value is None else str(value)
 
 
 def counted(count: int, noun: str) -> str:

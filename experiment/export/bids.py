@@ -5,6 +5,7 @@ intake answers and video are never read into it.
 """
 
 import json
+import re
 import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -19,14 +20,13 @@ from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_frame
 from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables, questionnaires_of
+from experiment.analysis.task_lookup import task_of
 from experiment.errors import Refusal
 from experiment.storage.study import Session
 from questionnaires.scoring import item_scores, subscale_scores
 
 BIDS_VERSION = "1.10.0"
-TASK = "steering"
 PARTICIPANT_COLUMNS = ["kind", "device", "operator", "group", "order", "simulated"]
-METRICS = ["wall_hits", "y_reversals", "max_conflict_force_n"]
 EVENT_COLUMNS = ["attempt", "trial", "path", "outcome"]
 RATINGS = ("bipolar", "likert", "slider")
 UNSHARED_CHANNELS = ["outcome", "simulated"]  # events.tsv and the sidecar say these
@@ -42,7 +42,7 @@ MOTION_CHANNELS = {
 SIMULATED = "SIMULATED DATA: made by virtual participants, with synthetic answers."
 README = """{title}
 
-People steered a tool through a corridor with a handle that could push on the hand. Each run is one
+People moved a tool on a screen with a handle that could push on the hand. Each run is one
 block of trials. Its channels file names the columns of its motion file, and its events file lists
 the attempts. Forces are channels of type MISC. x points right and y up on the participant's screen.
 
@@ -110,7 +110,8 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     for run, (file, recording) in enumerate(session.progress.recordings.items(), 1):
         if (samples := sample_frame(session, file)) is None:
             continue
-        stem = f"motion/{session.label}_task-{TASK}_tracksys-handle_run-{run:02d}"
+        task = _task_label(session, recording["block"])
+        stem = f"motion/{session.label}_task-{task}_tracksys-handle_run-{run:02d}"
         start_s = samples["t_s"][0]
         samples = samples.drop(UNSHARED_CHANNELS).with_columns(
             (pl.col("t_s") - start_s).round(6), pl.col(pl.Enum).to_physical()
@@ -119,10 +120,15 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
         _write_tsv(_channels(samples.columns, columns), folder / f"{stem}_channels.tsv")
         _write_json(_sidecar(session, recording["block"], samples), folder / f"{stem}_motion.json")
         events = _events(session, tables, file, start_s)
-        _write_table(events, folder / f"{stem}_events.tsv", TABLES["trials"] | TABLES["attempts"])
+        _write_table(events, folder / f"{stem}_events.tsv", tables.columns["trials"] | TABLES["attempts"])
         shifted = first + (opened[file] - min(opened.values()))
         scans.append({"filename": f"{stem}_motion.tsv", "acq_time": shifted.isoformat(timespec="seconds")})
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
+
+
+def _task_label(session: Session, block: int) -> str:
+    name = task_of(session.condition(session.progress.blocks[block].condition)).name
+    return re.sub("[^0-9a-zA-Z]", "", name)
 
 
 def _channels(names: list[str], columns: Columns) -> pl.DataFrame:
@@ -143,7 +149,7 @@ def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, A
     mark = f"{SIMULATED} " if is_simulated(session) else ""
     duration_s, rate_hz = samples["t_s"][-1], session.protocol.setup.rate_hz
     return {
-        "TaskName": TASK,
+        "TaskName": _task_label(session, block),
         "TaskDescription": f"{mark}Block {block}, condition {condition}.",
         "Instructions": session.protocol.texts.instructions,
         "TrackingSystemName": session.device,
@@ -160,12 +166,13 @@ def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, A
 def _events(session: Session, tables: Tables, file: str, start_s: float) -> pl.DataFrame:
     numbers = [each.number for each in session.progress.attempts.values() if each.file == file]
     attempts = tables["attempts"].filter(pl.col("attempt").is_in(numbers), pl.col("started_t_s").is_not_null())
-    return attempts.join(tables["trials"].select("attempt", *METRICS), "attempt", "left", maintain_order="left").select(
+    metrics = [name for name, metric in tables.reader.metrics.items() if metric.reported]
+    return attempts.join(tables["trials"].select("attempt", *metrics), "attempt", "left", maintain_order="left").select(
         (pl.col("started_t_s") - start_s).round(6).alias("onset"),
         (pl.col("ended_t_s") - pl.col("started_t_s")).round(6).alias("duration"),
         pl.col("condition").alias("trial_type"),
         *EVENT_COLUMNS,
-        *METRICS,
+        *metrics,
         "simulated",
     )
 

@@ -9,15 +9,19 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
-from experiment.analysis.metrics import COLUMNS, Metrics, attempt_metrics
+from experiment.analysis.task_lookup import task_of
 from experiment.controller.codes import Outcome
 from experiment.controller.plans import Plan
 from experiment.engine.design import Design, schedule
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.tape import Tape
+from experiment.plugins.metric import TrialData, metric_row
 from experiment.simulation.participant import Arm, Traits, VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
+from experiment.storage.progress import Attempt
 from protocols.schedule import Slot, next_slot
+
+COLUMNS = ("t_us", "slave_x_m", "slave_y_m", "guidance_fx_n", "guidance_fy_n")
 
 Row = dict[str, Any]
 Measure = Callable[[Plan, dict[str, np.ndarray]], Row]  # of a completed attempt's samples
@@ -49,16 +53,18 @@ def rehearse(
         for trial, path in enumerate(block.paths, 1):
             plan = design.plan(slot.group, block.condition, path)
             row: Row = {"subject": subject, "group": slot.group, "block": block.number, "condition": block.condition}
-            row |= {"trial": trial, "path": path, "wall_hits": 0} | dict.fromkeys(Metrics._fields, math.nan)
+            row |= {"trial": trial, "path": path}
+            attempts, running, more = [], None, {}
             for _ in range(plan.condition.block.max_attempts):
-                outcome, samples = station.attempt(plan, next(numbers), "", 0.0), tape.take()
-                row["wall_hits"] += outcome == Outcome.collision
+                number = next(numbers)
+                outcome, samples = station.attempt(plan, number, "", 0.0), tape.take()
+                attempts.append(Attempt(number, block.number, block.condition, trial, path, "", Outcome(outcome).name))
                 if outcome == Outcome.completed:
-                    guided = plan.condition.guidance.enabled
-                    row |= attempt_metrics(samples, protocol.analysis, protocol.setup.rate_hz, guided)._asdict()
-                    row |= measure(plan, samples) if measure else {}
+                    running, more = samples, measure(plan, samples) if measure else {}
                     break
-            rows.append(row)
+            data = TrialData(running, attempts, plan.condition, path, protocol.analysis, protocol.setup.rate_hz, trial)
+            values = metric_row(data, task_of(plan.condition).metrics)
+            rows.append(row | {name: math.nan if value is None else value for name, value in values.items()} | more)
         station.disarm()
     return pl.from_dicts(rows, infer_schema_length=None)
 

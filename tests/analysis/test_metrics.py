@@ -1,14 +1,18 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from scipy import signal
 
-from experiment.analysis.metrics import attempt_metrics, low_pass, reversals
+from experiment.errors import Refusal
+from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.tasks.steering.metrics import METRICS, reversals
 from protocols.analysis import Analysis
+from protocols.condition import Condition
 
 T_S = np.arange(4000) / 1000
 
 
-def metrics(y_m=0.0, fx_n=0.0, fy_n=0.0, t_s=T_S, keep=slice(None), rate_hz=1000, **options):
+def trial(y_m=0.0, fx_n=0.0, fy_n=0.0, t_s=T_S, keep=slice(None), rate_hz=1000, guided=True):
     columns = {
         "t_us": np.round(t_s * 1e6).astype(int),
         "slave_y_m": y_m,
@@ -16,19 +20,28 @@ def metrics(y_m=0.0, fx_n=0.0, fy_n=0.0, t_s=T_S, keep=slice(None), rate_hz=1000
         "guidance_fy_n": fy_n,
     }
     samples = {name: np.broadcast_to(values, t_s.shape)[keep] for name, values in columns.items()}
-    return attempt_metrics(samples, Analysis(), rate_hz, **options)
+    task = {"paths": [["line"]], "segments": {"line": {"points_m": [[-0.1, 0.0], [0.1, 0.0]]}}}
+    condition = Condition.model_validate({"task": task, "guidance": {"enabled": guided}})
+    return TrialData(samples, [], condition, 1, Analysis(), rate_hz)
+
+
+def metrics(*signals, **options):
+    return SimpleNamespace(**metric_row(trial(*signals, **options), METRICS))
 
 
 def wave(hz, t_s=T_S):
     return np.sin(2 * np.pi * hz * t_s)
 
 
-@pytest.mark.parametrize("order", [1, 2, 4, 5, 8])
-@pytest.mark.parametrize(("length", "cutoff"), [(40, 0.01), (7013, 0.01), (900, 0.4), (3000, 0.002)])
-def test_the_filter_is_scipys(order, length, cutoff):
-    walk = np.random.default_rng(order).normal(size=(2, length)).cumsum(axis=1)
-    expected = signal.sosfiltfilt(signal.butter(order, cutoff, fs=1, output="sos"), walk)
-    np.testing.assert_allclose(low_pass(walk, cutoff, order), expected, atol=1e-8, rtol=0)
+def test_missed_ticks_leave_all_channels_on_one_grid():
+    data = trial(T_S, keep=np.arange(len(T_S)) % 7 != 3)
+    assert len(data["t_us"]) == len(data.filtered("slave_y_m")) == 4000
+    np.testing.assert_allclose([data["t_s"], data["slave_y_m"]], [T_S, T_S], atol=1e-12)
+
+
+def test_a_metric_that_fails_is_named():
+    with pytest.raises(Refusal, match="metric height_m failed with KeyError: 'slave_z_m'"):
+        metric_row(trial(), [Metric("height_m", "Height", "m", lambda data: data["slave_z_m"].max())])
 
 
 def test_a_sine_reverses_twice_a_cycle_whatever_its_ripple():
@@ -43,7 +56,7 @@ def test_only_the_literal_count_includes_tremor_below_the_threshold():
 
 @pytest.mark.parametrize("y_m", [0.05, 0.3 * T_S])
 def test_rest_and_steady_travel_have_no_reversals(y_m):
-    assert metrics(y_m)[1:3] == (0, 0)
+    assert metrics(y_m).y_reversals == metrics(y_m).y_reversals_literal == 0
 
 
 @pytest.mark.parametrize(
@@ -62,7 +75,7 @@ def test_conflict_force_is_the_magnitude_after_filtering():
 
 
 def test_force_is_empty_without_guidance():
-    assert np.isnan(metrics(guided=False).max_conflict_force_n)
+    assert metrics(guided=False).max_conflict_force_n is None
 
 
 def test_the_cutoff_is_in_device_time_when_ticks_are_missed():
@@ -70,7 +83,7 @@ def test_the_cutoff_is_in_device_time_when_ticks_are_missed():
     kept = (np.arange(len(T_S)) % 3 != 1) & ((T_S < 0.1) | (T_S > 0.1095))
     result = metrics(fx_n=at_cutoff, keep=kept)
     assert result.max_conflict_force_n == pytest.approx(0.5, abs=0.01)
-    assert (result.completion_time_s, result.longest_gap_s) == (4, 0.011)
+    assert result.completion_time_s == 4
 
 
 def test_another_rate_filters_alike():

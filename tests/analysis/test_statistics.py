@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from experiment.analysis import steering
 from experiment.analysis.cohort import read_cohort
 from experiment.analysis.hypotheses import verdicts
 from experiment.analysis.statistics import all_tests
+from experiment.tasks.steering import steering_law
 from tests.analysis.scripted import DEMO, LINE, Move, add_session, new_study, ticked, varied
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
@@ -67,7 +67,7 @@ def test_the_order_analysis_splits_people_by_what_came_first(thesis):
 def test_verdicts_heed_the_direction(thesis):
     cohort, results, _ = thesis
     assert [each.verdict for each in verdicts(cohort, results)] == ["not supported", "partly supported", "contradicted"]
-    assert steering.fits(cohort) == []
+    assert steering_law.fits(cohort) == []
 
 
 def test_groups_that_share_conditions_get_a_mixed_anova(tmp_path):
@@ -111,7 +111,7 @@ def test_the_steering_law_is_recovered_for_each_kind_of_assistance(tmp_path):
         slope_s = (0.01 if condition.guidance.enabled else 0.03) + 0.001 * (session.subject - 2)
         return Move(0.2 + slope_s * 0.2 / condition.task.width_m)
 
-    free, led = steering.fits(analysed(tmp_path, LINE + widths, 3, moves)[0])
+    free, led = steering_law.fits(analysed(tmp_path, LINE + widths, 3, moves)[0])
     assert (free.name, free.times_s.columns.tolist()) == ("free5, free10, free20", [10, 20, 40])
     np.testing.assert_allclose([free[2:5], led[2:5]], [[0.2, 0.03, 1], [0.2, 0.01, 1]])
     assert free.result.statistic == pytest.approx(0.03 / 0.001 * 3**0.5)

@@ -10,6 +10,7 @@ from scipy import stats
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
+from experiment.plugins.task_report import ReportTable
 
 LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
 
@@ -52,3 +53,12 @@ def _fit(name: str, trials: pd.DataFrame) -> Fit:
         result = replace(result, note="Nobody did two levels of difficulty: see the tests between groups.")
     r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan
     return Fit(name, times_s, line.intercept, line.slope, r_squared, result)
+
+
+def table(lines: list[Fit]) -> ReportTable:
+    rows = [
+        {"conditions": fit.name, "intercept_s": fit.intercept_s, "slope_s": fit.slope_s, "r_squared": fit.r_squared}
+        for fit in lines
+    ]
+    headings = {"intercept_s": "a, s", "slope_s": "b, s", "r_squared": "R²"}
+    return ReportTable("steering_law", "Steering law: time = a + b × index of difficulty", rows, headings)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
-from experiment.analysis.recordings import Arrays
-from experiment.storage.progress import Attempt
-from experiment.storage.study import Session
+from experiment.plugins.metric import TrialData
+from experiment.plugins.task_report import Row
 from protocols.geometry import outline, route
 
 STEP_S = 0.04
@@ -34,15 +33,13 @@ class Traces:
         self.walls_m: dict[str, dict[str, list[np.ndarray]]] = defaultdict(dict)  # by condition, then task
         self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
 
-    def add(self, session: Session, attempt: Attempt, running: Arrays) -> None:
-        if not attempt.block:
-            return
-        condition = session.condition(attempt.condition)
+    def add(self, row: Row, trial: TrialData) -> None:
+        subject, name, condition, running = row["subject"], row["condition"], trial.condition, trial.samples
         task = condition.task.model_dump_json()
-        if task not in self.walls_m[attempt.condition]:
-            self.walls_m[attempt.condition][task] = outline(condition.task)
-        if (task, attempt.path) not in self._centre_lines:
-            self._centre_lines[task, attempt.path] = shapely.LineString(route(condition.task, attempt.path).points_m)
+        if task not in self.walls_m[name]:
+            self.walls_m[name][task] = outline(condition.task)
+        if (task, trial.path) not in self._centre_lines:
+            self._centre_lines[task, trial.path] = shapely.LineString(route(condition.task, trial.path).points_m)
         t_s = running["t_us"] / 1e6
         if len(t_s) < 2:
             return
@@ -52,14 +49,15 @@ class Traces:
         def picked(x: str, y: str) -> np.ndarray:
             return np.column_stack([running[x][picks], running[y][picks]]).astype(float)
 
-        own, tool_m = self.paths[attempt.condition, attempt.path], picked("slave_x_m", "slave_y_m")
-        if session.subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
-            own.tools_m[session.subject] = tool_m
+        own, tool_m = self.paths[name, trial.path], picked("slave_x_m", "slave_y_m")
+        if subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
+            own.tools_m[subject] = tool_m
             if condition.guidance.enabled:
-                own.references_m[session.subject] = picked("ref_x_m", "ref_y_m")
-        line = self._centre_lines[task, attempt.path]
+                own.references_m[subject] = picked("ref_x_m", "ref_y_m")
+        line = self._centre_lines[task, trial.path]
         reached = np.maximum.accumulate(shapely.line_locate_point(line, shapely.points(tool_m), normalized=True))
         speed_m_s = np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T)
         own.trials += 1
         own.speed_sum_m_s += np.interp(STATIONS, reached, speed_m_s)
-        own.force_sum_n += np.interp(STATIONS, reached, np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T))
+        if condition.guidance.enabled:
+            own.force_sum_n += np.interp(STATIONS, reached, np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T))

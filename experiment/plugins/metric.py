@@ -1,0 +1,126 @@
+"""A metric is one number for each trial. Its record gives it a column, a caption, figures and tests.
+
+def rms_error(trial):
+    return np.sqrt(np.mean((trial["slave_x_m"] - trial["target_x_m"]) ** 2))
+
+RMS_ERROR = Metric("rms_error_m", "RMS error", "m", rms_error)
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from experiment.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str  # of its column, ending in its unit
+    label: str  # in figures and tables
+    unit: str
+    function: Callable[[Any], float | None]  # of a TrialData; None or NaN where the trial has no value
+    test: Literal["means", "ranks", "none"] = "means"  # ranks: for counts that are mostly zero. none: only a column
+    meaning: str = ""
+    reported: bool = True  # otherwise it is in the tables, and in the report only if the plan names it
+    dtype: type = float  # or int, bool or str
+
+    @property
+    def caption(self) -> str:
+        return f"{self.label}, {self.unit}" if self.unit else self.label
+
+
+class NoSamples(Exception):
+    """The trial was skipped, or its samples are lost. A metric that needs them has no value."""
+
+
+@dataclass
+class TrialData:
+    """What a metric gets of one trial.
+
+    `trial["name"]` is a channel while the completed attempt ran, and `trial["t_s"]` the time since it began.
+    Missed ticks are filled in, so all channels are equally long and 1 / `rate_hz` apart.
+    """
+
+    samples: Any  # the ticks as recorded, by channel, with t_us; None if there are none
+    attempts: Sequence[Any]  # all at this trial, in order. Each has `outcome`, `started_t_s` and `ended_t_s`
+    condition: Any  # the settings that the trial ran under
+    path: int  # the number of the trial's variant, from 1
+    analysis: Any  # the protocol's [analysis] table
+    rate_hz: float
+    number: int = 1  # of the trial in its block
+    _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    def __getitem__(self, channel: str) -> np.ndarray:
+        t_us, grid_us = self._recorded("t_us"), self._grid_us
+        if channel == "t_s":
+            return (grid_us - t_us[0]) / 1e6
+        values = self._recorded(channel)
+        if values.dtype.kind != "f":  # codes and counts keep their last value
+            return values[np.searchsorted(t_us, grid_us, side="right") - 1]
+        return values.astype(float) if grid_us is t_us else np.interp(grid_us, t_us, values)
+
+    def filtered(self, channel: str) -> np.ndarray:
+        """After the analysis plan's low-pass filter."""
+        if channel not in self._filtered:
+            cutoff = self.analysis.filter_hz / self.rate_hz
+            self._filtered[channel] = low_pass(self[channel], cutoff, self.analysis.filter_order)
+        return self._filtered[channel]
+
+    def count(self, outcome: str) -> int:
+        return sum(each.outcome == outcome for each in self.attempts)
+
+    @property
+    def duration_s(self) -> float:
+        """Of the completed attempt. The journal knows it even if the samples are lost."""
+        for each in self.attempts:
+            if each.outcome == "completed" and each.started_t_s is not None and each.ended_t_s is not None:
+                return round(each.ended_t_s - each.started_t_s, 6)
+        return len(self._grid_us) / self.rate_hz
+
+    def _recorded(self, channel: str) -> np.ndarray:
+        if self.samples is None:
+            raise NoSamples
+        return self.samples[channel]
+
+    @cached_property
+    def _grid_us(self) -> np.ndarray:
+        t_us, period_us = self._recorded("t_us"), 1e6 / self.rate_hz
+        if (np.diff(t_us) == period_us).all():
+            return t_us
+        return t_us[0] + period_us * np.arange(round((t_us[-1] - t_us[0]) / period_us) + 1)
+
+
+def metric_row(trial: Any, metrics: Iterable[Metric]) -> dict[str, Any]:
+    """Each metric's value by its name; None where it has none."""
+    row = {}
+    for metric in metrics:
+        try:
+            value = metric.function(trial)
+            absent = value is None or (metric.dtype is not str and not math.isfinite(value))
+            row[metric.name] = None if absent else metric.dtype(value)
+        except NoSamples:
+            row[metric.name] = None
+        except Refusal:
+            raise
+        except Exception as error:
+            raise Refusal(f"The metric {metric.name} failed with {type(error).__name__}: {error}") from error
+    return row
+
+
+def low_pass(values: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:
+    """A Butterworth filter, forwards and backwards."""
+    from scipy import signal  # slow to import, and a running session needs only the records
+
+    edge = min(3 * (order + 1), len(values) - 1)
+    return signal.sosfiltfilt(_butterworth(cycles_per_sample, order), values - values[0], padlen=edge) + values[0]
+
+
+@cache
+def _butterworth(cycles_per_sample: float, order: int) -> np.ndarray:
+    from scipy import signal
+
+    return signal.butter(order, cycles_per_sample, fs=1, output="sos")

@@ -1,0 +1,79 @@
+"""What a task adds to the tables and the report, beyond its metrics. Every part is optional.
+
+One object serves one export, or one cohort of a report, so it may keep what `observe` shows it.
+
+`session` is an `experiment.storage.study.Session`. `trials` is a pandas frame with the columns of trials.csv.
+`cohort` is an `experiment.analysis.cohort.Cohort` that holds this task's conditions alone. Of it, use:
+
+    people       participants.csv, indexed by subject
+    trials       the analysed trials; `all_trials` also has training
+    attempts     attempts.csv
+    exported     the task's own tables, by name
+    conditions   their names, in the protocol's order
+    protocol     the latest person's
+    analysis     the [analysis] table
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from experiment.plugins.metric import Metric, TrialData
+
+Row = dict[str, Any]
+
+
+class Column(NamedTuple):
+    type: Any  # int, float, str or bool
+    unit: str
+    meaning: str
+
+
+class Plot(NamedTuple):
+    name: str  # of its files
+    caption: str
+    figure: Any  # a Matplotlib figure; `experiment.analysis.style.panels` makes one in the report's style
+
+
+class ReportTable(NamedTuple):
+    name: str  # of its CSV file
+    caption: str
+    rows: list[Row]
+    headings: Mapping[str, str] = {}  # in the report, of columns whose names would not do
+
+
+class TaskReport:
+    exported: Mapping[str, Mapping[str, Column]] = {}
+    """The columns of the task's own tables, by table. Each also gets subject, cohort and simulated."""
+
+    measures: Sequence[Metric] = ()
+    """One number for each person and condition that is no mean of trials, such as a threshold.
+    Each function gets what `summarise` returns. They enter means.csv, figures and tests like any metric."""
+
+    def rows(self, session: Any, trials: Any) -> Mapping[str, list[Row]]:
+        """One person's rows of the `exported` tables. `trials` are all theirs: training and `excluded` ones too."""
+        return {}
+
+    def summarise(self, session: Any, trials: Any) -> Any:
+        """What `measures` are taken from. `trials` are one person's analysed trials in one phase and condition."""
+        return trials
+
+    def observe(self, row: Row, trial: TrialData) -> None:
+        """Sees each analysed trial that has samples, with its row of trials.csv. Keep only what figures need."""
+
+    def figures(self, cohort: Any) -> Iterable[Plot]:
+        return ()
+
+    def tables(self, cohort: Any) -> Iterable[ReportTable]:
+        return ()
+
+    def tests(self, cohort: Any) -> Iterable[Any]:
+        """Further rows of statistics.csv, as `experiment.analysis.inference.Result`. `family` is their heading."""
+        return ()
+
+    def describe(self, condition: Any) -> str:
+        """Sentences for the methods on what people did under these settings. Conditions alike share them."""
+        return ""
+
+    def methods(self, cohort: Any) -> str:
+        """Sentences for the methods on how the task's metrics and tests were worked out."""
+        return ""
