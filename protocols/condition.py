@@ -23,6 +23,8 @@ class Block(Table):
     max_attempts: int = Field(30, ge=1, strict=True)
     """A trial is skipped after this many collisions and time-outs."""
     time_limit_s: Annotated[Positive, Field(le=3600)] | None = None
+    max_still_s: Positive = Field(10.0, le=3600)
+    """An attempt that stands still for this long is interrupted, and done again."""
     visual_delay_s: NonNegative = Field(0.0, le=5)
 
 

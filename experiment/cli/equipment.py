@@ -1,7 +1,6 @@
 """Putting a rig and a screen together, as the command line and the protocol ask."""
 
 import math
-import signal
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING
 from experiment.cli.devices import claim_port, device_choice, with_study_defaults
 from experiment.cli.request import Request
 from experiment.controller.live import LiveRig
-from experiment.controller.process import ENDING_SIGNALS
 from experiment.controller.rig import Rig
+from experiment.controller.signals import ending_by
 from experiment.display.screens import require_screen
 from experiment.engine import preflight
 from experiment.engine.design import Design
@@ -64,8 +63,7 @@ class Equipment:
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
         station = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote)
-        for number in (signal.SIGINT, *ENDING_SIGNALS):  # between frames, never halfway through a write
-            self.stack.callback(signal.signal, number, signal.signal(number, lambda *_: station.leave()))
+        self.stack.enter_context(ending_by(station.leave))  # between frames, never halfway through a write
         return station
 
 

@@ -40,7 +40,7 @@ class Fault(IntEnum):
 FAULT_CAUSES = {
     Fault.stale: "The device stopped sending readings. Check its cable and power.",
     Fault.not_finite: "The device sent a position that is not a number. Check its encoders.",
-    Fault.overspeed: "The handle moved too fast. It may have been let go.",
+    Fault.overspeed: "The handle or the tool moved too fast. The handle may have been let go.",
     Fault.watchdog: "The device's watchdog fired after 20 ms without a command. Check the link; close other programs.",
     Fault.emergency: "The red button is down.",
     Fault.not_running: "The device is starting up again.",

@@ -8,6 +8,7 @@ from hardware.device import Record
 
 WALL_STEP_M = 1e-4
 MAX_WALL_STEPS = 2000
+STILL_M = 0.002  # a tool that stays within this stands still
 BACK_AT_START = 0.75  # of the start's radius, so that an encoder step on its edge is no false start
 
 
@@ -75,6 +76,8 @@ def follow_attempt(state: Record, course: Record, last: bool, x0: float, y0: flo
         end(state, Outcome.false_start if early else Outcome.collision, Phase.collided)
     elif (state.sample.t_us - state.entered_us) * 1e-6 > course.time_limit_s:
         end(state, Outcome.timeout, Phase.collided)
+    elif (state.sample.t_us - state.rest_us) * 1e-6 >= course.max_still_s:
+        end(state, Outcome.interrupted, Phase.returning)
     else:
         near_x, near_y = closest_on_segment(x0, y0, x1, y1, course.start.x_m, course.start.y_m)
         if within(course.start, BACK_AT_START * course.start_radius_m, near_x, near_y):
@@ -88,6 +91,8 @@ def detect(state: Record, course: Record, last: bool, may_start: bool, x0: float
     at_start = within(course.start, course.start_radius_m, sample.slave_x_m, sample.slave_y_m)
     if not at_start:
         state.away_us = sample.t_us
+    if sample.state != Phase.running.value or not within(state.rest, STILL_M, sample.slave_x_m, sample.slave_y_m):
+        state.rest.x_m, state.rest.y_m, state.rest_us = sample.slave_x_m, sample.slave_y_m, sample.t_us
     if sample.state == Phase.running.value:
         follow_attempt(state, course, last, x0, y0)
     elif sample.state == Phase.ready.value:

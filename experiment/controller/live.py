@@ -28,7 +28,7 @@ class LiveRig(Rig):
 
     def __init__(self, choice: DeviceChoice, placement: Placement | None = None, hand: Hand | None = None) -> None:
         super().__init__()
-        self._choice, self._collected = choice, 0
+        self._choice = choice
         shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
         self._mailbox = shared.record
         self._pipe, other_end = spawn.Pipe(duplex=False)
@@ -52,18 +52,21 @@ class LiveRig(Rig):
         if plan is not None:
             mailbox["plan"] = plan
             mailbox["plans_posted"] += 1
+        mailbox["engine_beats"] += 1
         mailbox["posted"] += 1
         while mailbox["taken"] != mailbox["posted"] and self._guard.is_alive():
             time.sleep(0.0005)
 
     def collect(self) -> np.ndarray:
         gone, written = not self._guard.is_alive(), int(self._mailbox["written"])
-        first, self._collected = max(self._collected, written - RING // 2), written
+        first = int(self._mailbox["collected"])
         self._mailbox["engine_beats"] += 1
         if gone and first == written and not self._mailbox["closing"]:
             self._failure = self._failure or self._receive()  # type: ignore[assignment]
             raise self._failure  # type: ignore[misc]
-        return self._mailbox["ring"][np.arange(first, written) % RING]
+        samples = self._mailbox["ring"][np.arange(first, written) % RING]
+        self._mailbox["collected"] = written
+        return samples
 
     def point(self, x_m: float, y_m: float) -> None:
         self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
@@ -73,7 +76,7 @@ class LiveRig(Rig):
         if self._guard.ident:
             self._guard.join()
         else:
-            self._process.terminate()
+            self._process.terminate()  # if it holds the device already, it closes that first
             self._process.join()
 
     def _receive(self) -> DeviceError | tuple:

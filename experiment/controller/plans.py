@@ -132,6 +132,7 @@ class Plan:
         task, detection = self.condition.task, self.condition.detection
         _copy(detection, course)
         course["time_limit_s"] = self.condition.block.time_limit_s or math.inf
+        course["max_still_s"] = self.condition.block.max_still_s
         course["start"], course["target"] = task.start(self.path), task.target(self.path)
         pieces = capsules(task)
         course["capsule_count"] = len(pieces) if detection.walls else 0

@@ -2,20 +2,19 @@
 
 import gc
 import multiprocessing
-import signal
 import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 import psutil
 
-from experiment.controller.codes import Phase
 from experiment.controller.placement import Placed
 from experiment.controller.shared import RING, Shared
+from experiment.controller.signals import ending_by, leave_terminal
 from hardware.camera.calibration import Placement
 from hardware.device import COMMAND, READING, Device, Record, Status, blank, overwrite
 from hardware.drivers import DeviceChoice
@@ -30,7 +29,7 @@ Hand = Callable[[Record, Record], None]  # sets the grip from the latest sample
 START_UP_S = 60.0
 ENGINE_SILENCE_S = 1.0
 TICKS_BETWEEN_CHECKS = 10
-ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+
 
 _watched = cache(psutil.Process)
 
@@ -41,15 +40,13 @@ def control(
     """Sends the engine the device's traits once it runs, and a DeviceError if it fails."""
     from experiment.controller.tick import Controller  # here, so that the engine's process need not load it
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the engine too, which closes in order
-    for number in ENDING_SIGNALS:
-        signal.signal(number, lambda *_: sys.exit(1))  # by way of the device's close
+    leave_terminal()
     trial_run = Controller()  # compiles before anything is live
     trial_run.tick()
     if hand:
         hand(trial_run.sample, trial_run.command["grip"])
     try:
-        with closing(choice.open()) as device:
+        with ending_by(partial(shared.record.__setitem__, "signalled", True)), closing(choice.open()) as device:
             if placement and not device.traits.simulated_slave:  # only a real slave stands on the sheet
                 device = Placed(device, placement)
             gc.disable()
@@ -67,9 +64,10 @@ def control(
                 "munin: The engine died, and the forces are off. Carry on with `munin run --resume`.",
                 file=sys.stderr,
             )
-    finally:  # the device is closed, and an exception during the exit would only print a traceback
-        for number in ENDING_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
+
+
+def _closing(mailbox: Record) -> bool:
+    return bool(mailbox["closing"] or mailbox["signalled"])
 
 
 def _engine_lives() -> bool:
@@ -83,7 +81,7 @@ def _engine_lives() -> bool:
 
 def _await_running(device: Device, mailbox: Record) -> None:
     reading, idle, deadline_s = blank(READING), blank(COMMAND), time.monotonic() + START_UP_S
-    while reading["status"] != Status.RUNNING and not mailbox["closing"] and _engine_lives():
+    while reading["status"] != Status.RUNNING and not _closing(mailbox) and _engine_lives():
         device.read(reading)
         device.write(idle)
         if reading["status"] == Status.EMERGENCY:
@@ -97,7 +95,7 @@ def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: 
     plan, order, reading, command = controller.plan, controller.order, controller.reading, controller.command
     sample, grip, ring = controller.sample, command["grip"], mailbox["ring"]
     plans_taken, engine_beats, heard_s = 0, 0, time.monotonic()
-    while not mailbox["closing"]:
+    while not _closing(mailbox):
         device.read(reading)
         posted = mailbox["posted"]
         if posted != mailbox["taken"]:
@@ -113,7 +111,7 @@ def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: 
             command["grip"] = mailbox["grip"]
         device.write(command)
 
-        if news:
+        if news and mailbox["written"] - mailbox["collected"] < RING:  # a stalled engine loses no attempt's ticks
             ring[mailbox["written"] % RING] = sample
             mailbox["written"] += 1
         mailbox["taken"] = posted
@@ -121,7 +119,7 @@ def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: 
         if mailbox["controller_beats"] % TICKS_BETWEEN_CHECKS == 0:
             if not _engine_lives():
                 return True
-            if engine_beats != mailbox["engine_beats"] or sample["state"] != Phase.running:
+            if engine_beats != mailbox["engine_beats"]:
                 engine_beats, heard_s = mailbox["engine_beats"], time.monotonic()
             order["engine_silent"] = time.monotonic() - heard_s > ENGINE_SILENCE_S
     return False

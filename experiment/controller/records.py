@@ -44,6 +44,7 @@ COURSE = record(
     "false_start_radius_m",
     "dwell_s",
     "time_limit_s",
+    "max_still_s",
     start=POINT,
     target=POINT,
     capsule_count="i8",  # 0: no walls
@@ -120,6 +121,7 @@ ORDER = record(
     attempt="i8",
     last="i8",  # of its block
     arming="i8",  # 0: forces off. A new value arms them, which also clears a fault.
+    gently="i8",  # with the forces off, the last one may fade out. A stop allows no such thing.
     engine_silent="i8",
     proposal=("f4", MAX_PARAMETERS),  # from an adapter that runs beside the tick
 )
@@ -157,6 +159,7 @@ SAMPLE = record(
     outcome="i1",
     fault="i1",
     saturated="i1",
+    fading="i1",
     master_x_m="f4",
     master_y_m="f4",
     master_vx_m_s="f4",
@@ -179,6 +182,11 @@ SAMPLE = record(
 STATE = record(
     sample=SAMPLE,  # the latest tick
     started="i8",
+    master_m_s="c16",
+    slave_m_s="c16",
+    fade=record("fx_n", "fy_n", "share", "per_s"),
+    rest=POINT,
+    rest_us="i8",
     serial="i8",
     arming="i8",
     armed_us="i8",
@@ -199,6 +207,7 @@ SAMPLE_COLUMNS = {
     "outcome": ("", "How the attempt ended, from its last tick on"),
     "fault": ("", "Why the forces are off, if something is wrong"),
     "saturated": ("", "1 where the force limit cut the command"),
+    "fading": ("", "1 where the command was still fading over from the state before"),
     "master_x_m": ("m", "Handle position, to the right"),
     "master_y_m": ("m", "Handle position, upwards on the screen"),
     "master_vx_m_s": ("m/s", "Handle velocity as guidance used it, x"),

@@ -26,7 +26,7 @@ def _play(
         for m in range(given):
             state.sample.parameters[m] = sample.parameters[m]
         if sample.outcome == Outcome.interrupted.value:
-            order.arming = 0
+            order.arming, order.gently = 0, sample.fading
         tick(state, plan, order, reading, command)
         samples[i] = state.sample
 
@@ -38,7 +38,7 @@ class Player:
         self._plan = plan
         self._state, self.order, self._reading, self._command = map(blank, (STATE, ORDER, READING, COMMAND))
         self._state["sample"], self._state["started"] = before, True
-        self._state["sample"]["state"] = Phase.ready
+        self._state["sample"]["state"], self._state["sample"]["fading"] = Phase.ready, False
         self._state["armed_us"] = before["t_us"] - 2e6 * plan["limits"]["ramp_s"]
         self._state["arming"] = self.order["arming"] = 1
         self._reading["status"] = Status.RUNNING

@@ -31,8 +31,8 @@ class Rig(ABC):
         self.order["arming"] = self._armings
         self.deliver()
 
-    def disarm(self) -> None:
-        self.order["arming"] = 0
+    def disarm(self, gently: bool = False) -> None:
+        self.order["arming"], self.order["gently"] = 0, gently
         self.deliver()
 
     def propose(self, parameters: np.ndarray) -> None:

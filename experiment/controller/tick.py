@@ -11,7 +11,7 @@ from experiment.controller.detection import cue_force, detect, enter, interrupt
 from experiment.controller.guidance import adapt, begin_guidance, clear_guidance, pull
 from experiment.controller.intent import complete, recognise, release_slave
 from experiment.controller.records import ORDER, PLAN, STATE
-from experiment.controller.safety import issue, ramp, supervise
+from experiment.controller.safety import issue, ramp, supervise, watch_speed
 from hardware.device import COMMAND, READING, Record, blank
 
 
@@ -53,7 +53,9 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
         sample.state,
         sample.fault,
     )
-    state.started = True
+    state.started, arming_before, recognised_before = True, state.arming, sample.recognised_path
+    if dt_s > 0:
+        watch_speed(state, reading, dt_s)
 
     take_reading(sample, reading, dt_s, plan.guide.velocity_filter_hz)
     if order.serial != state.serial:
@@ -62,7 +64,7 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
     if not armed:
         interrupt(state)
     elif dt_s > 0:
-        detect(state, plan.course, order.last != 0, ramp(state, plan.limits) >= 1, x0, y0)
+        detect(state, plan.course, order.last != 0, ramp(state, plan.limits) >= 1 and not sample.fading, x0, y0)
 
     if sample.state != Phase.running.value or not plan.guide.curve_count:
         clear_guidance(state)
@@ -82,7 +84,8 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
         sample.guidance_fx_n + cue_x + order.probe_fx_n,
         sample.guidance_fy_n + cue_y + order.probe_fy_n,
     )
-    issue(state, plan.limits, fx_n, fy_n, armed, command)
+    changed = sample.state != phase_before or sample.recognised_path != recognised_before
+    issue(state, plan.limits, order, complex(fx_n, fy_n), changed or arming_before > state.arming, dt_s, command)
     return dt_s > 0 or sample.state != phase_before or sample.fault != fault_before
 
 

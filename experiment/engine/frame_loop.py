@@ -134,15 +134,15 @@ class FrameLoop:
         tool_m = self._trail[0][1:] if self._trail else (0.0, 0.0)
         return TaskView(plan.condition.task, plan.path, tool_m, prompt, state, progress, fraction_done, delay_s)
 
-    def disarm(self) -> None:
+    def disarm(self, gently: bool = True) -> None:
         """A running attempt ends as interrupted, and the observers have seen that on return."""
-        if self.rig.armed:
-            self.rig.disarm()
+        if self.rig.armed or not gently:
+            self.rig.disarm(gently)
             self._collect()
 
     def hold(self, cause: str) -> None:
         news, self.held, self._pausing = not self.held, self.held or cause, False
-        self.disarm()
+        self.disarm(gently=cause == PAUSED)
         if news:
             self.log("forces_stopped", cause=cause)
 

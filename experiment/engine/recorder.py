@@ -96,7 +96,7 @@ class Recorder:
         if self._writer:
             self._writer.sync()
         outcome, t_s = Outcome(sample["outcome"]), int(sample["t_us"]) / 1e6
-        cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._station.held or "The experimenter ended it."
+        cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._station.held or self._interruption()
         x_m, y_m = (float(sample[name]) if math.isfinite(sample[name]) else None for name in ("slave_x_m", "slave_y_m"))
         reason = cause if outcome == Outcome.interrupted else ""
         ended = replace(
@@ -109,3 +109,6 @@ class Recorder:
             reason=reason,
         )
         self._session.record("attempt_ended", t_s, **asdict(ended))
+
+    def _interruption(self) -> str:
+        return "The participant stood still for too long." if self._station.rig.armed else "The experimenter ended it."

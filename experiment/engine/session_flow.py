@@ -126,7 +126,7 @@ class SessionFlow:
         count = partial(self._progress.count, block=block.number, trial=trial)
         if (
             count("collision", "timeout") >= plan.condition.block.max_attempts
-            or count("false_start") >= MAX_FALSE_STARTS
+            or count("false_start", "interrupted") >= MAX_FALSE_STARTS
         ):
             self._log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
             return

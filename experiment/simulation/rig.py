@@ -31,7 +31,7 @@ def run_ticks(
     command: Record,
     samples: np.ndarray,
 ) -> int:
-    """Fill `samples`, or stop where an attempt ends. Returns how many there are."""
+    """Fill `samples`, or stop where an attempt ends or the forces have gone off. Returns how many there are."""
     for i in range(len(samples)):
         step(machine)
         sense(machine, reading)
@@ -39,7 +39,7 @@ def run_ticks(
         steer(hand, state.sample, command.grip)
         accept(machine, command)
         samples[i] = state.sample
-        if state.sample.outcome:
+        if state.sample.outcome if order.arming else not state.sample.fading:
             return i + 1
     return len(samples)
 
@@ -71,7 +71,7 @@ class SimulatedRig(Rig):
         beside = self._plan["guide"]["adapter"] == Adapter.beside
         most = round(BESIDE_CHUNK_S * self._rate_hz) if beside else CHUNK
         if math.isinf(self._speed):
-            return most if self.armed else 1
+            return most
         time.sleep(max(0.0, self._collected_s + 0.005 - time.perf_counter()))
         before_s, self._collected_s = self._collected_s, time.perf_counter()
         return max(1, min(most, round((self._collected_s - before_s) * self._speed * self._rate_hz)))

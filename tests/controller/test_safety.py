@@ -86,3 +86,75 @@ def test_a_fault_zeroes_at_once_and_latches_until_armed_anew_on_a_ramp(field, va
     assert not bench.wait(3)["command_fx_n"].any()
     bench.order["arming"] += 1
     assert bench.wait(3)["command_fx_n"][[0, 500, 1000, 2500]] == pytest.approx([0, 1, 2, 4])
+
+
+def steps_n(samples):
+    return np.abs(np.diff(samples["command_fx_n"] + 1j * samples["command_fy_n"]))
+
+
+@pytest.mark.parametrize("who", ["master", "slave"])
+def test_a_jump_trips_whatever_the_guidance_filter(who):
+    bench = Bench(design_of("thesis", guidance={"velocity_filter_hz": 3.0}).plan("", "cHSC", 1)).get_ready()
+    bench.move((-0.09, 0.04))
+    bench.reading["t_us"] += 1000
+    bench.reading[f"{who}_x_m"] += 0.04
+    bench.tick()
+    assert (bench.sample["fault"], bench.force_n) == (Fault.overspeed, 0)
+
+
+def test_a_slave_offset_that_is_not_finite_is_not_sent():
+    bench = pushing()
+    bench.command["slave_offset_x_m"] = np.inf
+    bench.step()
+    assert bench.command["slave_offset_x_m"] == 0
+
+
+@pytest.mark.parametrize("ending", ["collision", "interrupted"])
+def test_the_force_fades_out_when_an_attempt_ends(ending):
+    bench = pushing()
+    before = bench.wait(0.1)
+    if ending == "collision":
+        before = bench.move((0, -0.008), speed_m_s=0.02)
+    else:
+        bench.order["arming"], bench.order["gently"] = 0, True
+    samples = np.concatenate([before, bench.wait(0.5)])
+    end = samples["outcome"].argmax()
+    assert bench.outcome == ending and abs(samples["command_fy_n"][end - 1]) > 2
+    assert steps_n(samples[end - 1 :]).max() <= 0.5
+    assert not samples["fading"][-1] and bench.force_n <= 0.5
+
+
+def test_a_stop_cuts_a_fade_short():
+    bench = pushing()
+    bench.order["arming"], bench.order["gently"] = 0, True
+    assert bench.wait(0.01)["fading"].all() and bench.command["armed"]
+    bench.order["gently"] = False
+    bench.step()
+    assert (bench.force_n, bench.command["armed"]) == (0, 0)
+
+
+def test_a_wrong_start_frame_fades_in_and_then_acts_in_full():
+    aside = {"error": {frame: {"left_m": 0.0175} for frame in ("start", "middle", "end")}}
+    bench = Bench(design_of("thesis", guidance=aside).plan("", "cHSC", 1)).get_ready()
+    samples = bench.move((-0.08, 0.03))
+    start = (samples["state"] == 2).argmax()
+    assert steps_n(samples).max() <= 0.5 and np.hypot(samples["guidance_fx_n"], samples["guidance_fy_n"])[start] > 3
+    assert samples["fading"][start : start + 150].all()
+    assert samples["command_fy_n"][start + 400 :] == pytest.approx(samples["guidance_fy_n"][start + 400 :])
+
+
+def test_an_attempt_that_stands_still_for_ten_seconds_is_interrupted():
+    bench = pushing()
+    bench.wait(9.9)
+    bench.move((0.005, 0))
+    bench.wait(9.9)
+    assert bench.phase == "running"
+    bench.wait(0.2)
+    assert (bench.phase, bench.outcome) == ("returning", "interrupted")
+
+
+def test_no_attempt_runs_unseen_by_a_silent_engine():
+    bench = Bench(PLANS[0]).get_ready()
+    bench.order["engine_silent"] = True
+    assert not (bench.move((-0.09, 0.04))["state"] == 2).any()
+    assert bench.sample["fault"] == Fault.engine_silent

@@ -136,6 +136,15 @@ def test_a_trial_that_keeps_failing_is_skipped(tmp_path):
     assert "Time is up, restart" in {getattr(view, "prompt", "") for view, _ in run.views}
 
 
+def test_no_change_of_state_steps_the_force(tmp_path):
+    aside = {"guidance": {"error": {frame: {"left_m": 0.0175} for frame in ("start", "middle", "end")}}}
+    run = Scripted(study_of(tmp_path, guided() | {"conditions": {"Wrong": aside}}))
+    samples = column_arrays(read_recording(run.session, "samples-001.arrows"))
+    force_n = samples["command_fx_n"] + 1j * samples["command_fy_n"]
+    changes = samples["state"][1:] != samples["state"][:-1]
+    assert abs(force_n).max() > 3 and abs(force_n[1:] - force_n[:-1])[changes].max() <= 0.5
+
+
 def test_the_tool_is_shown_as_late_as_the_visual_delay(tmp_path):
     def script(run):
         yield from run.running()

@@ -1,6 +1,7 @@
 """Real processes in real time: what happens to the force and the data when something breaks in mid-trial."""
 
 import json
+import os
 import signal
 import subprocess
 import time
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 from imageio_ffmpeg import get_ffmpeg_exe
 
+from experiment.controller.shared import RING
+from experiment.storage.samples import all_attempts, column_arrays, read_recording
 from protocols.source import merged
 from tests.display.driver import Driver
 from tests.hardware.emulator_process import EmulatorProcess
@@ -47,10 +50,14 @@ def test_faults_on_the_link_zero_the_force_and_name_their_cause(tmp_path):
             session.wait_for(under_force)
             since_us = emulator.order(fault)
             assert cause in session.wait_for(lambda status: status["held"])["held"]
-            for remedy in ("clear", "corrupt 0", "loss 0"):
+            cleared_us = emulator.order("clear")
+            for remedy in ("corrupt 0", "loss 0"):
                 emulator.order(remedy)
             time.sleep(0.4)  # a sound device does not bring the force back
-            assert zero_after_ms(emulator, since_us) <= 20 or fault == "freeze"
+            if fault == "freeze":  # nobody can zero a frozen device, but it must find its orders changed on waking
+                assert zero_after_ms(emulator, cleared_us) <= 2
+            else:
+                assert zero_after_ms(emulator, since_us) <= 20
             assert not emulator.forces()["applied_fy_n"][-300:].any()
             causes.append(cause)
             session.call("arm")
@@ -99,7 +106,24 @@ def test_a_frozen_engine_loses_the_force_on_the_mock(tmp_path):
         assert "controller's process died" in session.output()
 
 
-@pytest.mark.parametrize("victim", ["engine", "controller"])
+def test_an_engine_that_stalls_for_longer_than_the_buffer_loses_no_tick_of_an_attempt(tmp_path):
+    study = study_of(tmp_path, guided(repetitions=30), setup={"rate_hz": 4000})
+    with Running(study, *VIRTUAL) as session:
+        session.wait_for(lambda status: status["state"] == "ready")
+        session.process.send_signal(signal.SIGSTOP)
+        time.sleep(RING / 4000 + 0.5)
+        session.process.send_signal(signal.SIGCONT)
+        assert "stopped responding" in session.wait_for(lambda status: status["held"])["held"]
+        session.call("leave")
+        session.output()
+    (attempt,) = all_attempts(study.session(1))
+    t_s = column_arrays(read_recording(study.session(1), attempt.file))["t_us"] / 1e6
+    during_s = t_s[(t_s >= attempt.started_t_s) & (t_s <= attempt.ended_t_s)]
+    assert during_s[[0, -1]].tolist() == [attempt.started_t_s, attempt.ended_t_s]
+    assert attempt.ended_t_s - attempt.started_t_s < 1.1 and np.diff(during_s).max() < 0.1
+
+
+@pytest.mark.parametrize("victim", ["engine", "controller", "SIGTSTP", "SIGQUIT", "SIGKILL"])
 def test_the_survivor_zeroes_a_haply(tmp_path, screen, victim):
     light = {"safety": {"handle_kg": 0.05, "slave_kg": 0.0}, "guidance": {"stiffness_n_m": 100.0, "look_ahead_s": 0.05}}
     study, driver = study_of(tmp_path, PUSHED, **light), Driver(screen)
@@ -117,8 +141,10 @@ def test_the_survivor_zeroes_a_haply(tmp_path, screen, victim):
                 time.sleep(0.002)
             session.wait_for(under_force)
             assert board.force_n() == pytest.approx([0, 1], abs=0.3)
-            process = session.process if victim == "engine" else session.controller()
-            process.kill()
+            if victim.startswith("SIG"):  # as a terminal sends it: to the whole job
+                os.killpg(session.process.pid, signal.Signals[victim])
+            else:
+                (session.process if victim == "engine" else session.controller()).kill()
             killed_s = time.monotonic()
             session.output()
         last_push = max(i for i, torque in enumerate(board.torques) if not torque.is_zero)
