@@ -10,6 +10,8 @@ NonNegative = Annotated[float, Field(ge=0, strict=True)]
 Coordinate = Annotated[float, Field(ge=-2, le=2, strict=True)]  # past 2 m, someone typed millimetres
 Point = tuple[Coordinate, Coordinate]
 
+PLAIN_CAUSES = {"missing": "this setting is missing", "extra_forbidden": "there is no such setting; check its spelling"}
+
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
@@ -26,10 +28,11 @@ class Table(BaseModel):
 
 
 def explain(error: ValidationError) -> str:
-    """One fault, as its place and its cause."""
-    fault = min(error.errors(), key=lambda each: "unknown key" not in each["msg"])  # it makes the right one go missing
-    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"])
-    cause = fault["msg"].removeprefix("Value error, ")
-    if isinstance(fault["input"], str | int | float):
+    """One fault, as its place and its cause. It serves any pydantic model of what a user typed."""
+    # A misspelt key also makes the right one go missing, so it comes first.
+    fault = min(error.errors(), key=lambda each: "unknown key" not in each["msg"] and each["type"] != "extra_forbidden")
+    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"] if part != "[key]")
+    cause = PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    if fault["type"] not in PLAIN_CAUSES and isinstance(fault["input"], str | int | float):
         cause += f", not {fault['input']!r}"
     return f"{place}: {cause}" if place else cause

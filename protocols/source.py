@@ -4,14 +4,12 @@ import tomllib
 from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from protocols.errors import ProtocolError
 
 BUNDLED = Path(__file__).with_name("bundled")
 MAX_BYTES = 1_000_000
-
-Tables = TypeVar("Tables", bound=MutableMapping)
 
 
 def bundled_names() -> list[str]:
@@ -26,7 +24,7 @@ def locate(name_or_file: str | Path) -> Path:
     raise ProtocolError(f"There is no protocol '{name_or_file}'. Name a file, or one of {', '.join(bundled_names())}.")
 
 
-def merged(base: Tables, differences: Mapping) -> Tables:
+def merged(base: dict[str, Any], differences: Mapping) -> dict[str, Any]:
     """Tables merge key by key. Anything else, a list too, is replaced."""
 
     def merge(into: MutableMapping, changes: Mapping) -> None:
@@ -43,19 +41,37 @@ def merged(base: Tables, differences: Mapping) -> Tables:
 
 def read(file: Path) -> dict[str, Any]:
     """The file's settings, on top of those of the bundled protocol that it `extends`."""
-    settings = _parse(file)
+    settings = read_toml(file)
     return merged(read(_base(settings.pop("extends"), file)), settings) if "extends" in settings else settings
 
 
+def read_toml(file: Path) -> dict[str, Any]:
+    return parse_toml(_text(file), file)
+
+
+def parse_toml(text: str, origin: object) -> dict[str, Any]:
+    """`origin` names the text in a refusal."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ProtocolError(
+            f'{origin} is not valid TOML: {error}. Numbers take a decimal point, and text "straight quotes".'
+        ) from None
+    except RecursionError:
+        raise ProtocolError(f"{origin} is nested too deeply.") from None
+
+
 def standalone(file: Path) -> str:
-    """The protocol as one commented text that extends nothing."""
-    settings = _parse(file)
+    """The protocol as one text that extends nothing, with as many of its base's comments as can be kept."""
+    settings = read_toml(file)
     if "extends" not in settings:
         return _text(file)
-    import tomlkit
+    from protocols.writing import edited  # reading a protocol need not wait for tomlkit
 
-    base = tomlkit.parse(standalone(_base(settings.pop("extends"), file)))
-    return tomlkit.dumps(merged(base, settings))
+    base = standalone(_base(settings["extends"], file))
+    if (text := edited(base, read(file))) is None:
+        raise ProtocolError(f"{file} cannot be written out faithfully. Remove any control characters from its texts.")
+    return text
 
 
 def _base(name: object, file: Path) -> Path:
@@ -66,19 +82,8 @@ def _base(name: object, file: Path) -> Path:
 
 def _text(file: Path) -> str:
     if file.stat().st_size > MAX_BYTES:
-        raise ProtocolError(f"{file} is too large for a protocol: the limit is 1 MB.")
+        raise ProtocolError(f"{file} is too large: the limit is 1 MB.")
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ProtocolError(f"{file} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-
-
-def _parse(file: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise ProtocolError(
-            f'{file} is not valid TOML: {error}. Numbers take a decimal point, and text "straight quotes".'
-        ) from None
-    except RecursionError:
-        raise ProtocolError(f"{file} is nested too deeply for a protocol.") from None

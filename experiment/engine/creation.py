@@ -35,10 +35,11 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
         if folder.resolve() not in copy.resolve().parents:
             raise Refusal(f"{file} names {copies[copy]}, outside its own folder. Put that file beside the protocol.")
 
+    text = source.standalone(file)
     for copy, original in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
         if original == file:
-            copy.write_text(source.standalone(file), encoding="utf-8")
+            copy.write_text(text, encoding="utf-8")
         else:
             shutil.copyfile(original, copy)
     (folder / "protocol.schema.json").write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
