@@ -1,7 +1,7 @@
 """Putting a rig and a screen together, as the command line and the protocol ask."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,9 +11,10 @@ from experiment.cli.request import Request
 from experiment.controller.live import LiveRig
 from experiment.controller.rig import Rig
 from experiment.controller.signals import ending_by
-from experiment.display.screens import require_screen
+from experiment.display.fonts import check_covers
+from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
-from experiment.engine.design import Design
+from experiment.engine.design import read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
@@ -24,6 +25,7 @@ from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
+from questionnaires.schema import Questionnaire
 
 if TYPE_CHECKING:
     from experiment.simulation.participant import Arm
@@ -31,12 +33,10 @@ if TYPE_CHECKING:
 READING_S = 0.2  # that a virtual participant spends on a page
 
 
-def check_font(design: Design) -> None:
+def check_font(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
-    from experiment.display.typeface import Typeface
-
-    texts = [each.model_dump_json(exclude={"source"}) for each in design.questionnaires.values()]
-    Typeface(design.protocol.texts.font).check_covers("".join([*texts, design.protocol.texts.model_dump_json()]))
+    texts = [each.model_dump_json(exclude={"source"}) for each in questionnaires.values()]
+    check_covers(protocol.texts.font, "".join([*texts, protocol.texts.model_dump_json()]))
 
 
 @dataclass
@@ -67,13 +67,20 @@ class Equipment:
         return station
 
 
-def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request) -> Equipment:
+def set_up(
+    stack: ExitStack,
+    study: Study,
+    protocol: Protocol,
+    request: Request,
+    if_simulated: Callable[[], None] = lambda: None,
+) -> Equipment:
+    """`if_simulated` is called for a simulated device, before the window hides the terminal."""
     choice, operator = device_choice(protocol, request.device, request.port), request.operator
     calibration = load_calibration(study.calibration_file)
     load_driver(choice.name)
     request.check(choice.name)
     if not request.headless:
-        require_screen()
+        require_screen(request.screen_of(protocol))
     study.live_folder.mkdir(exist_ok=True)
     claim_port(stack, choice)
 
@@ -97,13 +104,15 @@ def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request)
         preflight.insist(preflight.examine(rig, protocol, study, with_camera=camera is not None))
     else:
         preflight.insist([preflight.check_disk(study.folder, protocol)])
+    if choice.name == "mock" or rig.traits.simulated:
+        if_simulated()
     window = None
     if not request.headless:
         from experiment.display.window import ParticipantWindow
 
         window = ParticipantWindow(
             protocol.texts,
-            screen=protocol.setup.screen if request.screen is None else request.screen,
+            screen=request.screen_of(protocol),
             fullscreen=not request.windowed,
             simulated=operator == "virtual",
             tasks=protocol.tasks(),
@@ -124,8 +133,26 @@ def set_up(stack: ExitStack, study: Study, protocol: Protocol, request: Request)
 
 def run_preflight(study: Study | None, request: Request) -> list[preflight.Finding]:
     protocol = study.protocol() if study else validate(source.read(source.locate("thesis")), "thesis")
+    findings = [_check_window(study, protocol, request.screen_of(protocol))]
     if study:
         request = with_study_defaults(request, study, protocol)
+        findings.append(preflight.check_freeze(study))
+    return _check_device(study, protocol, request) + findings
+
+
+def _check_window(study: Study | None, protocol: Protocol, screen: int) -> preflight.Finding:
+    if not (screen or screen_is_available()):
+        return preflight.Finding("screen", "warning", "There is none here. A person's session needs a desktop.")
+    try:
+        require_screen(screen)
+        if study:
+            check_font(protocol, read_questionnaires(protocol, study.folder))
+    except Refusal as error:
+        return preflight.Finding("screen", "failed", str(error))
+    return preflight.Finding("screen", "ok", f"The participant's window opens on screen {screen}.")
+
+
+def _check_device(study: Study | None, protocol: Protocol, request: Request) -> list[preflight.Finding]:
     choice = device_choice(protocol, request.device, request.port)
     try:
         with ExitStack() as stack:

@@ -1,8 +1,12 @@
 """What the experimenter asked for. Anything left out comes from the study."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from experiment.errors import Refusal
+
+if TYPE_CHECKING:
+    from protocols.schema import Protocol
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,9 @@ class Request:
         """The operator carries over only with its own device."""
         usual = self.device in (None, device)
         return replace(self, device=self.device or device, operator=self.operator or (operator if usual else None))
+
+    def screen_of(self, protocol: "Protocol") -> int:
+        return protocol.setup.screen if self.screen is None else self.screen
 
     def check(self, device: str) -> None:
         if self.operator != "virtual" and (self.headless or self.speed != 1):

@@ -1,37 +1,58 @@
 """Running one person's session, from the start or from where it stopped."""
 
+import sys
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
+
+import typer
 
 from experiment.cli.devices import with_study_defaults
 from experiment.cli.equipment import Equipment, check_font, set_up
+from experiment.cli.progress import warn
 from experiment.cli.request import Request
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol, refuse_used, register_lock, resumable, session_lock
-from experiment.engine.provenance import fingerprint, hold_to_frozen, versions
+from experiment.engine.provenance import (
+    FreezeOnConsent,
+    calibration_of,
+    changes,
+    fingerprint,
+    has_consented,
+    refuse_changes,
+    versions,
+)
+from experiment.engine.resuming import as_of_today
 from experiment.engine.session_flow import SessionFlow
 from experiment.errors import Refusal
 from experiment.storage.study import Session, Study
-from hardware.camera.calibration import load_calibration
 from hardware.errors import DeviceError
 
 
-def start_session(study: Study, request: Request, subject: int | None, pilot: bool) -> Session:
+def start_session(study: Study, request: Request, subject: int | None, pilot: bool, ask: bool = True) -> Session:
+    """With `ask`, somebody at a terminal must agree before the study is frozen on a simulated device."""
     with register_lock(study):  # a read-only study is refused here, before anything opens
         refuse_used(study.sessions(), subject)
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
     if not request.headless:
-        check_font(design)
+        check_font(design.protocol, design.questionnaires)
+    request = with_study_defaults(request, study, design.protocol)
+    kind = "simulated" if request.operator == "virtual" else "pilot" if pilot else "participant"
+
+    def if_simulated() -> None:
+        if ask and kind == "participant" and not study.frozen():
+            _confirm_simulated_freeze()
+
     with ExitStack() as stack:
-        equipment = set_up(stack, study, design.protocol, with_study_defaults(request, study, design.protocol))
-        device, operator = equipment.rig.traits.name, equipment.operator
-        kind = "simulated" if operator == "virtual" else "pilot" if pilot else "participant"
+        equipment = set_up(stack, study, design.protocol, request, if_simulated)
+        used = equipment.choice.name, equipment.rig.traits.name, equipment.operator
+        state = fingerprint(study, design, *used) if kind == "participant" else None
         with register_lock(study):
-            if kind == "participant":
-                hold_to_frozen(study, fingerprint(study, design, equipment.choice.name, device, operator))
-            session = enrol(study, design, subject, kind, equipment.choice.name, device, operator)
+            if state:
+                refuse_changes(study, state)
+            session = enrol(study, design, subject, kind, *used)
             stack.enter_context(session_lock(study, session))
-        _sit(session, design, equipment)
+        _sit(session, design, equipment, state)
     return session
 
 
@@ -41,25 +62,46 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
         stack.enter_context(session_lock(study, session))
         session = resumable(study, session.subject)  # it may have moved on before the lock was ours
         design = Design.of(session)
-        # The port, screen and camera are today's. Everything else is the session's own.
-        today = study.protocol().setup.model_dump(include={"port", "screen", "camera"})
-        protocol = design.protocol.model_copy(update={"setup": design.protocol.setup.model_copy(update=today)})
-        equipment = set_up(stack, study, protocol, request.or_else(session.driver, session.operator))
+        state = _state_on_resuming(study, session, design) if session.kind == "participant" else None
+        design = replace(design, protocol=as_of_today(study, session, warn))
+        equipment = set_up(stack, study, design.protocol, request.or_else(session.driver, session.operator))
         if (equipment.rig.traits.name, equipment.operator) != (session.device, session.operator):
             raise Refusal(
                 f"Subject {session.subject} began on {session.device} with operator {session.operator}, "
                 "and must finish that way."
             )
-        if session.kind == "participant" and (frozen := study.frozen()):
-            now = fingerprint(study, design, session.driver, session.device, session.operator)
-            hold_to_frozen(study, frozen | {"calibration": now["calibration"]})
-        _sit(session, design, equipment)
+        _sit(session, design, equipment, state)
     return session
 
 
-def _sit(session: Session, design: Design, equipment: Equipment) -> None:
+def _confirm_simulated_freeze() -> None:
+    question = (
+        "The device is simulated, so nobody feels any force. The first participant freezes the study on it, "
+        "and any later change needs an amendment.\nStart a real participant on the simulated device?"
+    )
+    if sys.stdin.isatty() and sys.stdout.isatty() and not typer.confirm(question):
+        raise Refusal("Nobody was started. Add --pilot to try the study, or name the real device with --device.")
+
+
+def _state_on_resuming(study: Study, session: Session, design: Design) -> dict[str, Any] | None:
+    """What this participant will freeze, if the study is not frozen yet."""
+    if (frozen := study.frozen()) and has_consented(session, design):
+        refuse_changes(study, frozen | {"calibration": calibration_of(study)})
+        return None
+    state = fingerprint(study, design, session.driver, session.device, session.operator)
+    if frozen and changes(frozen, state):
+        raise Refusal(
+            f"Subject {session.subject} has not begun, and the study has changed since they were enrolled. "
+            f"Give up the number with `munin withdraw STUDY --subject {session.subject} --data erase`, and start anew."
+        )
+    return state
+
+
+def _sit(session: Session, design: Design, equipment: Equipment, to_freeze: dict[str, Any] | None) -> None:
     study = equipment.study
     station = equipment.station(session.label, [study.seed, session.subject], len(session.progress.sittings))
+    if to_freeze:
+        station.observers.append(FreezeOnConsent(study, session, design, to_freeze))
     try:
         SessionFlow(study, session, design, station).run(
             versions=versions(),
@@ -67,7 +109,8 @@ def _sit(session: Session, design: Design, equipment: Equipment) -> None:
             device=asdict(equipment.rig.traits),
             real_time=equipment.rig.live,
             real_time_priority=equipment.rig.priority,
-            calibration=asdict(load_calibration(study.calibration_file)),
+            calibration=calibration_of(study),
+            max_force_n=design.protocol.safety.max_force_n,
         )
     except (Refusal, DeviceError, OSError) as failure:
         cause = f"Cannot write to {session.folder}: {failure.strerror}." if isinstance(failure, OSError) else failure

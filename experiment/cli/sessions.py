@@ -5,7 +5,7 @@ import math
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -13,6 +13,9 @@ from experiment.cli.options import Device, Json, Port, StudyFolder
 from experiment.cli.progress import tracked, warn
 from experiment.cli.request import Request
 from experiment.errors import Refusal
+
+if TYPE_CHECKING:
+    from experiment.storage.study import Session
 
 Operator = Annotated[Literal["hand", "mouse", "virtual"] | None, Option(help="Default: the study's.")]
 Headless = Annotated[bool, Option("--headless", help="No window. For the virtual operator only.")]
@@ -30,21 +33,31 @@ def _times_real_time(speed: str) -> float:
     raise Refusal(f"--speed takes a number from 0.1, or max; not '{speed}'.")
 
 
+def _sum_up(session: "Session") -> None:
+    from experiment.storage.summary import quality_text, session_summary
+
+    print(quality_text(session_summary(session)))
+    if session.status == "in_progress":
+        print(f"Carry on with: munin run {session.study_folder} --resume --subject {session.subject}")
+
+
 def demo(
     study: Annotated[Path | None, Argument(metavar="[STUDY]", help="Default: a new folder in data/.")] = None,
     windowed: Windowed = False,
 ) -> None:
     """Do a short session with the mouse, then get its CSVs and report."""
+    from experiment.cli.running import start_session
     from experiment.display.screens import screen_is_available
     from experiment.engine.creation import create_study
 
     folder = study or Path("data") / f"demo-{datetime.now():%Y%m%d-%H%M%S}"
     opened = create_study(folder, "demo")
     if screen_is_available():
-        run(folder, windowed=windowed)
+        request = Request(windowed=windowed)
     else:
         print("There is no screen, so a virtual participant does the demo. Its data are simulated.")
-        run(folder, operator="virtual", headless=True, speed="max")
+        request = Request(operator="virtual", headless=True, speed=math.inf)
+    _sum_up(start_session(opened, request, None, pilot=False, ask=False))
     if opened.session(1).progress.attempts:
         from experiment.analysis.analyze import analyze_study
         from experiment.export.formats import export_study
@@ -70,7 +83,6 @@ def run(
     """Run one participant's session. F12 stops the forces; Escape asks to leave."""
     from experiment.engine.enrolment import refuse_used, resumable
     from experiment.storage.study import Study, subject_number
-    from experiment.storage.summary import quality_text, session_summary
 
     opened, number = Study(study), None if subject is None else subject_number(subject)
     request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
@@ -86,10 +98,7 @@ def run(
                 warn(f"Subject {each.subject} is unfinished. This starts somebody else; --resume would carry on.")
     from experiment.cli.running import resume_session, start_session
 
-    session = resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot)
-    print(quality_text(session_summary(session)))
-    if session.status == "in_progress":
-        print(f"Carry on with: munin run {study} --resume --subject {session.subject}")
+    _sum_up(resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot))
 
 
 def practice(
@@ -139,6 +148,7 @@ def doctor(
     study: Annotated[Path | None, Argument(metavar="[STUDY]", help="Default: the thesis's settings.")] = None,
     device: Device = None,
     port: Port = None,
+    screen: Screen = None,
     as_json: Json = False,
 ) -> None:
     """Check that a session may start. Let go of the handle: it gets a faint push."""
@@ -147,7 +157,7 @@ def doctor(
     opened = Study(study) if study else None
     from experiment.cli.equipment import run_preflight
 
-    findings = run_preflight(opened, Request(device, port))
+    findings = run_preflight(opened, Request(device, port, screen=screen))
     ready = all(each.result != "failed" for each in findings)
     if as_json:
         print(json.dumps({"ok": ready, "checks": [each._asdict() for each in findings]}, indent=2))

@@ -18,14 +18,25 @@ def init(
 ) -> None:
     """Start a study."""
     from experiment.storage.study import refuse_existing_study
-    from protocols.source import locate
+    from protocols import source
 
     refuse_existing_study(study)
-    file = locate(protocol)
+    file = source.locate(protocol)
+    settings = source.read(file)
+    from experiment.cli.equipment import check_font
     from experiment.engine.creation import create_study
+    from experiment.engine.design import read_questionnaires
+    from protocols.schema import validate
 
+    validated = validate(settings, file)
+    check_font(validated, read_questionnaires(validated, file.parent))
     created = create_study(study, file, seed)
-    print(f"Started {study}. Its protocol is {created.protocol_file}. Next: munin check, then munin run.")
+    print(
+        f"Started {study}. Its protocol is {created.protocol_file}.\n"
+        f"Check it with `munin check {study}`, and try it with `munin run {study} --pilot`.\n"
+        "Without --pilot, the first participant freezes the protocol and the device, "
+        f"which is now '{validated.setup.device}'."
+    )
 
 
 def check(
@@ -52,7 +63,7 @@ def check(
     from hardware.drivers import load_driver
 
     design = Design.prepare(protocol, file.parent)
-    check_font(design)
+    check_font(protocol, design.questionnaires)
     load_driver(protocol.setup.device)
     print(f"{file} is sound.\n\n{preview.describe(design)}")
     if picture := picture or (study.folder / "check.png" if study and os.access(study.folder, os.W_OK) else None):

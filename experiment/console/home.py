@@ -85,8 +85,14 @@ class Home(QWidget):
 
     def _show(self) -> None:
         overview = self._context.overview
-        self._fault.setText(self._context.fault)
-        self._fault.setVisible(bool(self._context.fault))
+        fault = self._context.fault
+        if overview and overview.changes:
+            fault = (
+                f"The study has changed since it was frozen: {'; '.join(overview.changes[:5])}. "
+                "No participant can start until you undo that, or record it with Amend…"
+            )
+        self._fault.setText(fault)
+        self._fault.setVisible(bool(fault))
         if overview:
             wanted, self._wanted = self._wanted or (self._selected or {}).get("subject"), None
             self._subjects.clearSelection()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from experiment.engine.provenance import changes_since_freeze
 from experiment.storage.journal import Entry
 from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, taken_slots
@@ -23,6 +24,7 @@ class Overview:
     driver: str  # the study's own
     operator: str | None
     places: dict[str, str]  # the next row and order, by kind
+    changes: list[str]  # since the freeze
 
     @classmethod
     def of(cls, study: Study) -> "Overview":
@@ -34,7 +36,7 @@ class Overview:
         driver, operator = (
             (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
         )
-        return cls(study_summary(study), protocol, driver, operator, places)
+        return cls(study_summary(study), protocol, driver, operator, places, changes_since_freeze(study))
 
     @property
     def unfinished(self) -> list[dict[str, Any]]:

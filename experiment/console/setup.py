@@ -9,10 +9,11 @@ from PyQt6.QtGui import QColor, QGuiApplication, QTextCharFormat
 from PyQt6.QtWidgets import QWidget
 from serial.tools.list_ports import comports
 
-from experiment.console.background import MUNIN, PREFIX, PYTHON, spawn
+from experiment.console.background import MUNIN, PREFIX, spawn
 from experiment.console.context import Context
 from experiment.console.style import AMBER, GREEN, INK, RED
 from experiment.console.widgets import Card, Choice, button, form, label, passage, row
+from experiment.display.screens import list_screens
 
 OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
 SPEEDS = (("Real time", 1), ("3 × real time", 3), ("10 × real time", 10))
@@ -22,8 +23,7 @@ RESULTS = {"ok": ("✓", GREEN), "warning": ("Warning:", AMBER), "failed": ("Fai
 
 def find_equipment() -> tuple[list[list[int]], list[str]]:
     """Each screen's x, y, width and height, and the serial ports."""
-    screens, _ = spawn(*PYTHON, "-m", "experiment.console.screens").communicate()
-    return json.loads(screens or "[]"), sorted(port.device for port in comports())
+    return list_screens(), sorted(port.device for port in comports())
 
 
 class Setup(QWidget):
@@ -74,7 +74,9 @@ class Setup(QWidget):
         return [f"--device={self.device}", *self.port_options()]
 
     def screen_options(self) -> list[str]:
-        return [self._screen.currentData()]
+        """A window opens on the first screen, because the protocol's may not be there."""
+        chosen = self._screen.currentData()
+        return [chosen, "--screen=0"] if chosen in (WINDOWED, HEADLESS) else [chosen]
 
     def speed_options(self) -> list[str]:
         return [f"--speed={self._speed.currentData()}"] if self._hurries() else []
@@ -146,7 +148,8 @@ class Preflight(Card):
 
     def _run(self) -> None:
         self._checked = self._setup.device_options()
-        process = spawn(*MUNIN, "doctor", self._context.study.folder, "--json", *self._checked)
+        screen = self._setup.screen_options()[-1:] if self._setup.found else []
+        process = spawn(*MUNIN, "doctor", self._context.study.folder, "--json", *self._checked, *screen)
         self._say("Checking…", "Keep your hands off the handle.")
         stopped = threading.Event()
 

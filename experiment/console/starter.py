@@ -84,7 +84,9 @@ class Starter(Card):
             label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}. Operator: {setup.operator}.")
         ]
         if kind == "participant" and not overview.summary["frozen"]:
-            freezes = "The first participant freezes the protocol, model, device, operator and calibration."
+            freezes = (
+                "The first participant who consents freezes the protocol, model, device, operator and calibration."
+            )
             parts.append(label(freezes + " The mock gives no force." * (setup.device == "mock"), "remark"))
         other = QCheckBox("This is somebody else")
         if numbers := ", ".join(str(each["subject"]) for each in overview.unfinished):

@@ -1,19 +1,14 @@
 """Finding a font, and measuring and wrapping plain text in it."""
 
-import contextlib
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from importlib.util import find_spec
-from itertools import count
-from pathlib import Path
+from functools import lru_cache
 from typing import Literal
 
 from PIL import ImageFont
 
+from experiment.display.fonts import Face, check_covers, find_faces
 from experiment.display.shapes import INK, Label, Rect
-from experiment.errors import Refusal
 
 LEADING = 1.36
 MEASURING_SIZE = 200
@@ -24,13 +19,12 @@ IDEOGRAPH = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 WORD = re.compile(f"[{IDEOGRAPH}][、。，．！？：；）」』]* *|[^ {IDEOGRAPH}]+ *| +")
 
 Align = Literal["start", "centre", "left", "right"]  # "start" follows the script's direction
-Face = tuple[str, int]  # a font file, and an index in it
 
 
 class Typeface:
     def __init__(self, name: str = "") -> None:
         self.name = name
-        self._faces = _installed(name) if name else _bundled()
+        self._faces = find_faces(name)
 
     def font(self, size_px: float, bold: bool = False) -> ImageFont.FreeTypeFont:
         return _load(self._faces[bold], size_px)
@@ -82,14 +76,7 @@ class Typeface:
 
     def check_covers(self, text: str) -> None:
         """Refuse a text that would show as empty boxes."""
-        font = self.font(24)
-        empty_box = bytes(font.getmask("\U0010ffff"))
-        letters = (letter for letter in dict.fromkeys(text) if unicodedata.category(letter)[0] in "LNPS")
-        if missing := [letter for letter in letters if bytes(font.getmask(letter)) == empty_box]:
-            raise Refusal(
-                f"The font {self.name or 'Noto Sans'} cannot show {' '.join(missing[:8])}. "
-                "Set font under [texts] in the protocol to an installed font that can."
-            )
+        check_covers(self.name, text)
 
 
 def _reads_leftwards(text: str) -> bool:
@@ -99,36 +86,9 @@ def _reads_leftwards(text: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _load(face: Face, size_px: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face[0], size_px, face[1])
+    return ImageFont.truetype(face.file, size_px, face.number)
 
 
 @lru_cache(maxsize=16384)
 def _length(face: Face, text: str) -> float:
     return _load(face, MEASURING_SIZE).getlength(text)
-
-
-def _bundled() -> tuple[Face, Face]:
-    """PsychoPy ships Noto Sans, which has Latin, Greek and Cyrillic letters."""
-    psychopy = find_spec("psychopy")
-    assert psychopy and psychopy.origin
-    folder = Path(psychopy.origin).parent / "assets" / "fonts"
-    return (str(folder / "NotoSans-Regular.ttf"), 0), (str(folder / "NotoSans-Bold.ttf"), 0)
-
-
-@cache
-def _installed(name: str) -> tuple[Face, Face]:
-    styles = {style: face for family, style, face in _system_faces() if family == name.strip().casefold()}
-    if not styles:
-        raise Refusal(f"The font '{name}' is not installed. Install it, or change font under [texts] in the protocol.")
-    regular = styles.get("regular") or styles.get("book") or styles[min(styles, key=len)]
-    return regular, styles.get("bold", regular)
-
-
-def _system_faces() -> Iterator[tuple[str, str, Face]]:
-    from matplotlib.font_manager import findSystemFonts
-
-    for path in sorted(findSystemFonts()):
-        with contextlib.suppress(OSError):  # past the file's last face
-            for index in count():
-                family, style = ImageFont.truetype(path, index=index).getname()
-                yield str(family).casefold(), str(style).casefold(), (path, index)

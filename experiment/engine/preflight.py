@@ -1,8 +1,8 @@
 """The pre-flight check. Each failure names its likely cause."""
 
 import math
+import os
 import shutil
-import tempfile
 import time
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +11,7 @@ from experiment.controller.codes import FAULT_CAUSES, Fault
 from experiment.controller.records import PLAN
 from experiment.controller.rig import Rig
 from experiment.engine.checks import gain_fault
+from experiment.engine.provenance import changes_since_freeze, describe_changes
 from experiment.errors import Refusal
 from experiment.storage.quality import timing
 from experiment.storage.study import Study
@@ -143,9 +144,17 @@ def _placement(rig: Rig, protocol: Protocol, calibration: Calibration) -> Findin
     return Finding("calibration", "failed", "The device does not know where the sheet lies. Run `munin calibrate`.")
 
 
+def check_freeze(study: Study) -> Finding:
+    if changed := changes_since_freeze(study):
+        return Finding("freeze", "failed", describe_changes(changed))
+    return Finding("freeze", "ok", "Nothing has changed since." if study.frozen() else "The study is not frozen yet.")
+
+
 def check_disk(folder: Path, protocol: Protocol) -> Finding:
+    trial_file = folder / f".writable-{os.getpid()}"  # on Windows, tempfile retries for ever where it may not write
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        trial_file.write_bytes(b"")
+        trial_file.unlink()
     except OSError as error:
         return Finding("disk", "failed", f"{folder} cannot be written to ({error.strerror}).")
     trials = sum(len(each.task.paths) * each.block.repetitions for each in protocol.resolved.values())

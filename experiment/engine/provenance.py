@@ -1,16 +1,17 @@
-"""What is frozen at the first real participant, and how it may change afterwards."""
+"""What is frozen when the first real participant consents, and how it may change afterwards."""
 
 import hashlib
 import json
 import platform
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from experiment.engine.enrolment import register_lock
 from experiment.errors import Refusal
 from experiment.storage.models import model_name
-from experiment.storage.study import MODELS, Study, sha256_of
+from experiment.storage.study import MODELS, Session, Study, sha256_of
 from hardware.camera.calibration import load_calibration
 from hardware.errors import DeviceError
 from protocols.errors import ProtocolError
@@ -31,9 +32,13 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), "system": platform.platform()} | {n: version(n) for n in LIBRARIES}
 
 
+def calibration_of(study: Study) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(load_calibration(study.calibration_file))))
+
+
 def fingerprint(study: Study, design: "Design", driver: str, device: str, operator: str) -> dict[str, Any]:
     equipment = {"driver": driver, "device": device, "operator": operator}
-    return _state(study, design.protocol, design.questionnaires, design.models) | equipment
+    return _state(study, design.protocol, design.questionnaires) | equipment
 
 
 def changes_since_freeze(study: Study) -> list[str]:
@@ -43,9 +48,7 @@ def changes_since_freeze(study: Study) -> list[str]:
     try:
         protocol = study.protocol()
         questionnaires = {name: load(name, study.folder) for name in protocol.questionnaire_names()}
-        guided = (each for each in protocol.resolved.values() if each.guidance.enabled and each.block.repetitions)
-        now = _state(study, protocol, questionnaires, {model_name(each, study.folder) for each in guided})
-        return changes(before, before | now)
+        return changes(before, before | _state(study, protocol, questionnaires))
     except (ProtocolError, QuestionnaireError, DeviceError, Refusal, OSError) as error:
         return [f"its files cannot be read ({str(error).rstrip('.')})"]
 
@@ -69,6 +72,33 @@ def hold_to_frozen(study: Study, now: dict[str, Any]) -> None:
         study.journal.append("frozen", _sealed(now))
 
 
+def has_consented(session: Session, design: "Design") -> bool:
+    """Also true if the protocol asks for no consent."""
+    forms = (
+        name
+        for name in design.protocol.forms.before
+        if any(item.must_agree for item in design.questionnaires[name].items)
+    )
+    return all(session.progress.answered(name, None) for name in forms) and not session.progress.refused_consent
+
+
+@dataclass
+class FreezeOnConsent:
+    """An observer of a participant's session. Somebody who refuses, or leaves before agreeing, freezes nothing."""
+
+    study: Study
+    session: Session
+    design: "Design"
+    state: dict[str, Any]
+    done: bool = False
+
+    def __call__(self, _samples: object) -> None:
+        if not self.done and has_consented(self.session, self.design):
+            self.done = True
+            with register_lock(self.study):
+                hold_to_frozen(self.study, self.state)
+
+
 def amend(study: Study, now: dict[str, Any], reason: str) -> list[str]:
     if not reason.strip():
         raise Refusal("An amendment needs a reason. It will appear in the report.")
@@ -87,15 +117,14 @@ def changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
     return list(_differences(_comparable(before), _comparable(now), ""))
 
 
-def _state(
-    study: Study, protocol: Protocol, questionnaires: Mapping[str, Questionnaire], models: Iterable[str]
-) -> dict[str, Any]:
-    files = [study.folder / MODELS / name for name in models]
+def _state(study: Study, protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> dict[str, Any]:
+    guided = (each for each in protocol.resolved.values() if each.guidance.enabled and each.block.repetitions)
+    files = {study.folder / MODELS / model_name(each, study.folder) for each in guided}
     state = {
         "protocol": protocol.model_dump(mode="json", exclude=UNFROZEN),
         "questionnaires": {name: each.model_dump(mode="json") for name, each in questionnaires.items()},
         "model": sorted(sha256_of(file) if file.exists() else "not learnt yet" for file in files),
-        "calibration": asdict(load_calibration(study.calibration_file)),
+        "calibration": calibration_of(study),
     }
     return json.loads(json.dumps(state))
 

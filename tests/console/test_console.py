@@ -171,7 +171,7 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     console.type("Port", tmp_path / "unplugged")
     console.click("Run pre-flight")
     console.sees("Not ready", "Failed: device.", "unplugged")
-    cause = console.find("Findings")["text"].removeprefix("Failed: device. ")
+    cause = console.find("Findings")["text"].splitlines()[0].removeprefix("Failed: device. ")
     console.click("Start…", "Start")
     console.sees("The session did not start")
     assert console.find("Message")["text"] == cause
@@ -182,7 +182,7 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     assert "Not ready" not in console.text()
 
     console.click("Start…")
-    console.sees("The first participant freezes")
+    console.sees("The first participant who consents freezes")
     console.click("Start")
     console.sees("On their screen:", "simulated device")
     console.focus("^Munin")
@@ -201,7 +201,9 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     text = study.protocol_file.read_text(encoding="utf-8")
     study.protocol_file.write_text(text.replace("ramp_s = 2.0", "ramp_s = 3.0"), encoding="utf-8")
     console.focus()
-    console.click("Close", "Amend…")
+    console.click("Close")
+    console.sees("has changed since it was frozen: protocol.safety.ramp_s from 2.0 to 3.0")
+    console.click("Amend…")
     console.type("Reason", "too abrupt")
     console.click("Amend")
     console.sees("from 2.0 to 3.0", "amendments: 1")

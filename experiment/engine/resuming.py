@@ -1,0 +1,41 @@
+"""What a resumed session takes from today's protocol. Everything else is the session's own."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from experiment.storage.study import Session, Study
+from protocols import source
+from protocols.errors import ProtocolError
+from protocols.fields import Table, explain
+from protocols.schema import Protocol
+
+Settings = TypeVar("Settings", bound=Table)
+
+
+def as_of_today(study: Study, session: Session, warn: Callable[[str], None]) -> Protocol:
+    """The session's protocol with today's port, screen and camera, and with the lower of the two force limits."""
+    own = session.protocol
+    # Where today's limit cannot be read, the lowest that is on record holds.
+    limits_n = [each["max_force_n"] for each in session.progress.sittings if "max_force_n" in each]
+    limits_n += [frozen["protocol"]["safety"]["max_force_n"]] if (frozen := study.frozen()) else []
+    safety = own.safety.model_copy(update={"max_force_n": min(limits_n, default=own.safety.max_force_n)})
+    safety = _today(study, "safety", safety, ("max_force_n",), warn)
+    if safety.max_force_n < own.safety.max_force_n:
+        warn(f"The force limit is lowered from {own.safety.max_force_n:g} N to {safety.max_force_n:g} N.")
+    else:
+        safety = own.safety
+    setup = _today(study, "setup", own.setup, ("port", "screen", "camera"), warn)
+    return own.model_copy(update={"safety": safety, "setup": setup})
+
+
+def _today(study: Study, table: str, stored: Settings, keys: tuple[str, ...], warn: Callable[[str], None]) -> Settings:
+    """`stored` with these keys from today's file. Only their table is checked, so a fault elsewhere is harmless."""
+    try:
+        today = stored.model_validate(source.read(study.protocol_file).get(table, {}))
+    except (ProtocolError, ValidationError) as error:
+        cause = f"{study.protocol_file}: {table}: {explain(error)}." if isinstance(error, ValidationError) else error
+        warn(f"{cause} The session keeps {', '.join(f'{key} = {getattr(stored, key)}' for key in keys)}.")
+        return stored
+    return stored.model_copy(update={key: getattr(today, key) for key in keys})
