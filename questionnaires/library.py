@@ -1,5 +1,6 @@
 """Finds and reads questionnaire files."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from questionnaires.errors import QuestionnaireError
-from questionnaires.schema import Questionnaire
+from questionnaires.schema import Item, Questionnaire
 
 BUNDLED = Path(__file__).with_name("bundled")
 MAX_BYTES = 256_000
@@ -28,7 +29,7 @@ def load(name_or_file: str, folder: Path) -> Questionnaire:
     if path.stat().st_size > MAX_BYTES:
         raise QuestionnaireError(f"{path} is larger than {MAX_BYTES // 1000} kB, the limit for a questionnaire.")
     try:
-        return Questionnaire.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        form = Questionnaire.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise QuestionnaireError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except RecursionError:
@@ -41,6 +42,17 @@ def load(name_or_file: str, folder: Path) -> Questionnaire:
         misspelt = [problem for problem in problems if problem["type"] == "extra_forbidden"]
         first = problems[0] if problems[0]["loc"] == ("format_version",) else (misspelt or problems)[0]
         raise QuestionnaireError(f"{path}{_explain(first)}.") from None
+    for number, item in enumerate(form.items, 1):
+        if item.asks_consent and not item.agreeing_option:
+            raise QuestionnaireError(f"{path}, item {number}: {_how_to_agree(item)}.")
+    return form
+
+
+def _how_to_agree(item: Item) -> str:
+    if item.kind != "choice":
+        return f"the key '{item.key}' is kept for consent. Make the item a choice, or give it another key"
+    lines = " or ".join(f"agree = {json.dumps(option, ensure_ascii=False)}" for option in item.options)
+    return f"say which option gives consent, by adding one line to the item: {lines}"
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

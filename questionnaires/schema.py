@@ -3,7 +3,9 @@
 from collections import Counter
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
+
+from questionnaires import consent
 
 # bipolar, likert, choice: the box, counted from 1 at the left or top. slider, number: the value.
 # text: the text. None: declined.
@@ -21,7 +23,7 @@ SETTINGS = {
     "likert": {"left", "right", "boxes", "mirrored"},
     "slider": {"left", "right", "minimum", "maximum", "step", "mirrored"},
     "number": {"minimum", "maximum", "step", "mirrored"},
-    "choice": {"options", "must_agree"},
+    "choice": {"options", "agree", "must_agree"},
     "text": set(),
 }
 
@@ -42,11 +44,26 @@ class Item(BaseModel):
     step: Number = Field(1, gt=0)
     mirrored: bool = False
     optional: bool = False  # the form can be sent without it
-    must_agree: bool = False  # consent: any option but the first ends the session
+    agree: Label = ""  # consent: the option that gives it, word for word
+    must_agree: bool = False  # any other option ends the session
 
     @property
     def is_scored(self) -> bool:
         return self.kind not in ("choice", "text")
+
+    @property
+    def asks_consent(self) -> bool:
+        return consent.asks_consent(vars(self))
+
+    @property
+    def agreeing_option(self) -> int | None:
+        """The answer that gives consent. None if the item asks for none, or is a stored one that leaves it in doubt."""
+        return consent.agreeing_option(vars(self))
+
+    @field_serializer("agree")
+    def _spelt_out(self, agree: str) -> str:
+        """So that a stored form says what was meant, and spelling out a plain yes changes no frozen study."""
+        return self.options[self.agreeing_option - 1] if self.agreeing_option else agree
 
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
@@ -59,6 +76,8 @@ class Item(BaseModel):
             raise ValueError(f"a {self.kind} item needs 'text'")
         if self.kind == "choice" and not 2 <= len(set(self.options)) == len(self.options):
             raise ValueError("a choice needs two or more 'options', all different")
+        if self.agree and self.agree not in self.options:
+            raise ValueError(f"'agree' must be one of the options, word for word: {', '.join(self.options)}")
         if self.step > self.maximum - self.minimum:
             raise ValueError("'maximum' must lie at least one 'step' above 'minimum'")
         if self.must_agree and self.optional:

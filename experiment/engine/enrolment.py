@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from experiment.errors import Refusal
 from experiment.storage.study import JOURNAL, Session, Study, next_number, taken_slots
 from protocols.schedule import next_slot, orders
+from questionnaires.consent import agreeing_option
 
 if TYPE_CHECKING:
     from experiment.engine.design import Design
@@ -69,11 +70,25 @@ def enrol(
 
 
 def resumable(study: Study, subject: int | None) -> Session:
-    if subject is not None:
-        session = study.session(subject)
-        if session.status != "in_progress":
-            raise Refusal(f"Subject {subject} is {session.status}, so there is nothing to resume.")
-        return session
+    session = _only_unfinished(study) if subject is None else study.session(subject)
+    if session.problem:
+        raise Refusal(session.problem)
+    if session.status != "in_progress":
+        raise Refusal(f"Subject {subject} is {session.status}, so there is nothing to resume.")
+    if not session.progress.attempts and _could_miss_a_refusal(session):
+        raise Refusal(
+            f"The consent form of subject {session.subject} does not say which option agrees, so a refusal would go "
+            "unnoticed. They have done no trial yet: withdraw them, and start them again under a new number."
+        )
+    return session
+
+
+def _could_miss_a_refusal(session: Session) -> bool:
+    items = (item for form in session.progress.questionnaires.values() for item in form["items"])
+    return any(item["must_agree"] and not agreeing_option(item) for item in items)
+
+
+def _only_unfinished(study: Study) -> Session:
     unfinished = [session for session in study.sessions() if session.status == "in_progress"]
     if len(unfinished) > 1:
         numbers = ", ".join(str(session.subject) for session in unfinished)

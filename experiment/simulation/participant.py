@@ -108,7 +108,9 @@ class VirtualParticipant:
         if item.kind == "text":
             return "synthetic"
         if item.kind == "choice":  # consent is always given
-            return 1 if item.must_agree or len(item.options) == 2 else int(self._rng.integers(len(item.options))) + 1
+            return item.agreeing_option or (
+                1 if len(item.options) == 2 else int(self._rng.integers(len(item.options))) + 1
+            )
         if item.key == "age":
             return float(np.clip(round(self._rng.normal(24.8, 2.3)), item.minimum, item.maximum))  # as in the thesis
         discontent = (1 - self._liking * (-1 if item.mirrored else 1)) / 2

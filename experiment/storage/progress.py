@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from experiment.storage.journal import Entry
+from questionnaires.consent import agreeing_option, asks_consent
 
 RETURN_S = 5.0
 USUAL_TRIAL_S = 15.0
@@ -112,11 +113,19 @@ class Progress:
 
     @property
     def refused_consent(self) -> bool:
-        return any(item["must_agree"] and answer != 1 for item, answer in self._answers())
+        """Beyond doubt, since it leads to erasure."""
+        return any(item["must_agree"] and agreeing_option(item) not in (None, given) for item, given in self._answers())
+
+    @property
+    def consent_in_doubt(self) -> bool:
+        """Whether a form of format 1 was answered that does not tell which of its options agrees."""
+        return any(asks_consent(item) and not agreeing_option(item) for item, _ in self._answers())
 
     def agreed_to(self, key: str) -> bool:
-        """Whether the first option was chosen on the item with this key, such as "video"."""
-        return any(item["key"] == key and answer == 1 for item, answer in self._answers())
+        """Whether the item with this key, such as "video", got a certain yes each time, as did every necessary one."""
+        asked = [(item, given) for item, given in self._answers() if item["key"] == key or item["must_agree"]]
+        agreed = all(given is not None and given == agreeing_option(item) for item, given in asked)
+        return agreed and any(item["key"] == key for item, _ in asked)
 
     def seconds_per_trial(self) -> float:
         """So far, failed attempts and the way back included."""

@@ -47,6 +47,8 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
     if session.problem:
         return [session.problem]
     concerns = []
+    if session.progress.consent_in_doubt:
+        concerns.append("their consent form does not say which option agrees: such an answer never counts as a yes")
     if summary["missed_ticks"] > MISSED_SHARE * summary["ticks"]:
         concerns.append(f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed")
     if summary["saturated_ticks"] > SATURATED_SHARE * summary["ticks"]:

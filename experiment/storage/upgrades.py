@@ -2,9 +2,24 @@
 
 from typing import Any
 
+from questionnaires.consent import asks_consent
+
 
 def upgraded(version: int, kind: str, detail: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The kind and detail of an entry that was written in format `version`."""
-    if version < 2 and kind in ("enrolled", "session_planned"):
-        detail = {"identity": None} | detail
+    if version < 2:
+        match kind:
+            case "enrolled":
+                detail["identity"] = None
+            case "session_planned":
+                detail["identity"] = None
+                for item in _items(detail):
+                    item["agree"] = ""  # what the person meant is told from the words, or stays in doubt
+            case "frozen" | "amended":
+                for item in _items(detail["state"]):  # what the study did, so that spelling that out is no change
+                    item["agree"] = item["options"][0] if item["options"] and asks_consent(item) else ""
     return kind, detail
+
+
+def _items(holder: dict[str, Any]) -> list[dict[str, Any]]:
+    return [item for form in holder["questionnaires"].values() for item in form["items"]]

@@ -65,5 +65,7 @@ def test_an_unknown_name_lists_the_bundled_ones(tmp_path):
 
 def test_the_manuals_example_loads(tmp_path):
     page = (BUNDLED.parents[1] / "docs" / "questionnaires.md").read_text(encoding="utf-8")
-    (tmp_path / "comfort.toml").write_text(page.split("```")[3].removeprefix("toml"), encoding="utf-8")
+    (tmp_path / "comfort.toml").write_text(
+        page.partition("## Your own")[2].split("```")[1].removeprefix("toml"), encoding="utf-8"
+    )
     assert load("comfort.toml", tmp_path).subscales == {"comfort": (1, 2)}
