@@ -1,29 +1,44 @@
 """Input, in the order in which it happened."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 from experiment.display.shapes import Point
 
 
 @dataclass(frozen=True)
-class Click:
+class Timed:
+    time_s: float = field(default=math.nan, compare=False, kw_only=True)
+    """On `time.perf_counter()`'s clock. X11 gives it to a millisecond; elsewhere it is when the event was read,
+    which is up to a frame late."""
+
+
+@dataclass(frozen=True)
+class Click(Timed):
     at: Point
 
 
 @dataclass(frozen=True)
-class Move:
+class Move(Timed):
     at: Point
     dragging: bool = False
 
 
 @dataclass(frozen=True)
-class Key:
+class Key(Timed):
     name: str  # enter, tab, backtab, escape, f5, f12, up, down, left, right, home, end or erase
 
 
 @dataclass(frozen=True)
-class Typed:
+class Typed(Timed):
     text: str
 
 
-Event = Click | Move | Key | Typed
+@dataclass(frozen=True)
+class Press(Timed):
+    """Any key or mouse button going down, once however long it is held, whatever it means to a page."""
+
+    name: str  # a key as pyglet names it (a, 1, space, enter, left, lshift), or mouse_left, mouse_right, ...
+
+
+Event = Click | Move | Key | Typed  # what a page or form acts on

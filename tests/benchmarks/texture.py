@@ -10,7 +10,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from experiment.display.canvas import Canvas, Texture, gl, visual
+from experiment.display.canvas import Canvas
+from experiment.display.painter import Texture
+from experiment.display.toolkit import gl, visual
 from experiment.display.typeface import Typeface
 from experiment.display.window import ParticipantWindow
 from experiment.engine.screen import Form, TaskView

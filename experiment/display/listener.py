@@ -1,0 +1,90 @@
+"""The window's input. pyglet's events are taken as they come: PsychoPy polls the mouse, and misses a quick click."""
+
+import sys
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from experiment.display.events import Click, Event, Key, Move, Press, Typed
+from experiment.display.shapes import Point, Viewport
+from experiment.display.toolkit import key, mouse
+
+MAX_UNREAD_PRESSES = 1000
+JOINERS = "\u200c\u200d"  # unprintable, but part of Persian and Indic spelling
+BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
+
+# These count once however long they are held; the motions repeat.
+KEYS = {
+    key.ENTER: "enter",
+    key.NUM_ENTER: "enter",
+    key.TAB: "tab",
+    0xFE20: "backtab",  # what X11 calls Shift+Tab
+    key.ESCAPE: "escape",
+    key.F5: "f5",
+    key.F12: "f12",
+}
+MOTIONS = {
+    key.MOTION_UP: "up",
+    key.MOTION_DOWN: "down",
+    key.MOTION_LEFT: "left",
+    key.MOTION_RIGHT: "right",
+    key.MOTION_BEGINNING_OF_LINE: "home",
+    key.MOTION_END_OF_LINE: "end",
+    key.MOTION_BACKSPACE: "erase",
+    key.MOTION_DELETE: "erase",
+}
+
+
+class Listener:
+    def __init__(self, native: Any) -> None:
+        """`native` is pyglet's window."""
+        self.events: list[Event] = []
+        self.presses: deque[Press] = deque(maxlen=MAX_UNREAD_PRESSES)
+        self.pointer: Point | None = None
+        self.moved_s = 0.0
+        self._native = native
+        self._held_digit = ""
+        self._time_s: Callable[[], float] = time.perf_counter  # of the event that is being handled
+        if sys.platform == "linux":
+            from experiment.display.x11 import X11Input
+
+            self._time_s = X11Input(native).time_s
+        native.on_mouse_press, native.on_key_press = self._on_mouse_press, self._on_key_press
+        native.on_text_motion, native.on_text = self._on_text_motion, self._on_text
+        native.on_key_release = self._on_key_release
+        native.on_mouse_enter = native.on_mouse_motion = lambda x, y, *_: self._add(Move, self._locate(x, y))
+        native.on_mouse_drag = lambda x, y, *_: self._add(Move, self._locate(x, y), True)
+        native.on_mouse_release = native.on_mouse_leave = native.on_mouse_scroll = lambda *_: None
+        native.on_close = lambda: self._add(Key, "escape")
+
+    def _add(self, kind: Callable[..., Event], *fields: object) -> None:
+        self.events.append(kind(*fields, time_s=self._time_s()))
+
+    def _locate(self, x: int, y: int) -> Point:
+        width, height = self._native.get_size()
+        self.pointer = Viewport((width, height)).inward(x, height - 1 - y)
+        self.moved_s = time.perf_counter()
+        return self.pointer
+
+    def _on_mouse_press(self, x: int, y: int, button: int, _: int) -> None:
+        self.presses.append(Press(f"mouse_{BUTTONS.get(button, button.bit_length())}", time_s=self._time_s()))
+        if button == mouse.LEFT:
+            self._add(Click, self._locate(x, y))
+
+    def _on_key_press(self, symbol: int, modifiers: int) -> None:
+        self.presses.append(Press(key.symbol_string(symbol).lower().lstrip("_"), time_s=self._time_s()))
+        if name := KEYS.get(symbol):
+            self._add(Key, "backtab" if name == "tab" and modifiers & key.MOD_SHIFT else name)
+
+    def _on_key_release(self, *_: int) -> None:
+        self._held_digit = ""
+
+    def _on_text_motion(self, motion: int) -> None:
+        if motion in MOTIONS:
+            self._add(Key, MOTIONS[motion])
+
+    def _on_text(self, text: str) -> None:
+        if (text.isprintable() or text in JOINERS) and text != self._held_digit:
+            self._add(Typed, text)
+            self._held_digit = text if text.isdecimal() else ""  # or it would answer line after line
