@@ -15,12 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardware.conformance import Bench, assert_conforms, command_of
-from hardware.drivers import DeviceChoice, haply
+from hardware.drivers import DeviceChoice, haply, polling
 from hardware.drivers.pantograph import pose_at
 from hardware.errors import DeviceError
+from tests.hardware.fake_board import soon
 from tests.hardware.fake_haply import SPACING_M, FakeHaply, angles_at
 
 REST, PUSH = command_of(), command_of(fx_n=0.6, fy_n=-0.3, armed=1)
+STEP_M = 4e-4  # one step of each encoder, and the part of a count that set-up cuts off
 
 
 @contextlib.contextmanager
@@ -30,15 +32,8 @@ def bench_on(board, **options):
         yield Bench(device, choice)
 
 
-def arrives(bench, x_m, y_m):
-    return bench.hold(REST, 5, lambda: abs(bench.master_m - complex(x_m, y_m)) < 1e-6)
-
-
-def soon(condition):
-    deadline_s = time.monotonic() + 5
-    while not condition() and time.monotonic() < deadline_s:
-        time.sleep(0.002)
-    return condition()
+def arrives(bench, x_m, y_m, within_m=STEP_M):
+    return bench.hold(REST, 5, lambda: abs(bench.master_m - complex(x_m, y_m)) < within_m)
 
 
 @pytest.mark.parametrize("version", [2, 3])
@@ -49,10 +44,12 @@ def test_the_outside_vectors(reference, version):
     with FakeHaply(version) as board, bench_on(board, version=version, rotation_deg=0) as bench:
         opening = ["0205" + "00" * 8, known["reset_hex"], known["setup_hex"]]
         assert [message.hex() for message in board.messages[:3]] == opening
+        first_deg = struct.unpack("<2f", bytes.fromhex(known["firmware_m3_v1_5_on_pc_first_reply_hex"])[1:])
+        assert struct.unpack("<2f", board.answer(board.messages[0])[1:]) == pytest.approx(first_deg, abs=1e-4)
         for vector in known["vectors"]:
             board.tamper = lambda _, vector=vector: bytes.fromhex(vector["reply_hex"])
             position_m = complex(*vector["position_m"]) - centre_m
-            assert arrives(bench, position_m.real, position_m.imag)
+            assert arrives(bench, position_m.real, position_m.imag, within_m=1e-6)
             pose, exact_nm = pose_at(*vector["angles_deg"], SPACING_M[version]), vector["exact_torque_nm"]
             assert pose.torques_nm(*vector["force_n"]) == pytest.approx(exact_nm, abs=1e-12)
             scale = 1.4 / max(math.hypot(*vector["force_n"]), 1.4)
@@ -101,20 +98,24 @@ def test_the_manuals_stability_table():
         assert [longest_stable_delay_ms(kg, stiffness_n_m, look_ahead_s) for kg in (0.03, 0.05, 0.1)] == delays_ms
 
 
-def test_opening_again_keeps_the_home_and_the_hand_feels_the_force_in_task_coordinates():
-    with FakeHaply() as board:
-        for _ in range(2):
-            with bench_on(board) as bench:
+@pytest.mark.parametrize("version", [2, 3, "3-extended"])
+def test_opening_again_loses_no_count_and_the_hand_feels_the_force_in_task_coordinates(version):
+    with FakeHaply(version) as board:
+        read_m = set()
+        for _ in range(8):
+            with bench_on(board, version=version) as bench:
                 board.move_to(0.04, -0.02)
                 assert arrives(bench, 0.04, -0.02)
-                assert bench.hold(PUSH, 5, lambda: board.force_n() == pytest.approx([0.6, -0.3], abs=1e-3))
+                read_m.add(bench.master_m)
+                assert bench.hold(PUSH, 5, lambda: board.force_n() == pytest.approx([0.6, -0.3], abs=5e-3))
             assert soon(lambda: board.torques[-1].is_zero)
+        assert len(read_m) == 1
 
 
 def test_reading_alone_follows_the_handle():
     with FakeHaply() as board, bench_on(board) as bench:
         board.move_to(0.01, 0.0)
-        assert soon(lambda: bench.device.read(bench.reading) or abs(bench.master_m - 0.01) < 1e-6)
+        assert soon(lambda: bench.device.read(bench.reading) or abs(bench.master_m - 0.01) < STEP_M)
 
 
 def test_a_lost_byte_never_becomes_a_position():
@@ -125,7 +126,7 @@ def test_a_lost_byte_never_becomes_a_position():
             while bench.reading["lost_frames"] < 3:
                 bench.device.read(bench.reading)
                 bench.device.write(REST)
-                assert abs(bench.master_m - (0.01 + 0.02j)) < 1e-6
+                assert abs(bench.master_m - (0.01 + 0.02j)) < STEP_M
             board.move_to(0.0, 0.0)
             assert arrives(bench, 0.0, 0.0)
 
@@ -183,7 +184,7 @@ def test_settings_reach_the_set_up_message():
     [
         ({}, "needs --port"),
         ({"verison": 2}, "no option 'verison'"),
-        ({"version": 4}, "version = 4 .* 2 or 3"),
+        ({"version": 4}, "version = 4 .*3-extended"),
         ({"centre_y_m": 100}, "metres"),
         ({"rotation_deg": math.nan}, "rotation_deg"),
         ({"counts_per_turn": 0}, "counts_per_turn"),
@@ -197,7 +198,7 @@ def test_refusals(options, cause):
 
 
 def test_a_silent_port_is_refused(monkeypatch):
-    monkeypatch.setattr(haply, "ANSWER_S", 0.01)
+    monkeypatch.setattr(polling, "ANSWER_S", 0.01)
     near, far = os.openpty()
     with pytest.raises(DeviceError, match="No Haply 2DIY answers"):
         DeviceChoice("haply", os.ttyname(far)).open()
