@@ -6,8 +6,9 @@ import sys
 from experiment.launch import ROOT, WINDOW_PACKAGES, install_debian_packages, set_up
 
 TWO_AT_ONCE = ("--numprocesses", "2", "--dist", "loadfile")
+TEST_PACKAGES = ("xvfb", "xdotool", "octave", "chromium", "poppler-utils", "git", "gcc", "libc6-dev")
 
-install_debian_packages(*WINDOW_PACKAGES, "xvfb", "xdotool", "octave", "chromium", "poppler-utils", "git")
+install_debian_packages(*WINDOW_PACKAGES, *TEST_PACKAGES)
 commands = set_up(development=True)
 if sys.argv[1:] != ["--set-up-only"]:
     sys.exit(subprocess.run([commands / "python", "-m", "pytest", *TWO_AT_ONCE, *sys.argv[1:]], cwd=ROOT).returncode)

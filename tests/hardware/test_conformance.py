@@ -99,7 +99,7 @@ def test_ratings_need_no_open_device(monkeypatch):
 
 
 def test_an_unknown_device_lists_the_known_ones():
-    with pytest.raises(DeviceError, match="haply, mock, munin"):
+    with pytest.raises(DeviceError, match="haply, inverse3, mock"):
         DeviceChoice("phantom").open()
 
 
