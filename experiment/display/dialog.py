@@ -22,7 +22,6 @@ from experiment.engine.screen import Action, Form, Notice, Page, Response
 from protocols.texts import Texts, fill
 
 FOCUS_STEPS = {"down": 1, "tab": 1, "up": -1, "backtab": -1}
-PRIMARY = ("go_on", "stay")
 
 
 class Dialog:
@@ -40,23 +39,28 @@ class Dialog:
         self.page = 0
         self._focus = 0  # counts through the page's controls, then its buttons
         self._was_refused = False
+        self._asks_to_skip = False
         self._dragged: Slider | None = None
         self._shapes: list[Shape] | None = None
 
     @property
     def caption(self) -> str:
+        if self._asks_to_skip:
+            return self._texts.skip_title
         return " · ".join(filter(None, [self._title, self._page_number]))
 
     @property
     def controls(self) -> list[Control]:
-        return self._controls[self.page]
+        return [] if self._asks_to_skip else self._controls[self.page]
 
     @property
     def buttons(self) -> list[str]:
         if isinstance(self.view, Notice):
             return ["stay", "leave"] if self.view.asks_to_leave else []
+        if self._asks_to_skip:
+            return ["back", "decline"]
         may_decline = isinstance(self.view, Form) and self.view.may_decline
-        return ["go_on"] + ["back"] * (self.page > 0) + ["decline"] * may_decline
+        return ["go_on"] + ["back"] * (self.page > 0) + ["skip"] * may_decline
 
     def handle(self, event: Event) -> Response | None:
         """Act on one event. There is a response once the participant is through."""
@@ -87,7 +91,10 @@ class Dialog:
 
     def shapes(self) -> list[Shape]:
         if self._shapes is None:
-            self._shapes = [*self.leaves[self.page].labels, *self._fields(), *self._footer()]
+            leaf = self.leaves[self.page]
+            if self._asks_to_skip:
+                leaf = layout.notice_leaf(self._face, self._texts.skip_title, self._texts.skip_body)
+            self._shapes = [*leaf.labels, *self._fields(), *self._footer()]
         return self._shapes
 
     def _turn_to(self, page: int) -> None:
@@ -120,7 +127,10 @@ class Dialog:
             return Response(Action.STAY if button == "stay" else Action.LEAVE)
         if button == "decline":
             return Response(answers=(None,) * len(everything))
-        if button == "back":
+        if button == "skip" or self._asks_to_skip:  # there, or back again with every answer still in place
+            self._asks_to_skip = not self._asks_to_skip
+            self._turn_to(self.page)
+        elif button == "back":
             self._turn_to(self.page - 1)
         elif unsettled := [at for at, control in enumerate(self.controls) if not control.is_settled]:
             self._focus, self._was_refused = unsettled[0], True
@@ -134,7 +144,7 @@ class Dialog:
 
     @property
     def _page_number(self) -> str:
-        pages = len(self.leaves)
+        pages = 1 if self._asks_to_skip else len(self.leaves)
         return fill(self._texts.page_number, page=self.page + 1, pages=pages) if pages > 1 else ""
 
     def _fields(self) -> list[Shape]:
@@ -150,19 +160,25 @@ class Dialog:
 
     def _footer(self) -> list[Shape]:
         is_complete = all(control.is_settled for control in self.controls)
-        shapes: list[Shape] = []
+        shapes: list[Shape] = [Box(layout.FOOTER_RULE, SHADE, radius=0)] if self.controls else []
         for number, name in enumerate(self.buttons, len(self.controls)):
-            rect = layout.BUTTONS[name]
             if number == self._focus and len(self.controls) + len(self.buttons) > 1:
-                shapes.append(Box(rect.inset(-5, -5), None, ACCENT, radius=15))
-            if name not in PRIMARY:
-                box, colour = Box(rect, WHITE, LINE), INK
-            else:
-                box, colour = (Box(rect, ACCENT), WHITE) if is_complete else (Box(rect, SHADE), MUTED)
-            text, bold = getattr(self._texts, name), name in PRIMARY
-            shapes += [box, *self._face.fit(text, rect.inset(12, 2), 24, colour, bold=bold, align="centre")]
+                shapes.append(Box(layout.BUTTONS[name].inset(-5, -5), None, ACCENT, radius=15))
+            shapes += self._button(name, is_complete)
         if self._was_refused and not is_complete:
             shapes += self._face.fit(self._texts.incomplete, layout.FOOTNOTE, 20, RED, align="centre")
         elif self.controls:
             shapes += self._face.fit(self._texts.form_help, layout.FOOTNOTE, 19, MUTED, align="centre")
         return [*shapes, *self._face.fit(self._page_number, layout.PAGE_NUMBER, 22, MUTED, align="right")]
+
+    def _button(self, name: str, is_complete: bool) -> list[Shape]:
+        rect, text = layout.BUTTONS[name], getattr(self._texts, name)
+        if name == "skip":  # a link, because a white box would look like one more option
+            labels = self._face.fit(text, rect.inset(4, 2), 20, MUTED, align="left")
+            lines = (each.rect._replace(y=each.rect.bottom - 2, height=1) for each in labels)
+            return [*labels, *(Box(line, MUTED, radius=0) for line in lines)]
+        if not (is_primary := name == self.buttons[0]):
+            box, colour = Box(rect, WHITE, LINE), INK
+        else:
+            box, colour = (Box(rect, ACCENT), WHITE) if is_complete else (Box(rect, SHADE), MUTED)
+        return [box, *self._face.fit(text, rect.inset(12, 2), 24, colour, bold=is_primary, align="centre")]

@@ -14,12 +14,14 @@ BODY = Rect(80, 92, 1120, 530)
 READING = Rect(160, 200, 960, 410)
 READING_TITLE = Rect(160, 96, 960, 84)
 BUTTONS = {
-    "decline": Rect(80, 636, 280, 56),
+    "skip": Rect(80, 636, 280, 56),
+    "decline": Rect(450, 636, 320, 56),  # away from "skip", so that a double click confirms nothing
     "back": Rect(790, 636, 170, 56),
     "leave": Rect(740, 636, 220, 56),
     "go_on": Rect(980, 636, 220, 56),
     "stay": Rect(980, 636, 220, 56),
 }
+FOOTER_RULE = Rect(64, 625, 1152, 2)  # what is below it belongs to no question
 FOOTNOTE = Rect(380, 632, 390, 64)
 
 READING_SIZE = 30

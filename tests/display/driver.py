@@ -60,7 +60,10 @@ class Driver:
         self.xdotool("mousemove", abs(x - 40), y, "mousemove", x, y, "click", "--repeat", times, "--delay", 1, 1)
 
     def push(self, button="go_on"):
-        """go_on, back, decline, stay or leave."""
+        """go_on, back, skip, stay or leave; or decline, which skips a form and confirms that."""
+        if button == "decline":
+            self.push("skip")
+            self.wait_for(self.texts.skip_title)
         self.click(layout.BUTTONS[button].centre)
 
     def press(self, *keys):

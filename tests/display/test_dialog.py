@@ -81,10 +81,16 @@ def test_a_dragged_slider_lands_on_an_exact_step():
     assert send(dialog, "enter") == (0.3,)
 
 
-def test_declining_needs_leave_and_forgets_the_answers():
-    item = Item(kind="likert", text="?")
-    assert dialog_of(item).handle(Click(layout.BUTTONS["decline"].centre)) is None
-    assert send(dialog_of(item, may_decline=True), "=3", "tab", "tab", "enter") == (None,)
+def test_skipping_a_form_needs_leave_and_asks_first():
+    item, skip = Item(kind="likert", text="?"), Click(layout.BUTTONS["skip"].centre)
+    assert send(dialog := dialog_of(item), "=3") is None and dialog.handle(skip) is None
+    assert send(dialog, "enter") == (3,)
+    assert send(dialog := dialog_of(item, may_decline=True), "=3") is None
+    assert [dialog.handle(skip), dialog.handle(skip)] == [None, None]  # a double click
+    assert dialog.caption == Texts().skip_title
+    assert send(dialog, "=1", "enter") is None  # back
+    assert send(dialog, "enter") == (3,)
+    assert send(dialog, "tab", "tab", "enter", "tab", "enter") == (None,)
 
 
 def words(most):
