@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from experiment.display.layout import BODY, Field
 from experiment.display.shapes import ACCENT, INK, LINE, MUTED, RED, WHITE, Box, Point, Rect, Shape, disc
-from experiment.display.typeface import Typeface
+from experiment.display.typeface import Typeface, reads_leftwards
 from protocols.texts import Texts, fill
 from questionnaires.schema import Answer
 
@@ -181,7 +181,8 @@ class Entry(Control):
         shapes: list[Shape] = [Box(box, WHITE, ACCENT if has_focus else LINE), *lines]
         if has_focus:
             end = lines[-1].rect if lines else Rect(inner.x, inner.y, 0, 1.36 * size)
-            x = end.right + (0.3 * size if self.typed.endswith(" ") else 2)
+            gap = 0.3 * size if self.typed.endswith(" ") else 2
+            x = end.x - gap - 2 if lines and reads_leftwards(lines[-1].text) else end.right + gap
             shapes.append(Box(Rect(x, end.y + 0.1 * end.height, 2, 0.8 * end.height), INK, radius=0))
         return shapes
 

@@ -91,9 +91,9 @@ class Painter:
         if not isinstance(shape, Figure):  # one sprite serves wherever it is put
             shape = replace(shape, rect=Rect(0, 0, shape.rect.width, shape.rect.height))
         if shape not in self._sprites:
-            image, across, down = sprites.paint(shape, self._viewport.scale, self._typeface)
-            texture = Texture(sprites.inked_quads(image))
-            texture.upload(np.asarray(image.convert("RGBa"))[..., [2, 1, 0, 3]])
+            pixels, across, down = sprites.paint(shape, self._viewport.scale, self._typeface)
+            texture = Texture(sprites.inked_quads(pixels))
+            texture.upload(pixels)
             self._sprites[shape] = texture, across, down
         return self._sprites[shape]
 
