@@ -1,11 +1,15 @@
 """A command's output overwrites nothing, and appears whole or not at all."""
 
-import tempfile
+import glob
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from experiment.errors import Refusal
+
+UNFINISHED = ".{}.unfinished-{}"  # the hidden folder in which an output is made, by its name and a random suffix
 
 
 def refuse_existing_file(out: Path) -> None:
@@ -25,17 +29,26 @@ def appearing_whole(out: Path) -> Iterator[Path]:
     refuse_existing(out)
     out = out.resolve()
     home = out if out.is_dir() else out.parent  # an empty folder may be a disk of its own, so it stays
+    scratch = home / UNFINISHED.format(out.name, secrets.token_hex(4))
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        unfinished = tempfile.TemporaryDirectory(prefix=f".{out.name}.unfinished-", dir=home)
+        # Not tempfile: on Windows it retries for ever where it may not write, and keeps outputs from other users.
+        scratch.mkdir(parents=True)
     except OSError as error:
         raise Refusal(f"Cannot write in {home}: {error.strerror}. Choose another place.") from None
-    with unfinished as scratch:
-        draft = Path(scratch) / (out.name or "draft")
+    try:
+        draft = scratch / (out.name or "draft")
         yield draft
-        refuse_existing(out, apart_from=draft.parent)
+        refuse_existing(out, apart_from=scratch)
         if home == out:
             for part in list(draft.iterdir()) if draft.is_dir() else [draft]:
                 part.rename(out / part.name)
         else:
             draft.rename(out)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def left_unfinished(out: Path) -> list[Path]:
+    """The hidden folders of commands that were killed while they made `out`."""
+    pattern = UNFINISHED.format(glob.escape(out.name), "*")
+    return sorted([*out.parent.glob(pattern), *out.glob(pattern)])

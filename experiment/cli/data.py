@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from experiment.cli.options import StudyFolder, Subject
-from experiment.cli.progress import warn
+from experiment.cli.progress import tracked, warn
 
 
 def withdraw(
@@ -17,15 +17,44 @@ def withdraw(
 ) -> None:
     """Withdraw a person. Their row of the square goes to the next one."""
     from experiment.engine import enrolment
+    from experiment.storage.copies import copies_holding
     from experiment.storage.study import Study
 
     opened = Study(study)
     session = opened.session(subject)
-    with enrolment.session_lock(opened, session):
-        enrolment.withdraw(opened, session, data == "erase", reason)
-    print(f"Subject {session.subject} has withdrawn. Their data are {'erased' if session.erased else 'kept'}.")
-    if copies := enrolment.copies_holding(opened, session.subject):
-        print("These copies were made with their data, and have not been touched:", *copies, sep="\n  ")
+    try:
+        with enrolment.session_lock(opened, session):
+            enrolment.withdraw(opened, session, data == "erase", reason)
+        if session.to_erase and not session.erased:
+            fate = (
+                f"Nothing was deleted: {session.folder} is not there. If it was moved, put it back and do this again."
+            )
+        else:
+            fate = f"Their data are {'erased' if session.erased else 'kept'}."
+        print(f"Subject {session.subject} has withdrawn. {fate}")
+    finally:
+        if session.withdrawal and (copies := copies_holding(opened, session.subject)):
+            print("These copies were made with their data, and have not been touched:", *copies, sep="\n  ")
+
+
+def adopt(
+    study: StudyFolder,
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="A subject's folder, in this study or elsewhere.")],
+    reason: Annotated[str, Option(help="Needed if it was recorded in another study, or under other settings.")] = "",
+    kind: Annotated[
+        Literal["participant", "pilot", "simulated"] | None, Option(help="Only for an old folder that does not say.")
+    ] = None,
+    group: Annotated[str | None, Option(help="Only for an old folder that does not say.")] = None,
+) -> None:
+    """Take in a subject's folder that the study does not list, such as one from a second computer."""
+    from experiment.storage.study import Study
+
+    opened = Study(study)
+    from experiment.engine import adoption
+
+    session, remarks = adoption.adopt(opened, folder, reason, kind, group)
+    warn(*remarks)
+    print(f"{folder} is now subject {session.subject} of {study} ({session.kind}, row {session.row}).")
 
 
 def backup(study: StudyFolder, out: Annotated[Path, Argument(metavar="OUT", help="A new folder.")]) -> None:
@@ -35,7 +64,7 @@ def backup(study: StudyFolder, out: Annotated[Path, Argument(metavar="OUT", help
     opened = Study(study)
     from experiment.export.backup import back_up
 
-    warn(*back_up(opened, out))
+    warn(*back_up(opened, out, tracked))
     print(f"Backed up to {out}. Check it at any time with: munin verify {out}")
 
 
@@ -43,7 +72,8 @@ def verify(folder: Annotated[Path, Argument(metavar="FOLDER", help="A study or a
     """Check a study or a backup against its checksums."""
     from experiment.export import backup as backups
 
-    print(backups.verify(folder))
+    remarks = backups.verify(folder, tracked)
+    print(*([f"No damage was found in {folder}.", *remarks] if remarks else [f"{folder} is intact."]), sep="\n")
 
 
-COMMANDS = [withdraw, backup, verify]
+COMMANDS = [withdraw, adopt, backup, verify]

@@ -12,7 +12,14 @@ def status(study: StudyFolder, as_json: Json = False) -> None:
     from experiment.storage.study import Study
     from experiment.storage.summary import study_summary
 
-    summary = study_summary(Study(study))
+    summary = study_summary(opened := Study(study)) | {"changes_since_freeze": []}
+    notices = list(summary["problems"])
+    if summary["frozen"]:  # only then, since it is slow to import
+        from experiment.engine.provenance import changes_since_freeze, describe_changes
+
+        if changed := changes_since_freeze(opened):
+            summary["changes_since_freeze"] = changed
+            notices.append(describe_changes(changed))
     if as_json:
         print(json.dumps(summary, indent=2))
         return
@@ -25,7 +32,13 @@ def status(study: StudyFolder, as_json: Json = False) -> None:
         notes = "; ".join(["erased"] * each["erased"] + each["concerns"])
         who = (each[key] for key in ("subject", "kind", "status", "row"))
         print(row.format(*who, *counts, each["wall_hits"], each["missed_ticks"], notes).rstrip())
-    balance, upcoming = summary["balance"], summary["next"]
+    if summary["next"]:
+        _print_outlook(summary["balance"], summary["next"])
+    for notice in notices:
+        print(f"\nCheck: {notice}")
+
+
+def _print_outlook(balance: dict, upcoming: dict) -> None:
     print(f"\nComplete {balance['kind']} sessions by row ({'balanced' if balance['balanced'] else 'not balanced'}):")
     for each in balance["rows"]:
         print(f"{each['complete']:>7}  {_place(each)}")

@@ -1,12 +1,15 @@
 """Who takes part: numbers, rows of the square, resuming and withdrawing."""
 
 import shutil
+import uuid
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from experiment.errors import Refusal
-from experiment.storage.study import JOURNAL, Session, Study, next_number, taken_slots
+from experiment.storage.erasure import erase_data
+from experiment.storage.journal import Journal
+from experiment.storage.study import JOURNAL, MODELS, Session, Study, sha256_of, taken_slots
 from protocols.schedule import next_slot, orders
 from questionnaires.consent import agreeing_option
 
@@ -32,9 +35,8 @@ def refuse_used(sessions: list[Session], subject: int | None) -> None:
         if session.subject == subject:
             remedy = "Add --resume to carry on" if session.status == "in_progress" else "Leave out --subject"
             status = session.status.replace("_", " ")
-            raise Refusal(
-                f"Subject {subject} is used ({status}). {remedy}; the next free number is {next_number(sessions)}."
-            )
+            free = Study(session.study_folder).next_number()
+            raise Refusal(f"Subject {subject} is used ({status}). {remedy}; the next free number is {free}.")
 
 
 def enrol(
@@ -45,27 +47,37 @@ def enrol(
 
     sessions = study.sessions()
     refuse_used(sessions, subject)
+    if subject and subject in study.used_numbers():
+        raise Refusal(
+            f"Subject {subject} has a folder that the study does not list. Take it in with `munin adopt`, "
+            f"or leave out --subject; the next free number is {study.next_number()}."
+        )
     slot = next_slot(design.protocol.design, taken_slots(sessions, kind, design.protocol.design))
-    place = {"subject": subject or next_number(sessions), "kind": kind, **slot._asdict()}
+    place = {"subject": subject or study.next_number(), "kind": kind, **slot._asdict()}
     place |= {"order": orders(design.protocol.design)[slot], "driver": driver, "device": device, "operator": operator}
-    session = Session(study.folder, **place)
+    session = Session(study.folder, **place, identity=uuid.uuid4().hex)
+    models = {condition: name for (group, condition), name in design.model_names.items() if group == slot.group}
+    files = (study.folder / MODELS / name for name in models.values())
+    plan = {
+        "identity": session.identity,
+        "study": study.identity,
+        "enrolment": place,  # so that the folder can be adopted without the register
+        "protocol": design.protocol.model_dump(mode="json"),
+        "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
+        "models": models,
+        "model_hashes": {file.name: sha256_of(file) for file in files if file.exists()},
+        "blocks": [asdict(block) for block in schedule(design.protocol, slot, study.seed, session.subject)],
+    }
 
-    # The session's own journal comes first. If we die before the register has it, it holds a plan and no data.
-    if session.folder.exists():
-        if any(not file.name.startswith(JOURNAL) for file in session.folder.iterdir()):
-            raise Refusal(f"{session.folder} holds data that the study's journal does not list. Move it elsewhere.")
-        shutil.rmtree(session.folder)
-    session.folder.mkdir()
-    session.journal.create()
-    session.record(
-        "session_planned",
-        0.0,
-        protocol=design.protocol.model_dump(mode="json"),
-        questionnaires={name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
-        models={condition: name for (group, condition), name in design.model_names.items() if group == slot.group},
-        blocks=[asdict(block) for block in schedule(design.protocol, slot, study.seed, session.subject)],
-    )
-    study.journal.append("enrolled", place)
+    # The folder appears whole, and before the register has it. A draft that a kill left holds a plan and no data.
+    draft = study.folder / ".enrolling"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    journal = Journal(draft / JOURNAL, session.journal.durable)
+    journal.create()
+    journal.append("session_planned", plan, 0.0)
+    draft.rename(session.folder)
+    study.journal.append("enrolled", place | {"identity": session.identity})
     return session
 
 
@@ -100,16 +112,13 @@ def _only_unfinished(study: Study) -> Session:
 
 def withdraw(study: Study, session: Session, erase: bool, reason: str = "") -> None:
     """The caller holds the session's lock. After erasing, only the number, row and dates remain."""
-    if session.withdrawal and not erase:
+    if erase:
+        erase_data(study, session)
+        return
+    if session.withdrawal:
         raise Refusal(f"Subject {session.subject} has withdrawn already.")
-    if reason and not erase:
-        session.record("withdrawal_reason", reason=reason)  # in the person's own folder, so that erasing takes it too
-    session.withdrawal = {"subject": session.subject, "erased": erase}
-    study.journal.append("withdrawn", session.withdrawal)
-    if erase and session.folder.exists():
-        shutil.rmtree(session.folder)
-
-
-def copies_holding(study: Study, subject: int) -> list[str]:
-    copies = (entry for entry in study.entries("copied") if subject in entry.detail["subjects"])
-    return [f"{entry.detail['place']} ({entry.detail['what']}, {entry.time[:10]})" for entry in copies]
+    study.note_withdrawal(session, erase=False)
+    if not session.problem:
+        session.record("withdrawn")  # so that a restored register can learn of it
+        if reason:
+            session.record("withdrawal_reason", reason=reason)  # in their own folder, so that erasing takes it too

@@ -1,52 +1,104 @@
 """A checksummed copy of a study. It is itself a study, and can be made while a session runs."""
 
+import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from experiment.analysis.output import note_copy, one_at_a_time
+from experiment.analysis.output import Track, note_copy, one_at_a_time, untracked
 from experiment.errors import Refusal
-from experiment.outputs import appearing_whole
+from experiment.storage.copies import copying, outputs_inside
 from experiment.storage.integrity import damage_in
-from experiment.storage.journal import Journal
-from experiment.storage.study import JOURNAL, LIVE, SUMS, Study, sha256_of
+from experiment.storage.journal import Journal, StorageError
+from experiment.storage.study import JOURNAL, LIVE, MODELS, PROTOCOL, SUMS, Session, Study, sha256_of
 
 
-def back_up(study: Study, out: Path) -> list[str]:
-    """Returns warnings."""
+def back_up(study: Study, out: Path, track: Track = untracked) -> list[str]:
+    """Copies what is damaged too. Returns warnings."""
     if study.folder.resolve() in (out.resolve(), *out.resolve().parents):
         raise Refusal(f"{out} is inside the study. Put a backup elsewhere, best on another disk.")
-    kept = [each for each in study.sessions() if not each.erased]
-    missing = [each for each in kept if not each.journal.file.is_file()]
-    with appearing_whole(out) as draft:
-        # Journals come first: whatever they mention is then already in the files that follow.
-        for journal in [study.journal.file, *(each.journal.file for each in kept if each not in missing)]:
-            copy = draft / journal.relative_to(study.folder)
-            copy.parent.mkdir()
-            Journal(journal).copy_to(copy)
-        for file in study.folder.rglob("*"):
-            copy = draft / (relative := file.relative_to(study.folder))
-            if file.is_file() and relative.parts[0] not in (LIVE, SUMS) and not file.name.startswith(JOURNAL):
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
-        files = sorted(file for file in draft.rglob("*") if file.is_file())
-        sums = "".join(f"{sha256_of(file)}  {file.relative_to(draft).as_posix()}\n" for file in files)
+    sessions, outputs = study.sessions(), outputs_inside(study)
+    problems = [
+        f"{each} is left out of the backup: it was made from the data, and can be made again." for each in outputs
+    ]
+    left_out = {*outputs, *(each.folder for each in sessions if each.to_erase)}
+    with copying(study, out) as draft:
+        # Journals come first: whatever they mention is then already in the files that are listed next.
+        for journals in (True, False):
+            for file in _files(study.folder, left_out):
+                if (file.name == JOURNAL) == journals:
+                    problems += _copy(file, draft / file.relative_to(study.folder))
+        sums = "".join(f"{sha256_of(file)}  {file.relative_to(draft).as_posix()}\n" for file in _files(draft, set()))
         (draft / SUMS).write_text(sums, encoding="utf-8", newline="\n")
-    return _damage(study) + note_copy(study, "backup", out, kept)
+    problems += note_copy(study, "backup", out, [each for each in sessions if not each.to_erase])
+    return problems + _damage(study, track) + list(study.unlisted().values())
 
 
-def verify(folder: Path) -> str:
-    """Of a study or a backup. Returns the verdict if all is well."""
-    problems = []
+def verify(folder: Path, track: Track = untracked) -> list[str]:
+    """Refuses a study or a backup that is not intact. Otherwise returns remarks, such as on what has no checksum."""
+    problems, remarks = [], []
     if (folder / SUMS).is_file():
-        sums = [line.partition("  ")[::2] for line in (folder / SUMS).read_text(encoding="utf-8").splitlines()]
-        if bad := [
-            name for digest, name in sums if not (folder / name).is_file() or sha256_of(folder / name) != digest
-        ]:
-            problems.append(f"These are missing or have changed: {', '.join(bad)}.")
-    if problems := problems + _damage(Study(folder)):
+        problems = _differences(folder)
+        if problems and (folder / LIVE).exists():  # which is never copied, and made by whatever changes a study
+            problems, remarks = [], [f"This backup has since been used as a study, so its {SUMS} no longer applies."]
+    elif not (folder / JOURNAL).is_file():
+        raise Refusal(f"{folder} is neither a study nor a backup: it has no {JOURNAL}.")
+    try:
+        study = Study(folder)
+        problems += _damage(study, track)
+        remarks += study.unlisted().values()
+        if old := [str(each.subject) for each in study.sessions() if _of_format_1(each)]:
+            remarks.append(f"Samples of format 1 have no checksums of their own (subjects {', '.join(old)}).")
+    except Refusal as refusal:
+        problems.append(str(refusal))
+    if problems:
         raise Refusal("\n  ".join([f"{folder} is not intact.", *problems]))
-    return f"{folder} is intact."
+    return remarks
 
 
-def _damage(study: Study) -> list[str]:
-    return list(dict.fromkeys(problem for each in one_at_a_time(study.sessions()) for problem in damage_in(each)))
+def _files(root: Path, left_out: set[Path], folder: Path | None = None) -> Iterator[Path]:
+    """Links to the study's own folders are followed. Any other link is given as it is."""
+    for path in sorted((folder or root).iterdir()):
+        if path in left_out or path in (root / LIVE, root / SUMS) or path.name.startswith(f"{JOURNAL}-"):
+            continue
+        own = path.parent == root and path.name.startswith(("sub-", MODELS))
+        if path.is_dir() and os.access(path, os.R_OK | os.X_OK) and (own or not path.is_symlink()):
+            yield from _files(root, left_out, path)
+        else:
+            yield path
+
+
+def _copy(file: Path, copy: Path) -> list[str]:
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return [f"{file} is left out of the backup: it is a link, or cannot be read."]
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if file.name == JOURNAL:
+        try:
+            Journal(file).copy_to(copy)
+            return []
+        except StorageError:
+            pass  # as it is, then: somebody may yet mend it
+    shutil.copyfile(file, copy)
+    return []
+
+
+def _differences(backup: Path) -> list[str]:
+    lines = (backup / SUMS).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    sums = {backup / line[66:]: line[:64] for line in lines if line}
+    home = backup.resolve()
+    recorded = [backup / JOURNAL, backup / PROTOCOL, *backup.glob(f"{MODELS}/*.npz"), *backup.glob("sub-*/[!.]*")]
+    faults = {
+        "missing or changed": [f for f, digest in sums.items() if not f.is_file() or sha256_of(f) != digest],
+        "links, so the backup does not hold them": [f for f in sums if f.exists() and home not in f.resolve().parents],
+        f"not listed in {SUMS}": [f for f in recorded if f.is_file() and f not in sums],
+    }
+    return [f"These are {fault}: {', '.join(map(str, which))}." for fault, which in faults.items() if which]
+
+
+def _of_format_1(session: Session) -> bool:
+    return not (session.to_erase or session.problem or session.entries()[0].detail["identity"])
+
+
+def _damage(study: Study, track: Track) -> list[str]:
+    sessions = one_at_a_time(track(study.sessions(), "Checking"))
+    return list(dict.fromkeys(problem for session in sessions for problem in damage_in(session)))

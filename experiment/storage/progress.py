@@ -49,6 +49,7 @@ class Progress:
     protocol: dict[str, Any] = field(default_factory=dict)  # as it was when the session began
     questionnaires: dict[str, Any] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)  # each guided condition's file in the models folder
+    model_hashes: dict[str, str] = field(default_factory=dict)  # SHA-256, by the file's first name
     blocks: dict[int, Block] = field(default_factory=dict)
     attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
@@ -71,8 +72,10 @@ class Progress:
         match entry.kind:
             case "session_planned":
                 self.protocol, self.questionnaires = detail["protocol"], detail["questionnaires"]
-                self.models = detail["models"]
+                self.models, self.model_hashes = detail["models"], detail["model_hashes"]
                 self.blocks = {block["number"]: Block(**block) for block in detail["blocks"]}
+            case "models_renamed":
+                self.models = detail["models"]
             case "sitting_began":
                 self.sittings.append(detail)
             case "training_extended":

@@ -1,9 +1,11 @@
 """A study's folder: its protocol, its register of people, and their sessions."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,6 +40,16 @@ def subject_number(text: str | int) -> int:
     return int(match[1])
 
 
+def folder_number(folder: Path) -> int | None:
+    match = re.fullmatch(r"sub-([0-9]{1,6})", folder.name, re.IGNORECASE)
+    return int(match[1]) if match else None
+
+
+def identity_of(planned: Entry) -> str:
+    """What tells a session from every other, given the first entry of its journal."""
+    return planned.detail["identity"] or planned.time
+
+
 @dataclass
 class Session:
     """One person's place in the study, and what was recorded of them."""
@@ -51,8 +63,9 @@ class Session:
     driver: str  # as in --device
     device: str  # as it called itself: an emulator says that it is one
     operator: str
-    identity: str | None = None  # also in the session's own journal; format 1 has none
-    withdrawal: dict[str, Any] | None = None  # says whether the data were erased
+    identity: str | None = None  # also in the session's own journal
+    planned_between: tuple[datetime, datetime] | None = None  # format 1 has no identity, so the time must tell
+    withdrawal: dict[str, Any] | None = None  # see `Study.note_withdrawal`
 
     @property
     def label(self) -> str:
@@ -67,26 +80,48 @@ class Session:
         return Slot(self.group, self.row)
 
     @property
+    def to_erase(self) -> bool:
+        """They asked for erasure. Done or not, their data are no longer used."""
+        return bool(self.withdrawal and self.withdrawal["erase"])
+
+    @property
     def erased(self) -> bool:
-        return bool(self.withdrawal and self.withdrawal["erased"])
+        return bool(self.withdrawal and self.withdrawal["erased"]) and not os.path.lexists(self.folder)
 
     @property
     def journal(self) -> Journal:
         return Journal(self.folder / JOURNAL, durable=self.kind != "simulated")
 
+    def began_with(self, entry: Entry) -> bool:
+        """Whether a journal with this first entry is this person's."""
+        if entry.kind != "session_planned":
+            return False
+        if self.planned_between:
+            return self.planned_between[0] <= datetime.fromisoformat(entry.time) <= self.planned_between[1]
+        return identity_of(entry) == self.identity
+
     def entries(self) -> list[Entry]:
-        if not (self.erased or self.folder.exists()):
+        erase = f"`munin withdraw STUDY --subject {self.subject} --data erase`"
+        if self.withdrawal and self.to_erase:
+            if self.erased or not (self.withdrawal["found"] or os.path.lexists(self.folder)):
+                return []
+            raise StorageError(f"The erasure of {self.folder} is not finished. Finish it with {erase}.")
+        if not self.folder.exists():
+            raise StorageError(f"{self.folder} is missing. Restore it from a backup, or give it up with {erase}.")
+        if not (entries := self.journal.entries()):
+            raise self.journal.damaged("it is empty")
+        if not self.began_with(entries[0]):
             raise StorageError(
-                f"{self.folder} is missing. Restore it from a backup, or give it up with "
-                f"`munin withdraw STUDY --subject {self.subject} --data erase`."
+                f"{self.folder} holds another session than that of subject {self.subject} in this study. "
+                "Move it out, put the right folder back, and take the other in with `munin adopt`."
             )
-        return [] if self.erased else self.journal.entries()
+        return entries
 
     @cached_property
     def progress(self) -> Progress:
         try:
             return Progress.of(self.entries())
-        except (LookupError, TypeError):  # format 1 has no checksums to notice it sooner
+        except (LookupError, TypeError, ValueError):  # format 1 has no checksums to notice it sooner
             raise self.journal.damaged("its entries do not fit together") from None
 
     @property
@@ -131,15 +166,11 @@ def readable(sessions: list[Session]) -> Readable:
     problems = {}
     for session in map(replace, sessions):  # copies, so that no journal stays in memory
         try:
-            if not session.erased:
+            if session.progress.protocol:
                 session.protocol  # noqa: B018
         except (StorageError, ProtocolError) as error:
             problems[session.label] = f"Subject {session.subject} is left out. {error}"
     return Readable([session for session in sessions if session.label not in problems], problems)
-
-
-def next_number(sessions: list[Session]) -> int:
-    return max((session.subject for session in sessions), default=0) + 1
 
 
 def taken_slots(sessions: list[Session], kind: str, design: Mapping[str, list[str]]) -> list[Slot]:
@@ -164,18 +195,26 @@ class Study:
         self.protocol_file = self.folder / PROTOCOL
         self.calibration_file = self.folder / "calibration.json"
         self.live_folder = self.folder / LIVE
-        if not (self.journal.file.is_file() and self.protocol_file.is_file()):
-            missing = PROTOCOL if self.journal.file.is_file() else JOURNAL
-            raise Refusal(f"{self.folder} is not a study: it has no {missing}. Start one with `munin init`.")
-        self.seed: int = self.entries("study_created")[0].detail["seed"]
+        if not self.journal.file.is_file():
+            raise Refusal(f"{self.folder} is not a study: it has no {JOURNAL}. Start one with `munin init`.")
+        if not (created := self.entries("study_created")):
+            raise Refusal(f"{self.folder} is not a study: its {JOURNAL} is a subject's, or is damaged.")
+        self.seed: int = created[0].detail["seed"]
+        self.identity = f"{created[0].time}/{self.seed}"  # the same in every backup
 
     def protocol(self) -> "Protocol":
         from protocols.schema import validate
 
-        return validate(source.read(self.protocol_file), self.protocol_file)
+        return validate(self.settings(), self.protocol_file)
+
+    def settings(self) -> dict[str, Any]:
+        """Today's protocol file, not yet validated."""
+        if not self.protocol_file.is_file():
+            raise ProtocolError(f"{self.protocol_file} is missing. Restore it from a backup.")
+        return source.read(self.protocol_file)
 
     def entries(self, *kinds: str) -> list[Entry]:
-        """Kinds: study_created, enrolled, withdrawn, frozen, amended, copied."""
+        """Kinds: study_created, enrolled, adopted, withdrawn, frozen, amended, copy_begun, copied."""
         return [entry for entry in self.journal.entries() if entry.kind in kinds]
 
     def frozen(self) -> dict[str, Any] | None:
@@ -185,17 +224,42 @@ class Study:
 
     def sessions(self) -> list[Session]:
         """Everyone ever enrolled, by number. Each reads its own journal only when asked."""
-        sessions = {}
+        sessions, before = {}, None
         for entry in self.entries("enrolled", "withdrawn"):
             if entry.kind == "enrolled":
-                sessions[entry.detail["subject"]] = Session(self.folder, **entry.detail)
+                session = sessions[entry.detail["subject"]] = Session(self.folder, **entry.detail)
+                if session.identity is None:  # it was planned just now, and after the one before was enrolled
+                    now = datetime.fromisoformat(entry.time)
+                    earliest = now - timedelta(minutes=1)
+                    session.planned_between = (before if before and earliest < before <= now else earliest), now
+                    before = now
             else:
                 sessions[entry.detail["subject"]].withdrawal = entry.detail
         return [sessions[subject] for subject in sorted(sessions)]
 
     def readable_sessions(self) -> Readable:
         """For whatever must carry on past one damaged subject, and name them."""
-        return readable(self.sessions())
+        sessions, problems = readable(self.sessions())
+        return Readable(sessions, problems | self.unlisted())
+
+    def unlisted(self) -> dict[str, str]:
+        """A sentence on each subject's folder that the register does not list, by its name."""
+        listed = {session.label for session in self.sessions()}
+        folders = (each for each in sorted(self.folder.iterdir()) if each.name not in listed and each.name[0] != ".")
+        return {
+            each.name: f"{each} is not in the study's list of subjects, so it is not used. "
+            f"Take it in with `munin adopt STUDY {each}`, or move it out."
+            for each in folders
+            if folder_number(each) or (os.access(each / JOURNAL, os.F_OK) and not (each / PROTOCOL).exists())
+        }
+
+    def used_numbers(self, apart_from: Path | None = None) -> set[int]:
+        """Those in the register, and those of folders that it does not list."""
+        folders = (each for each in self.folder.iterdir() if not apart_from or each.name != apart_from.name)
+        return {session.subject for session in self.sessions()} | set(filter(None, map(folder_number, folders)))
+
+    def next_number(self) -> int:
+        return max(self.used_numbers(), default=0) + 1
 
     def session(self, subject: str | int) -> Session:
         number = subject_number(subject)
@@ -204,8 +268,20 @@ class Study:
                 return session
         raise Refusal(f"{self.folder} has no subject {number}. `munin status` lists the subjects.")
 
-    def note_copy(self, what: str, place: Path, subjects: list[int]) -> None:
+    def note_withdrawal(self, session: Session, erase: bool, found: bool = False, erased: bool = False) -> None:
+        """Whether they asked to `erase`, whether data were `found` to erase, and whether these are now `erased`."""
+        detail = {"subject": session.subject, "erase": erase, "found": found, "erased": erased}
+        if detail != session.withdrawal:
+            session.withdrawal = self.journal.append("withdrawn", detail).detail
+
+    def note_copy(self, what: str, place: Path, subjects: list[int], kind: str = "copied") -> None:
         """Remember an export, report or backup, so that a withdrawal can list where the data still are."""
-        if (sums := self.folder / SUMS).is_file() and sha256_of(self.journal.file) in sums.read_text(encoding="utf-8"):
+        if (sums := self.folder / SUMS).is_file() and sha256_of(self.journal.file).encode() in sums.read_bytes():
             raise StorageError(f"{self.folder} is a backup, and a note would spoil its checksums.")
-        self.journal.append("copied", {"what": what, "place": str(place.absolute()), "subjects": subjects})
+        home, real = self.folder.resolve(), place.resolve()
+        where = real.relative_to(home).as_posix() if home in real.parents else str(place.absolute())
+        self.journal.append(kind, {"what": what, "place": where, "subjects": subjects})
+
+    def place_of(self, copied: Entry) -> Path:
+        """A place inside the study moves with it."""
+        return self.folder.resolve() / copied.detail["place"]

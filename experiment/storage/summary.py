@@ -1,11 +1,11 @@
 """Who is done, who is next, the balance and the data's quality, from the journals and the checksums."""
 
+from dataclasses import replace
 from typing import Any
 
 from experiment.storage import checksums
 from experiment.storage.progress import Progress
-from experiment.storage.study import Session, Study, next_number, taken_slots
-from protocols import source
+from experiment.storage.study import Session, Study, taken_slots
 from protocols.errors import ProtocolError
 from protocols.schedule import group_conditions, next_slot, orders
 
@@ -46,6 +46,8 @@ def session_summary(session: Session) -> dict[str, Any]:
 def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
     if session.problem:
         return [session.problem]
+    if session.to_erase and not session.erased:
+        return ["their folder was not found, so nothing was erased"]
     concerns = []
     if session.progress.consent_in_doubt:
         concerns.append("their consent form does not say which option agrees: such an answer never counts as a yes")
@@ -76,16 +78,17 @@ def _fault(session: Session, name: str) -> str | None:
 
 def study_summary(study: Study) -> dict[str, Any]:
     sessions = study.sessions()
-    summaries, settings = [session_summary(session) for session in sessions], source.read(study.protocol_file)
-    try:  # validating takes longer than all the rest, so it waits until something is amiss
-        design = group_conditions(settings["conditions"], settings.get("groups", {}))
-        upcoming = next_slot(design, taken_slots(sessions, "participant", design))
-    except (KeyError, TypeError, AttributeError, ValueError):
-        study.protocol()
-        raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None
+    summaries, problems = [session_summary(replace(session)) for session in sessions], list(study.unlisted().values())
+    try:
+        title, design = _outline(study)
+    except ProtocolError as error:
+        problems.append(str(error))
+        title, design = "", {}
     kinds = {session.kind for session in sessions}
     kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
-    complete = taken_slots([session for session in sessions if session.status == "complete"], kind, design)
+    done = [session for session, summary in zip(sessions, summaries, strict=True) if summary["status"] == "complete"]
+    complete = taken_slots(done, kind, design)
+    upcoming = next_slot(design, taken_slots(sessions, "participant", design)) if design else None
     rows: list[dict[str, Any]] = [
         slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders(design).items()
     ]
@@ -93,13 +96,25 @@ def study_summary(study: Study) -> dict[str, Any]:
     even_rows = len({(each["group"], each["complete"]) for each in rows}) == len(design)
     return {
         "study": str(study.folder),
-        "title": str(settings.get("title", "")),
+        "title": title,
         "frozen": study.frozen() is not None,
         "amendments": len(study.entries("amended")),
         "subjects": summaries,
-        "next": {"subject": next_number(sessions), **upcoming._asdict(), "order": orders(design)[upcoming]},
+        "next": upcoming and {"subject": study.next_number(), **upcoming._asdict(), "order": orders(design)[upcoming]},
+        "problems": problems,
         "balance": {"kind": kind, "balanced": bool(complete) and even_rows and len(per_group) == 1, "rows": rows},
     }
+
+
+def _outline(study: Study) -> tuple[str, dict[str, list[str]]]:
+    """The title, and each group's conditions."""
+    settings = study.settings()
+    try:  # validating takes longer than all the rest, so it waits until something is amiss
+        design = group_conditions(settings["conditions"], settings.get("groups", {}))
+        return str(settings.get("title", "")), design
+    except (KeyError, TypeError, AttributeError, ValueError):
+        study.protocol()
+        raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None
 
 
 def quality_text(summary: dict[str, Any]) -> str:

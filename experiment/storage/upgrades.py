@@ -11,8 +11,10 @@ def upgraded(version: int, kind: str, detail: dict[str, Any]) -> tuple[str, dict
         match kind:
             case "enrolled":
                 detail["identity"] = None
+            case "withdrawn":  # "erased" was written before anything was deleted
+                detail |= {"erase": detail["erased"], "found": detail["erased"]}
             case "session_planned":
-                detail["identity"] = None
+                detail |= {"identity": None, "study": None, "enrolment": None, "model_hashes": {}}
                 for item in _items(detail):
                     item["agree"] = ""  # what the person meant is told from the words, or stays in doubt
             case "frozen" | "amended":

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from experiment.analysis.analyze import analyze_study
-from experiment.engine.enrolment import copies_holding, withdraw
+from experiment.engine.enrolment import withdraw
 from experiment.errors import Refusal
 from experiment.export.formats import export_study
+from experiment.storage.copies import copies_holding
 from experiment.storage.study import Study
 from tests.analysis.scripted import LINE, Move, add_session, new_study
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-ADDED = {"agree", "identity", "enrolment", "study", "frozen"}
+ADDED = {"agree", "identity", "enrolment", "study", "model_hashes", "erase", "found"}
 
 
 def as_format_1(journal, change=lambda text: text):
