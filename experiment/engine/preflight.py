@@ -23,6 +23,7 @@ from protocols.schema import Protocol
 WATCH_S = 1.0
 WARN_ROUND_TRIP_MS, MAX_ROUND_TRIP_MS = 4, 6
 WARN_MISSED, MAX_MISSED = 0.005, 0.1
+ROUND_RATES_HZ = (2000, 1000, 800, 625, 500, 400, 250)  # each a whole number of microseconds a tick
 PROBE_N, PROBE_RISE_S, PROBE_TRAVEL_M = 1.5, 1.5, 0.001
 BYTES_PER_TRIAL = 3e6  # about five times the usual
 VIDEO_BYTES_PER_TRIAL = 15e6
@@ -82,7 +83,13 @@ def _loop(measured: dict, rate_hz: int, priority: bool) -> Finding:
     text = f"{share:.1%} of ticks at {rate_hz} Hz were missed, {'with' if priority else 'without'} real-time priority."
     if share <= WARN_MISSED:
         return Finding("loop timing", "ok", text)
-    cause = "Frames are being lost: check the cable." if measured["lost_frames"] else "Close other programs."
+    trip_ms, cause = measured["round_trip_ms"], "Close other programs."
+    if measured["lost_frames"]:
+        cause = "Frames are being lost: check the cable."
+    elif trip_ms * rate_hz > 1100 and share > 0.8 * (1 - 1000 / (trip_ms * rate_hz)):  # it answers one at a time
+        held_hz = next((each for each in ROUND_RATES_HZ if each * trip_ms <= 850), None)
+        remedy = f"it can hold {held_hz} Hz. Set setup.rate_hz to that" if held_hz else "it is too slow for any rate"
+        cause = f"The device takes {trip_ms:.1f} ms to answer, so {remedy}."
     return Finding("loop timing", "failed" if share > MAX_MISSED else "warning", f"{text} {cause}")
 
 

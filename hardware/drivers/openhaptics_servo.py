@@ -53,7 +53,7 @@ def compile_servo(library: CDLL, handle: int) -> Any:
     get_error = cast(library.hdGetError, CFUNCTYPE(c_uint64, c_void_p))
 
     @cfunc(types.uint32(types.voidptr))
-    def servo(address: int) -> int:
+    def servo(address: c_void_p) -> int:
         box = carray(address, 1, MAILBOX)[0]
         box.silent_frames = box.silent_frames + 1 if box.commands == box.commands_seen else 0
         box.commands_seen = box.commands

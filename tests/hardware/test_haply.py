@@ -14,7 +14,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from experiment.engine import preflight
+from experiment.storage.quality import timing
 from hardware.conformance import Bench, assert_conforms, command_of
+from hardware.device import READING
 from hardware.drivers import DeviceChoice, haply, polling
 from hardware.drivers.pantograph import pose_at
 from hardware.errors import DeviceError
@@ -116,6 +119,24 @@ def test_reading_alone_follows_the_handle():
     with FakeHaply() as board, bench_on(board) as bench:
         board.move_to(0.01, 0.0)
         assert soon(lambda: bench.device.read(bench.reading) or abs(bench.master_m - 0.01) < STEP_M)
+
+
+def test_the_pre_flight_names_the_rate_that_a_slow_board_can_hold():
+    with FakeHaply() as board:
+        board.start_at(0.0, 0.0)
+        board.tamper = lambda reply: time.sleep(0.0013) or reply
+        with bench_on(board) as bench:
+            readings = []
+            bench.hold(REST, 0.3, lambda: readings.append(bench.reading.copy()))
+    samples = {name: np.array([each[name] for each in readings[5:]]) for name in READING.names} | {"saturated": []}
+    samples["t_us"] = np.unique(samples["t_us"])
+    measured = timing(samples, 1000) | {"lost_frames": 0}  # a busy computer loses some
+    measured |= {name: measured[name] / 0.3 for name in ("ticks", "missed_ticks")}
+    named_hz = int(re.search(r"can hold (\d+) Hz", preflight._loop(measured, 1000, True).message)[1])
+    assert 1.3 < measured["round_trip_ms"] < 1000 / named_hz < 2 * measured["round_trip_ms"]
+    busy = {"ticks": 850, "missed_ticks": 150, "lost_frames": 0}
+    for trip_ms in (1.0, 3.0):  # a link with a long way to go misses no ticks for that
+        assert "Close other" in preflight._loop(busy | {"round_trip_ms": trip_ms}, 1000, True).message
 
 
 def test_a_lost_byte_never_becomes_a_position():
