@@ -12,7 +12,8 @@ def status(study: StudyFolder, as_json: Json = False) -> None:
     from experiment.storage.study import Study
     from experiment.storage.summary import study_summary
 
-    summary = study_summary(opened := Study(study)) | {"changes_since_freeze": []}
+    summary = study_summary(opened := Study(study))
+    summary["changes_since_freeze"] = []
     notices = list(summary["problems"])
     if summary["frozen"]:  # only then, since it is slow to import
         from experiment.engine.provenance import changes_since_freeze, describe_changes
