@@ -58,20 +58,40 @@ class Painter:
         self._photo = Texture()
         self._uploaded: np.ndarray | None = None
         self._size = (0, 0)
+        self._previous: Sequence[Shape] = ()
+        self._recorded: list[Shape] | None = None  # in the display list
+        self._display_list = gl.glGenLists(1)
 
     def paint(self, shapes: Sequence[Shape], size: tuple[int, int]) -> None:
         """Into a window of `size` pixels. OpenGL is left as it was found, for PsychoPy's stimuli."""
         if size != self._size or len(self._sprites) > MAX_SPRITES:
             self._size, self._viewport = size, Viewport(size)
+            self._previous, self._recorded = (), None
             while self._sprites:
                 self._sprites.popitem()[1][0].delete()
         _save_state()
         try:
             _set_state(size)
-            for shape in shapes:
+            for shape in shapes[self._replay_steady(shapes) :]:
                 self._draw(shape)
         finally:
             _restore_state()
+
+    def _replay_steady(self, shapes: Sequence[Shape]) -> int:
+        """Draw the first shapes, as far as the previous frame had them too, in one call. Returns how many."""
+        steady: list[Shape] = []
+        for shape, previous in zip(shapes, self._previous, strict=False):
+            if isinstance(shape, Photo) or not (shape is previous or shape == previous):
+                break
+            steady.append(shape)
+        if steady != self._recorded:  # their textures exist already, so no upload is recorded
+            gl.glNewList(self._display_list, gl.GL_COMPILE)
+            for shape in steady:
+                self._draw(shape)
+            gl.glEndList()
+        gl.glCallList(self._display_list)
+        self._previous, self._recorded = shapes, steady
+        return len(steady)
 
     def _draw(self, shape: Shape) -> None:
         rect = shape.rect

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -81,29 +82,57 @@ def frames(name, view_at, camera=None, count=180):
     print(f"{name}: {rate_hz:.0f} frames a second, {cpu_ms:.1f} ms of processor each")
 
 
-def plain_frames(count=180):
-    with closing(Canvas(Typeface(), 0, fullscreen=True)) as canvas:
+def task_frames(view, rounds=20, count=15):
+    """In turn in one window, all at the screen's pace: a frame after a sleep costs more than one in a tight loop."""
+    with closing(ParticipantWindow(Texts(), tasks=[FORK])) as ours:
+        canvas = ours._canvas
         window = canvas.window
-        corridor = visual.ShapeStim(window, vertices=4000 * outline(FORK)[0], fillColor="white", lineColor="black")
-        tool, prompt = visual.Circle(window, radius=8), visual.TextStim(window, "Started!", pos=(0, 280), height=46)
-        cpu_s = time.process_time()
-        for number in range(count):
+        tool = visual.Circle(window, radius=8)
+        few = [
+            visual.ShapeStim(window, vertices=4000 * outline(FORK)[0], fillColor="white", lineColor="black"),
+            visual.TextStim(window, "Started!", pos=(0, 280), height=46),
+            tool,
+        ]
+        signs = [visual.TextStim(window, "Trial 1", pos=(0, -310), height=22)]
+        signs += [visual.Rect(window, width, 6, pos=(0, -337), fillColor="grey") for width in (400, 200)]
+        for word, x in (("Start", -500), ("Target", 500)):
+            signs += [
+                visual.TextStim(window, word, pos=(x, 40), height=22),
+                visual.Circle(window, radius=14, pos=(x, -40), fillColor=None, lineColor="red"),
+                visual.ShapeStim(window, vertices="arrow", size=50, pos=(x, 0), fillColor="red"),
+            ]
+
+        def bare(stimuli, number):
             tool.pos = (number, 0)
-            for stimulus in (corridor, tool, prompt):
+            for stimulus in stimuli:
                 stimulus.draw()
             window.flip()
-        cpu_ms = 1000 * (time.process_time() - cpu_s) / count
-    print(f"Corridor, tool and prompt as PsychoPy stimuli: {cpu_ms:.1f} ms of processor each")
+            canvas.wait()
+
+        ways = {
+            "The task view": lambda number: ours.frame(replace(view, tool_m=(number / 2000, 0))),
+            "The same view as PsychoPy stimuli": partial(bare, few + signs),
+            "Only corridor, tool and prompt as PsychoPy stimuli": partial(bare, few),
+        }
+        costs_s = {name: [] for name in ways}
+        for _ in range(rounds):
+            for name, frame in ways.items():
+                began_s = np.array([time.process_time(), time.thread_time()])
+                for number in range(count):
+                    frame(number)
+                costs_s[name].append(([time.process_time(), time.thread_time()] - began_s) / count)
+    for name, costs in costs_s.items():
+        all_ms, own_ms = 1000 * np.median(costs, axis=0)
+        print(f"{name}: {all_ms:.2f} ms of processor a frame, {own_ms:.2f} ms of it in the drawing thread")
 
 
 if __name__ == "__main__":
     upload()
     first_screen()
-    plain_frames()
     view, form = (
         TaskView(FORK, 1, (0, 0), "Started!", "running", "Trial 1", 0.5),
         Form(bundled("van_der_laan"), 1, True),
     )
+    task_frames(view)
     frames("A form", lambda _: form)
-    for camera in (None, "rendered"):
-        frames(f"The task, camera {camera}", lambda number: replace(view, tool_m=(number / 2000 - 0.05, 0)), camera)
+    frames("The task under a camera", lambda number: replace(view, tool_m=(number / 2000 - 0.05, 0)), "rendered")
