@@ -9,6 +9,7 @@ import numpy as np
 from hardware.camera.calibration import CameraMapping, project
 from hardware.camera.markers import black_cells_m
 from hardware.camera.sheet import SQUARE, WALL_M, Outline, Sheet
+from hardware.camera.webcam import USUAL_RATE_HZ, rate_of
 from hardware.errors import DeviceError
 
 RENDERED = "rendered"
@@ -21,7 +22,7 @@ TOOL = (135, 103, 29, 255)
 
 
 class Paced:
-    rate_hz = 30.0
+    rate_hz = USUAL_RATE_HZ
     unlocked: tuple[str, ...] = ()
     _due_s = 0.0
 
@@ -38,8 +39,7 @@ class VideoFile(Paced):
         self._path = path
         self._check_present()
         self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-        if 1 <= (rate_hz := self._capture.get(cv2.CAP_PROP_FPS)) <= 240:
-            self.rate_hz = rate_hz
+        self.rate_hz = rate_of(self._capture)
 
     def read(self) -> np.ndarray:
         self._check_present()

@@ -9,12 +9,9 @@ import numpy as np
 
 from hardware.errors import DeviceError
 
-WANTED = {
-    cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"MJPG"),  # uncompressed 720p gets 10 frames a second over USB 2
-    cv2.CAP_PROP_FRAME_WIDTH: 1280,
-    cv2.CAP_PROP_FRAME_HEIGHT: 720,
-    cv2.CAP_PROP_FPS: 30,
-}
+USUAL_RATE_HZ = 30.0
+PICTURE = {cv2.CAP_PROP_FRAME_WIDTH: 1280, cv2.CAP_PROP_FRAME_HEIGHT: 720, cv2.CAP_PROP_FPS: USUAL_RATE_HZ}
+MJPG = {cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"MJPG")}  # uncompressed 720p gets 10 frames a second over USB 2
 SETTLING_FRAMES = 30
 CHECKING_FRAMES = 6
 MAX_CHANGE = 1.5  # a lock that changes brightness or sharpness by more than this factor is undone
@@ -27,6 +24,12 @@ BACKEND, AUTO_EXPOSURE, MANUAL_EXPOSURE = {
 }.get(sys.platform, (cv2.CAP_ANY, 1, 0))
 
 
+def rate_of(capture: cv2.VideoCapture) -> float:
+    """An unknown rate reads as 0, -1 or NaN, and no video can be written at those."""
+    rate_hz = capture.get(cv2.CAP_PROP_FPS)
+    return rate_hz if 1 <= rate_hz <= 240 else USUAL_RATE_HZ
+
+
 class Webcam:
     def __init__(self, number: int) -> None:
         self._name = f"Camera {number}"
@@ -35,9 +38,10 @@ class Webcam:
             raise DeviceError(
                 f"{self._name} cannot be opened. Plug it in, close other programs that use it, or try another number."
             )
-        for setting, value in WANTED.items():
+        # DirectShow forgets the format whenever the picture is set, and Linux offers the rates of the present format.
+        for setting, value in (PICTURE | MJPG if BACKEND == cv2.CAP_DSHOW else MJPG | PICTURE).items():
             self._capture.set(setting, value)
-        self.rate_hz = self._capture.get(cv2.CAP_PROP_FPS) or 30.0
+        self.rate_hz = rate_of(self._capture)
         try:
             self.unlocked = self._lock_all()
             self._last = self._grab()

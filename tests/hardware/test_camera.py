@@ -6,10 +6,12 @@ from contextlib import closing
 from dataclasses import replace
 
 import cv2
+import imageio_ffmpeg
 import numpy as np
 import psutil
 import pytest
 
+from hardware.camera import webcam
 from hardware.camera.calibration import Calibration
 from hardware.camera.capture import Frame, open_camera
 from hardware.camera.check import check_camera
@@ -67,6 +69,24 @@ def test_focus_and_exposure_are_locked_and_given_back(capture):
         assert camera.source.unlocked == ()
         assert (capture.get(cv2.CAP_PROP_AUTOFOCUS), capture.get(cv2.CAP_PROP_AUTO_EXPOSURE)) == (0, 1)
     assert capture.get(cv2.CAP_PROP_AUTOFOCUS) == 1
+
+
+@pytest.mark.parametrize(("backend", "place"), [(cv2.CAP_DSHOW, 3), (cv2.CAP_V4L2, 0)])
+def test_mjpg_is_asked_for_where_each_system_keeps_it(capture, monkeypatch, backend, place):
+    monkeypatch.setattr(webcam, "BACKEND", backend)
+    webcam.Webcam(0).close()
+    assert list(capture.settings).index(cv2.CAP_PROP_FOURCC) == place
+
+
+@pytest.mark.parametrize("reported", [-1.0, 0.0, np.nan])
+def test_a_camera_that_reports_no_rate_is_recorded(capture, tmp_path, reported):
+    capture.get = lambda setting: reported if setting == cv2.CAP_PROP_FPS else capture.settings.get(setting, 0)
+    with closing(open_camera(0, OUTLINES)) as camera:
+        recorder = Recorder(tmp_path / "video.mkv", camera.source.rate_hz)
+        recorder.add(camera.frame)
+    recorder.stop()
+    recorder.wait()
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "video.mkv")[0] == 1
 
 
 def test_a_lock_that_darkens_the_picture_is_undone(capture):
