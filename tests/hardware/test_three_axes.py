@@ -13,7 +13,7 @@ import pytest
 from hardware import conformance
 from hardware.conformance import Bench, command_of
 from hardware.device import Status
-from hardware.drivers import DeviceChoice, forcedimension, openhaptics, polling
+from hardware.drivers import DeviceChoice, forcedimension, openhaptics, plane, polling
 from hardware.errors import DeviceError
 from tests.hardware.fake_board import soon
 
@@ -157,7 +157,8 @@ def test_a_touch_calibrates_in_its_inkwell_recovers_from_speed_and_stops_when_wa
 
 
 @on("inverse3")
-def test_the_bytes_are_those_of_the_makers_library(name, stand_in, reference):
+def test_the_bytes_are_those_of_the_makers_library(name, stand_in, reference, monkeypatch):
+    monkeypatch.setattr(plane, "HOLD_RAMP_S", 0.01)
     known = json.loads((reference / "inverse3_vectors.json").read_text())
     replies = {bytes.fromhex(known[each]["reply"][:2]): known[each]["reply"] for each in ("wake", "force", "power")}
     stand_in.tamper = lambda reply: bytes.fromhex(replies[reply[:1]])

@@ -1,0 +1,41 @@
+"""A whole short session, in the real window, on each three-axis device's imitation."""
+
+import os
+import time
+
+import numpy as np
+import pytest
+
+from tests.display.driver import Driver
+from tests.sessions.running import Running
+from tests.studies import BRIEF, attempts_of, guided, study_of
+
+LIGHT = {
+    "safety": {"handle_kg": 0.045, "handle_damping_ns_m": 0.05, "slave_kg": 0.0, "max_force_n": 1.4},
+    "guidance": {"stiffness_n_m": 100.0, "look_ahead_s": 0.04},
+    "block": {"questionnaires": []},
+}
+
+
+@pytest.mark.parametrize("name", ["forcedimension", "openhaptics", "inverse3"])
+def test_a_session(name, stand_in, screen, tmp_path):
+    study, driver = study_of(tmp_path, guided(BRIEF, 1), setup={"device": name}, **LIGHT), Driver(screen)
+    stand_in.free, felt_n, environment = True, [], os.environ | {"DISPLAY": screen["DISPLAY"]}
+    with Running(study, *(["--port", stand_in.port] if stand_in.port else []), env=environment) as session:
+        session.wait_for(bool)  # the pre-flight check has moved the handle
+        stand_in.free = False
+        stand_in.move_to(-0.04, 0, 0.002)
+        for page in ("Welcome", "Your task", "Set 1"):
+            driver.read(page)
+        session.wait_for(lambda status: status["state"] == "ready")
+        for x_m in np.linspace(-0.04, 0.04, 250):
+            stand_in.move_to(x_m, 0, 0.002)
+            felt_n.append(stand_in.force_n())
+            time.sleep(0.002)
+        driver.wait_for("Thank you")
+        driver.push()
+        assert "Trials: 1 of 1" in session.output() and session.process.returncode == 0
+    assert np.max(felt_n, axis=0)[1] > 0.3 and np.min(felt_n, axis=0)[2] < -0.05  # guided, and held in the plane
+    assert not stand_in.force_n().any()
+    assert (study.session(1).device, study.session(1).operator) == (name, "hand")
+    assert [attempt.outcome for attempt in attempts_of(study.session(1))] == ["completed"]
