@@ -39,7 +39,10 @@ def underlay(
 
 def calibrate(
     folder: options.StudyFolder,
-    only: Annotated[Literal["camera", "corridor"] | None, typer.Option(help="Leave the other as it is.")] = None,
+    only: Annotated[
+        Literal["camera", "corridor", "parallax", "scale"] | None,
+        typer.Option(help="Leave the rest as it is. The scale is the device's, and is checked with a ruler."),
+    ] = None,
     click: Annotated[bool, typer.Option("--click", help="Click the crosses instead of finding the markers.")] = False,
     camera: Annotated[str | None, typer.Option(help='A number, a video file or "rendered".')] = None,
     device: options.Device = None,
@@ -52,7 +55,10 @@ def calibrate(
 
     from experiment.cli import calibrating
 
-    calibrating.calibrate(study, Request(device, port), only, camera, click)
+    if only == "scale":
+        calibrating.check_scale(study, Request(device, port))
+    else:
+        calibrating.calibrate(study, Request(device, port), only, camera, click)
 
 
 COMMANDS = [underlay, calibrate]

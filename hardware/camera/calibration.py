@@ -28,6 +28,7 @@ class CameraMapping:
     size_px: tuple[int, int]
     error_mm: float
     source: str  # the camera that this holds for
+    parallax_mm: float | None = None  # how far, at worst, the tool's tip appears from where it is; None if not measured
 
     def pixels(self, points_m: ArrayLike) -> np.ndarray:
         return project(self.homography, points_m)
@@ -93,7 +94,8 @@ def _mapping(stored: dict) -> CameraMapping:
     if np.shape(homography) != (3, 3) or np.linalg.det(homography) == 0:
         raise ValueError("the homography is not an invertible 3 x 3 matrix")
     width, height = map(int, map(_finite, stored["size_px"]))
-    return CameraMapping(homography, (width, height), _finite(stored["error_mm"]), str(stored["source"]))
+    parallax_mm = None if stored.get("parallax_mm") is None else _finite(stored["parallax_mm"])
+    return CameraMapping(homography, (width, height), _finite(stored["error_mm"]), str(stored["source"]), parallax_mm)
 
 
 def _finite(value: object) -> float:

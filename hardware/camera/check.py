@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hardware.camera.calibration import Calibration, CameraMapping
 from hardware.camera.capture import Camera, open_camera
-from hardware.camera.fitting import MAX_ERROR_MM, error_mm
+from hardware.camera.fitting import MAX_ERROR_MM, error_mm, judge_parallax
 from hardware.camera.markers import find_markers
 from hardware.camera.sheet import Outline, Sheet
 from hardware.camera.webcam import Webcam
@@ -36,6 +36,10 @@ def check_camera(
             if camera.source.unlocked:
                 findings.append(f"{' and '.join(camera.source.unlocked)} cannot be locked")
             findings.append(_drift(camera, mapping, Sheet.around(outlines)) if mapping else "not calibrated")
+            if mapping and mapping.parallax_mm is not None:
+                findings.append(judge_parallax(mapping.parallax_mm))
+            elif calibration.placement:
+                findings.append("parallax not measured (munin calibrate --only parallax)")
     except DeviceError as error:
         return CameraHealth(False, str(error))
     return CameraHealth(True, ", ".join(findings))

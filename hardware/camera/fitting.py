@@ -37,6 +37,37 @@ def fit_camera(points_m: np.ndarray, points_px: np.ndarray, picture: np.ndarray,
     return replace(mapping, error_mm=error)
 
 
+def fit_parallax(mapping: CameraMapping, points_m: np.ndarray, tips_px: np.ndarray, walls_m: np.ndarray) -> float:
+    """From where the tool's tip appears while it is on `points_m`: how far off it appears at any of `walls_m`, in mm.
+
+    A tip above the paper is seen magnified, about the point under the lens. Fitting that evens out the clicks.
+    """
+    if len(points_m) < FEWEST_TOUCHES:
+        raise DeviceError(f"The parallax needs {FEWEST_TOUCHES} crosses, and has {len(points_m)}.")
+    middle_m, offsets_m = points_m.mean(axis=0), mapping.metres(tips_px) - points_m
+    growth = np.vdot(points_m - middle_m, offsets_m) / np.sum((points_m - middle_m) ** 2)
+
+    def expected_m(at_m: np.ndarray) -> np.ndarray:
+        return offsets_m.mean(axis=0) + growth * (at_m - middle_m)
+
+    if not (error := error_mm(offsets_m, expected_m(points_m), 3)) <= MAX_ERROR_MM:
+        raise DeviceError(
+            f"The clicks scatter by {error:.1f} mm; the limit is {MAX_ERROR_MM:g} mm. "
+            "Hold the tip exactly over each cross in turn, and click the tip, not the cross."
+        )
+    return 1000 * float(np.linalg.norm(expected_m(walls_m), axis=1).max())
+
+
+def judge_parallax(parallax_mm: float) -> str:
+    if parallax_mm > MAX_ERROR_MM:
+        raise DeviceError(
+            f"The tool's tip appears up to {parallax_mm:.1f} mm from where it is; the limit is {MAX_ERROR_MM:g} mm. "
+            f"Lower the tip to under {MAX_ERROR_MM / parallax_mm:.0%} of its height above the paper, or put the camera "
+            "higher and straight above the corridor. Then run munin calibrate."
+        )
+    return f"parallax {parallax_mm:.1f} mm"
+
+
 def fit_placement(points_m: np.ndarray, touched_m: np.ndarray) -> Placement:
     """The turn and shift that bring the device's coordinates closest to the sheet's."""
     if len(points_m) < FEWEST_TOUCHES:

@@ -5,8 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
+from experiment.engine import provenance
+from experiment.engine.creation import create_study
+from experiment.engine.design import Design
 from hardware.camera.calibration import Calibration, CameraMapping, Placement, load_calibration, save_calibration
-from hardware.camera.fitting import fit_camera, fit_placement
+from hardware.camera.fitting import fit_camera, fit_parallax, fit_placement, judge_parallax
 from hardware.camera.markers import find_markers
 from hardware.camera.sheet import Sheet
 from hardware.camera.underlay import underlay_pdf
@@ -91,6 +94,34 @@ def test_touches_give_the_turn_and_shift():
 def test_bad_touches_are_refused_with_their_cause(touched, cause):
     with pytest.raises(DeviceError, match=cause):
         fit_placement(SHEET.crosses_m, touched)
+
+
+@pytest.mark.parametrize(("tip_m", "lens_x_m"), [(0.005, 0.0), (0.001, 0.0), (0.002, 0.15)])
+def test_parallax_is_that_of_a_pinhole_camera(tip_m, lens_x_m):
+    def seen_m(points_m):  # where the ray from a lens 0.21 m up, through the tip, meets the paper
+        return (lens_x_m, 0) + (points_m - (lens_x_m, 0)) * 0.21 / (0.21 - tip_m)
+
+    clicks_px = BOTH.camera.pixels(seen_m(SHEET.crosses_m)) + np.random.default_rng(0).normal(0, 0.7, (6, 2))
+    true_mm = 1000 * np.linalg.norm(seen_m(WALLS_M) - WALLS_M, axis=1).max()
+    assert fit_parallax(BOTH.camera, SHEET.crosses_m, clicks_px, WALLS_M) == pytest.approx(true_mm, abs=0.3)
+    with pytest.raises(DeviceError, match="scatter"):
+        fit_parallax(BOTH.camera, SHEET.crosses_m, clicks_px[[1, 0, 2, 3, 4, 5]], WALLS_M)
+
+
+def test_too_much_parallax_says_how_far_to_lower_the_tip():
+    assert judge_parallax(0.62) == "parallax 0.6 mm"
+    with pytest.raises(DeviceError, match="under 40% of its height"):
+        judge_parallax(2.5)
+
+
+def test_a_study_frozen_before_parallax_was_measured_has_not_changed(tmp_path):
+    study = create_study(tmp_path / "study", "demo")
+    camera = {"homography": [[3e3, 0.0, 640.0], [0.0, -3e3, 360.0], [0.0, 0.0, 1.0]], "size_px": [1280, 720]}
+    released = {"camera": camera | {"error_mm": 0.1, "source": "0"}, "placement": None}
+    study.calibration_file.write_text(json.dumps({"format_version": 1} | released))
+    assert load_calibration(study.calibration_file).camera == BOTH.camera
+    now = provenance.fingerprint(study, Design.prepare(study.protocol(), study.folder), "mock", "mock", "mouse")
+    assert provenance.changes(now | {"calibration": released}, now) == []
 
 
 def test_saving_keeps_the_earlier_file(tmp_path):
