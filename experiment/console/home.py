@@ -85,12 +85,7 @@ class Home(QWidget):
 
     def _show(self) -> None:
         overview = self._context.overview
-        fault = self._context.fault
-        if overview and overview.changes:
-            fault = (
-                f"The study has changed since it was frozen: {'; '.join(overview.changes[:5])}. "
-                "No participant can start until you undo that, or record it with Amend…"
-            )
+        fault = "\n".join(overview.problems) if overview else self._context.fault
         self._fault.setText(fault)
         self._fault.setVisible(bool(fault))
         if overview:

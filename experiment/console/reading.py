@@ -10,6 +10,7 @@ from experiment.storage.journal import Entry
 from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, taken_slots
 from experiment.storage.summary import study_summary
+from protocols.errors import ProtocolError
 from protocols.geometry import outline
 from protocols.schedule import next_slot, orders
 from protocols.schema import Protocol
@@ -25,10 +26,17 @@ class Overview:
     operator: str | None
     places: dict[str, str]  # the next row and order, by kind
     changes: list[str]  # since the freeze
+    fault: str  # of the protocol file. `protocol` is then an unfinished session's, which can still be resumed
 
     @classmethod
     def of(cls, study: Study) -> "Overview":
-        protocol, sessions, frozen = study.protocol(), study.sessions(), study.frozen()
+        summary, sessions, frozen = study_summary(study), study.sessions(), study.frozen()
+        try:
+            protocol, fault = study.protocol(), ""
+        except ProtocolError as error:
+            if not (unfinished := [each["subject"] for each in summary["subjects"] if each["status"] == "in_progress"]):
+                raise
+            protocol, fault = study.session(unfinished[-1]).protocol, str(error)
         slots = {kind: next_slot(protocol.design, taken_slots(sessions, kind, protocol.design)) for kind in KINDS}
         places = {
             kind: f"Row {place(*slot)}: {' → '.join(orders(protocol.design)[slot])}" for kind, slot in slots.items()
@@ -36,7 +44,16 @@ class Overview:
         driver, operator = (
             (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
         )
-        return cls(study_summary(study), protocol, driver, operator, places, changes_since_freeze(study))
+        return cls(summary, protocol, driver, operator, places, [] if fault else changes_since_freeze(study), fault)
+
+    @property
+    def problems(self) -> list[str]:
+        changed = (
+            f"The study has changed since it was frozen: {'; '.join(self.changes[:5])}. "
+            "No participant can start until you undo that, or record it with Amend…"
+        )
+        found = [self.fault, changed if self.changes else "", *self.summary["problems"]]
+        return list(dict.fromkeys(filter(None, found)))
 
     @property
     def unfinished(self) -> list[dict[str, Any]]:

@@ -55,8 +55,9 @@ class Starter(Card):
     def _review(self) -> None:
         overview, unfinished, setup = self._context.overview, self._unfinished, self._setup
         free = bool(overview) and self._context.idle and setup.found
-        self._start.setEnabled(free and (setup.operator == "virtual" or not setup.headless))
-        self._practice.setEnabled(free and not setup.headless)
+        sound = overview if overview and not overview.fault else None  # a resumed session needs no protocol file
+        self._start.setEnabled(free and bool(sound) and (setup.operator == "virtual" or not setup.headless))
+        self._practice.setEnabled(free and bool(sound) and not setup.headless)
         self._pilot.setEnabled(setup.operator != "virtual")
         setup.setEnabled(self._context.idle)
         restyle(self._start, "role", "" if unfinished else "primary")
@@ -71,8 +72,8 @@ class Starter(Card):
             self._resume.setText(f"Resume subject {unfinished['subject']}")
             self._resume.setEnabled(free and (unfinished["operator"] == "virtual" or not setup.headless))
         kind = "" if self._kind == "participant" else f" ({self._kind})"
-        self._title.setText(f"Next: subject {overview.summary['next']['subject']}{kind}" if overview else "Next")
-        self._order.setText(overview.places[self._kind] if overview else "")
+        self._title.setText(f"Next: subject {sound.summary['next']['subject']}{kind}" if sound else "Next")
+        self._order.setText(sound.places[self._kind] if sound else "")
 
     def _ask(self) -> None:
         overview, setup, kind = self._context.overview, self._setup, self._kind

@@ -6,7 +6,6 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from experiment.storage.study import Session, Study
-from protocols import source
 from protocols.errors import ProtocolError
 from protocols.fields import Table, explain
 from protocols.schema import Protocol
@@ -33,7 +32,7 @@ def as_of_today(study: Study, session: Session, warn: Callable[[str], None]) -> 
 def _today(study: Study, table: str, stored: Settings, keys: tuple[str, ...], warn: Callable[[str], None]) -> Settings:
     """`stored` with these keys from today's file. Only their table is checked, so a fault elsewhere is harmless."""
     try:
-        today = stored.model_validate(source.read(study.protocol_file).get(table, {}))
+        today = stored.model_validate(study.settings().get(table, {}))
     except (ProtocolError, ValidationError) as error:
         cause = f"{study.protocol_file}: {table}: {explain(error)}." if isinstance(error, ValidationError) else error
         warn(f"{cause} The session keeps {', '.join(f'{key} = {getattr(stored, key)}' for key in keys)}.")

@@ -12,6 +12,7 @@ from experiment.engine.remote import Caller
 from experiment.storage.study import Study
 from tests.conftest import MUNIN
 from tests.console.driver import Console
+from tests.engine.scripted import Scripted
 
 TITLE = "<h1>Tom & Zoë</h1>"
 PROTOCOL = f"""
@@ -208,6 +209,22 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     console.click("Amend")
     console.sees("from 2.0 to 3.0", "amendments: 1")
     assert study.entries("amended")[0].detail["reason"] == "too abrupt"
+
+
+def test_a_broken_protocol_is_named_and_leaves_resuming_possible(study, open_console):
+    def leave(run):
+        run.station.leave()
+        yield None
+
+    Scripted(study, leave)
+    study.protocol_file.write_text("[safety")
+    console = open_console(study.folder)
+    console.sees("is not valid TOML")
+    console.until(lambda: console.enabled("Resume subject 1"))
+    assert not console.enabled("Start…")
+    console.choose("Screen", "None")
+    console.click("Resume subject 1")
+    console.sees("On their screen:")
 
 
 def test_it_joins_a_session_from_a_terminal_and_ends_it_resumably(study, open_console):
