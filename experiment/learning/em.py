@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from experiment.learning import thin
 from experiment.learning.covariance import FULL, Structure
 from experiment.learning.estimator import FLOOR, Estimator
 from experiment.learning.kmeans import cluster
@@ -38,9 +39,11 @@ def fit(
     else:
         estimator.assign(start)
 
+    to_shares = thin.normalise if estimator.is_thin else normalise
+
     def expect() -> tuple[np.ndarray, float]:
         shares = estimator.log_emissions(np.log(estimator.priors))
-        return shares, float(normalise(shares).mean())
+        return shares, float(to_shares(shares).mean())
 
     iterate(estimator, expect, iterations, tolerance, report)
     return estimator.model()

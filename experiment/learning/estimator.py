@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from experiment.learning import thin
 from experiment.learning.covariance import Constraint, Structure
 from experiment.learning.errors import LearningError
 from experiment.learning.mixture import TaskMixture, log_peaks
@@ -71,6 +72,9 @@ class Estimator:
         self._constrain = Constraint(structure, added)
         self._upper = np.triu_indices(dimensions)
         self._width = 1 + frames * (dimensions + len(self._upper[0]))
+        self._halves = np.where(np.equal(*self._upper), -0.25, -0.5)
+        self._log_scale = np.log(self.scale).sum()
+        self.is_thin = thin.pays_off(self.count, states, self._width)
         self._kept = list(self._blocks()) if self._width * self.count <= _KEPT_MOMENTS else None
 
     def load(self, model: TaskMixture) -> None:
@@ -87,12 +91,12 @@ class Estimator:
 
     def log_emissions(self, log_weights: np.ndarray | float = 0.0) -> np.ndarray:
         """The log of a weight [K] times the product of the frames' densities: [K, N]."""
-        peaks = log_peaks(self._roots()).sum(1) - np.log(self.scale).sum()
+        peaks = log_peaks(self._roots()).sum(1) - self._log_scale
         precisions = np.linalg.inv(self._covariances)
         linear = (precisions @ self._means[..., None])[..., 0]
         constant = log_weights + peaks - 0.5 * (linear * self._means).sum((1, 2))
         rows, columns = self._upper
-        quadratic = (precisions + precisions.mT)[..., rows, columns] * np.where(rows == columns, -0.25, -0.5)
+        quadratic = (precisions + precisions.mT)[..., rows, columns] * self._halves
         terms = np.concatenate([linear, quadratic], axis=-1).reshape(self.states, -1)
         coefficients = np.concatenate([constant[:, None], terms], axis=1)
         result = np.empty((self.states, self.count))
@@ -104,7 +108,8 @@ class Estimator:
         """The M-step, from each state's share [K, N] of each point."""
         sums = np.zeros((self.states, self._width))
         for span, moments in self._kept or self._blocks():
-            sums += shares[:, span] @ moments.T
+            part = shares[:, span]
+            sums += thin.weighted_sums(np.ascontiguousarray(part), moments) if self.is_thin else part @ moments.T
         frames, dimensions = self.scale.shape
         averages = (sums[:, 1:] / sums[:, :1]).reshape(self.states, frames, -1)
         self.priors = sums[:, 0] / self.count
