@@ -10,8 +10,8 @@ from experiment.errors import Refusal
 from experiment.learning.covariance import tied
 from experiment.learning.em import fit
 from experiment.learning.hsmm import Hsmm, fit_hsmm
-from experiment.learning.mixture import TaskMixture, product, to_frames
-from experiment.learning.regression import regress
+from experiment.learning.mixture import TaskMixture, to_frames
+from experiment.learning.tpgmm import fit_tpgmm, path_at, timed_sequence
 from experiment.references.frames import FRAME_NAMES, Frames
 from experiment.references.polyline import distances_along, evenly_spaced, resampled
 from experiment.references.synthetic import STEPS, synthetic_demonstrations
@@ -63,20 +63,18 @@ def train_mixture(shown: Shown, model: Model) -> TaskMixture:
 
     k-means may split the points by path instead of by stage, and EM does not recover from that.
     """
-    local = np.stack([to_frames(np.column_stack([TIMES, points]), *frames.timed()) for frames, points in shown])
-    stages = [fit(np.concatenate(stage), 1) for stage in np.array_split(local, model.states, axis=1)]
+    sequences = [timed_sequence(TIMES, points, *frames.planar()) for frames, points in shown]
+    stages = [fit(np.concatenate(stage), 1) for stage in np.array_split(np.stack(sequences), model.states, axis=1)]
     by_time = TaskMixture(
         np.full(model.states, 1 / model.states),
         np.concatenate([stage.means for stage in stages]),
         np.concatenate([stage.covariances for stage in stages]),
     )
-    fits = [
-        fit(np.concatenate(local), model.states, seed=model.seed + i, start=start, structure=tied(model.tying))
-        for i, start in enumerate([*[None] * KMEANS_STARTS, by_time])
-    ]
+    seeds = range(model.seed, model.seed + KMEANS_STARTS)
+    fits = fit_tpgmm(sequences, model.states, seeds=seeds, start=by_time, structure=tied(model.tying))
 
     def error_m(fitted: TaskMixture) -> float:
-        curves = (regress(product(fitted, *f.timed(), model.regularisation_m2), TIMES[::20]).means for f, _ in shown)
+        curves = (path_at(fitted, TIMES[::20], *f.planar(), model.regularisation_m2) for f, _ in shown)
         lines = (shapely.linestrings(points[::10]) for _, points in shown)
         return sum(
             shapely.distance(line, shapely.points(curve)).mean() for line, curve in zip(lines, curves, strict=True)
