@@ -52,6 +52,16 @@ class Item(BaseModel):
         return self.kind not in ("choice", "text")
 
     @property
+    def answer_range(self) -> tuple[float, float]:
+        if self.kind in ("slider", "number"):
+            return self.minimum, self.maximum
+        return 1, len(self.options) or self.boxes
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return (-(self.boxes - 1) / 2, (self.boxes - 1) / 2) if self.kind == "bipolar" else self.answer_range
+
+    @property
     def asks_consent(self) -> bool:
         return consent.asks_consent(vars(self))
 
@@ -85,6 +95,24 @@ class Item(BaseModel):
         return self
 
 
+class Scoring(BaseModel):
+    """How a subscale's item scores become one number."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    rule: Literal["mean", "sum"] = "mean"
+    rescale: tuple[Number, Number] | None = None  # what the lowest and the highest possible result become
+
+    @model_validator(mode="after")
+    def _rescales_upwards(self) -> Self:
+        if self.rescale and self.rescale[0] >= self.rescale[1]:
+            raise ValueError("'rescale' needs the lowest result and then the highest, as in [0, 100]")
+        return self
+
+
+_PLAIN_MEAN = Scoring()
+
+
 class Questionnaire(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -95,8 +123,27 @@ class Questionnaire(BaseModel):
     source: Paragraph = ""
     one_per_page: bool = False
     items: tuple[Item, ...] = Field(min_length=1, max_length=MAX_ITEMS)
-    # The mean score of these item numbers.
-    subscales: dict[Name, tuple[int, ...]] = Field({}, max_length=32)
+    subscales: dict[Name, tuple[int, ...]] = Field({}, max_length=32)  # the item numbers of each
+    scoring: dict[Name, Scoring] = {}  # of the subscales that are not the plain mean of their items' scores
+
+    def subscale_range(self, name: str) -> tuple[float, float]:
+        """The lowest and the highest possible score."""
+        return self.scoring_of(name).rescale or self.unscaled_range(name)
+
+    def subscale_rule(self, name: str) -> str:
+        """In words, such as 'mean score of items 1, 3, 5'."""
+        scoring = self.scoring_of(name)
+        kind = "mean score" if scoring.rule == "mean" else "sum of the scores"
+        rule = f"{kind} of items {', '.join(map(str, self.subscales[name]))}"
+        return rule + (", rescaled to run from {:g} to {:g}".format(*scoring.rescale) if scoring.rescale else "")
+
+    def scoring_of(self, name: str) -> Scoring:
+        return self.scoring.get(name, _PLAIN_MEAN)
+
+    def unscaled_range(self, name: str) -> tuple[float, float]:
+        lows, highs = zip(*(self.items[number - 1].score_range for number in self.subscales[name]), strict=True)
+        count = len(lows) if self.scoring_of(name).rule == "mean" else 1
+        return sum(lows) / count, sum(highs) / count
 
     @model_validator(mode="after")
     def _items_can_be_told_apart(self) -> Self:
@@ -107,6 +154,8 @@ class Questionnaire(BaseModel):
 
     @model_validator(mode="after")
     def _subscales_can_be_scored(self) -> Self:
+        for name in self.scoring.keys() - self.subscales.keys():
+            raise ValueError(f"[scoring] names '{name}', which is not one of the [subscales]")
         for name, numbers in self.subscales.items():
             if not 1 <= len(set(numbers)) == len(numbers):
                 raise ValueError(f"subscale '{name}' needs one or more item numbers, all different")

@@ -2,28 +2,26 @@
 
 from collections.abc import Sequence
 from math import fsum
+from typing import TYPE_CHECKING, TypeVar
 
 from questionnaires.errors import QuestionnaireError
 from questionnaires.schema import Answer, Item, Questionnaire
 
+if TYPE_CHECKING:
+    import numpy as np
+
+Total = TypeVar("Total", float, "np.ndarray")
+
 
 def score_range(item: Item) -> tuple[float, float]:
-    if item.kind == "bipolar":
-        return -(item.boxes - 1) / 2, (item.boxes - 1) / 2
-    return answer_range(item)
-
-
-def answer_range(item: Item) -> tuple[float, float]:
-    if item.kind in ("slider", "number"):
-        return item.minimum, item.maximum
-    return 1, len(item.options) or item.boxes
+    return item.score_range
 
 
 def check(item: Item, answer: Answer) -> None:
     """Refuse an answer that the item does not offer."""
     if answer is None or item.kind == "text":
         return
-    low, high = answer_range(item)
+    low, high = item.answer_range
     is_box = item.kind not in ("slider", "number")
     if isinstance(answer, str) or not low <= answer <= high or (is_box and answer % 1):
         raise QuestionnaireError(f"{answer!r} is not a {'box' if is_box else 'number'} from {low:g} to {high:g}")
@@ -37,7 +35,7 @@ def item_score(item: Item, answer: Answer) -> float | None:
     check(item, answer)
     if answer is None or not item.is_scored:
         return None
-    low, high = score_range(item)
+    low, high = item.score_range
     score = high + 1 - float(answer) if item.kind == "bipolar" else float(answer)
     return low + high - score if item.mirrored else score
 
@@ -47,11 +45,20 @@ def item_scores(questionnaire: Questionnaire, answers: Sequence[Answer]) -> list
 
 
 def subscale_scores(questionnaire: Questionnaire, answers: Sequence[Answer]) -> dict[str, float | None]:
-    """Each subscale's mean item score. One missing item leaves the subscale empty: nothing is imputed."""
+    """One missing item leaves its subscale empty: nothing is imputed."""
     scores = item_scores(questionnaire, answers)
-    return {name: _mean([scores[n - 1] for n in numbers]) for name, numbers in questionnaire.subscales.items()}
+    results: dict[str, float | None] = {}
+    for name, numbers in questionnaire.subscales.items():
+        given = [score for number in numbers if (score := scores[number - 1]) is not None]
+        results[name] = from_sum(questionnaire, name, fsum(given)) if len(given) == len(numbers) else None
+    return results
 
 
-def _mean(scores: list[float | None]) -> float | None:
-    given = [score for score in scores if score is not None]
-    return fsum(given) / len(given) if len(given) == len(scores) else None
+def from_sum(questionnaire: Questionnaire, name: str, total: Total) -> Total:
+    """A subscale's score from the sum of its items' scores, for one person or an array of them."""
+    scoring = questionnaire.scoring_of(name)
+    score = total / len(questionnaire.subscales[name]) if scoring.rule == "mean" else total
+    if not scoring.rescale:
+        return score
+    (low, high), (new_low, new_high) = questionnaire.unscaled_range(name), scoring.rescale
+    return new_low + (score - low) * (new_high - new_low) / (high - low)

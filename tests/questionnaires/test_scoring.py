@@ -4,7 +4,7 @@ import pytest
 
 from questionnaires.errors import QuestionnaireError
 from questionnaires.library import load
-from questionnaires.schema import Item
+from questionnaires.schema import Item, Questionnaire
 from questionnaires.scoring import item_score, subscale_scores
 
 VAN_DER_LAAN = load("van_der_laan", Path())
@@ -21,6 +21,38 @@ VAN_DER_LAAN = load("van_der_laan", Path())
 )
 def test_van_der_laan(boxes, usefulness, satisfying):
     assert subscale_scores(VAN_DER_LAAN, boxes) == {"usefulness": usefulness, "satisfying": satisfying}
+
+
+@pytest.mark.parametrize(
+    ("answers", "score"), [([4, 2] * 5, 75), ([1, 5] * 5, 0), ([5, 1, 4, 2, 3, 3, 5, 5, 1, 2], 62.5)]
+)
+def test_the_system_usability_scale(answers, score):
+    sus = load("sus.toml", Path(__file__).parents[2] / "docs" / "examples")
+    assert subscale_scores(sus, answers) == {"usability": score}
+    assert sus.subscale_range("usability") == (0, 100)
+    assert sus.subscale_rule("usability").endswith("9, 10, rescaled to run from 0 to 100")
+
+
+@pytest.mark.parametrize(
+    ("scoring", "score", "ends", "rule"),
+    [
+        ({}, 0.5, (-2, 2), "mean score of items 2, 4"),
+        ({"rule": "sum"}, 1, (-4, 4), "sum of the scores of items 2, 4"),
+        ({"rescale": [1, 5]}, 3.5, (1, 5), "mean score of items 2, 4, rescaled to run from 1 to 5"),
+    ],
+)
+def test_a_subscale_tells_its_range_and_rule(scoring, score, ends, rule):
+    form = Questionnaire(**VAN_DER_LAAN.model_dump() | {"subscales": {"a": [2, 4]}, "scoring": {"a": scoring}})
+    assert subscale_scores(form, [3, 1, 3, 4, 3, 3, 3, 3, 3]) == {"a": score}
+    assert (form.subscale_range("a"), form.subscale_rule("a")) == (ends, rule)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "message"), [({"useful": {}}, "not one of the"), ({"usefulness": {"rescale": [5, 5]}}, "lowest result")]
+)
+def test_scoring_that_cannot_be_meant_is_refused(scoring, message):
+    with pytest.raises(ValueError, match=message):
+        Questionnaire(**VAN_DER_LAAN.model_dump() | {"scoring": scoring})
 
 
 def test_raw_tlx_is_the_plain_mean():
