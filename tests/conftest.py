@@ -26,7 +26,7 @@ def munin():
 @pytest.fixture(scope="session")
 def reference():
     if not REFERENCE.is_dir():
-        pytest.skip("the outside answers in ../shared/reference are absent")
+        pytest.skip(f"{REFERENCE} is absent. It holds other projects' data; docs/learning.md names their sources")
     return REFERENCE
 
 

@@ -1,17 +1,21 @@
 import openpyxl
 import pytest
 
-from experiment import tabular
 from experiment.errors import Refusal
-from experiment.tabular import read_table
+from experiment.tabular import read_table, reading, simplified
 
 CLEAN = [[1, 0.5], [2, -1.25]]
+
+
+def expected(name):
+    return simplified(name) == "demo"
 
 
 def read(tmp_path, content):
     file = tmp_path / "my table.csv"
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(file, ["demo"]).numbers(["demo", "x"]).tolist()
+    table = read_table(file, expected)
+    return table.numbers(table.select("demo,x")).tolist()
 
 
 @pytest.mark.parametrize(
@@ -46,15 +50,13 @@ def test_a_table_as_people_save_it(tmp_path, text):
         ("title\n\ndemo,X\n1,0.5\n\n2,5 mm\n", "line 6, column 'X': '5 mm' is not a number"),
         ("demo,x\n1,1_0\n", "is not a number"),
         ("demo,x\n1,1e999\n", "is not a number"),
-        ("demo,x\n1,NaN\n", "the number is missing"),
-        ("demo,x\n1,2\n2", "line 3, column 'x': the number is missing"),
         ('demo,x\n1,"2\n2,3\n', "line 2: unexpected end of data"),
-        ("demo,x,x\n1,2,3\n", "two columns are named 'x'"),
+        ("demo,x,x\n1,2,3\n", "both 'x' and 'x' could be"),
         ("demo,y\n1,2\n", "no column 'x'"),
-        ("1,2\n", "no column named demo"),
-        ("", "no column named demo"),
+        ("1,2\n", "no header"),
+        ("", "no header"),
         ("demo,x\n", "no rows"),
-        ("démo,x\n1,2\n".encode("cp1252"), "not UTF-8"),
+        (b"PK\3\4\0\0demo,x", "not a text file"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_place(tmp_path, content, message):
@@ -63,12 +65,26 @@ def test_what_is_unclear_is_refused_with_its_place(tmp_path, content, message):
     assert message in str(error.value)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("remark", ["°", "très bien – 5 €", "±"])
+def test_text_arrives_intact(tmp_path, encoding, remark):
+    (tmp_path / "a.tsv").write_text(f"demo\tremark\r\n1\t{remark}\r\n", encoding=encoding)
+    assert read_table(tmp_path / "a.tsv", expected).column("remark").cells == [remark]
+
+
+def test_a_header_is_found_without_any_expected_name(tmp_path):
+    (tmp_path / "a.csv").write_text("Monday, lab 2, left hand, again\n\nhip;knee, left;toe\n0,5;1,5;2\n1,5;2;3\n")
+    table = read_table(tmp_path / "a.csv", expected)
+    assert [column.name for column in table.select("*e*")] == ["knee, left", "toe"]
+    assert [column.name for column in table.select("toe, hip")] == ["toe", "hip"]
+
+
 def test_oversized_files_are_refused(tmp_path):
     file = tmp_path / "huge.csv"
     with file.open("wb") as stream:
-        stream.truncate(tabular.MAX_BYTES + 1)
+        stream.truncate(reading.MAX_BYTES + 1)
     with pytest.raises(Refusal, match="too large"):
-        read_table(file, ["demo"])
+        read_table(file, expected)
     with pytest.raises(Refusal, match="too large"):
         read(tmp_path, "demo,x" + ",y" * 1000 + "\n1,2\n")
 
@@ -80,14 +96,14 @@ def test_a_workbook_is_searched_for_its_one_table(tmp_path):
     for row in [["My study"], [], [None, "Demo", "X"], [None, 1, 0.5], [], [None, "2", "-1,25"]]:
         sheet.append(row)
     book.save(file)
-    table = read_table(file, ["demo"])
-    assert (table.numbers(table.names).tolist(), table.lines) == (CLEAN, [4, 6])
+    table = read_table(file, expected)
+    assert (table.numbers(table.columns).tolist(), table.lines) == (CLEAN, [4, 6])
 
     book.copy_worksheet(sheet)
     book.save(file)
     with pytest.raises(Refusal, match="Data and Data Copy each hold a table"):
-        read_table(file, ["demo"])
+        read_table(file, expected)
 
     file.write_bytes(file.read_bytes()[:500])
     with pytest.raises(Refusal, match="not a readable workbook"):
-        read_table(file, ["demo"])
+        read_table(file, expected)

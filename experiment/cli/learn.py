@@ -1,8 +1,8 @@
 """Commands that learn a movement from demonstrations and reproduce it."""
 
-import csv
 import io
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
@@ -11,22 +11,26 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from experiment.cli.progress import tracked, warn
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing_file
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from experiment.demonstrations import DemoFile
+    from experiment.demonstrations.preparing import Prepared
     from experiment.learning.covariance import Structure
-    from experiment.learning.model import Model
 
-POOR_FIT = 0.1  # of the variance
+MAX_STEPS = 1_000_000
 
 Demos = Annotated[
     Path,
-    Argument(metavar="DEMOS", help="A CSV with demo, t (optional) and coordinates, or an NPZ with frames."),
+    Argument(metavar="DEMOS", help="A table with demo, t (optional) and coordinates, a folder of tables, or an NPZ."),
+]
+DemoColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The column that labels the demonstrations. Default: demo, trial or the like."),
+]
+Columns = Annotated[
+    str | None,
+    Option(metavar="PATTERN_OR_LIST", help="The coordinates, as in 'pose.*' or x,y. Default: all but clocks and text."),
 ]
 Only = Annotated[str | None, Option(metavar="LABELS", help="Use only these demonstrations, as in 0-3,6.")]
 Plot = Annotated[
@@ -43,7 +47,7 @@ def train(
         Literal["tpgmm", "hsmm"],
         Option(help="tpgmm: a mixture with regression on time. hsmm: states with durations, and tracking."),
     ] = "tpgmm",
-    states: Annotated[int | None, Option(metavar="K", help="Default: chosen by cross-validation.")] = None,
+    states: Annotated[int | None, Option(metavar="K", help="Default: chosen by trying.")] = None,
     covariance: Annotated[Covariance | None, Option(help="Default: full, or as the next three imply.")] = None,
     tying: Annotated[
         float | None, Option(metavar="ALPHA", help="For semitied: from 0 (full) to 1 (one shared basis).")
@@ -60,13 +64,17 @@ def train(
         bool,
         Option("--world-frame", help="Add a fixed frame, for a passage that never moves."),
     ] = False,
+    demo_column: DemoColumn = None,
+    columns: Columns = None,
     only: Only = None,
     plot: Plot = "png",
 ) -> None:
     """Learn a model from demonstrations."""
     picture = _claim(model, plot)
 
+    from experiment.cli import learn_output as output
     from experiment.demonstrations import read_demonstrations
+    from experiment.demonstrations.preparing import for_training
     from experiment.learning import model as learning
     from experiment.learning.estimator import FLOOR
     from experiment.learning.model_file import write_model
@@ -74,62 +82,78 @@ def train(
 
     if floor is not None and not 1e-10 <= floor <= 1:
         raise Refusal(f"--floor must be from 1e-10 to 1, not {floor}.")
-    file = read_demonstrations(demos).only(only)
-    file = file.with_world_frame() if world_frame else file
-    taught = list(file.demos.values())
-    structure = _structure(covariance, tying, rank, blocks, len(file.columns), timed=method == "tpgmm")
+    prepared = for_training(read_demonstrations(demos, demo_column, columns).only(only), world_frame)
+    taught = list(prepared.demos.values())
+    structure = _structure(covariance, tying, rank, blocks, prepared, timed=method == "tpgmm")
     recipe = learning.Recipe(method, structure, floor or FLOOR)
-    print(f"Demonstrations: {len(taught)}. Frames: {len(file.first.b)}. Coordinates: {_listed(file.columns)}.")
+    output.print_what_was_read(prepared)
     with _one_thread(), _iterations() as count:
         if states is None:
-            states = choose_states(taught, recipe, _print_held_out_error, count)
-            print(f"Cross-validation chose K = {states}.")
+            states = choose_states(taught, recipe, _print_error_of, count)
+            print(f"Chose K = {states}.")
         learnt = learning.train(taught, states, recipe, count)
-        paths = _paths(learnt, file)
+        paths = output.paths_of(learnt, prepared)
     shape = learnt.emissions.means.shape
     title = f"{method}, K = {states}, {structure.kind} covariance"
     stored = io.BytesIO()
-    write_model(stored, learnt, file.names, world_frame)
-    _write_new({model: stored.getvalue()} | _draw(picture, learnt, file, paths, title))
+    write_model(stored, learnt, prepared.file.names, world_frame, prepared.preparation)
+    _write_new(
+        {model: stored.getvalue()} | output.drawn(picture, learnt, prepared.demos, paths, prepared.coordinates, title)
+    )
     full = replace(structure, kind="full").parameters(*shape)
     print(f"Model: {title}. Covariance parameters: {structure.parameters(*shape)} (full: {full}).")
-    _print_outcome(file, paths, len(file.columns), model, picture)
-    if file.first.anchored and not world_frame:
-        _warn_of_a_poor_fit(file, paths)
+    output.print_error(prepared, paths, None)
+    print(f"Wrote {model}" + (f" and {picture}" if picture else ""))
+    if taught[0].anchored and not world_frame:
+        output.warn_of_a_poor_fit(prepared, paths)
 
 
 def reproduce(
     model: Annotated[Path, Argument(metavar="MODEL", help="A file from `munin train`.")],
     demos: Demos,
     out: Annotated[Path, Argument(metavar="OUT.csv", help="A new file.")],
+    steps: Annotated[
+        int | None,
+        Option(metavar="N", min=2, max=MAX_STEPS, help="Write each path at N even times, with a column t."),
+    ] = None,
+    demo_column: DemoColumn = None,
+    columns: Columns = None,
     only: Only = None,
     error_columns: Annotated[
         int | None, Option(metavar="N", min=1, help="Give the error over the first N coordinates only.")
     ] = None,
     plot: Plot = "png",
 ) -> None:
-    """Write the model's path for each demonstration's frames."""
+    """Write the model's path for each demonstration. One of two rows is a start and a goal, and gets the whole path."""
     picture = _claim(out, plot)
 
+    from experiment.cli import learn_output as output
     from experiment.demonstrations import read_demonstrations
-    from experiment.learning.model import reordered
-    from experiment.learning.model_file import has_world_frame, read_model
+    from experiment.demonstrations.preparing import for_model
+    from experiment.learning.model_file import read_model_file
 
-    learnt, names = read_model(model)
-    file = read_demonstrations(demos).only(only)
-    file = file.with_world_frame() if has_world_frame(model) else file
-    learnt = reordered(learnt, file.places_in(learnt, names))
+    stored = read_model_file(model)
+    file = read_demonstrations(demos, demo_column, columns, stored.coordinates).only(only)
+    prepared = for_model(file, stored)
     if error_columns and error_columns > len(file.columns):
         raise Refusal(f"--error-columns is {error_columns}, but {demos} has {len(file.columns)} coordinates.")
+    output.print_what_was_read(prepared)
+    only_ends = all(len(demo.points) == 2 for demo in file.demos.values())
+    if only_ends and stored.preparation:
+        steps = steps or stored.preparation.usual_rows
     with _one_thread():
-        paths = _paths(learnt, file)
-    table = _table(file.names or names or file.columns, paths)
-    _write_new({out: table} | _draw(picture, learnt, file, paths, f"{model.name} on {demos.name}"))
-    _print_outcome(file, paths, error_columns or len(file.columns), out, picture)
+        paths = output.paths_of(stored.model, prepared)
+        table = output.table_of(stored.model, prepared, file.names or stored.coordinates, steps, stored.preparation)
+        shown = output.whole_paths(stored.model, prepared) if only_ends else (prepared.demos, paths)
+    title = f"{model.name} on {demos.name}"
+    _write_new({out: table} | output.drawn(picture, stored.model, *shown, prepared.coordinates, title))
+    if not only_ends:
+        output.print_error(prepared, paths, error_columns)
+    print(f"Wrote {out}" + (f" and {picture}" if picture else ""))
 
 
 def _structure(
-    kind: str | None, tying: float | None, rank: int | None, blocks: str | None, columns: int, timed: bool
+    kind: str | None, tying: float | None, rank: int | None, blocks: str | None, prepared: "Prepared", timed: bool
 ) -> "Structure":
     from experiment.learning.covariance import Structure
 
@@ -143,12 +167,15 @@ def _structure(
             kind = kind or kinds[0]
             if kind not in kinds:
                 raise Refusal(f"{option} is for {' and '.join(kinds)} covariance, not {kind}. Leave one out.")
+    columns = len(prepared.order)
     try:
         sizes = [int(size) for size in (blocks or "").split(",")] if kind == "block" else [columns]
     except ValueError:
         sizes = [0]
     if min(sizes) < 1 or sum(sizes) != columns:
         raise Refusal(f"Give --blocks as sizes with commas that add up to the {columns} coordinates.")
+    block_of = [block for block, size in enumerate(sizes) for _ in range(size)]
+    sizes = list(Counter(block_of[column] for column in prepared.kept_columns).values())  # a quaternion counts 3
     sizes[0] += timed  # time joins the first block
     structure = Structure(
         "full" if tying == 0 else kind or "full",
@@ -156,7 +183,7 @@ def _structure(
         rank=1 if rank is None else rank,
         blocks=tuple(sizes),
     )
-    structure.check(columns + timed)
+    structure.check(sum(sizes))
     return structure
 
 
@@ -178,67 +205,14 @@ def _iterations() -> Iterator[Callable[[float], None]]:
         yield lambda _: status.update(f"Training: iteration {next(numbers)}")
 
 
-def _print_held_out_error(states: int, error: float) -> None:
-    print(f"  K = {states}: held-out error {error:.2%} of the variance", flush=True)
+def _print_error_of(states: int, error: float) -> None:
+    print(f"  K = {states}: error {error:.2%} of the variance", flush=True)
 
 
-def _paths(model: "Model", file: "DemoFile") -> dict[str, "np.ndarray"]:
-    from experiment.learning.model import path_for
-
-    return {label: path_for(model, demo) for label, demo in tracked(file.demos.items(), "Reproducing")}
-
-
-def _table(columns: list[str], paths: dict[str, "np.ndarray"]) -> bytes:
-    from experiment.analysis.text import as_text
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["demo", "step", *map(as_text, columns)])
-    for label, path in zip(map(as_text, paths), paths.values(), strict=True):
-        writer.writerows([label, step, *point] for step, point in enumerate(path.tolist()))
-    return text.getvalue().encode()
-
-
-def _draw(
-    picture: Path | None, model: "Model", file: "DemoFile", paths: dict[str, "np.ndarray"], title: str
-) -> dict[Path, bytes]:
-    if picture is None:
-        return {}
-    from experiment.analysis.model_plot import model_figure
-
-    drawn = io.BytesIO()
-    model_figure(model, file.demos, paths, file.columns, title).savefig(drawn, format=picture.suffix[1:])
-    return {picture: drawn.getvalue()}
-
-
-def _print_outcome(
-    file: "DemoFile", paths: dict[str, "np.ndarray"], columns: int, output: Path, picture: Path | None
-) -> None:
-    squares = [((paths[label] - demo.points)[:, :columns] ** 2).mean() for label, demo in file.demos.items()]
-    print(f"Mean square error over {_listed(file.columns[:columns])}: {sum(squares) / len(squares):.4g}")
-    print(f"Wrote {output}" + (f" and {picture}" if picture else ""))
-
-
-def _warn_of_a_poor_fit(file: "DemoFile", paths: dict[str, "np.ndarray"]) -> None:
-    import numpy as np
-
-    points = np.concatenate([demo.points for demo in file.demos.values()])
-    missed = np.square(np.concatenate(list(paths.values())) - points).sum() / len(points) / points.var(0).sum()
-    if missed > POOR_FIT:
-        warn(
-            f"the paths miss {missed:.0%} of the demonstrations' variance. Try more --states, "
-            "or --world-frame if different starts and ends lead through the same passage."
-        )
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= 6 else f"{names[0]} to {names[-1]} ({len(names)})"
-
-
-def _claim(output: Path, plot: str) -> Path | None:
+def _claim(out: Path, plot: str) -> Path | None:
     """Refuse before the work if an output is in the way. Returns the picture's path."""
-    picture = None if plot == "none" else Path(f"{output}.{plot}")
-    for path in filter(None, (output, picture)):
+    picture = None if plot == "none" else Path(f"{out}.{plot}")
+    for path in filter(None, (out, picture)):
         refuse_existing_file(path)
     return picture
 

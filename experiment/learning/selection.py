@@ -1,4 +1,4 @@
-"""Choosing the number of states by cross-validation."""
+"""Choosing the number of states."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -7,13 +7,14 @@ import numpy as np
 
 from experiment.learning.em import Report
 from experiment.learning.estimator import column_scales
-from experiment.learning.model import Demonstration, Model, Recipe, path_for, step_counts, train
+from experiment.learning.model import Demonstration, Model, Recipe, has_baseline, path_for, step_counts, train
 
 CANDIDATES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75)
 _FOLDS = 5
 _STEPS_PER_STATE = 3  # at least, in the shortest demonstration
 _PATIENCE = 4  # candidates in a row that bring no gain
 _NO_GAIN = 1e-4  # of a column's variance
+_CLOSE = 0.01  # of the least error
 _TIMING = 0.1  # of the movement: a path may be this much early or late
 _COMPARED_POINTS = 500
 
@@ -26,24 +27,28 @@ def choose_states(
     tried: Callable[[int, float], object] | None = None,
     report: Report | None = None,
 ) -> int:
-    """The fewest states whose error on held-out demonstrations is within a standard error of the least.
+    """The fewest states whose error, a mean square distance in variances of each column, is close to the least.
 
-    The error is a mean square distance, in variances of each column. `tried` hears each
-    number of states with its error, and `report` each iteration of EM.
+    A model in several frames overfits with many states. It is judged on held-out demonstrations, and leniently: within
+    a standard error, and forgiving uneven timing. A model with a baseline only comes closer to the demonstrations'
+    mean, so it is judged on those themselves, and must come within 1%. `tried` hears each number of states with its
+    error, and `report` each iteration of EM.
     """
+    lenient = not has_baseline(demonstrations, recipe)
     points = np.concatenate([demo.points for demo in demonstrations])
     scales = column_scales(points.std(0), points.mean(0))
-    splits = list(_splits(demonstrations))
+    shown = list(demonstrations)
+    splits = list(_splits(shown)) if lenient or len(shown) == 1 else [(shown, shown)]
     most = min((min(step_counts(training)) for training, _ in splits), default=0) // _STEPS_PER_STATE
     errors: dict[int, np.ndarray] = {}
     chosen = 1
     for states in (count for count in CANDIDATES if count <= most):
         folds = ((train(training, states, recipe, report), held_out) for training, held_out in splits)
-        errors[states] = np.array([_error(model, demo, scales) for model, held_out in folds for demo in held_out])
+        errors[states] = np.array([_error(model, demo, scales, lenient) for model, rest in folds for demo in rest])
         if tried:
             tried(states, float(errors[states].mean()))
         least = min(errors.values(), key=lambda error: error.mean())
-        chosen = min(count for count, error in errors.items() if _is_negligible(error - least))
+        chosen = min(count for count, error in errors.items() if _is_negligible(error, least, lenient))
         if sum(count > chosen for count in errors) >= _PATIENCE:
             break
     return chosen
@@ -63,16 +68,19 @@ def _splits(demonstrations: Sequence[Demonstration]) -> Iterator[Split]:
     yield [even], [odd]
 
 
-def _error(model: Model, demo: Demonstration, scales: np.ndarray) -> float:
-    """How far the demonstration is from the path, and the path from it, forgiving uneven timing."""
+def _error(model: Model, demo: Demonstration, scales: np.ndarray, lenient: bool) -> float:
+    """How far the demonstration is from the path, and the path from it."""
     rows = slice(None, None, 1 + len(demo.points) // _COMPARED_POINTS)
     ours, theirs = ((points[rows] - demo.points[0]) / scales for points in (path_for(model, demo), demo.points))
+    if not lenient:
+        return float(np.square(ours - theirs).mean())
     squares = np.square(ours).sum(1)[:, None] + np.square(theirs).sum(1) - 2 * ours @ theirs.T
     phases = demo.phases[rows]
     squares[np.abs(phases[:, None] - phases) > _TIMING] = np.inf
     return (squares.min(0).mean() + squares.min(1).mean()) / 2 / len(scales)
 
 
-def _is_negligible(excess: np.ndarray) -> bool:
+def _is_negligible(error: np.ndarray, least: np.ndarray, lenient: bool) -> bool:
+    excess = error - least
     standard_error = excess.std(ddof=1) / np.sqrt(len(excess)) if len(excess) > 1 else 0.0
-    return bool(excess.mean() <= standard_error + _NO_GAIN)
+    return bool(excess.mean() <= (standard_error + _NO_GAIN if lenient else _CLOSE * (least.mean() + _NO_GAIN)))

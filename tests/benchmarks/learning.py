@@ -1,4 +1,8 @@
-"""Learning against its peers, on one thread: python -m tests.benchmarks.learning [speed|recognition]"""
+"""Learning against its peers, on one thread: python -m tests.benchmarks.learning [speed|recognition]
+
+The last rows of `speed` need two files that are not part of munin, in ../shared/reference. The section "Outside data"
+of docs/learning.md says where they come from and what they hold.
+"""
 
 import sys
 import time
@@ -27,9 +31,9 @@ def best_ms(*works, repeats=15):
     times = np.empty((repeats + 1, len(works)))
     for turn in times:
         for index, work in enumerate(works):
-            began = time.perf_counter()
+            began = time.process_time()
             work()
-            turn[index] = time.perf_counter() - began
+            turn[index] = time.process_time() - began
     return 1e3 * times[1:].min(0)
 
 
@@ -68,8 +72,11 @@ def mixtures():
         show(f"GMR with covariances, {count} inputs", ours, "gmr, means alone", theirs)
 
 
-def slides():
+def published_sizes():
     """The others' times were taken earlier on the same kind of machine; they do not run here."""
+    if absent := [name for name in ("baxter_valve.npz", "cmu_salsa_60_10.npz") if not (REFERENCE / name).exists()]:
+        print(f"The other rows need {' and '.join(absent)} in {REFERENCE}: see 'Outside data' in docs/learning.md.")
+        return
     valve = np.load(REFERENCE / "baxter_valve.npz")
     sequences = local_sequences(valve, slice(4))
     clip = np.load(REFERENCE / "cmu_salsa_60_10.npz")["data"][:, None]
@@ -110,6 +117,6 @@ if __name__ == "__main__":
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # that the peer's EM was cut short
         if "speed" in parts:
             mixtures()
-            slides()
+            published_sizes()
         if "recognition" in parts:
             recognition()

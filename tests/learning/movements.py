@@ -18,6 +18,12 @@ def reach(random, start, end, steps=100, noise=0.003):
     return start + done * np.subtract(end, start) + bow + random.normal(0, noise, (steps, 2))
 
 
+def blended_mean(movements, ends):
+    """The mean of equally long movements, shifted to a start and a goal by a blend that is even in time."""
+    mean, share = np.mean(movements, axis=0), np.linspace(0, 1, len(movements[0]))[:, None]
+    return mean + (1 - share) * (ends[0] - mean[0]) + share * (ends[1] - mean[-1])
+
+
 def approach(random, target):
     start = random.normal(0, 0.005, 2)
     points = reach(random, start, target + random.normal(0, 0.003, 2), int(random.integers(80, 121)))

@@ -126,3 +126,12 @@ def test_data_too_large_to_keep_its_moments_gives_the_same_model(monkeypatch):
 def test_refusals(points, states, options, message):
     with pytest.raises(LearningError, match=message):
         fit(points, states, **options)
+
+
+def test_the_compiled_loops_for_many_points_give_the_same_mixture(monkeypatch):
+    random = np.random.default_rng(0)
+    points = (random.normal(size=(17_001, 3)) + 3 * random.integers(3, size=(17_001, 1)))[:, None]
+    assert estimator.Estimator(points, 3, Structure(), 1e-4, None).is_thin
+    compiled = fit(points, 3)
+    monkeypatch.setattr(estimator.thin, "pays_off", lambda *_: False)
+    assert_same_mixture(compiled, fit(points, 3), 1e-9)

@@ -10,7 +10,7 @@ from experiment.learning.errors import LearningError
 from experiment.learning.model import METHODS, Demonstration, Recipe, path_for, train
 from experiment.learning.model_file import read_model, write_model
 from experiment.learning.selection import choose_states
-from tests.learning.movements import reach
+from tests.learning.movements import blended_mean, reach
 
 
 def demo(points, times=None):
@@ -89,10 +89,55 @@ def test_a_path_uses_the_frames_and_not_the_points(method):
     assert_allclose(path_for(model, blank), path_for(model, demos[0]) + 3, atol=1e-7)
 
 
+@pytest.mark.parametrize("world_frame", [False, True])
+def test_a_path_joins_any_start_and_goal(world_frame):
+    *taught, asked = (demo(points) for points in [*reaches(), np.array([[0.05, -0.1], [0.3, 0.2]])])
+    if world_frame:
+        *taught, asked = (each.with_world_frame() for each in [*taught, asked])
+    assert_allclose(path_for(train(taught, 5, Recipe()), asked), asked.points, atol=1e-12)
+
+
+def test_a_far_goal_in_a_coordinate_that_never_varied_does_not_throw_the_others():
+    random = np.random.default_rng(0)
+    taught = [demo(np.c_[points, random.normal(0, 1e-5, len(points))]) for points in reaches()]
+    model, times = train(taught, 8, Recipe()), np.linspace(0, 1, 50)
+    flat, lifted = (path_for(model, demo(np.array([[0, 0, 0], [0.2, 0, z]])), times) for z in (0, 0.3))
+    assert np.abs(lifted - flat)[:, :2].max() < 0.01
+
+
+def test_four_demonstrations_generalise_better_than_their_blended_mean():
+    random = np.random.default_rng(1)
+    movements = np.array([reach(random, *random.normal([[0, 0], [0.2, 0]], 0.05), 60, 3e-4) for _ in range(40)])
+    taught = [demo(points) for points in movements[:4]]
+    model = train(taught, choose_states(taught, Recipe()), Recipe())
+    ours = [path_for(model, demo(points)) - points for points in movements[4:]]
+    theirs = [blended_mean(movements[:4], points[[0, -1]]) - points for points in movements[4:]]
+    assert np.mean(np.square(ours)) < np.mean(np.square(theirs))
+
+
+@pytest.mark.parametrize(("noise", "sway"), [(0, 0), (3e-4, 0), (1e-4, 1e-3)])
+def test_standing_still_is_found_at_either_end(noise, sway):
+    random, times = np.random.default_rng(0), np.arange(600) / 100
+    for begin in (0, 1.3, 4):
+        share = np.clip((times - begin) / 2, 0, 1)
+        done = 10 * share**3 - 15 * share**4 + 6 * share**5
+        points = np.c_[0.2 * done, 0.05 * np.sin(np.pi * done), 0 * done] + random.normal(0, noise, (600, 3))
+        points += sway * np.sin(np.outer(times, [5, 7, 6]))
+        assert_allclose(demo(points, times).with_rests(np.zeros(2)).interval, [begin, begin + 2], atol=0.2)
+
+
+def test_a_column_in_a_small_unit_that_moves_last_is_no_rest():
+    share = np.linspace(0, 1, 100)
+    points = np.c_[300 * np.clip(2 * share, 0, 1), np.clip(2 * share - 1, 0, 1)]  # millimetres, then a gripper
+    assert demo(points).with_rests(np.zeros(2)).interval == (0, 99)
+
+
 @pytest.mark.parametrize("count", [1, 4])
 def test_cross_validation_follows_the_number_of_straight_legs(count):
     for legs in (2, 5):
-        assert legs <= choose_states(zigzags(legs, count), Recipe()) < 2 * legs
+        assert (
+            legs <= choose_states([replace(each, anchored=False) for each in zigzags(legs, count)], Recipe()) < 2 * legs
+        )
 
 
 def test_cross_validation_gives_a_harder_movement_more_states_in_any_unit():
@@ -132,7 +177,7 @@ def test_a_stored_model_gives_the_same_path(tmp_path, method):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"munin_model_version": 2}, "format 2.*Upgrade"),
+        ({"munin_model_version": 3}, "format 3.*Upgrade"),
         ({"munin_model_version": None}, "not a model file"),
         ({"means": None}, "lacks 'means'"),
         ({"means": np.full((3, 2, 2), np.nan)}, "'means'"),
