@@ -1,5 +1,6 @@
 function [motor_n, reply] = munin_bridge(received, master_m, slave_m, coupling_n, state, button) %#codegen
-%MUNIN_BRIDGE The device's end of the Munin link. Call it once per tick, in every state.
+%MUNIN_BRIDGE The device's end of the Munin link. Call it once per tick, in every state,
+%   from a block with a discrete sample time of 1 / rate_hz.
 %   received    uint8 bytes from the host
 %   master_m    [x; y] of the master, in metres from the centre of the workspace; slave_m likewise
 %   coupling_n  [x; y] force on the master from the model's own coupling

@@ -34,7 +34,14 @@ class PuckSettings:
 
 
 class Puck:
-    traits = Traits("puck", max_force_n=5.0, simulated=True, simulated_slave=True, watchdog=False)
+    traits = Traits(
+        "puck",
+        max_force_n=5.0,
+        simulated=True,
+        simulated_slave=True,
+        watchdog=False,
+        channels={"puck_speed_m_s": ("m/s", "The puck's speed, by its own sensor")},
+    )
 
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
         settings = checked(PuckSettings, options)
@@ -54,6 +61,7 @@ class Puck:
         reading["master_x_m"], reading["master_y_m"] = master_m.real, master_m.imag
         reading["slave_x_m"], reading["slave_y_m"] = slave_m.real, slave_m.imag
         reading["status"] = Status.RUNNING
+        reading["channels"][0] = abs(self._table.velocity_m_s)
 
     def write(self, command: Record) -> None:
         force_n = complex(command["fx_n"], command["fy_n"])
