@@ -32,7 +32,9 @@ _COUNTER = re.compile(
     rf"(.* )?(seq|sequence|counter)|(step|frame|sample|row|tick|count|index|idx) ?{_NUMBERED}|dt ?{_TIME_UNIT}?"
 )
 _AXIS = re.compile(r"(.* |.)?[xyz]( .*)?")
-_LIKE_A_NUMBER = re.compile(r"[+−-]?[.,]?[0-9]")
+_QUANTITY = re.compile(
+    r"[+−-]?[.,]?[0-9][0-9.,'\s]*([eE][+-]?[0-9]+)?\s*[^\s0-9]{0,5}"
+)  # a number, perhaps with a unit
 _SAMPLED = 200  # cells that show what a column holds
 
 
@@ -70,8 +72,8 @@ def without_units(table: Table) -> Table:
     rows = 0
     while rows < min(3, len(table) - 1):
         cells = [column.cells[rows] for column in numeric]
-        texts = sum(not is_missing(cell) and not _LIKE_A_NUMBER.match(cell) for cell in cells)
-        if texts <= sum(map(is_number, cells)) or len(cells) == 1 == len(table) - 1:
+        texts = sum(bool(cell) and cell.casefold() != "nan" and not _QUANTITY.fullmatch(cell) for cell in cells)
+        if texts <= sum(map(is_number, cells)):
             break
         rows += 1
     return table.without_first(rows) if rows else table
@@ -140,7 +142,7 @@ def _is_coordinate(column: Column) -> bool:
     if 2 * sum(map(is_number, cells)) > len(cells):
         return True
     start = column.cells[:_SAMPLED]
-    return 2 * sum(bool(_LIKE_A_NUMBER.match(cell)) for cell in start) > len(start)
+    return 2 * sum(bool(_QUANTITY.fullmatch(cell)) for cell in start) > len(start)
 
 
 def _refuse_an_unknown_label(table: Table, columns: list[Column]) -> None:

@@ -80,7 +80,7 @@ def _check_gaps(table: Table, rows: np.ndarray, missing: np.ndarray, columns: li
     if gaps.max() > max(1, _LONGEST_GAP * len(rows)) or (gaps.any() and len(kept) < 5):
         first = kept[gaps.argmax()] + 1
         cause = (
-            f"the number is missing, and so are too many others to bridge ({gaps.max()} in a row of {len(rows)}). "
+            f"numbers are missing from here on in {gaps.max()} of {len(rows)} rows, which is too long a gap. "
             "Fill them in, or choose other columns with --columns."
         )
         raise table.refusal(rows[first], columns[missing[first].argmax()], cause)

@@ -127,7 +127,7 @@ class Table:
             mark
             for mark in ".,"
             if any(
-                mark in cell and not MAYBE_THOUSANDS.fullmatch(cell.replace("−", "-"))
+                mark in cell and is_number(cell) and not MAYBE_THOUSANDS.fullmatch(cell.replace("−", "-"))
                 for cells, joined in filled
                 if mark in joined
                 for cell in cells

@@ -43,7 +43,10 @@ def test_frames_sit_at_each_demonstrations_ends(tmp_path, text):
         ("t,x\n0,0\n1,1\n0,0\n1,1\n", "line 4.*--demo-column"),
         ("shot,x\n" + "".join(f"{n // 10},{n % 7}.5\n" for n in range(20)), "--demo-column 'shot'"),
         ("x\n" + "".join(f"{n % 30}.5\n" for n in range(60)), "line 32.*leaps back"),
-        ("demo,x,y\n" + "".join(f"1,{n}.5,{'' if 5 < n < 12 else 1}\n" for n in range(20)), "line 8, column 'y'.*6 in"),
+        (
+            "demo,x,y\n" + "".join(f"1,{n}.5,{'' if 5 < n < 12 else 1}\n" for n in range(20)),
+            "line 8, column 'y'.*6 of 20",
+        ),
     ],
 )
 def test_bad_tables_are_refused(tmp_path, text, message):
@@ -102,6 +105,8 @@ LOGS = {
     "a date and a time of day": log("demo,Date,Time", lambda d, s: f"{d},02.03.2026,10:0{int(s // 60)}:{s % 60:06.3f}"),
     "whole seconds": log("demo,timestamp", lambda d, s: f"{d},{int(s)}"),
     "a row of units": log("demo,t", lambda d, s: f"{d},{s}", units="-,s,m,[m]"),
+    "a row of dashes for units": log("demo,t", lambda d, s: f"{d},{s}", units="-,-,-,-"),
+    "a remark that begins with a number": log("demo,t,room", lambda d, s: f'{d},{s},"21 °C, dry"'),
     "text, empty and subject columns": log("subject,demo,t,mode,spare", lambda d, s: f"7,{d},{s},arm2 free,"),
 }
 
