@@ -1,9 +1,10 @@
 """What a questionnaire file may hold."""
 
+import re
 from collections import Counter
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_serializer, model_validator
 
 from questionnaires import consent
 
@@ -13,7 +14,15 @@ Answer: TypeAlias = int | float | str | None
 
 MAX_ITEMS = 200
 
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]  # these become column names
+
+def _suits_a_column(name: str) -> str:
+    if not re.fullmatch("([a-z][a-z0-9_]*)?", name):
+        raise ValueError("use lower-case letters, digits and _, starting with a letter")
+    return name
+
+
+Key = Annotated[str, Field(max_length=40), AfterValidator(_suits_a_column)]
+Name = Annotated[str, Field(min_length=1, max_length=40), AfterValidator(_suits_a_column)]
 Label = Annotated[str, Field(max_length=200)]
 Paragraph = Annotated[str, Field(max_length=4000)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -33,7 +42,7 @@ class Item(BaseModel):
 
     kind: Literal["bipolar", "likert", "slider", "choice", "number", "text"]
     # A name for the answer, such as "age"; items are also numbered from 1.
-    key: str = Field("", pattern=r"^([a-z][a-z0-9_]*)?$", max_length=40)
+    key: Key = ""
     text: Paragraph = ""
     left: Label = ""  # the anchors of a bipolar, likert or slider item
     right: Label = ""

@@ -34,8 +34,8 @@ def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HEAD + LIKERT + "mirorred = true", "item 1, mirorred: there is no such setting"),
-        (HEAD + LIKERT + LIKERT + "maximum = 7", "item 2: 'maximum' does not apply to a likert item"),
+        (HEAD + LIKERT + "mirorred = true", "items.1.mirorred: there is no such setting"),
+        (HEAD + LIKERT + LIKERT + "maximum = 7", "items.2: 'maximum' does not apply to a likert item"),
         (HEAD + '[[items]]\nkind = "bipolar"\nleft = "Good"', "needs 'left' and 'right'"),
         (HEAD + '[[items]]\nkind = "choice"\ntext = "?"\noptions = ["a", "a"]', "all different"),
         (HEAD + '[[items]]\nkind = "slider"\ntext = "?"\nminimum = 100', "'maximum' must lie"),
@@ -47,7 +47,7 @@ def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
         ("format_version = 2\nnovelty = 1\n" + HEAD + LIKERT, "format version 2"),
         (HEAD + "items = [", "not valid TOML"),
         ("a = " + "[" * 5000, "too deeply"),
-        ("#" * 300_000, "larger than 256 kB"),
+        ("#" * 1_100_000, "too large"),
     ],
     ids=lambda value: value[-25:],
 )
