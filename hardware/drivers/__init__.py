@@ -56,9 +56,13 @@ class DeviceChoice:
     port: str | None = None
     rate_hz: float = 1000.0
     options: Mapping[str, object] = field(default_factory=dict)
+    max_force_n: float | None = None  # the protocol's
 
     def open(self) -> "Device":
-        return load_driver(self.name)(self.port, self.rate_hz, self.options)
+        driver, options = load_driver(self.name), self.options
+        if self.max_force_n and getattr(driver, "adds_force", False):  # of its own, so it has to know the limit
+            options = {"max_force_n": self.max_force_n, **options}
+        return driver(self.port, self.rate_hz, options)
 
     def prepare_zero(self) -> None:
         """Load the driver now, so that `zero` has only to open the port."""

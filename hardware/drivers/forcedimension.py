@@ -76,6 +76,8 @@ def last_error(library: ctypes.CDLL) -> str:
 
 
 class ForceDimension:
+    adds_force = True
+
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
         if port:
             raise DeviceError("A Force Dimension device is found without a port. Leave out --port.")

@@ -30,6 +30,8 @@ def position_in(reply: bytes) -> Vector:
 
 
 class Inverse3:
+    adds_force = True
+
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
         self._plane = Plane(checked(PlaneSettings, options), AXES, RATED)
         self.traits = self._plane.traits("inverse3", watchdog=False)

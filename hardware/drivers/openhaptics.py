@@ -68,6 +68,8 @@ def failure(code: int) -> DeviceError:
 
 
 class OpenHaptics:
+    adds_force = True
+
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:
         from hardware.drivers.openhaptics_servo import MAILBOX, compile_servo  # `zero` cannot wait for Numba
 

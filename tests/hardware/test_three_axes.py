@@ -59,6 +59,16 @@ def test_positions_forces_buttons_and_a_pulled_cable(name, stand_in):
         assert soon(lambda: not stand_in.force_n().any())
 
 
+@on(*NAMES)
+def test_the_protocols_limit_holds_for_all_three_axes(name, stand_in, monkeypatch):
+    monkeypatch.setattr(plane, "HOLD_RAMP_S", 0.01)
+    stand_in.move_to(0, 0, 0.05)
+    choice = DeviceChoice(name, stand_in.port, max_force_n=1.0)
+    with contextlib.closing(choice.open()) as device:
+        assert Bench(device, choice).hold(PUSH, 5, lambda: stand_in.force_n()[2] < -0.74)
+    assert stand_in.most_n == pytest.approx(1.0)
+
+
 @on("forcedimension", "openhaptics")
 def test_a_stall_drops_the_force_until_it_is_disarmed(name, stand_in):
     with pushing(name, stand_in) as bench:
