@@ -56,7 +56,8 @@ def write_model(
     if isinstance(model, TimedMixture) and model.joins_ends:
         newer |= {"joins_ends": np.array(1), **(vars(model.baseline) if model.baseline else {})}
     arrays |= {"coordinates": np.array(coordinates, str), "world_frame": world_frame, _MARK: VERSION if newer else 1}
-    np.savez(file, **(arrays | newer))
+    arrays |= newer
+    np.savez(file, **arrays)
 
 
 def read_model(path: Path) -> tuple[Model, list[str]]:
