@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import polars as pl
 
-from experiment.analysis.output import one_at_a_time
-from experiment.analysis.recordings import sample_frame
+from experiment.analysis.dataset import read_dataset
+from experiment.analysis.means import all_tables
+from experiment.analysis.recordings import sample_table
 from experiment.analysis.tables import Tables
 from experiment.errors import Refusal
 from experiment.storage.samples import DamagedSamples, all_attempts
 from experiment.storage.study import Study
+from experiment.tasks.steering.outside import measure
 
-__all__ = ["DamagedSamples", "Refusal", "StudyTables", "load_samples", "load_tables"]
+__all__ = ["DamagedSamples", "Refusal", "StudyTables", "load_samples", "load_table", "load_tables", "measure"]
 
 
 class StudyTables(NamedTuple):
@@ -31,12 +32,24 @@ class StudyTables(NamedTuple):
 
 def load_tables(study: str | Path, subject: str | int | None = None) -> StudyTables:
     """Everyone's tables, or one person's. Group by `cohort` before pooling people."""
-    opened, tables = Study(study), Tables()
-    for session in one_at_a_time(opened.sessions() if subject is None else [opened.session(subject)]):
-        tables.add(session)
-    for problem in tables.problems:
-        warnings.warn(problem, DamagedSamples, stacklevel=2)
+    tables = _read(study, subject)
     return StudyTables(*(tables[name].to_pandas() for name in StudyTables._fields))
+
+
+def load_table(study: str | Path, name: str, subject: str | int | None = None) -> pd.DataFrame:
+    """Any one table of the export, such as "means", "wide" or a task's own."""
+    tables = all_tables(_read(study, subject))
+    if name not in tables:
+        raise Refusal(f"This study has no table '{name}'. It has: {', '.join(tables)}.")
+    return tables[name][0].to_pandas()
+
+
+def _read(study: str | Path, subject: str | int | None) -> Tables:
+    dataset = read_dataset(Study(study), subject)
+    tables = Tables(dataset).add_all(dataset.sessions)
+    for problem in dataset.problems:
+        warnings.warn(problem, DamagedSamples, stacklevel=3)
+    return tables
 
 
 def load_samples(study: str | Path, subject: str | int, attempt: int, *, running_only: bool = True) -> pd.DataFrame:
@@ -46,8 +59,9 @@ def load_samples(study: str | Path, subject: str | int, attempt: int, *, running
     if attempt not in files:
         known = f"Its attempts run from {min(files)} to {max(files)}." if files else "It has no recorded attempts."
         raise Refusal(f"{session.label} has no attempt {attempt}. {known}")
-    samples = sample_frame(session, files[attempt])
-    if samples is None:
+    table = sample_table(session, files[attempt])
+    if table is None:
         raise Refusal(f"{session.folder / files[attempt]} cannot be read. Restore it from a backup.")
-    wanted = (pl.col("attempt") == attempt) & ((pl.col("state") == "running") | (not running_only))
-    return samples.filter(wanted).to_pandas()
+    samples = table.to_pandas()
+    wanted = (samples.attempt == attempt) & ((samples.state == "running") | (not running_only))
+    return samples[wanted].reset_index(drop=True)

@@ -8,11 +8,16 @@ from protocols.fields import Positive, Table
 class Analysis(Table):
     filter_hz: Positive = Field(10.0, le=100)
     filter_order: int = Field(4, ge=1, le=8, strict=True)
-    reversal_travel_m: Positive = 1e-4
+    reversal_travel_m: Positive = 3e-4
+    """A change of direction counts after this much travel. Below 0.3 mm, a hand's tremor counts too."""
     max_gap_s: Positive = 0.005
     alpha: Positive = Field(0.05, lt=0.5)
     order_pair: tuple[str, str] | None = None
     """The two conditions whose order of execution is analysed."""
+    extra_metrics: tuple[str, ...] = Field((), max_length=50)
+    """Metrics to test and draw, beyond the task's usual ones and those that hypotheses name."""
+    outlier_iqr: Positive = 3.0
+    """A value this many interquartile ranges beyond a quartile is flagged. It stays in the analysis."""
 
 
 class Hypothesis(Table):
@@ -23,3 +28,9 @@ class Hypothesis(Table):
     metrics: tuple[str, ...] = Field(min_length=1)
     lower: str
     higher: str
+    phase: str | None = None
+    """Where it is meant, if what it compares is in several phases."""
+    condition: str | None = None
+    """Likewise, if it compares two phases or two groups."""
+    group: str | None = None
+    """Only among the people of this group."""

@@ -1,70 +1,50 @@
 """From a study to its report, figures and statistics."""
 
-from collections import defaultdict
 from pathlib import Path
 
-import polars as pl
-
 from experiment.analysis import style
-from experiment.analysis.cohort import Cohort, read_cohort
+from experiment.analysis.cohort import make_cohort
+from experiment.analysis.dataset import Dataset, read_dataset
 from experiment.analysis.figures import plots
-from experiment.analysis.hypotheses import verdicts
-from experiment.analysis.output import Track, note_copy, untracked, write_csv
+from experiment.analysis.findings import Findings, find, write_tables
+from experiment.analysis.output import Track, note_copy, untracked
+from experiment.analysis.plan import original_plan
 from experiment.analysis.report import Section, write_report
-from experiment.analysis.selection import recorded_sessions, select
-from experiment.analysis.statistics import all_tests, as_table
-from experiment.analysis.tables import cohort_of
-from experiment.outputs import appearing_whole
-from experiment.plugins.task_report import Row
+from experiment.analysis.selection import by_cohort, recorded_sessions, select
+from experiment.analysis.tables import Tables
+from experiment.storage.copies import copying
 from experiment.storage.study import Session, Study
 
 
 def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Track = untracked) -> list[str]:
     """Make the folder `out`, whole or not at all. Returns warnings, such as of a damaged sample file."""
-    sessions = recorded_sessions(study)
-    included, excluded = select(sessions, kind)
-    cohorts: dict[str, list[Session]] = {}
-    for session in included:
-        cohorts.setdefault(cohort_of(session), []).append(session)
-    problems: list[str] = []
-    with appearing_whole(out) as draft:
+    recorded_sessions(study)
+    dataset = read_dataset(study)
+    included, left_out = select(dataset.sessions, kind)
+    cohorts = [own for own in by_cohort(included).values() if not all(dataset.is_excluded(s.subject) for s in own)]
+    with copying(study, out) as draft:
         draft.mkdir()
         sections = []
-        for number, members in enumerate(cohorts.values(), 1):
-            cohort = read_cohort(track(members, "Analysing"), problems)
+        for number, members in enumerate(cohorts, 1):
+            findings = analyze_cohort(dataset, members, track)
             folder = draft / "figures" / (f"cohort-{number}" if len(cohorts) > 1 else "")
-            sections.append(_section(cohort, folder, problems))
-        _write_tables(sections, draft)
-        title = (sections and sections[-1].cohort.protocol.title) or study.folder.resolve().name
-        write_report(draft / "report.html", title, sections, excluded, study.entries("amended"), problems)
+            sections.append(Section(findings, _draw(findings, folder, dataset.problems)))
+        write_tables([each.findings for each in sections], draft)
+        write_report(draft / "report.html", dataset, sections, left_out)
     if not sections:
-        problems.append("There is no complete session to analyse. The report lists the reasons.")
-    return problems + note_copy(study, "report", out, sessions)
+        dataset.problems.append("There is no complete session to analyse. The report lists the reasons.")
+    return dataset.problems + note_copy(study, "report", out, dataset.sessions)
 
 
-def _section(cohort: Cohort, folder: Path, problems: list[str]) -> Section:
-    results, own_tests = all_tests(cohort), [test for report, own in cohort.tasks for test in report.tests(own)]
-    tables = [table for report, own in cohort.tasks for table in report.tables(own)]
+def analyze_cohort(dataset: Dataset, members: list[Session], track: Track = untracked) -> Findings:
+    tables = Tables(dataset, observing=True).add_all(track(members, "Analysing"))
+    has_exclusions = {subject for subject, _ in dataset.exclusions} & {each.subject for each in members}
+    with_everyone = make_cohort(tables, members, with_excluded=True) if has_exclusions else None
+    return find(make_cohort(tables, members), original_plan(dataset.study, members[0]), with_everyone)
+
+
+def _draw(findings: Findings, folder: Path, problems: list[str]) -> list[tuple[Path, str]]:
+    cohort = findings.cohort
     folder.mkdir(parents=True)
     with style.styled(cohort.protocol.texts.font, problems):
-        figures = [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, results)]
-    return Section(cohort, results, verdicts(cohort, results), own_tests, tables, figures)
-
-
-def _write_tables(sections: list[Section], folder: Path) -> None:
-    tests = [as_table(section.results + section.own_tests, section.cohort) for section in sections]
-    write_csv(pl.concat(tests or [as_table([])]), folder / "statistics.csv")
-    files: dict[str, list[Row]] = defaultdict(list)
-    for section in sections:
-        origin = {"cohort": section.cohort.name, "simulated": section.cohort.simulated}
-        files["hypotheses"] += [
-            {"hypothesis": hypothesis.name, "verdict": verdict, "metric": metric, "finding": finding, "p": result.p}
-            | origin
-            for hypothesis, verdict, evidence in section.verdicts
-            for metric, finding, result in evidence
-        ]
-        for table in section.tables:
-            files[table.name] += [row | origin for row in table.rows]
-    for name, rows in files.items():
-        if rows:
-            write_csv(pl.DataFrame(rows).fill_nan(None), folder / f"{name}.csv")
+        return [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, findings.results)]

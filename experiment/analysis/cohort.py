@@ -1,31 +1,28 @@
-"""The data of people who may be analysed together."""
+"""The data of people who may be analysed together.
 
-from collections.abc import Iterable
+A *cell* is one condition in one phase. Its name is the condition's, with the phase added if it is in several.
+"""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
 from experiment.analysis.averages import condition_means, path_means
-from experiment.analysis.columns import TABLES
-from experiment.analysis.output import one_at_a_time
-from experiment.analysis.tables import Tables, cohort_of, questionnaires_of, subscale_column
-from experiment.analysis.trials import TrialReader
+from experiment.analysis.columns import TABLES, Columns
+from experiment.analysis.forms import Subscale, subscales
+from experiment.analysis.plan import AnalysisPlan
+from experiment.analysis.selection import cohort_of
+from experiment.analysis.tables import Tables
+from experiment.analysis.versions import Version
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import TaskReport
 from experiment.storage.study import Session
 from protocols.analysis import Analysis
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
-from questionnaires.scoring import score_range
 
-
-@dataclass
-class Subscale:
-    questionnaire: str
-    items: tuple[int, ...]
-    lowest: float
-    highest: float
+PERSON_IN_CELL = ["subject", "cell"]
 
 
 @dataclass
@@ -33,46 +30,54 @@ class Cohort:
     """Complete sessions of one kind of person, on one device, with one kind of operator."""
 
     name: str
-    protocol: Protocol  # the latest person's; it gives the hypotheses and the significance level
+    plan: AnalysisPlan
     people: pd.DataFrame  # participants.csv, indexed by subject
-    settings: pd.DataFrame  # by subject: the rate, the [analysis] table and a hash of the protocol
-    all_trials: pd.DataFrame
+    versions: dict[int, Version]  # by subject
+    recorded_trials: pd.DataFrame  # excluded ones too
     attempts: pd.DataFrame
     answers: pd.DataFrame
     scores: pd.DataFrame
     quality: pd.DataFrame
+    person_measures: pd.DataFrame  # by subject and cell
+    exported: dict[str, pd.DataFrame]  # the tasks' own tables
+    factors: Columns
     subscales: dict[str, Subscale]  # by column of scores
     records: dict[str, Metric]  # of the tasks' metrics and per-person measures
-    person_measures: pd.DataFrame  # by subject and condition
-    exported: dict[str, pd.DataFrame]  # the tasks' own tables
     reports: list[tuple[TaskReport, set[str]]]  # each with its task's conditions
-
-    @cached_property
-    def tasks(self) -> list[tuple[TaskReport, "Cohort"]]:
-        """Each task's report, with the cohort cut down to that task's conditions."""
-        return [(report, self._only(names)) for report, names in self.reports]
-
-    def _only(self, conditions: set[str]) -> "Cohort":
-        trials, attempts = (table[table.condition.isin(conditions)] for table in (self.all_trials, self.attempts))
-        return replace(self, all_trials=trials, attempts=attempts)
-
-    def label(self, measure: str) -> str:
-        return self.records[measure].caption if measure in self.records else measure.replace("_", " ").capitalize()
-
-    def by_rank(self, measure: str) -> bool:
-        return measure in self.records and self.records[measure].test == "ranks"
-
-    @property
-    def analysis(self) -> Analysis:
-        return self.protocol.analysis
 
     @property
     def simulated(self) -> bool:
         return bool(self.people.simulated.any())
 
     @property
+    def protocol(self) -> Protocol:
+        """The latest person's."""
+        return self.versions[self.people.index[-1]].protocol
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.plan.settings
+
+    @property
     def alpha(self) -> float:
-        return self.protocol.analysis.alpha
+        return self.analysis.alpha
+
+    @cached_property
+    def tasks(self) -> list[tuple[TaskReport, "Cohort"]]:
+        """Each task's report, with the cohort cut down to that task's conditions."""
+        tasks = [(report, self._only(names)) for report, names in self.reports]
+        return [(report, own) for report, own in tasks if len(own.trials)]
+
+    def _only(self, conditions: set[str]) -> "Cohort":
+        if conditions >= set(self.recorded_trials.condition):
+            return self
+        trials, attempts = (each[each.condition.isin(conditions)] for each in (self.recorded_trials, self.attempts))
+        return replace(self, recorded_trials=trials, attempts=attempts)
+
+    @cached_property
+    def all_trials(self) -> pd.DataFrame:
+        """With training."""
+        return self.recorded_trials[~self.recorded_trials.excluded]
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -90,89 +95,160 @@ class Cohort:
         return {name: self.people.index[self.people.group == name] for name in names} if len(names) > 1 else {}
 
     @cached_property
+    def cells(self) -> pd.DataFrame:
+        """By name: phase, visit and condition. In the order of the phases, and then of the conditions."""
+        cells = self.trials.groupby("cell")[["phase", "visit", "condition"]].first()
+        starts = self.trials.groupby("phase").block.min()
+        order = cells.assign(start=cells.phase.map(starts), place=cells.condition.map(self.conditions.index))
+        return cells.loc[order.sort_values(["start", "place"]).index]
+
+    @cached_property
+    def did(self) -> pd.DataFrame:
+        """By person and cell."""
+        return self._wide(self.recorded_trials.groupby(PERSON_IN_CELL).size()).notna()
+
+    @cached_property
     def positions(self) -> pd.DataFrame:
-        """By person and condition, the block in which they did it; NaN if they did not."""
-        blocks = self.trials.groupby(["subject", "condition"]).block.first().unstack()
-        return blocks.reindex(index=self.people.index, columns=self.conditions)
+        """By person and cell, the block in which they did it. NaN unless that was one block with nothing else in it."""
+        blocks = self.recorded_trials[[*PERSON_IN_CELL, "block"]].drop_duplicates()
+        alone = ~(blocks.duplicated(PERSON_IN_CELL, keep=False) | blocks.duplicated(["subject", "block"], keep=False))
+        return self._wide(blocks[alone].set_index(PERSON_IN_CELL).block)
+
+    def _wide(self, values: pd.Series) -> pd.DataFrame:
+        return values.unstack().reindex(index=self.people.index, columns=self.cells.index).astype(float)
 
     @cached_property
     def reported(self) -> list[str]:
-        """What the tasks report by default, and what the hypotheses name."""
-        named = {name for each in self.protocol.hypotheses for name in each.metrics}
-        return [name for name, each in self.records.items() if each.test != "none" and (each.reported or name in named)]
+        """What the tasks report by default, and what the plan names."""
+        named = {name for each in self.plan.hypotheses for name in each.metrics} | set(self.analysis.extra_metrics)
+        return [name for name in self._averaged if self.records[name].reported or name in named]
+
+    @cached_property
+    def _averaged(self) -> list[str]:
+        return [name for name, record in self.records.items() if record.test != "none"]
 
     @cached_property
     def metrics(self) -> list[str]:
-        """Those that are taken of each trial, and have values."""
+        """The reported ones that are taken of each trial, and have values."""
         return [name for name in self.reported if name in self.trials and self.trials[name].notna().any()]
 
-    @property
+    @cached_property
     def measures(self) -> list[str]:
-        return [*self.metrics, *(name for name in self.reported if name in self.person_measures), *self.subscales]
+        """What is tested and drawn."""
+        return [name for name in (*self.reported, *self.subscales) if self.cells_with(name)]
 
     @cached_property
-    def cells(self) -> pd.DataFrame:
-        """Each metric's mean by subject, condition and path. NaN if all the cell's trials were skipped."""
-        return path_means(self.trials, self.metrics)
+    def _counted(self) -> pd.DataFrame:
+        """An excluded trial counts as one without values, so that a path with no other trial is seen to be missing."""
+        trials = self.recorded_trials[self.recorded_trials.condition != TRAINING]
+        metrics = [name for name in self._averaged if name in trials]
+        return trials.assign(**trials[metrics].astype(float).mask(trials.excluded, axis=0))
+
+    @cached_property
+    def path_means(self) -> pd.DataFrame:
+        """Each metric by subject, cell and path."""
+        return path_means(self._counted, [name for name in self._averaged if name in self._counted], PERSON_IN_CELL)
 
     @cached_property
     def means(self) -> dict[str, pd.DataFrame]:
-        """Each measure by person and condition. An empty cell empties the mean, since paths differ."""
-        subscales = self.scores.groupby(["subject", "condition"])[list(self.subscales)].mean()
-        metrics = condition_means(self.trials, self.metrics)
-        columns = [*metrics.items(), *self.person_measures.items(), *subscales.items()]
-        return {name: values.unstack().reindex_like(self.positions).astype(float) for name, values in columns}
+        """Every metric, measure and subscale, reported or not, by person and cell."""
+        metrics = condition_means(self._counted, list(self.path_means), PERSON_IN_CELL)
+        ratings = self.scores.groupby(PERSON_IN_CELL)[list(self.subscales)].mean()
+        columns = [*metrics.items(), *self.person_measures.items(), *ratings.items()]
+        return {name: self._wide(values) for name, values in columns if name in (*self._averaged, *self.subscales)}
 
-    @property
-    def measures_with_values(self) -> list[str]:
-        return [name for name in self.measures if self.means[name].notna().any(axis=None)]
+    @cached_property
+    def tidy_means(self) -> pd.DataFrame:
+        """The same with a row for each person and cell, and the design's columns."""
+        design = ["group", "phase", "visit", "condition", *self.factors]
+        rows = self._counted.groupby(PERSON_IN_CELL)[design].first()
+        rows = rows.assign(**{name: means.unstack().swaplevel() for name, means in self.means.items()})
+        return rows.loc[
+            [(s, c) for s in self.people.index for c in self.cells.index if (s, c) in rows.index]
+        ].reset_index()
 
-    def conditions_with(self, measure: str) -> list[str]:
+    def cells_with(self, measure: str) -> list[str]:
         """Where the measure was taken at all: a rating needs its questionnaire, and a metric may need a setting."""
         if measure in self.subscales:
-            taken = self.scores[self.scores.questionnaire == self.subscales[measure].questionnaire]
+            taken = self.scores.cell[self.scores.questionnaire == self.subscales[measure].questionnaire]
         elif measure in self.person_measures:
-            taken = self.person_measures[measure].dropna().reset_index()
+            taken = self.person_measures[measure].dropna().index.get_level_values("cell")
         else:
-            taken = self.trials[self.trials[measure].notna()]
-        return [name for name in self.conditions if name in set(taken.condition)]
+            taken = self.trials.cell[self.trials[measure].notna()] if measure in self.trials else []
+        return list(self.cells.index[self.cells.index.isin(taken)])
+
+    def label(self, measure: str) -> str:
+        return self.records[measure].caption if measure in self.records else measure.replace("_", " ").capitalize()
+
+    def explain(self, measure: str) -> tuple[str, str]:
+        """Its unit and meaning."""
+        if scale := self.subscales.get(measure):
+            items = ", ".join(map(str, scale.items))
+            return "", f"{scale.questionnaire}: mean score of items {items}, from {scale.lowest:g} to {scale.highest:g}"
+        return self.records[measure].unit, self.records[measure].meaning or self.records[measure].label
+
+    def by_rank(self, measure: str) -> bool:
+        return measure in self.records and self.records[measure].test == "ranks"
 
 
-def read_cohort(sessions: Iterable[Session], problems: list[str]) -> Cohort:
-    reader = TrialReader(observing=True)
-    tables = Tables(problems=problems, reader=reader)
-    settings = {}
-    subscales: dict[str, Subscale] = {}
-    for session in one_at_a_time(sessions):
-        tables.add(session, events=False)
-        protocol = session.protocol
-        version = hash(protocol.model_dump_json(exclude={"setup"}))
-        settings[session.subject] = dict(protocol.analysis, rate_hz=protocol.setup.rate_hz, protocol=version)
-        subscales |= _subscales(session, reader.metrics)
-    measures = {each.name: each for report in reader.reports.values() for each in report.measures}
-    keys = ["subject", "condition"]
+def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = False) -> Cohort:
+    """Of `members`, whom `tables` holds. `with_excluded` puts the excluded people and trials back."""
+    dataset, reader = tables.dataset, tables.reader
+    subjects = [each.subject for each in members if with_excluded or not dataset.is_excluded(each.subject)]
+    frames = {name: tables[name].to_pandas() for name in tables.columns if name != "events"}
+    frames["measures"] = tables.person_measures(with_excluded)
+    frames = {name: frame[frame.subject.isin(subjects)] for name, frame in frames.items()}
+    if with_excluded:
+        frames = {
+            name: frame.assign(excluded=False) if "excluded" in frame else frame for name, frame in frames.items()
+        }
+    phases = frames["trials"].groupby("condition").phase.nunique(dropna=False)
+    for name in ("trials", "attempts", "answers", "scores", "measures"):
+        frames[name] = _with_cells(frames[name], phases.index[phases > 1])
+    versions = {subject: dataset.versions[subject] for subject in subjects}
+    answers, scores = (frames[name][~frames[name].excluded] for name in ("answers", "scores"))
+    scores, scales = _split_by_scale(scores, versions, tables.taken)
     return Cohort(
-        cohort_of(session),
-        protocol,
-        tables["participants"].to_pandas().set_index("subject"),
-        pd.DataFrame.from_dict(settings, orient="index"),
-        all_trials=tables["trials"].to_pandas(),
-        **{name: tables[name].to_pandas() for name in ("attempts", "answers", "scores", "quality")},
-        subscales=subscales,
-        records=reader.metrics | measures,
-        person_measures=pd.DataFrame(tables.measures, columns=[*keys, *measures]).set_index(keys),
-        exported={name: tables[name].to_pandas() for name in tables.columns if name not in TABLES},
+        name=cohort_of(members[0]),
+        plan=dataset.plan,
+        people=frames["participants"].set_index("subject"),
+        versions=versions,
+        recorded_trials=frames["trials"],
+        attempts=frames["attempts"],
+        answers=answers,
+        scores=scores,
+        quality=frames["quality"],
+        person_measures=frames["measures"].set_index(PERSON_IN_CELL)[list(reader.measures)],
+        exported={name: frames[name] for name in tables.columns if name not in TABLES},
+        factors=tables.factors,
+        subscales=scales,
+        records=reader.metrics | reader.measures,
         reports=[(report, reader.conditions[task]) for task, report in reader.reports.items()],
     )
 
 
-def _subscales(session: Session, metrics: Iterable[str]) -> dict[str, Subscale]:
-    """Of the questionnaires that followed a condition."""
-    forms, subscales = questionnaires_of(session), {}
-    for form in (forms[filled.questionnaire] for filled in session.progress.forms if filled.block):
-        for name, items in form.subscales.items():
-            lows, highs = zip(*(score_range(form.items[number - 1]) for number in items), strict=True)
-            subscales[subscale_column(form, name, forms.values(), metrics)] = Subscale(
-                form.name, items, min(lows), max(highs)
-            )
-    return subscales
+def _with_cells(table: pd.DataFrame, in_several_phases: pd.Index) -> pd.DataFrame:
+    phases = table.phase.fillna("")
+    cells = [
+        f"{condition} ({phase})" if phase and condition in in_several_phases else condition
+        for condition, phase in zip(table.condition, phases, strict=True)
+    ]
+    return table.assign(phase=phases, cell=pd.Series(cells, table.index, table.condition.dtype))
+
+
+def _split_by_scale(
+    scores: pd.DataFrame, versions: dict[int, Version], taken: set[str]
+) -> tuple[pd.DataFrame, dict[str, Subscale]]:
+    """The subscales that were rated in a cell. Where an amendment changed a scale, its scores get a new column."""
+    rated, found = scores[scores.cell.notna()], {}
+    columns: dict[tuple[str, Subscale], str] = {}
+    values: dict[str, list[pd.Series]] = {}
+    for number, version in sorted({each.number: each for each in versions.values()}.items()):
+        forms, own = version.questionnaires.values(), rated[rated.protocol_version == number]
+        for form in (each for each in forms if each.name in set(own.questionnaire)):
+            for name, scale in subscales(form, forms, taken).items():
+                column = columns.setdefault((name, scale), f"{name}_v{number}" if name in found else name)
+                found[column] = scale
+                values.setdefault(column, []).append(own[name][own.questionnaire == form.name])
+    split = {column: pd.concat(parts) for column, parts in values.items()}
+    return scores.assign(**{column: each[~each.index.duplicated()] for column, each in split.items()}), found

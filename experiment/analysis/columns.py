@@ -23,30 +23,40 @@ def measure(unit: str, meaning: str) -> Column:
 
 SUBJECT = {"subject": count("The person's number")}
 ORIGIN = {
+    "protocol_version": count("People with the same number ran under the same settings; the report lists what differs"),
     "cohort": text("Kind of person, device and operator. Never pool different cohorts"),
     "simulated": flag("True where a virtual participant made the data"),
 }
-BLOCK = {
-    "block": count("The set of trials, in the order done; 0 is training"),
-    "condition": text("The block's condition"),
+GROUP = {"group": text("The between-subject group, if the protocol has groups")}
+DESIGN = GROUP | {
+    "phase": text("The part of the study, if the protocol has phases"),
+    "visit": count("The visit to the lab, from 1"),
+    "condition": text("The condition; the level of each factor follows it, if the protocol has factors"),
 }
+BLOCK = {"block": count("The set of trials, in the order done; 0 is training")} | DESIGN
+EXCLUDED = {"excluded": flag("True if `munin exclude` has left the person or the trial out of the analysis")}
 TRIAL = BLOCK | {
     "trial": count("Counts up within a block"),
     "path": count("The trial's variant, as the protocol numbers them; 1 if the task has none"),
 }
-FORM = BLOCK | {"questionnaire": text("The questionnaire's name")}
-SYNTHETIC = {"synthetic": flag("True where a program made up the answers")}
+FORM = BLOCK | {
+    "trial": count("The trial that the question followed; empty after a block"),
+    "questionnaire": text("The questionnaire's name"),
+}
+SYNTHETIC = {"synthetic": flag("True where a program made up the answers")} | EXCLUDED
 
 OWN_COLUMNS: dict[str, Columns] = {
     "participants": {
         "kind": text("participant, pilot or simulated"),
-        "status": text("in_progress, complete or withdrawn"),
+        "status": text("in_progress, complete, withdrawn, or damaged if the journal cannot be read"),
         "device": text("The device that the session ran on"),
         "operator": text("hand, mouse or virtual"),
-        "group": text("The between-subject group, if the protocol has groups"),
+        **GROUP,
         "order": text("The conditions in the order planned for this person"),
         "withdrawal_reason": text("Why the person withdrew"),
         "erased": flag("True if the person's data were erased"),
+        **EXCLUDED,
+        "exclusion_reason": text("Why the person was excluded"),
     },
     "attempts": {"attempt": count("Counts up within a subject")}
     | TRIAL
@@ -65,6 +75,7 @@ OWN_COLUMNS: dict[str, Columns] = {
         "longest_gap_s": measure("s", "The longest time between two of the trial's samples"),
         "has_gap": flag("True if that time is above the protocol's analysis.max_gap_s"),
         "reason": text("Why the trial was skipped"),
+        **EXCLUDED,
     },
     "answers": FORM
     | {

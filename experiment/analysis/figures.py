@@ -1,218 +1,257 @@
-"""Figures of the metrics and ratings."""
+"""Figures of the metrics and ratings. People of different groups are never pooled in one mean."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.comparisons import comparisons, residuals
+from experiment.analysis.drawing import (
+    BARS,
+    by_group,
+    draw_means,
+    draw_named,
+    half_interval,
+    measure_panels,
+    whole_numbers,
+)
+from experiment.analysis.factorial import crossing
 from experiment.analysis.inference import Result
 from experiment.analysis.statistics import order_groups
 from experiment.analysis.style import GREY, add_legend, looks, name_ticks, panels
-from experiment.analysis.wording import stars
+from experiment.analysis.wording import level, listed, stars
 from experiment.plugins.task_report import Plot
 from protocols.schedule import TRAINING
 
 MAX_BRACKETS = 10
-BARS = "Bars are 95% confidence intervals of the mean over people."
-
-Series = dict[str, pd.DataFrame]  # by name: a row for each person, a column for each place on the x axis
 
 
 def plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
     """One at a time, so that each can be saved and let go."""
-    if not cohort.measures_with_values:
-        return
-    yield _conditions(cohort, results)
-    if cohort.groups:
-        yield _groups(cohort)
+    if measures := [name for name in cohort.measures if cohort.means[name].notna().any(axis=None)]:
+        yield _groups(cohort, measures) if _groups_share_cells(cohort) else _conditions(cohort, measures, results)
+        yield from _interactions(cohort, measures)
     for report, own in cohort.tasks:
         yield from report.figures(own)
     if cohort.metrics and cohort.trials.path.nunique() > 1:
-        yield _paths(cohort)
+        yield _along(cohort, "paths", f"Each condition on each path. {BARS}", cohort.trials.path, "Path", bars=True)
     if cohort.metrics and cohort.all_trials.trial.max() > 1:
         yield _learning(cohort)
-    if len(cohort.people) > 1:
-        yield _subjects(cohort)
-        if orders := order_groups(cohort):
-            yield _order_of_pair(cohort, orders)
-        if cohort.metrics and cohort.trials.block.nunique() > 1:
-            yield _positions(cohort)
-    if {"usefulness", "satisfying"} <= set(cohort.measures_with_values):
+    if measures and len(cohort.people) > 1:
+        yield _subjects(cohort, measures)
+        yield from _order_of_pair(cohort, measures)
+        if cohort.metrics and cohort.positions.nunique().max() > 1:
+            caption = "Each condition by its place in the session. One line's points are means over different people."
+            yield _along(cohort, "order", caption, cohort.trials.block, "Block", bars=False)
+    if {"usefulness", "satisfying"} <= set(measures):
         yield _acceptance(cohort)
+    yield from _residuals(cohort, measures)
 
 
-def half_interval(values: pd.DataFrame) -> pd.Series:
-    return values.sem() * stats.t.ppf(0.975, values.count() - 1)
+def _groups_share_cells(cohort: Cohort) -> bool:
+    return bool(cohort.groups) and cohort.trials.groupby("cell").group.nunique().max() > 1
 
 
-def _measure_panels(
-    cohort: Cohort, measures: Sequence[str], draw: Callable[[Axes, str], None], **layout: Any
-) -> Figure:
-    figure, axes = panels(len(measures), **layout)
-    for panel, measure in zip(axes, measures, strict=True):
-        draw(panel, measure)
-        panel.set_ylabel(cohort.label(measure))
-        if (
-            cohort.means[measure].min(axis=None) >= 0 and measure not in cohort.subscales and panel.get_ylim()[0] < 0
-        ):  # only an interval reaches below zero
-            panel.set_ylim(bottom=-0.03 * panel.get_ylim()[1])
-    add_legend(figure)
-    return figure
-
-
-def _draw_means(panel: Axes, series: Series, look: dict, spread: float = 0.3, bars: bool = True) -> None:
-    for index, (name, values) in enumerate(series.items()):
-        if values.notna().any(axis=None):
-            x = values.columns.to_numpy(float) + spread * ((index + 0.5) / len(series) - 0.5)
-            panel.plot(x, values.mean(), label=name, **look[name])
-            if bars:
-                half = half_interval(values)
-                panel.vlines(x, values.mean() - half, values.mean() + half, look[name]["color"], lw=0.9)
-
-
-def _draw_named(panel: Axes, series: Series, names: Sequence[str]) -> None:
-    numbered = {key: values[list(names)].set_axis(range(len(names)), axis=1) for key, values in series.items()}
-    _draw_means(panel, numbered, looks(list(series)))
-    name_ticks(panel, names)
-
-
-def _whole_numbers(panel: Axes, name: str) -> None:
-    panel.set_xlabel(name)
-    panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-
-
-def _conditions(cohort: Cohort, results: list[Result]) -> Plot:
-    look = looks(cohort.conditions)
+def _conditions(cohort: Cohort, measures: list[str], results: list[Result]) -> Plot:
+    look = looks(list(cohort.cells.index))
+    adjusted = any(each.family == "adjusted" and each.tested for each in results)
 
     def draw(panel: Axes, measure: str) -> None:
-        names = cohort.conditions_with(measure)
+        names = cohort.cells_with(measure)
         values = cohort.means[measure][names]
         x = np.arange(len(names)) + np.linspace(-0.1, 0.1, len(values) + 2)[1:-1, None]
         panel.add_collection(LineCollection(list(np.dstack([x, values])), color=GREY, alpha=0.35, lw=0.6))
-        half = half_interval(values)
         for index, name in enumerate(names):
             panel.plot(x[:, index], values[name], linestyle="", markersize=3.5, alpha=0.75, **look[name])
-        panel.errorbar(np.arange(len(names)) + 0.24, values.mean(), half, fmt="k_", markersize=9, lw=1.2)
+        panel.errorbar(
+            np.arange(len(names)) + 0.24, values.mean(), half_interval(values), fmt="k_", markersize=9, lw=1.2
+        )
         name_ticks(panel, names)
-        pairs = [each for each in results if (each.metric, each.family, each.group) == (measure, "conditions", "")]
-        _draw_brackets(panel, names, [each for each in pairs if each.p < cohort.alpha])
+        _draw_brackets(panel, names, _significant_pairs(cohort, measure, results))
 
     caption = (
-        f"Each person's mean, joined across conditions. {BARS} Brackets mark up to {MAX_BRACKETS} differences that "
-        f"are significant after correction: * p < {cohort.alpha:g}, ** p < 0.01, *** p < 0.001."
+        f"Each person's mean, joined across conditions. {BARS} Brackets mark up to {MAX_BRACKETS} differences that are "
+        f"significant{', with block position in the model and' if adjusted else ''} after Bonferroni correction: "
+        f"* p < {cohort.alpha:g}, ** p < 0.01, *** p < 0.001."
     )
-    columns = int(np.clip(18 // len(cohort.conditions), 1, 4))
-    return Plot(
-        "conditions",
-        caption,
-        _measure_panels(cohort, cohort.measures_with_values, draw, columns=columns, height_in=3.4),
-    )
+    columns = int(np.clip(18 // len(cohort.cells), 1, 4))
+    return Plot("conditions", caption, measure_panels(cohort, measures, draw, columns=columns, height_in=3.4))
 
 
-def _draw_brackets(panel: Axes, names: list[str], significant: list[Result]) -> None:
-    spans = [(names.index(each.levels[0]), names.index(each.levels[1]), stars(each.p)) for each in significant]
+def _significant_pairs(cohort: Cohort, measure: str, results: list[Result]) -> dict[tuple[str, ...], float]:
+    """By pair of cells, the p of the last test of it: the adjusted one, where there is one."""
+    cells = {(each.phase, each.condition): each.cells for each in comparisons(cohort, measure)}
+    pairs = {
+        tuple(cells[each.phase, each.condition][name] for name in each.levels): each.p
+        for each in results
+        if each.metric == measure and each.family in ("conditions", "phases", "adjusted") and not each.group
+    }
+    return {pair: p for pair, p in pairs.items() if p < cohort.alpha}
+
+
+def _draw_brackets(panel: Axes, names: list[str], significant: dict[tuple[str, ...], float]) -> None:
+    spans = [(names.index(a), names.index(b), stars(p)) for (a, b), p in significant.items()]
     low, high = panel.get_ylim()
-    ticks, step = [tick for tick in panel.get_yticks() if low <= tick <= high], 0.075 * (high - low)
+    ticks, step = [tick for tick in panel.yaxis.get_majorticklocs() if low <= tick <= high], 0.075 * (high - low)
     rows: list[int] = []  # where the last bracket of each row ends
+    brackets = []
     for left, right, mark in sorted(spans, key=lambda span: (span[1] - span[0], span[0]))[:MAX_BRACKETS]:
         row = next((index for index, end in enumerate(rows) if end <= left), len(rows))
         rows[row : row + 1] = [right]
         y = high + step * (row + 0.3)
-        x = [left + 0.05, left + 0.05, right - 0.05, right - 0.05]
-        panel.plot(x, [y - step / 5, y, y, y - step / 5], color="k", lw=0.7)
+        brackets.append(
+            [(left + 0.05, y - step / 5), (left + 0.05, y), (right - 0.05, y), (right - 0.05, y - step / 5)]
+        )
         panel.text((left + right) / 2, y + step / 20, mark, ha="center", va="baseline")
+    panel.add_collection(LineCollection(brackets, color="k", lw=0.7), autolim=False)
     panel.set(yticks=ticks, ylim=(low, high + step * (len(rows) + 0.2)))
 
 
-def _groups(cohort: Cohort) -> Plot:
+def _groups(cohort: Cohort, measures: list[str]) -> Plot:
     def draw(panel: Axes, measure: str) -> None:
         series = {group: cohort.means[measure].loc[people] for group, people in cohort.groups.items()}
-        _draw_named(panel, series, cohort.conditions_with(measure))
+        draw_named(panel, series, cohort.cells_with(measure), people=True)
 
-    return Plot(
-        "groups", f"The groups in each condition. {BARS}", _measure_panels(cohort, cohort.measures_with_values, draw)
-    )
+    figure = measure_panels(cohort, measures, draw, columns=3, height_in=3.4)
+    return Plot("groups", f"The groups in each condition: each person, and the mean. {BARS}", figure)
 
 
-def _by_condition(trials: pd.DataFrame, metric: str, along: str, names: Sequence[str]) -> Series:
-    means = trials.groupby(["condition", "subject", along])[metric].mean().unstack()
+def _interactions(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
+    """For each phase in which factors cross: the first along the axis, and a line for each level of the others."""
+    crossings = {(c.phase, m): found for m in measures for c in comparisons(cohort, m) if (found := crossing(c))}
+    phases = list(dict.fromkeys(phase for (phase, _), found in crossings.items() if len(found.factors) > 1))
+    for number, phase in enumerate(phases, 1):
+        shown = {m: found for (own, m), found in crossings.items() if own == phase and len(found.factors) > 1}
+
+        def draw(panel: Axes, measure: str, shown: dict = shown) -> None:
+            rows, (first, *others) = shown[measure].rows, shown[measure].factors
+            series = {
+                ", ".join(f"{name} {level(value)}" for name, value in zip(others, values, strict=True)): own.pivot(
+                    index="subject", columns=first, values=measure
+                ).rename(columns=level)
+                for values, own in rows.groupby(others)
+            }
+            draw_named(panel, series, [level(each) for each in sorted(rows[first].unique())])
+            panel.set_xlabel(first)
+
+        factors = listed(next(iter(shown.values())).factors)
+        caption = f"The effects of {factors}{f' in {phase}' * bool(phase)}. Parallel lines mean no interaction. {BARS}"
+        name = "interactions" + f"_{number}" * (len(phases) > 1)
+        yield Plot(name, caption, measure_panels(cohort, list(shown), draw, columns=3))
+
+
+def _along(cohort: Cohort, name: str, caption: str, x: pd.Series, axis: str, bars: bool) -> Plot:
+    look, trials = looks(list(cohort.cells.index)), cohort.trials.assign(_x=x)
+
+    def draw(panel: Axes, metric: str, people: pd.Index) -> None:
+        draw_means(panel, _series(trials[trials.subject.isin(people)], metric, "cell", look), look, 0.3 * bars, bars)
+        whole_numbers(panel, axis)
+
+    return Plot(name, caption, by_group(cohort, cohort.metrics, draw))
+
+
+def _series(trials: pd.DataFrame, metric: str, by: str, names: Iterable[str]) -> dict[str, pd.DataFrame]:
+    means = trials.groupby([by, "subject", "_x"])[metric].mean().unstack()
     return {name: means.loc[name].dropna(axis=1, how="all") for name in names if name in means.index}
 
 
-def _along(cohort: Cohort, column: str, name: str, bars: bool) -> Figure:
-    def draw(panel: Axes, metric: str) -> None:
-        series = _by_condition(cohort.trials, metric, column, cohort.conditions)
-        _draw_means(panel, series, looks(cohort.conditions), 0.3 * bars, bars)
-        _whole_numbers(panel, name)
-
-    return _measure_panels(cohort, cohort.metrics, draw)
-
-
-def _paths(cohort: Cohort) -> Plot:
-    return Plot("paths", f"Each condition on each path. {BARS}", _along(cohort, "path", "Path", bars=True))
-
-
-def _positions(cohort: Cohort) -> Plot:
-    caption = "Each condition by its place in the session. The points of one line are means over different people."
-    return Plot("order", caption, _along(cohort, "block", "Place in the order", bars=False))
-
-
-def _subjects(cohort: Cohort) -> Plot:
-    look = looks(cohort.conditions)
-
-    def draw(panel: Axes, metric: str) -> None:
-        for name in cohort.conditions_with(metric):
-            panel.plot(cohort.means[metric][name], linestyle="", label=name, **look[name])
-        _whole_numbers(panel, "Subject")
-
-    return Plot(
-        "subjects",
-        "Each person's means.",
-        _measure_panels(cohort, cohort.measures_with_values, draw, columns=2, height_in=2.2),
-    )
-
-
 def _learning(cohort: Cohort) -> Plot:
+    """Without phases, the blocks lie over each other. With them, they follow each other, as they were done."""
     look = looks(cohort.conditions) | {TRAINING: {"color": GREY, "linestyle": "--", "marker": "."}}
+    trials, phased = cohort.all_trials, cohort.cells.phase.nunique() > 1
+    rated = cohort.scores.dropna(subset="trial")
+    ratings = [name for name in cohort.subscales if rated[name].notna().any()]
+    place = ["subject", "block", "trial"]
+    trials = trials.join(rated.astype({"trial": int, "block": int}).groupby(place)[ratings].mean(), on=place)
+    parts = trials.phase.where(trials.condition != TRAINING, TRAINING)
+    lengths = trials.trial.groupby(parts).max()[list(trials.block.groupby(parts).min().sort_values().index)]
+    starts = (lengths.cumsum() - lengths) * phased
+    trials = trials.assign(_x=trials.trial + parts.map(starts))
 
-    def draw(panel: Axes, metric: str) -> None:
-        _draw_means(panel, _by_condition(cohort.all_trials, metric, "trial", list(look)), look, 0, bars=False)
-        _whole_numbers(panel, "Trial in the block")
+    def draw(panel: Axes, metric: str, people: pd.Index) -> None:
+        own = trials[trials.subject.isin(people)]
+        for _, part in own.groupby(parts):
+            draw_means(panel, _series(part, metric, "condition", look), look, 0, bars=False)
+        for start in starts[starts > 0]:
+            panel.axvline(start + 0.5, color=GREY, lw=0.6, linestyle=":")
+        whole_numbers(panel, "Trial" if phased else "Trial in the block")
 
-    figure = _measure_panels(cohort, cohort.metrics, draw, columns=2, height_in=2.2)
-    return Plot("learning", "Learning curves: the mean over people of each trial in a block.", figure)
+    caption = "Learning curves: the mean over people of each trial in a block."
+    caption += f" Dotted lines part {listed(starts.index)}." * phased
+    return Plot("learning", caption, by_group(cohort, [*cohort.metrics, *ratings], draw, columns=2, height_in=2.2))
 
 
-def _order_of_pair(cohort: Cohort, orders: dict[str, pd.Index]) -> Plot:
+def _subjects(cohort: Cohort, measures: list[str]) -> Plot:
+    look = looks(list(cohort.cells.index))
+
     def draw(panel: Axes, measure: str) -> None:
-        means = cohort.means[measure]
-        series = {f"{first} first (n = {len(people)})": means.loc[people] for first, people in orders.items()}
-        _draw_named(panel, series, list(orders))
+        for name in cohort.cells_with(measure):
+            panel.plot(cohort.means[measure][name], linestyle="", label=name, **look[name])
+        whole_numbers(panel, "Subject")
 
-    caption = f"{' and '.join(orders)}, by which of them came first. {BARS}"
-    return Plot("order_pair", caption, _measure_panels(cohort, cohort.measures_with_values, draw, height_in=2.4))
+    shown = [name for name in measures if name not in cohort.subscales] or measures
+    return Plot("subjects", "Each person's means.", measure_panels(cohort, shown, draw, columns=2, height_in=2.2))
+
+
+def _order_of_pair(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
+    found = {m: each for m in measures for each in comparisons(cohort, m) if order_groups(each)}
+
+    def draw(panel: Axes, measure: str) -> None:
+        orders, values = order_groups(found[measure]), found[measure].values
+        draw_named(
+            panel, {f"{first} first (n = {len(own)})": values.loc[own] for first, own in orders.items()}, list(orders)
+        )
+
+    if found and not _groups_share_cells(cohort):
+        caption = f"{listed(cohort.analysis.order_pair or ())}, by which of them came first. {BARS}"
+        yield Plot("order_pair", caption, measure_panels(cohort, list(found), draw, height_in=2.4))
 
 
 def _acceptance(cohort: Cohort) -> Plot:
-    figure, (panel,) = panels(1, height_in=5)
-    look, axes = looks(cohort.conditions), ("satisfying", "usefulness")
-    for name in cohort.conditions_with("usefulness"):
-        own = pd.DataFrame({axis: cohort.means[axis][name] for axis in axes})
-        (x, y), (x_half, y_half) = own.mean(), half_interval(own).fillna(0)
-        panel.plot(own.satisfying, own.usefulness, linestyle="", alpha=0.3, **look[name])
-        panel.errorbar(x, y, y_half, x_half, color=look[name]["color"], lw=1.2)
-        panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", label=name, **look[name])
-    x_scale, y_scale = (cohort.subscales[axis] for axis in axes)
-    panel.axvline((x_scale.lowest + x_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
-    panel.axhline((y_scale.lowest + y_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
-    panel.set(xlim=(x_scale.lowest - 0.1, x_scale.highest + 0.1), ylim=(y_scale.lowest - 0.1, y_scale.highest + 0.1))
-    panel.set(xlabel="Satisfying", ylabel="Usefulness", box_aspect=1)
+    groups = cohort.groups or {"": cohort.people.index}
+    figure, axes = panels(len(groups), columns=2, height_in=5)
+    look, scales = looks(list(cohort.cells.index)), ("satisfying", "usefulness")
+    x_scale, y_scale = (cohort.subscales[name] for name in scales)
+    for panel, (group, people) in zip(axes, groups.items(), strict=True):
+        for name in cohort.cells_with("usefulness"):
+            own = pd.DataFrame({scale: cohort.means[scale][name][people] for scale in scales})
+            (x, y), (x_half, y_half) = own.mean(), half_interval(own).fillna(0)
+            panel.plot(own.satisfying, own.usefulness, linestyle="", alpha=0.3, **look[name])
+            panel.plot(
+                [x - x_half, x + x_half, np.nan, x, x], [y, y, np.nan, y - y_half, y + y_half], look[name]["color"]
+            )
+            panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", label=name, **look[name])
+        panel.axvline((x_scale.lowest + x_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
+        panel.axhline((y_scale.lowest + y_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
+        panel.set(
+            xlim=(x_scale.lowest - 0.1, x_scale.highest + 0.1), ylim=(y_scale.lowest - 0.1, y_scale.highest + 0.1)
+        )
+        panel.set(xlabel="Satisfying", ylabel="Usefulness", title=group, box_aspect=1)
     add_legend(figure)
     return Plot("acceptance", f"Usefulness against satisfying: each person, and the mean. {BARS}", figure)
+
+
+def _residuals(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
+    look = looks(list(cohort.cells.index))
+    found = {name: own for name in measures if not cohort.by_rank(name) and len(own := residuals(cohort, name)) > 2}
+
+    def draw(panel: Axes, measure: str) -> None:
+        own = found[measure].sort_values()
+        (expected, _), (slope, intercept, _) = stats.probplot(own)
+        panel.plot(expected[[0, -1]], intercept + slope * expected[[0, -1]], color=GREY, lw=0.8)
+        for name in cohort.cells_with(measure):
+            panel.plot(
+                expected[own.index == name], own[own.index == name], lw=0, markersize=3, label=name, **look[name]
+            )
+        panel.set_xlabel("Normal quantile")
+
+    caption = (
+        "Residuals: what is left of each person's means after the model. Points near the line are about normal. "
+        "A condition that fills both ends varies more than the others: then trust the paired tests above the model."
+    )
+    if found:
+        yield Plot("residuals", caption, measure_panels(cohort, list(found), draw, height_in=2.6, from_zero=False))

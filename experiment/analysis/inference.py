@@ -4,15 +4,17 @@ A "wide" table has a row for each person and a column for each level of the with
 All tests are two-sided.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import nan, sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pingouin as pg
-from scipy import stats
+from scipy import special, stats
 
 from experiment.analysis import intervals
 from experiment.analysis.intervals import Interval
@@ -37,10 +39,16 @@ class Result:
     effect_size: float = nan
     effect_size_name: str = ""
     interval: Callable[[], Interval] = lambda: (nan, nan)  # worked out on demand: it costs more than the test
-    difference: float = nan  # of the means: the first level minus the second
+    mean_a: float = nan  # of the first level
+    mean_b: float = nan
+    difference: float = nan  # the first level minus the second
+    difference_low: float = nan  # its 95% interval
+    difference_high: float = nan
     note: str = ""
     metric: str = ""
-    group: str = ""
+    group: str = ""  # where the test was made, if not everywhere
+    phase: str = ""
+    condition: str = ""
     family: str = ""  # the part of the analysis that it belongs to
     levels: tuple[str, ...] = ()  # of a comparison
 
@@ -67,19 +75,13 @@ def _constant(values: np.ndarray) -> bool:
     return not np.ptp(values).round(DECIMALS)
 
 
-def _within_obstacle(wide: pd.DataFrame) -> str:
+def within_obstacle(wide: pd.DataFrame) -> str:
     if reason := obstacle(wide):
         return reason
     return "" if np.ptp(wide.to_numpy(), axis=1).round(DECIMALS).any() else "Nobody's values differ."
 
 
-def _long(wide: pd.DataFrame) -> pd.DataFrame:
-    people, levels = np.indices(wide.shape).reshape(2, -1)
-    factors = {name: pd.factorize(wide.columns.get_level_values(name))[0][levels] for name in wide.columns.names}
-    return pd.DataFrame({"subject": people, "value": wide.to_numpy().ravel(), **factors})
-
-
-def _f_test(blank: Result, f: float, df1: float, df2: float, epsilon: float = nan) -> Result:
+def f_result(blank: Result, f: float, df1: float, df2: float, epsilon: float = nan) -> Result:
     if not 0 <= round(f, DECIMALS) < 1e12:
         return replace(blank, note=NO_ERROR)
     f = max(f, 0.0)
@@ -90,46 +92,14 @@ def _f_test(blank: Result, f: float, df1: float, df2: float, epsilon: float = na
         statistic=f,
         df1=df1,
         df2=df2,
-        p_uncorrected=stats.f.sf(f, df1, df2),
-        p=stats.f.sf(f, df1 * shrink, df2 * shrink),
+        p_uncorrected=special.fdtrc(df1, df2, f),
+        p=special.fdtrc(df1 * shrink, df2 * shrink, f),
         correction="greenhouse_geisser" if epsilon > 0 and df1 > 1 else "",
         epsilon=epsilon,
         effect_size=eta_squared,
         effect_size_name="partial_eta_squared",
         interval=_later(intervals.of_partial_eta_squared, eta_squared, df1 * shrink, df2 * shrink),
     )
-
-
-def _f_tests(blanks: list[Result], table: pd.DataFrame, wide: pd.DataFrame) -> list[Result]:
-    table = table.rename(columns={"DF1": "ddof1", "DF2": "ddof2"})
-    if "SS" in table:  # an error term of rounding noise would give any F at all
-        error = table.SS / table.F * table.ddof2 / table.ddof1
-        table["F"] = table.F.mask(error.abs() < 1e-11 * wide.size * wide.to_numpy().var())
-    rows = table.reindex(columns=["F", "ddof1", "ddof2", "eps"]).to_numpy(float)
-    return [_f_test(blank, *row) for blank, row in zip(blanks, rows, strict=True)]
-
-
-def rm_anova(wide: pd.DataFrame) -> list[Result]:
-    """Over the one or two factors that name the columns' levels, always with Greenhouse and Geisser's ε."""
-    factors = list(wide.columns.names)
-    effects = [*factors, ":".join(factors)] if len(factors) > 1 else factors
-    blanks = [Result("rm_anova", effect, len(wide), note=_within_obstacle(wide)) for effect in effects]
-    if blanks[0].note:
-        return blanks
-    with np.errstate(all="ignore"):
-        return _f_tests(blanks, pg.rm_anova(_long(wide), "value", factors, "subject", correction=False), wide)
-
-
-def mixed_anova(wide: pd.DataFrame, groups: pd.Series) -> list[Result]:
-    """Group x condition."""
-    labels = groups[wide.index].to_numpy()
-    reason = obstacle(*(wide[labels == group] for group in groups.unique()))
-    blanks = [Result("mixed_anova", each, len(wide), note=reason) for each in ("group", "condition", "group:condition")]
-    if reason:
-        return blanks
-    long = _long(wide).assign(group=np.repeat(labels, wide.shape[1]))
-    with np.errstate(all="ignore"):
-        return _f_tests(blanks, pg.mixed_anova(long, "value", "condition", "subject", "group", correction=False), wide)
 
 
 def _stacked(samples: list[np.ndarray]) -> pd.DataFrame:
@@ -143,7 +113,7 @@ def welch_anova(samples: list[np.ndarray]) -> Result:
         return replace(blank, note=blank.note or "In one group everybody has the same value.")
     row = pg.welch_anova(_stacked(samples), "value", "group").iloc[0]
     interval = _later(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
-    return replace(_f_test(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
+    return replace(f_result(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
 
 
 def _rank_test(blank: Result, outcome: Sequence[float], effect: Callable, *samples: np.ndarray) -> Result:
@@ -180,11 +150,11 @@ def _rank_biserial(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def friedman(wide: pd.DataFrame) -> Result:
-    blank = Result("friedman", "condition", len(wide), note=_within_obstacle(wide))
+    blank = Result("friedman", "condition", len(wide), note=within_obstacle(wide))
     if blank.note:
         return blank
     wide = wide.round(DECIMALS)
-    row = pg.friedman(_long(wide), "value", "condition", "subject").iloc[0]
+    row = pg.friedman(pd.DataFrame(wide.to_numpy())).iloc[0]
     return _rank_test(replace(blank, df1=row.ddof1), (row.Q, row.p_unc), _kendalls_w, stats.rankdata(wide, axis=1))
 
 
@@ -196,19 +166,13 @@ def kruskal(samples: list[np.ndarray]) -> Result:
     return _rank_test(replace(blank, df1=len(samples) - 1), stats.kruskal(*samples), _epsilon_squared, *samples)
 
 
-def _t_test(blank: Result, t: float, df: float, scale: float, name: str) -> Result:
-    p = 2 * stats.t.sf(abs(t), df)
+def _t_test(blank: Result, test: Any, scale: float, name: str) -> Result:
+    """`test` is SciPy's result, and the effect size is its t times `scale`."""
+    t, df, p = float(test.statistic), float(test.df), float(test.pvalue)
+    low, high = test.confidence_interval()
+    blank = replace(blank, statistic=t, df1=df, p_uncorrected=p, p=p, difference_low=low, difference_high=high)
     interval = _later(intervals.of_standardised_mean, t, df, scale)
-    return replace(
-        blank,
-        statistic=t,
-        df1=df,
-        p_uncorrected=p,
-        p=p,
-        effect_size=t * scale,
-        effect_size_name=name,
-        interval=interval,
-    )
+    return replace(blank, effect_size=t * scale, effect_size_name=name, interval=interval)
 
 
 def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
@@ -217,14 +181,13 @@ def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
     if blank.note:
         return blank
     differences = a - b
-    blank = replace(blank, difference=differences.mean())
+    blank = replace(blank, mean_a=a.mean(), mean_b=b.mean(), difference=differences.mean())
     if _constant(differences) and not (by_rank and differences[0].round(DECIMALS)):
         return replace(blank, note=f"Everybody's difference is {blank.difference:.4g}.")
     if by_rank:
         differences = differences.round(DECIMALS)
         return _rank_test(blank, stats.wilcoxon(differences), _paired_rank_biserial, differences)
-    scale = 1 / sqrt(len(a))
-    return _t_test(blank, blank.difference / differences.std(ddof=1) / scale, len(a) - 1, scale, "cohens_dz")
+    return _t_test(blank, stats.ttest_rel(a, b), 1 / sqrt(len(a)), "cohens_dz")
 
 
 def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
@@ -232,26 +195,32 @@ def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Res
     blank = Result("mann_whitney" if by_rank else "welch_t", effect, len(a) + len(b), note=obstacle(a, b))
     if blank.note:
         return blank
-    blank = replace(blank, difference=a.mean() - b.mean())
+    blank = replace(blank, mean_a=a.mean(), mean_b=b.mean(), difference=a.mean() - b.mean())
     if by_rank:
         a, b = a.round(DECIMALS), b.round(DECIMALS)
         return _rank_test(blank, stats.mannwhitneyu(a, b), _rank_biserial, a, b)
     if _constant(a) and _constant(b):
         return replace(blank, note=NO_ERROR)
     variances, sizes = np.array([a.var(ddof=1), b.var(ddof=1)]), np.array([len(a), len(b)])
-    parts = variances / sizes
-    error, df = sqrt(parts.sum()), parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
-    return _t_test(blank, blank.difference / error, df, error / sqrt(variances.mean()), "cohens_d")
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of one sample that does not vary
+        test = stats.ttest_ind(a, b, equal_var=False)
+    return _t_test(blank, test, sqrt((variances / sizes).sum() / variances.mean()), "cohens_d")
 
 
 def bonferroni(family: list[Result]) -> list[Result]:
-    """Over all the planned comparisons, whether or not each could be made."""
-    return [
-        replace(each, p=min(1.0, each.p_uncorrected * len(family)), correction="bonferroni")
-        if each.tested and len(family) > 1
-        else each
-        for each in family
-    ]
+    return _corrected(family, "bonferroni")
+
+
+def holm(family: list[Result]) -> list[Result]:
+    return _corrected(family, "holm")
+
+
+def _corrected(family: list[Result], method: str) -> list[Result]:
+    """Over all the comparisons of the family, whether or not each could be made."""
+    if len(family) < 2:
+        return [replace(each, p=each.p_uncorrected, correction="") for each in family]
+    corrected = pg.multicomp([each.p_uncorrected if each.tested else 1 for each in family], method=method)[1]
+    return [replace(r, p=p, correction=method) if r.tested else r for r, p in zip(family, corrected, strict=True)]
 
 
 def cronbach(items: pd.DataFrame, effect: str) -> Result:

@@ -1,5 +1,6 @@
 """95% confidence intervals of effect sizes."""
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -36,10 +37,16 @@ def of_standardised_mean(t: float, df: float, scale: float) -> Interval:
 
 def by_bootstrap(effect: Callable[..., np.ndarray], *samples: np.ndarray) -> Interval:
     """Percentiles over people resampled within each sample. `effect` gets them along a new first axis."""
-    random = np.random.default_rng(0)
-    resamples = [each[random.integers(len(each), size=(RESAMPLES, len(each)))] for each in samples]
-    with np.errstate(invalid="ignore", divide="ignore"):  # a resample in which all values tie has no effect
-        high, low = np.quantile(np.nan_to_num(effect(*resamples)), TAILS)
+
+    def of_people(*people: np.ndarray, axis: int) -> np.ndarray:
+        return np.nan_to_num(effect(*(each[drawn] for each, drawn in zip(samples, people, strict=True))))
+
+    everyone = [np.arange(len(each)) for each in samples]
+    with warnings.catch_warnings(action="ignore"):  # a resample in which all values tie has no effect
+        result = stats.bootstrap(
+            everyone, of_people, n_resamples=RESAMPLES, vectorized=True, method="percentile", rng=0
+        )
+    low, high = result.confidence_interval
     return (low, high) if low < high else (np.nan, np.nan)  # people who all agree give resamples that all agree
 
 

@@ -1,29 +1,69 @@
-"""The report's methods paragraphs, from what was recorded."""
+"""The report's methods, from what was recorded. Each statement says of whom it is true."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
+import pandas as pd
+
+from experiment.analysis.attribution import of_conditions, of_people, whom
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.inference import Result
-from experiment.analysis.wording import counted
+from experiment.analysis.findings import Findings
+from experiment.analysis.forms import subscales
+from experiment.analysis.hypotheses import POST_HOC
+from experiment.analysis.outliers import rule
+from experiment.analysis.versions import Version
+from experiment.analysis.wording import counted, level, listed, subjects
+from protocols.condition import Condition
 from protocols.schedule import TRAINING
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
 TEST_METHODS = {
-    "rm_anova": "repeated-measures ANOVA with the Greenhouse-Geisser correction",
-    "mixed_anova": "group × condition mixed ANOVA with the Greenhouse-Geisser correction",
+    "rm_anova": "repeated-measures analysis of variance (ANOVA) with the Greenhouse-Geisser correction",
+    "mixed_anova": "mixed ANOVA with Type III sums of squares and the Greenhouse-Geisser correction",
+    "anova": "ANOVA between people with Type III sums of squares",
     "welch_anova": "Welch's ANOVA between groups",
-    "friedman": "Friedman's test",
-    "kruskal": "the Kruskal-Wallis test between groups",
     "paired_t": "paired t-tests",
     "welch_t": "Welch's t-tests between different people",
+    "friedman": "Friedman's test",
+    "kruskal": "the Kruskal-Wallis test",
     "wilcoxon": "Wilcoxon signed-rank tests",
-    "mann_whitney": "Mann-Whitney tests between different people",
+    "mann_whitney": "Mann-Whitney tests",
 }
 
 
-def methods(cohort: Cohort, results: list[Result]) -> list[str]:
-    people = f"{_people(cohort)} {_design(cohort)}"
-    return [people, _conditions(cohort), _timing(cohort), _processing(cohort), _tests(cohort, results)]
+def methods(findings: Findings) -> dict[str, list[str]]:
+    """Paragraphs by heading."""
+    cohort = findings.cohort
+    parts = {
+        "Participants and design": [f"{_people(cohort)} {_design(cohort)}", *_phases(cohort)],
+        "Task": [text for report, own in cohort.tasks for text in _described(own, report.describe)],
+        "Conditions": [*_conditions(cohort), _skips(cohort)],
+        "Questionnaires": _paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
+        "Apparatus": [_timing(cohort)],
+        "Measures": [_processing(cohort), *(text for r, own in cohort.tasks for text in r.methods(own).splitlines())],
+        "Statistics": [_tests(findings), _hypotheses(findings), _screening(findings)],
+    }
+    return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
+
+
+def _paragraphs(statements: dict[str, str]) -> list[str]:
+    """One for each set of people and conditions, beginning with what holds for all."""
+    together: dict[str, list[str]] = {"": []}
+    for statement, where in statements.items():
+        together.setdefault(where, []).append(statement)
+    return [(f"{where[0].upper()}{where[1:]}: " if where else "") + " ".join(own) for where, own in together.items()]
+
+
+def _described(cohort: Cohort, describe: Callable[[Condition], str]) -> list[str]:
+    return _paragraphs(of_conditions(cohort, lambda _, condition: filter(None, describe(condition).splitlines())))
+
+
+def _conditions(cohort: Cohort) -> list[str]:
+    said = of_conditions(cohort, lambda name, condition: [(name, condition.in_words())])
+    sentences = []
+    for (name, words), where in said.items():
+        who = where.removeprefix(f"in {name}").removeprefix(", ")
+        sentences += [f"{name}{f', {who},' if who else ''} had {words}."] if words else []
+    return [" ".join(sentences)]
 
 
 def _either(values: Iterable[float]) -> str:
@@ -42,59 +82,104 @@ def _people(cohort: Cohort) -> str:
             facts.append(f"{key}: " + ", ".join(f"{count} {answer}" for answer, count in counts.items()))
     described = f" ({'; '.join(facts)})" if facts and not cohort.simulated else ""
     return (
-        f"{counted(len(people), PEOPLE[first.kind])}{described} completed the study "
+        f"The analysis is of {counted(len(people), PEOPLE[first.kind])}{described} who completed the study "
         f"(device: {first.device}; operator: {first.operator})."
     )
 
 
 def _design(cohort: Cohort) -> str:
-    per_block = cohort.trials.groupby(["subject", "block"]).size()
-    groups = ", ".join(f"{name} (n = {len(people)})" for name, people in cohort.groups.items())
-    orders = cohort.people.order.value_counts()
+    groups = [f"{name} (n = {len(people)})" for name, people in cohort.groups.items()]
+    levels = {name: cohort.trials[name].dropna().drop_duplicates().sort_values() for name in cohort.factors}
+    factors = [f"{name} ({', '.join(map(level, own))})" for name, own in levels.items() if len(own)]
+    training = cohort.recorded_trials[cohort.recorded_trials.condition == TRAINING].groupby("subject").size()
+    who = "" if len(training) == len(cohort.people) else f" for {subjects(training.index)}"
     sentences = [
-        f"The groups were {groups}." if groups else "",
-        f"The conditions were {', '.join(cohort.conditions)}, with {_either(per_block)} trials in a block.",
-        "A training block came first, and is left out of all tests."
-        if TRAINING in set(cohort.all_trials.condition)
-        else "",
-        f"Orders followed a Williams square: {counted(len(orders), 'order')}, with n = {_either(orders)} each."
-        if cohort.trials.block.nunique() > 1
+        f"The groups were {listed(groups)}." if groups else "",
+        f"The factors were {listed(factors)}." if factors else "",
+        f"A training block of {_either(training)} trials came first{who}, and is left out of all tests."
+        if len(training)
         else "",
     ]
     return " ".join(filter(None, sentences))
 
 
-def _conditions(cohort: Cohort) -> str:
-    sentences = [
-        f"{name}{f' in group {group}' if group else ''} had {condition.in_words()}."
-        for (group, name), condition in cohort.protocol.resolved.items()
-        if name in cohort.conditions
-    ]
-    described = (
-        report.describe(condition)
-        for report, own in cohort.tasks
-        for (_, name), condition in cohort.protocol.resolved.items()
-        if name in own.conditions
+def _phases(cohort: Cohort) -> list[str]:
+    """What each person did in each phase, as it was recorded."""
+    trials, paragraphs = cohort.recorded_trials[cohort.recorded_trials.condition != TRAINING], []
+    for phase, cells in cohort.cells.groupby("phase", sort=False):
+        own = trials[trials.phase == phase]
+        counts = own.groupby(["subject", "condition"]).size().unstack().reindex(columns=cells.condition)
+        plans: dict[str, set[int]] = {}
+        for subject, row in counts.iterrows():
+            done = row.dropna().astype(int)
+            same = len(done) > 1 and done.nunique() == 1
+            each = [f"{counted(count, 'trial')} of {name}" for name, count in done.items()]
+            plan = f"{counted(done.iloc[0], 'trial')} of each of {listed(done.index)}" if same else listed(each)
+            plans.setdefault(plan, set()).add(subject)
+        did = [
+            f"{whom(cohort, people).removeprefix('for ') or 'everyone'} did {plan}" for plan, people in plans.items()
+        ]
+        visit = f" (visit {_either(own.visit)})" if trials.visit.max() > 1 else ""
+        text = f"in the phase {phase}{visit}, " * bool(phase) + "; ".join(did)
+        paragraphs.append(f"{text[0].upper()}{text[1:]}. {_orders(own)}".strip())
+    return paragraphs
+
+
+def _orders(trials: pd.DataFrame) -> str:
+    blocks = trials[["subject", "block", "condition"]].drop_duplicates()
+    if blocks.duplicated(["subject", "block"]).any():
+        return "The conditions were mixed trial by trial."
+    if not blocks.duplicated("subject").any():
+        return ""
+    orders = blocks.groupby("subject").condition.agg(tuple).value_counts()
+    if len({frozenset(order) for order in orders.index}) == len(orders):
+        return "Each condition was a block, in one order, so their differences include practice and fatigue."
+    return (
+        "Each condition was a block. The orders were rows of a Williams square: "
+        f"{counted(len(orders), 'order')}, with n = {_either(orders)} each."
     )
-    sentences = [*filter(None, dict.fromkeys(described)), *sentences]
-    if skips := cohort.trials[cohort.trials.status == "skipped"].condition.value_counts().to_dict():
-        listed = ", ".join(f"{count} in {name}" for name, count in skips.items())
-        sentences.append(
-            f"Trials were skipped ({listed}): these count only towards metrics that need no completed attempt."
-        )
-    return " ".join(sentences)
+
+
+def _skips(cohort: Cohort) -> str:
+    skips = cohort.trials[cohort.trials.status == "skipped"].cell.value_counts()
+    counts = ", ".join(f"{count} in {name}" for name, count in skips.items())
+    return (
+        counts and f"Trials were skipped ({counts}). These count only towards metrics that need no completed attempt."
+    )
+
+
+def _questionnaires(cohort: Cohort, version: Version) -> Iterator[str]:
+    answers = cohort.answers[cohort.answers.protocol_version == version.number]
+    for form in version.questionnaires.values():
+        if len(own := answers[answers.questionnaire == form.name]):
+            cells = [cell for cell in cohort.cells.index if cell in set(own.cell)]
+            when = "each trial of " if own.trial.notna().any() else ""
+            when = f"after {when}{listed(cells)}" if cells else "once"
+            scales = [
+                f"{name} ({'mean of items' if len(scale.items) > 1 else 'item'} {', '.join(map(str, scale.items))}; "
+                f"{scale.lowest:g} to {scale.highest:g})".replace("; -", "; −")
+                for name, scale in subscales(form, version.questionnaires.values(), cohort.records).items()
+            ]
+            about = "; ".join(filter(None, [form.name, counted(len(form.items), "item"), form.source]))
+            yield f"“{form.title}” ({about}) was asked {when}" + (
+                f", and scored as {listed(scales)}." if scales else "."
+            )
 
 
 def _timing(cohort: Cohort) -> str:
-    quality, rate = cohort.quality, _either(cohort.settings.rate_hz)
+    quality = cohort.quality
+    setup = of_people(cohort, lambda version, _: [version.protocol.setup.rate_hz])
+    rate = listed([f"{rate_hz} Hz {who}".strip() for rate_hz, who in setup.items()])
+    limits = of_people(cohort, lambda version, _: [version.protocol.safety.max_force_n])
+    limit = listed([f"{force_n:g} N {who}".strip() for force_n, who in limits.items()])
     ticks, missed = int(quality.ticks.sum()), int(quality.missed_ticks.sum())
+    sentences = [f"The controller ran at {rate}. The protocol limited its force to {limit}."]
     if cohort.people.kind.iloc[0] == "simulated" and not quality.max_late_s.any():
-        return f"The controller ran {ticks:,} ticks at {rate} Hz on a simulated clock, so no timing was measured."
-    sentences = [
-        f"The controller ran at {rate} Hz and missed {missed:,} of {ticks + missed:,} ticks "
-        f"({100 * missed / max(ticks + missed, 1):.3f}%); "
+        return f"{sentences[0]} Its {ticks:,} ticks ran on a simulated clock, so no timing was measured."
+    sentences.append(
+        f"It missed {missed:,} of {ticks + missed:,} ticks ({100 * missed / max(ticks + missed, 1):.3f}%); "
         f"the longest gap was {1000 * quality.longest_gap_s.fillna(0).max():g} ms."
-    ]
+    )
     for column, what in (("round_trip_s", "round trip to the device"), ("frame_age_s", "age of the camera picture")):
         if (median_s := quality[column].dropna().median()) > 0:
             sentences.append(f"The median {what} was {1000 * median_s:.2f} ms.")
@@ -102,21 +187,63 @@ def _timing(cohort: Cohort) -> str:
 
 
 def _processing(cohort: Cohort) -> str:
-    settings = cohort.settings
     return (
-        f"Positions and forces were resampled on a uniform grid of device time and filtered forwards and backwards "
-        f"(Butterworth, order {_either(settings.filter_order)}, {_either(settings.filter_hz)} Hz), "
-        "over each trial alone. "
-    ) + " ".join(report.methods(own) for report, own in cohort.tasks)
+        "Everyone's samples were put on a uniform grid of device time. Where a metric is of a filtered signal, that "
+        f"passed a low-pass Butterworth filter (order {cohort.analysis.filter_order}, "
+        f"{cohort.analysis.filter_hz:g} Hz) forwards and backwards, over each trial alone."
+    ) + "".join(
+        f" {record.label}: {record.meaning[0].lower()}{record.meaning[1:].rstrip('.')}."
+        for report, own in cohort.tasks
+        if not report.methods(own)
+        for record in (own.records[name] for name in own.measures if name in own.records)
+        if record.meaning
+    )
 
 
-def _tests(cohort: Cohort, results: list[Result]) -> str:
-    used = [words for test, words in TEST_METHODS.items() if any(each.test == test and each.tested for each in results)]
-    if not used:
+def _tests(findings: Findings) -> str:
+    cohort, made = findings.cohort, {each.test for each in findings.results if each.tested}
+    if not (used := [words for test, words in TEST_METHODS.items() if test in made]):
         return "No statistical test could be made."
+    ranked = [cohort.records[name].label.lower() for name in cohort.measures if cohort.by_rank(name)]
+    sentences = [
+        "Trials were averaged by person, condition and path, and then over the paths.",
+        f"The tests, all two-sided at α = {cohort.alpha:g}, were: {'; '.join(used)}.",
+        f"The rank tests are of {listed(ranked)}." if ranked else "",
+        "To take out practice and fatigue, each person's block means were also fitted by least squares with subject, "
+        "condition and block position as categorical factors. Carry-over was tested by adding the previous condition."
+        if "period_adjusted" in made
+        else "",
+        "For the rank tests, that model was fitted to each person's ranks." if "period_adjusted_ranks" in made else "",
+        "Pairwise p values are Bonferroni-corrected within each measure. A person with a missing value is left out of "
+        "the tests that need it. No 95% interval is corrected. Those of effect sizes come from the noncentral t and F "
+        "distributions, and for rank tests from a percentile bootstrap.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _hypotheses(findings: Findings) -> str:
+    tests = {each.result.test for judged in findings.verdicts for each in judged.evidence if each.result.tested}
+    adjusted = {test.startswith("period_adjusted") for test in tests}
+    how = "with block position in the model" if True in adjusted else "by a pairwise test"
+    later = [each.hypothesis.name for each in findings.verdicts if each.status == POST_HOC]
+    sentences = [
+        f"Each hypothesis was judged {how}{' where the orders allowed that' * (len(adjusted) > 1)}. Their p values are "
+        "corrected by Holm's method over the planned contrasts, and over no others."
+        if tests
+        else "",
+        f"Post hoc, the analysis plan was changed: {listed(findings.post_hoc)}." if findings.post_hoc else "",
+        f"{listed(later)} {'are' if len(later) > 1 else 'is'} post hoc. A contrast that was not planned is corrected "
+        "over those and the planned ones together."
+        if later
+        else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _screening(findings: Findings) -> str:
+    people, trials = findings.excluded_people, int(findings.cohort.recorded_trials.excluded.sum())
+    excluded = [counted(people, "further participant")] * bool(people) + [counted(trials, "trial")] * bool(trials)
     return (
-        f"Trials were averaged by person, condition and path. The tests, all two-sided at α = {cohort.alpha:g}, were: "
-        f"{'; '.join(used)}. Pairwise tests are Bonferroni-corrected within each measure. A person with an empty cell "
-        "is left out of the tests that need it. The 95% intervals of effect sizes come from the noncentral t and F "
-        "distributions, and for rank tests from a percentile bootstrap."
+        f"{rule(findings.cohort)} That flagged {counted(len(findings.outliers), 'value')}, and removed none. "
+        f"The experimenter excluded {listed(excluded) or 'no completed session and no trial'}."
     )

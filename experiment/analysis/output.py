@@ -1,16 +1,14 @@
 """What exports and reports share: going through sessions, being noted in the study, and keeping text as text."""
 
+import csv
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from experiment.analysis.text import as_text
 from experiment.storage.journal import StorageError
 from experiment.storage.study import Session, Study
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Track = Callable[[list[Session], str], Iterable[Session]]  # shows progress
 
@@ -33,10 +31,18 @@ def note_copy(study: Study, what: str, out: Path, sessions: list[Session]) -> li
     return []
 
 
-def write_csv(table: "pl.DataFrame", file: Path) -> None:
-    import polars as pl  # not at the top, so that a refusal is quick
+def write_csv(table: Any, file: Path) -> None:
+    """Of anything that Arrow reads as a table."""
+    import pyarrow as pa  # not at the top, so that a refusal is quick
 
-    texts = [each for each in table if each.dtype == pl.String]
-    table.with_columns(
-        pl.Series(each.name, [cell and as_text(cell) for cell in each], pl.String) for each in texts
-    ).write_csv(file)
+    table = pa.table(table)
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(as_text, table.column_names))
+        writer.writerows(zip(*(map(_cell, column.to_pylist()) for column in table.columns), strict=True))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return as_text(value) if isinstance(value, str) else value if value == value else None

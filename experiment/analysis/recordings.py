@@ -1,19 +1,19 @@
 """A session's sample files as analysis and export see them."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 
 from experiment.analysis.columns import ORIGIN, Column, Columns
 from experiment.controller.codes import Fault, Outcome, Phase
 from experiment.controller.records import SAMPLE_COLUMNS
+from experiment.storage.journal import StorageError
 from experiment.storage.progress import Attempt
-from experiment.storage.samples import DamagedSamples, column_arrays, read_recording
+from experiment.storage.samples import DamagedSamples, column_arrays, read_recording, recorded_columns
 from experiment.storage.study import Session
 
 Arrays = dict[str, np.ndarray]
@@ -30,6 +30,15 @@ def noting_damage(problems: list[str]) -> Iterator[None]:
     for message in (str(each.message) for each in caught if each.category is DamagedSamples):
         if message not in problems:
             problems.append(message)
+
+
+def _readable(session: Session, file: str, columns: list[str] | None = None) -> pa.Table | None:
+    """A file that cannot be opened counts as damaged, so that it stops nobody else's data."""
+    try:
+        return read_recording(session, file, columns)
+    except StorageError as error:
+        warnings.warn(f"{session.label}/{file} is left out. {error}", DamagedSamples, stacklevel=2)
+        return None
 
 
 class Channels:
@@ -50,7 +59,7 @@ class Channels:
         return self._arrays[name]
 
     def _read(self, names: set[str]) -> None:
-        if (table := read_recording(self._session, self._file, list(names))) is not None:
+        if (table := _readable(self._session, self._file, list(names))) is not None:
             self._arrays |= column_arrays(table)
 
 
@@ -82,37 +91,30 @@ def in_seconds(name: str) -> str:
     return name[:-2] + "s" if name.endswith("_us") else name
 
 
-def sample_columns(session: Session) -> Columns:
-    """The exported columns of all the session's recordings, whichever adapters they ran."""
+def sample_columns(sessions: Iterable[Session]) -> Columns:
+    """The exported columns of all these people's recordings, whichever conditions they did."""
     described = dict(SAMPLE_COLUMNS)
-    for file in session.progress.recordings:
-        try:
-            with pa.OSFile(str(session.folder / file)) as data:
-                fields = pa.ipc.open_stream(data).schema
-        except (OSError, pa.ArrowException):
-            continue  # reading its rows reports it
-        described |= {f.name: (f.metadata[b"unit"].decode(), f.metadata[b"meaning"].decode()) for f in fields}
+    for session in sessions:
+        for file in session.progress.recordings:
+            with suppress(StorageError):  # reading its rows reports it
+                described |= recorded_columns(session, file)
     columns = {
         in_seconds(name): Column(float, unit.replace("µs", "s"), meaning) for name, (unit, meaning) in described.items()
     }
     return columns | {"simulated": ORIGIN["simulated"]}
 
 
-def sample_frame(session: Session, file: str) -> pl.DataFrame | None:
-    """One recording in SI units, with names for codes, and nulls where a value does not exist."""
-    table = read_recording(session, file)
-    if table is None:
+def sample_table(session: Session, file: str, named: bool = True) -> pa.Table | None:
+    """One recording in SI units, with nulls where a value does not exist. `named` gives names for codes."""
+    if (table := _readable(session, file)) is None:
         return None
-    columns = []
+    columns = {}
     for name, values in column_arrays(table).items():
-        if name in CODES:
-            labels = [code.name for code in CODES[name]]
-            columns.append(pl.Series(name, labels, pl.Enum(labels)).gather(values))
+        if name in CODES and named:
+            columns[name] = pa.DictionaryArray.from_arrays(values.astype("i1"), [code.name for code in CODES[name]])
         else:
-            columns.append(
-                pl.Series(in_seconds(name), values / 1e6 if name.endswith("_us") else values, nan_to_null=True)
-            )
-    return pl.DataFrame(columns).with_columns(simulated=is_simulated(session))
+            columns[in_seconds(name)] = pa.array(values / 1e6 if name.endswith("_us") else values, from_pandas=True)
+    return pa.table(columns | {"simulated": pa.repeat(is_simulated(session), len(table))})
 
 
 def is_simulated(session: Session) -> bool:

@@ -7,40 +7,30 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from experiment.analysis import wording
+from experiment.analysis.attribution import every_setting
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.hypotheses import Verdict
+from experiment.analysis.dataset import Dataset
+from experiment.analysis.findings import Findings
 from experiment.analysis.inference import Result
 from experiment.analysis.methods import methods
-from experiment.analysis.selection import Exclusion
-from experiment.analysis.tables import cohort_of
-from experiment.plugins.task_report import ReportTable
-from experiment.storage.journal import Entry
+from experiment.analysis.outliers import rule
+from experiment.analysis.selection import LeftOut, cohort_of
 
+LIBRARIES = ("munin-experiment", "statsmodels", "pingouin", "scipy")
+MAX_PATHS = 8  # listed in the summary
 OUTCOMES = ["completed", "timeout", "voided", "interrupted"]
 
 
 class Section(NamedTuple):
-    """All that was found in one cohort."""
-
-    cohort: Cohort
-    results: list[Result]
-    verdicts: list[Verdict]
-    own_tests: list[Result]  # the tasks'
-    tables: list[ReportTable]
+    findings: Findings
     figures: list[tuple[Path, str]]  # each SVG file with its caption
 
 
-def write_report(
-    file: Path,
-    title: str,
-    sections: list[Section],
-    excluded: list[Exclusion],
-    amendments: list[Entry],
-    problems: list[str],
-) -> None:
+def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out: list[LeftOut]) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -48,16 +38,19 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (by_family, methods, cohort_of, summary, attempt_counts, person_quality, remarks, data_address)
-    environment.globals |= {helper.__name__: helper for helper in helpers} | {"wording": wording}
+    helpers = (attempt_counts, by_family, cohort_of, data_address, every_setting, methods, person_quality, remarks)
+    environment.globals |= {helper.__name__: helper for helper in (*helpers, rule, summary, versions)}
     page = environment.get_template("report.html").stream(
-        title=title,
+        wording=wording,
+        title=(sections and sections[-1].findings.cohort.protocol.title) or dataset.study.folder.resolve().name,
         sections=sections,
-        excluded=excluded,
-        amendments=amendments,
-        problems=problems,
+        left_out=sorted([*left_out, *dataset.damaged], key=lambda each: each[0].subject),
+        exclusions=list(dataset.exclusions.values()),
+        amendments=dataset.study.entries("amended"),
+        is_frozen=bool(dataset.study.entries("frozen")),
+        problems=dataset.problems,
         today=date.today(),
-        versions=", ".join(f"{name} {version(name)}" for name in ("munin-experiment", "pingouin", "scipy")),
+        libraries=", ".join(f"{name} {version(name)}" for name in LIBRARIES),
     )
     page.dump(str(file), encoding="utf-8")
 
@@ -73,27 +66,38 @@ def data_address(svg: Path) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.read_bytes()).decode()
 
 
-def _mean_and_sd(values: pd.Series) -> str:
-    spread = f" ({wording.number(values.std())})" if values.count() > 1 else ""
-    return wording.number(values.mean()) + spread if values.count() else ""
+def versions(cohort: Cohort) -> list[tuple[int, str, list[str]]]:
+    """Each protocol version's number, its people, and what differs from the one before."""
+    rows, before = [], None
+    for number, people in cohort.people.groupby("protocol_version"):
+        own = cohort.versions[people.index[0]]
+        rows.append(
+            (number, wording.subjects(people.index), before.changes_to(own.stored, own.models) if before else [])
+        )
+        before = own
+    return rows
 
 
 def summary(cohort: Cohort, people: pd.Index) -> list[tuple[str, bool, list[str]]]:
-    """Rows of mean (SD) by condition: each measure over all its cells, then (flagged) on each path."""
-    cells, rows = cohort.cells.reset_index(), []
-    cells = cells[cells.subject.isin(people)]
+    """Rows of mean (SD) by cell: each measure over all of person x path, then (flagged) on each path."""
+    paths, rows = cohort.path_means[cohort.path_means.index.isin(people, "subject")], []
 
-    def by_condition(part: pd.DataFrame, metric: str) -> list[str]:
-        return [_mean_and_sd(part[metric][part.condition == name]) for name in cohort.conditions]
+    def by_cell(values: pd.Series, digits: int) -> list[str]:
+        described = values.groupby("cell").agg(["mean", "std"]).reindex(cohort.cells.index).to_numpy()
+        return [
+            ""
+            if np.isnan(mean)
+            else wording.number(mean, digits) + f" ({wording.number(sd, digits)})" * (sd >= 0).item()
+            for mean, sd in described
+        ]
 
-    for metric in cohort.metrics:
-        rows.append((cohort.label(metric), False, by_condition(cells, metric)))
-        if cells.path.nunique() > 1:
-            rows += [(f"Path {path}", True, by_condition(part, metric)) for path, part in cells.groupby("path")]
-    for name in cohort.measures[len(cohort.metrics) :]:
-        rows.append(
-            (cohort.label(name), False, [_mean_and_sd(values) for _, values in cohort.means[name].loc[people].items()])
-        )
+    for name in dict.fromkeys([*cohort.measures, *cohort.means]):
+        values = paths[name] if name in paths else cohort.means[name].loc[people].unstack()
+        if values.notna().any():
+            digits = wording.digits_for(values.std())
+            rows.append((cohort.label(name), False, by_cell(values, digits)))
+            if name in cohort.metrics and 1 < len(paths.index.unique("path")) <= MAX_PATHS:
+                rows += [(f"Path {path}", True, by_cell(own, digits)) for path, own in values.groupby("path")]
     return rows
 
 
@@ -105,8 +109,8 @@ def attempt_counts(cohort: Cohort) -> pd.DataFrame:
     counted["Trials with a gap in the samples"] = trials[trials.has_gap.eq(True)]
     counted["Trials whose samples are lost"] = trials[(trials.status == "completed") & trials.longest_gap_s.isna()]
     counted["Questionnaires declined"] = scores[scores.declined]
-    counts = pd.DataFrame({name: rows.condition.value_counts() for name, rows in counted.items()})
-    return counts.reindex(cohort.conditions).fillna(0).astype(int).T
+    counts = pd.DataFrame({name: rows.cell.value_counts() for name, rows in counted.items()})
+    return counts.reindex(cohort.cells.index).fillna(0).astype(int).T
 
 
 def person_quality(cohort: Cohort) -> pd.DataFrame:

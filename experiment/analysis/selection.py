@@ -9,14 +9,14 @@ from experiment.storage.study import Session, Study
 KINDS = ("participant", "pilot", "simulated")
 
 
-class Exclusion(NamedTuple):
+class LeftOut(NamedTuple):
     session: Session
     reason: str
 
 
 class Selection(NamedTuple):
     included: list[Session]
-    excluded: list[Exclusion]
+    left_out: list[LeftOut]
 
 
 def recorded_sessions(study: Study) -> list[Session]:
@@ -35,8 +35,19 @@ def select(sessions: list[Session], kind: str | None = None) -> Selection:
             reasons[session.subject] = f"A {session.kind} session, kept apart from {kind} sessions."
     return Selection(
         [session for session in sessions if not reasons[session.subject]],
-        [Exclusion(session, reasons[session.subject]) for session in sessions if reasons[session.subject]],
+        [LeftOut(session, reasons[session.subject]) for session in sessions if reasons[session.subject]],
     )
+
+
+def cohort_of(session: Session) -> str:
+    return f"{session.kind}-{session.device}-{session.operator}"
+
+
+def by_cohort(sessions: list[Session]) -> dict[str, list[Session]]:
+    cohorts: dict[str, list[Session]] = {}
+    for session in sessions:
+        cohorts.setdefault(cohort_of(session), []).append(session)
+    return cohorts
 
 
 def withdrawal_reason(session: Session) -> str | None:

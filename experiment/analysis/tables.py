@@ -1,146 +1,166 @@
-"""Tidy tables, computed from each session's journal and samples under the protocol stored with it."""
+"""Tidy tables, computed from each session's journal and samples under the study's one analysis plan."""
 
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import polars as pl
+import pandas as pd
+import pyarrow as pa
 
-from experiment.analysis.columns import ORIGIN, SUBJECT, TABLES, Column, Columns, measure, text
+from experiment.analysis import forms
+from experiment.analysis.columns import ORIGIN, SUBJECT, TABLES, Column, Columns
+from experiment.analysis.dataset import Dataset
+from experiment.analysis.layout import levels, position
+from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import is_simulated, noting_damage
-from experiment.analysis.selection import withdrawal_reason
+from experiment.analysis.selection import cohort_of, withdrawal_reason
 from experiment.analysis.trials import TrialReader
+from experiment.analysis.versions import questionnaires_of
 from experiment.plugins.metric import metric_row
-from experiment.plugins.task_report import Row
-from experiment.storage.progress import Attempt, FilledForm
+from experiment.plugins.task_report import Row, TaskReport
+from experiment.storage.progress import Attempt
 from experiment.storage.quality import measure_quality
 from experiment.storage.samples import all_attempts
 from experiment.storage.study import Session
 from protocols.schedule import TRAINING
-from questionnaires.schema import Answer, Item, Questionnaire
-from questionnaires.scoring import item_scores, subscale_scores
 
 PER_SECOND = {"ms": 1e3, "us": 1e6}
-
-
-def cohort_of(session: Session) -> str:
-    return f"{session.kind}-{session.device}-{session.operator}"
-
-
-def questionnaires_of(session: Session) -> dict[str, Questionnaire]:
-    return {key: Questionnaire.model_validate(each) for key, each in session.progress.questionnaires.items()}
-
-
-def subscale_column(form: Questionnaire, subscale: str, others: Iterable[Questionnaire], metrics: Iterable[str]) -> str:
-    """The subscale's own name, unless another column has it."""
-    shared = any(subscale in other.subscales for other in others if other.name != form.name)
-    fixed = (TABLES["scores"] | TABLES["trials"]).keys() - {"usefulness", "satisfying"} | {"group", *metrics}
-    return f"{form.name}_{subscale}" if (shared and form.name != "van_der_laan") or subscale in fixed else subscale
+ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 
 
 @dataclass
 class Tables:
     """Grows by one session at a time, and keeps none of its samples."""
 
+    dataset: Dataset
+    observing: bool = False  # for a report: the tasks see the samples, and events are left out
     columns: dict[str, Columns] = field(default_factory=lambda: {n: dict(c) for n, c in TABLES.items()})
-    parts: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: {name: [] for name in TABLES})
-    problems: list[str] = field(default_factory=list)
-    measures: list[Row] = field(default_factory=list)  # of each person and condition, other than means of trials
-    reader: TrialReader = field(default_factory=TrialReader)
+    factors: Columns = field(default_factory=dict)
+    _rows: dict[str, list[Row]] = field(default_factory=dict)
+    _measures: list[Row] = field(default_factory=list)
 
-    def __getitem__(self, name: str) -> pl.DataFrame:
-        empty = _frame([], self.columns[name])
-        table = pl.concat([empty, *self.parts[name]], how="diagonal_relaxed")
+    def __post_init__(self) -> None:
+        self.reader = TrialReader(self.dataset, self.observing)
+
+    def __getitem__(self, name: str) -> pa.Table:
+        rows, columns = self._rows.get(name, []), self.described(name)
         if name in ("participants", "answers"):  # box 3 is written as 3, not as 3.0
-            numbers = [each for each in table if each.dtype.is_float() and each.name != "score"]
-            table = table.with_columns(
-                each.cast(pl.Int64) for each in numbers if ((each % 1 == 0) & (each.abs() < 2**53)).all()
-            )
-        return table.select(pl.exclude(*ORIGIN), *ORIGIN)
+            for key, column in columns.items():
+                values = (row.get(key) or 0 for row in rows)
+                if column.type is float and key != "score" and all(v % 1 == 0 and abs(v) < 2**53 for v in values):
+                    columns[key] = column._replace(type=int)
+        return arrow_table(rows, columns)
 
-    def add(self, session: Session, events: bool = True) -> None:
-        rows: dict[str, list[Row]] = {name: [] for name in TABLES}
-        rows["participants"] = [_participant(session)]
-        rows["events"] = list(_events(session)) if events else []
-        with noting_damage(self.problems):
+    def described(self, name: str) -> Columns:
+        """A table's columns in order, with those that the protocol and the tasks bring."""
+        metrics = {m.name: Column(m.dtype, m.unit, m.meaning or m.label) for m in self.reader.metrics.values()}
+        after = {"condition": self.factors, "status": metrics if name == "trials" else {}}
+        columns: Columns = {}
+        for key, column in self.columns[name].items():
+            columns |= {} if key in ORIGIN else {key: column} | after.get(key, {})
+        return columns | ORIGIN
+
+    @property
+    def taken(self) -> set[str]:
+        """Names that a subscale must leave to others."""
+        return {*self.reader.metrics, *self.reader.measures, *self.factors}
+
+    def person_measures(self, with_excluded: bool) -> pd.DataFrame:
+        rows = [row for row in self._measures if row["with_excluded"] in (with_excluded, None)]
+        return pd.DataFrame(rows, columns=["subject", "phase", "condition", *self.reader.measures])
+
+    def add_all(self, sessions: Iterable[Session]) -> "Tables":
+        for session in one_at_a_time(sessions):
+            self.add(session)
+        for session, _ in self.dataset.damaged:
+            self._keep(session, {"participants": [self._person(session) | {"status": "damaged"}]})
+        self._rows.get("participants", []).sort(key=lambda row: row["subject"])
+        return self
+
+    def add(self, session: Session) -> None:
+        order = [block.condition for block in session.progress.blocks.values() if block.number]
+        person = self._person(session) | {"status": session.status, "order": " > ".join(order) or None}
+        person["withdrawal_reason"] = withdrawal_reason(session)
+        rows = {"participants": [person], "events": [] if self.observing else list(_events(session))}
+        damage: list[str] = []
+        with noting_damage(damage):
             attempts = all_attempts(session)
-        measured: dict[tuple[int, int], Row] = {}
-        for file in session.progress.recordings:
-            damage: list[str] = []
-            with noting_damage(damage):
-                measured |= self.reader.measure(session, attempts, file)
-                quality = _quality(session, file)
-            self.problems += [message for message in damage if message not in self.problems]
-            rows["quality"].append(quality | {"damaged": bool(damage)})
-        rows["attempts"] = [_attempt(each) for each in attempts]
-        rows["trials"] = self.reader.trials(session, attempts, measured)
-        self._add_own(session, rows)
-        self._add_forms(session, rows)
-        who = {"subject": session.subject, "cohort": cohort_of(session), "simulated": is_simulated(session)}
-        for name, own in rows.items():
-            if own:
-                self.parts[name].append(_frame([row | who for row in own], self.columns[name]))
-
-    def _add_own(self, session: Session, rows: dict[str, list[Row]]) -> None:
-        """The columns and tables that the session's tasks bring."""
-        fixed = list(TABLES["trials"].items())
-        place = list(TABLES["trials"]).index("status") + 1
-        metrics = [(m.name, Column(m.dtype, m.unit, m.meaning or m.label)) for m in self.reader.metrics.values()]
-        self.columns["trials"] = dict(fixed[:place] + metrics + fixed[place:])
+            rows["trials"] = self.reader.trials(session, attempts)
+            rows["quality"] = [_quality(session, file) for file in session.progress.recordings]
+        self.dataset.problems += [message for message in damage if message not in self.dataset.problems]
+        for row in rows["quality"]:
+            row["damaged"] = any(row["file"] in message for message in damage)
+        rows["attempts"] = [_attempt(each) | position(session, each.block, each.condition) for each in attempts]
+        self._meet_factors(session, {row["condition"] for row in rows["attempts"] + rows["trials"]})
         for report, trials in self.reader.by_report(session, rows["trials"]):
-            for name, columns in report.exported.items():
-                self.columns[name] = SUBJECT | dict(columns) | ORIGIN
-                self.parts.setdefault(name, [])
-            rows |= report.rows(session, trials)
-            for name, own in trials[trials.condition != TRAINING].groupby("condition") if report.measures else ():
-                values = metric_row(report.summarise(session, own), report.measures)
-                self.measures.append({"subject": session.subject, "condition": name} | values)
+            rows |= self._own_rows(session, report, trials)
+            self._measure(session, report, trials)
+        self._keep(session, rows | self._form_rows(session, person))
 
-    def _add_forms(self, session: Session, rows: dict[str, list[Row]]) -> None:
-        forms = questionnaires_of(session)
+    def _keep(self, session: Session, rows: dict[str, list[Row]]) -> None:
+        version = self.dataset.versions.get(session.subject)
+        who = {"subject": session.subject, "protocol_version": version and version.number}
+        who |= {"cohort": cohort_of(session), "simulated": is_simulated(session)}
+        for name, own in rows.items():
+            self._rows.setdefault(name, []).extend(row | who for row in own)
+
+    def _person(self, session: Session) -> Row:
+        exclusion = self.dataset.exclusions.get((session.subject, None))
+        return {name: getattr(session, name) for name in ("kind", "device", "operator", "erased")} | {
+            "group": session.group or None,
+            "excluded": bool(exclusion),
+            "exclusion_reason": exclusion and exclusion.reason,
+        }
+
+    def _meet_factors(self, session: Session, conditions: set[str]) -> None:
+        for condition in sorted(conditions):
+            for name, level in levels(session, condition).items():
+                types = {type(level), self.factors[name].type if name in self.factors else type(level)}
+                kind = types.pop() if len(types) == 1 else float if types == {int, float} else str
+                self.factors[name] = Column(kind if kind in ARROW_TYPES else str, "", "The level of this factor")
+
+    def _own_rows(self, session: Session, report: TaskReport, trials: pd.DataFrame) -> dict[str, list[Row]]:
+        self.columns |= {name: SUBJECT | dict(columns) for name, columns in report.exported.items()}
+        return {
+            name: [levels(session, row.get("condition")) | row for row in rows]
+            for name, rows in report.rows(session, trials).items()
+        }
+
+    def _measure(self, session: Session, report: TaskReport, trials: pd.DataFrame) -> None:
+        """The report's per-person measures; twice where trials are excluded, for the hypotheses with and without."""
+        tested = trials[trials.condition != TRAINING].fillna({"phase": ""})
+        for (phase, condition), own in tested.groupby(["phase", "condition"]) if report.measures else ():
+            ways = {False: own[~own.excluded], True: own.assign(excluded=False)} if own.excluded.any() else {None: own}
+            for with_excluded, kept in ways.items():
+                if len(kept):
+                    row = {"subject": session.subject, "phase": phase, "condition": condition}
+                    values = metric_row(report.summarise(session, kept), report.measures)
+                    self._measures.append(row | values | {"with_excluded": with_excluded})
+
+    def _form_rows(self, session: Session, person: Row) -> dict[str, list[Row]]:
+        asked, answers, scores = questionnaires_of(session), [], []
         for filled in session.progress.forms:
-            form = forms[filled.questionnaire]
+            form, trial = asked[filled.questionnaire], None
             if filled.block is None and filled.questionnaire in session.protocol.forms.before and not form.subscales:
-                self._add_intake(form, filled, rows["participants"][0])
+                forms.add_intake(form, filled, person, self.columns["participants"])
                 continue
-            place: Row = {"block": filled.block, "condition": filled.condition, "questionnaire": form.name}
-            place["synthetic"] = filled.synthetic
-            rows["answers"] += [place | row for row in _answers(form, filled)]
-            if form.subscales:
-                row = place | {"declined": all(answer is None for answer in filled.answers)}
-                for subscale, score in subscale_scores(form, filled.answers).items():
-                    name = subscale_column(form, subscale, forms.values(), self.reader.metrics)
-                    meaning = f"{form.name}: mean score of items {', '.join(map(str, form.subscales[subscale]))}"
-                    if name not in TABLES["scores"] or form.name != "van_der_laan":
-                        self.columns["scores"][name] = measure("", meaning)
-                    row[name] = score
-                rows["scores"].append(row)
-
-    def _add_intake(self, form: Questionnaire, filled: FilledForm, person: Row) -> None:
-        for number, (item, answer) in enumerate(zip(form.items, filled.answers, strict=True), 1):
-            own_key = item.key and item.key not in person.keys() | TABLES["participants"].keys()
-            name = item.key if own_key else f"{form.name}_item{number}"
-            meaning = f"{form.name}: {item.text or f'{item.left} to {item.right}'}"
-            column = measure("", meaning) if item.is_scored else text(meaning)
-            self.columns["participants"][name] = column
-            person[name] = answer if item.is_scored else _words(item, answer)
+            place = position(session, filled.block, filled.condition) | {"trial": trial, "questionnaire": form.name}
+            excluded = self.dataset.is_excluded(session.subject, (filled.block or 0, trial) if trial else None)
+            place |= {"synthetic": filled.synthetic, "excluded": excluded}
+            answers += [place | row for row in forms.answer_rows(form, filled)]
+            if scales := forms.subscales(form, asked.values(), self.taken):
+                scores.append(place | forms.score_row(form, filled, scales, self.columns["scores"]))
+        return {"answers": answers, "scores": scores}
 
 
-def _frame(rows: list[Row], columns: dict[str, Column]) -> pl.DataFrame:
-    return pl.DataFrame(
-        pl.Series(name, [row.get(name) for row in rows], column.type)
-        for name, column in columns.items()
-        if not rows or any(name in row for row in rows)
-    ).fill_nan(None)
-
-
-def _participant(session: Session) -> Row:
-    order = [block.condition for block in session.progress.blocks.values() if block.number]
-    return {name: getattr(session, name) for name in ("kind", "status", "device", "operator", "erased")} | {
-        "group": session.group or None,
-        "order": " > ".join(order) or None,
-        "withdrawal_reason": withdrawal_reason(session),
-    }
+def arrow_table(rows: list[Row], columns: Columns) -> pa.Table:
+    """With nulls for what is absent or NaN."""
+    arrays = {}
+    for name, column in columns.items():
+        values = (row.get(name) for row in rows)
+        typed = [None if value is None or value != value else column.type(value) for value in values]
+        arrays[name] = pa.array(typed, ARROW_TYPES[column.type])
+    return pa.table(arrays)
 
 
 def _events(session: Session) -> Iterator[Row]:
@@ -157,25 +177,11 @@ def _attempt(attempt: Attempt) -> Row:
     return vars(attempt) | {"attempt": attempt.number, "end_x_m": x_m, "end_y_m": y_m, "reason": attempt.reason or None}
 
 
-def _answers(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
-    scored = zip(form.items, filled.answers, item_scores(form, filled.answers), strict=True)
-    for number, (item, answer, score) in enumerate(scored, 1):
-        if answer is not None:
-            given = None if item.kind == "text" else answer
-            yield {"item": number, "answer": given, "score": score, "text": _words(item, answer)}
-
-
-def _words(item: Item, answer: Answer) -> str | None:
-    if answer is None or item.is_scored:
-        return None
-    return item.options[int(answer) - 1] if item.kind == "choice" else str(answer)
-
-
 def _quality(session: Session, file: str) -> Row:
     noted = session.progress.recordings[file]
     measured = noted if "ticks" in noted else measure_quality(session, file)  # a kill left it open
     block = session.progress.blocks[noted["block"]]
-    row = {"block": block.number, "condition": block.condition, "file": file}
+    row = position(session, block.number, block.condition) | {"file": file}
     for name, value in measured.items():
         stem, _, unit = name.rpartition("_")
         in_seconds = {f"{stem}_s": value / PER_SECOND[unit]} if unit in PER_SECOND and value is not None else {}

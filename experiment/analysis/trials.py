@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from experiment.analysis.dataset import Dataset
+from experiment.analysis.layout import condition_of, position
 from experiment.analysis.recordings import Channels, Ticks, running_rows
 from experiment.analysis.task_lookup import task_of
 from experiment.plugins.metric import Metric, TrialData, metric_row
@@ -23,50 +25,56 @@ Place = tuple[int, int]  # block and trial
 class TrialReader:
     """Learns the metrics and reports of the tasks as it meets them."""
 
+    dataset: Dataset
     observing: bool = False  # whether the tasks' reports see the samples
     metrics: dict[str, Metric] = field(default_factory=dict)
     reports: dict[str, TaskReport] = field(default_factory=dict)  # by task
     conditions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by task
     channels: set[str] = field(default_factory=set)
 
-    def measure(self, session: Session, attempts: list[Attempt], file: str) -> dict[Place, Row]:
-        """The trials that were completed in one recording."""
-        channels, measured = Channels(session, file, self.channels), {}
-        for attempt in attempts:
-            if attempt.file == file and attempt.outcome == "completed":
-                rows = running_rows(channels["t_us"], attempt)
-                row = {"attempt": attempt.number, "status": "completed"}
-                place = attempt.block, attempt.trial
-                measured[place] = self._row(session, attempts, place, row, rows and Ticks(channels, rows))
-        return measured
+    @property
+    def measures(self) -> dict[str, Metric]:
+        """Those of a person in a condition."""
+        return {each.name: each for report in self.reports.values() for each in report.measures}
 
-    def trials(self, session: Session, attempts: list[Attempt], measured: dict[Place, Row]) -> list[Row]:
-        """Those that were measured and those that were skipped, in order."""
-        skipped = {
-            place: self._row(session, attempts, place, {"status": "skipped", "reason": reason}, None)
+    def trials(self, session: Session, attempts: list[Attempt]) -> list[Row]:
+        """Those that were completed or skipped, in order."""
+        tried: dict[Place, list[Attempt]] = defaultdict(list)
+        for attempt in attempts:
+            tried[attempt.block, attempt.trial].append(attempt)
+        rows = {
+            place: self._row(session, place, tried[place], {"status": "skipped", "reason": reason}, None)
             for place, reason in session.progress.skipped.items()
         }
-        return [row for _, row in sorted((skipped | measured).items())]
+        for file in session.progress.recordings:
+            channels = Channels(session, file, self.channels)
+            for attempt in attempts:
+                if attempt.file == file and attempt.outcome == "completed":
+                    place, running = (attempt.block, attempt.trial), running_rows(channels["t_us"], attempt)
+                    row = {"attempt": attempt.number, "status": "completed"}
+                    rows[place] = self._row(session, place, tried[place], row, running and Ticks(channels, running))
+        return [rows[place] for place in sorted(rows)]
 
     def by_report(self, session: Session, trials: list[Row]) -> Iterator[tuple[TaskReport, pd.DataFrame]]:
-        """Each task's report, with the trials of that task."""
+        """Each report that has tables or measures of its own, with the trials of its task."""
         tasks = {name: task_of(session.condition(name)).name for name in {row["condition"] for row in trials}}
         for task, report in self.reports.items():
-            if own := [row for row in trials if tasks[row["condition"]] == task]:
-                yield report, pd.DataFrame(own).assign(excluded=False)
+            own = [row for row in trials if tasks[row["condition"]] == task]
+            if own and (report.exported or report.measures):
+                yield report, pd.DataFrame(own)
 
-    def _row(self, session: Session, attempts: list[Attempt], place: Place, row: Row, ticks: Ticks | None) -> Row:
-        block, number, protocol = session.progress.blocks[place[0]], place[1], session.protocol
-        condition, path = session.condition(block.condition), block.paths[number - 1]
-        own = [each for each in attempts if (each.block, each.trial) == place]
-        trial = TrialData(ticks, own, condition, path, protocol.analysis, protocol.setup.rate_hz, number)
-        row |= {"subject": session.subject, "block": block.number, "condition": block.condition}
-        row |= {"trial": number, "path": path} | metric_row(trial, task_of(condition).metrics)
-        report = self._meet(block.condition, condition)
+    def _row(self, session: Session, place: Place, attempts: list[Attempt], row: Row, ticks: Ticks | None) -> Row:
+        (block, number), name, settings = place, condition_of(session, *place), self.dataset.plan.settings
+        condition, path = session.condition(name), session.progress.blocks[block].paths[number - 1]
+        trial = TrialData(ticks, attempts, condition, path, settings, session.protocol.setup.rate_hz, number)
+        row |= {"subject": session.subject, "trial": number, "path": path} | position(session, block, name)
+        row["excluded"] = self.dataset.is_excluded(session.subject, place)
+        row |= metric_row(trial, task_of(condition).metrics)
+        report = self._meet(name, condition)
         if ticks:
             row["longest_gap_s"] = float(np.diff(ticks["t_us"]).max(initial=0)) / 1e6
-            row["has_gap"] = row["longest_gap_s"] > protocol.analysis.max_gap_s
-            if self.observing and block.condition != TRAINING:
+            row["has_gap"] = row["longest_gap_s"] > settings.max_gap_s
+            if self.observing and name != TRAINING and not row["excluded"]:
                 report.observe(row, trial)
         return row
 

@@ -16,18 +16,20 @@ from typing import Any
 import polars as pl
 
 from experiment.analysis.columns import TABLES, Columns, measure
+from experiment.analysis.dataset import Dataset
 from experiment.analysis.output import one_at_a_time
-from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_frame
+from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_table
 from experiment.analysis.selection import select
-from experiment.analysis.tables import Tables, questionnaires_of
+from experiment.analysis.tables import Tables
 from experiment.analysis.task_lookup import task_of
+from experiment.analysis.versions import questionnaires_of
 from experiment.errors import Refusal
 from experiment.storage.study import Session
 from questionnaires.scoring import item_scores, subscale_scores
 
 BIDS_VERSION = "1.10.0"
-PARTICIPANT_COLUMNS = ["kind", "device", "operator", "group", "order", "simulated"]
-EVENT_COLUMNS = ["attempt", "trial", "path", "outcome"]
+PARTICIPANT_COLUMNS = ["kind", "device", "operator", "group", "order", "protocol_version", "excluded", "simulated"]
+EVENT_COLUMNS = ["attempt", "phase", "visit", "trial", "path", "outcome", "excluded"]
 RATINGS = ("bipolar", "likert", "slider")
 UNSHARED_CHANNELS = ["outcome", "simulated"]  # events.tsv and the sidecar say these
 MOTION_CHANNELS = {
@@ -51,9 +53,10 @@ sharing are included. Do not pool people whose device or operator differ (see pa
 """
 
 
-def shareable(sessions: list[Session], problems: list[str]) -> list[Session]:
-    included, excluded = select(sessions)
-    reasons = {each.session.label: each.reason for each in excluded}
+def shareable(dataset: Dataset) -> list[Session]:
+    sessions = dataset.sessions
+    included, left_out = select(sessions)
+    reasons = {each.session.label: each.reason for each in left_out}
     for session in one_at_a_time(included):
         if not session.progress.agreed_to("public_sharing"):
             reasons[session.label] = "Did not agree to public sharing."
@@ -62,23 +65,24 @@ def shareable(sessions: list[Session], problems: list[str]) -> list[Session]:
             "Nobody can go into a public archive: that takes a complete session and a yes to the consent "
             "item public_sharing. For the research team's own use, export with --format csv."
         )
-    problems += [f"{label} is left out. {reason}" for label, reason in sorted(reasons.items())]
+    dataset.problems += [f"{label} is left out. {reason}" for label, reason in sorted(reasons.items())]
     return [session for session in included if session.label not in reasons]
 
 
-def write(sessions: Iterable[Session], out: Path) -> list[str]:
+def write(dataset: Dataset, sessions: Iterable[Session], out: Path) -> None:
     out.mkdir()
-    people, problems = [], []
+    people = []
     ratings: dict[str, list[dict[str, Any]]] = {}
     rated: dict[str, Columns] = {}
     for session in one_at_a_time(sessions):
-        tables = Tables()
-        tables.add(session, events=False)
-        with noting_damage(tables.problems):
+        tables = Tables(dataset)
+        tables.add(session)
+        with noting_damage(dataset.problems):
             _write_runs(session, tables, out / session.label)
-        problems += tables.problems
         people.append(
-            tables["participants"].select(pl.lit(session.label).alias("participant_id"), *PARTICIPANT_COLUMNS)
+            pl.DataFrame(tables["participants"]).select(
+                pl.lit(session.label).alias("participant_id"), *PARTICIPANT_COLUMNS
+            )
         )
         for name, row in _ratings(session, rated).items():
             ratings.setdefault(name, []).append({"participant_id": session.label} | row)
@@ -94,7 +98,6 @@ def write(sessions: Iterable[Session], out: Path) -> list[str]:
     made_by = [{"Name": "munin-experiment", "Version": version("munin-experiment")}]
     description = {"Name": title, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw", "GeneratedBy": made_by}
     _write_json(description, out / "dataset_description.json")
-    return problems
 
 
 def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
@@ -106,21 +109,19 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     }
     # Kept nowhere, and drawn for each person, so that no booking sheet can be matched with the archive.
     first = datetime(1900, 1, 1) + timedelta(seconds=secrets.randbelow(20 * 365 * 86_400))
-    columns, scans = sample_columns(session), []
+    columns, scans = sample_columns([session]), []
     for run, (file, recording) in enumerate(session.progress.recordings.items(), 1):
-        if (samples := sample_frame(session, file)) is None:
+        if (table := sample_table(session, file, named=False)) is None:
             continue
         task = _task_label(session, recording["block"])
         stem = f"motion/{session.label}_task-{task}_tracksys-handle_run-{run:02d}"
-        start_s = samples["t_s"][0]
-        samples = samples.drop(UNSHARED_CHANNELS).with_columns(
-            (pl.col("t_s") - start_s).round(6), pl.col(pl.Enum).to_physical()
-        )
+        start_s = table["t_s"][0].as_py()
+        samples = pl.DataFrame(table).drop(UNSHARED_CHANNELS).with_columns((pl.col("t_s") - start_s).round(6))
         samples.write_csv(folder / f"{stem}_motion.tsv", include_header=False, separator="\t", null_value="n/a")
         _write_tsv(_channels(samples.columns, columns), folder / f"{stem}_channels.tsv")
         _write_json(_sidecar(session, recording["block"], samples), folder / f"{stem}_motion.json")
         events = _events(session, tables, file, start_s)
-        _write_table(events, folder / f"{stem}_events.tsv", tables.columns["trials"] | TABLES["attempts"])
+        _write_table(events, folder / f"{stem}_events.tsv", tables.described("trials") | TABLES["attempts"])
         shifted = first + (opened[file] - min(opened.values()))
         scans.append({"filename": f"{stem}_motion.tsv", "acq_time": shifted.isoformat(timespec="seconds")})
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
@@ -165,12 +166,17 @@ def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, A
 
 def _events(session: Session, tables: Tables, file: str, start_s: float) -> pl.DataFrame:
     numbers = [each.number for each in session.progress.attempts.values() if each.file == file]
-    attempts = tables["attempts"].filter(pl.col("attempt").is_in(numbers), pl.col("started_t_s").is_not_null())
+    attempts = pl.DataFrame(tables["attempts"]).filter(
+        pl.col("attempt").is_in(numbers), pl.col("started_t_s").is_not_null()
+    )
     metrics = [name for name, metric in tables.reader.metrics.items() if metric.reported]
-    return attempts.join(tables["trials"].select("attempt", *metrics), "attempt", "left", maintain_order="left").select(
+    return attempts.join(
+        pl.DataFrame(tables["trials"]).select("attempt", "excluded", *metrics), "attempt", "left", maintain_order="left"
+    ).select(
         (pl.col("started_t_s") - start_s).round(6).alias("onset"),
         (pl.col("ended_t_s") - pl.col("started_t_s")).round(6).alias("duration"),
         pl.col("condition").alias("trial_type"),
+        *tables.factors,
         *EVENT_COLUMNS,
         *metrics,
         "simulated",

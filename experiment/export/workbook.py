@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import polars as pl
+import pyarrow as pa
+import xlsxwriter
 
-from experiment.analysis.output import one_at_a_time
+from experiment.analysis.dataset import Dataset
+from experiment.analysis.means import all_tables
 from experiment.analysis.tables import Tables
 from experiment.errors import Refusal
 from experiment.export.csv_files import column_table
@@ -14,36 +16,33 @@ from experiment.storage.study import Session
 MAX_ROWS = 1_048_575  # of a sheet, below its header
 
 
-def write(sessions: Iterable[Session], out: Path) -> list[str]:
+def write(dataset: Dataset, sessions: Iterable[Session], out: Path) -> None:
     """`out` is the workbook if it ends in .xlsx, and otherwise a folder for tables.xlsx."""
-    tables = Tables()
-    for session in one_at_a_time(sessions):
-        tables.add(session)
+    tables = all_tables(Tables(dataset).add_all(sessions))
     if out.suffix.lower() != ".xlsx":
         out.mkdir()
         out /= "tables.xlsx"
-    _write_sheets({name: tables[name] for name in tables.columns} | {"columns": column_table(tables.columns)}, out)
-    return tables.problems
+    described = column_table({name: columns for name, (_, columns) in tables.items()})
+    _write_sheets({name: table for name, (table, _) in tables.items()} | {"columns": described}, out)
 
 
-def _write_sheets(sheets: dict[str, pl.DataFrame], file: Path) -> None:
-    import xlsxwriter
-
+def _write_sheets(sheets: dict[str, pa.Table], file: Path) -> None:
     with file.open("xb") as stream, xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
         bold = book.add_format({"bold": True})
         for name, table in sheets.items():
             if len(table) > MAX_ROWS:
                 raise Refusal(f"The {name} table has more rows than Excel can hold. Use --format csv.")
             sheet = book.add_worksheet(name)
-            for index, column in enumerate(table):
-                longest = max(len(str(cell)) for cell in [column.name, *column.head(100)])
+            columns = table.to_pydict()
+            for index, (heading, cells) in enumerate(columns.items()):
+                longest = max(len(str(cell)) for cell in [heading, *cells[:100]])
                 sheet.set_column(index, index, min(60, longest + 4))
-            sheet.write_row(0, 0, table.columns, bold)
+                sheet.write_string(0, index, heading, bold)
             # The type picks the writer, so that no text can become a formula or a link.
             writers = {str: sheet.write_string, bool: sheet.write_boolean}
-            for row, cells in enumerate(table.iter_rows(), 1):
+            for row, cells in enumerate(zip(*columns.values(), strict=True), 1):
                 for index, cell in enumerate(cells):
                     if cell is not None:
                         writers.get(type(cell), sheet.write_number)(row, index, cell)
             sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, len(table), table.width - 1)
+            sheet.autofilter(0, 0, len(table), len(columns) - 1)

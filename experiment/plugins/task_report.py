@@ -10,6 +10,7 @@ One object serves one export, or one cohort of a report, so it may keep what `ob
     attempts     attempts.csv
     exported     the task's own tables, by name
     conditions   their names, in the protocol's order
+    groups       each group's subjects; empty without groups
     protocol     the latest person's
     analysis     the [analysis] table
 """
@@ -71,7 +72,10 @@ class TaskReport:
         return ()
 
     def describe(self, condition: Any) -> str:
-        """Sentences for the methods on what people did under these settings. Conditions alike share them."""
+        """Sentences for the methods on what people did under these settings, a line each.
+
+        The report says of each line in which conditions, and for whom, it held.
+        """
         return ""
 
     def methods(self, cohort: Any) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis import inference
+from experiment.analysis.linear_models import anova
 
 CELLS = pd.MultiIndex.from_product([list("ABCD"), [1, 2, 3, 4]], names=["condition", "path"])
 
@@ -43,7 +44,7 @@ def within_p_values(seed, planted=0.0):
     wide.iloc[:, :2] += 3 * planted
     wide.iloc[:, 0] += 3 * planted
     counts.iloc[:, 0] += planted
-    omnibus = [*inference.rm_anova(wide), inference.friedman(counts)]
+    omnibus = [*anova(wide), inference.friedman(counts)]
     return named([*omnibus, post_hoc(by_condition(wide), False), post_hoc(counts, True)])
 
 
@@ -52,7 +53,7 @@ def between_p_values(seed, planted=0.0):
     wide.iloc[:6, 0] += 20 * planted
     counts[:6] += 2 * planted
     times, counts = ([each[groups == g].to_numpy() for g in range(3)] for each in (wide.mean(axis=1), counts))
-    omnibus = [*inference.mixed_anova(wide, groups), inference.welch_anova(times), inference.kruskal(counts)]
+    omnibus = [*anova(wide, groups.to_frame("group")), inference.welch_anova(times), inference.kruskal(counts)]
     families = [
         inference.bonferroni([inference.independent(a, b, "any pair", by_rank) for a, b in combinations(samples, 2)])
         for samples, by_rank in ((times, False), (counts, True))

@@ -2,12 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.linalg import helmert
-from statsmodels.formula.api import ols
-from statsmodels.stats.anova import AnovaRM, anova_lm
 from statsmodels.stats.oneway import anova_oneway
 
 from experiment.analysis import inference
+from experiment.analysis.linear_models import anova
+from tests.analysis import practice
 from tests.analysis.null_tables import (
     CELLS,
     between_p_values,
@@ -23,36 +22,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword", "ignore:Th
 
 def close(value):
     return pytest.approx(value, abs=1e-8, rel=0)
-
-
-def epsilon(scores):
-    eigenvalues = np.linalg.eigvalsh(np.cov(scores.T))
-    return eigenvalues.sum() ** 2 / (len(eigenvalues) * (eigenvalues**2).sum())
-
-
-def test_the_anova_agrees_with_statsmodels_and_with_epsilon_from_contrasts():
-    wide = table(0)
-    long = wide.stack(["condition", "path"]).rename("value").rename_axis(["subject", "condition", "path"])
-    expected = AnovaRM(long.reset_index(), "value", "subject", ["condition", "path"]).fit().anova_table
-    contrast, mean = helmert(4), np.ones((1, 4))
-    contrasts = [np.kron(contrast, mean), np.kron(mean, contrast), np.kron(contrast, contrast)]
-    for result, weights in zip(inference.rm_anova(wide), contrasts, strict=True):
-        f, df1, df2, p = expected.loc[result.effect]
-        shrink = epsilon(wide.to_numpy() @ weights.T)
-        assert (result.statistic, result.df1, result.df2, result.p_uncorrected) == close((f, df1, df2, p))
-        assert result.p == close(stats.f.sf(f, df1 * shrink, df2 * shrink))
-
-
-def test_the_mixed_anova_agrees_with_statsmodels():
-    wide, groups = by_condition(table(1, 15)), pd.Series(list("xyz") * 5)
-    long = wide.stack().rename("value").rename_axis(["subject", "condition"]).reset_index()
-    long["group"] = long.subject.map(groups)
-    models = ["C(subject)", "C(subject) + condition", "C(subject) + condition * group"]
-    within = anova_lm(*(ols(f"value ~ {model}", long).fit() for model in models))
-    between = stats.f_oneway(*(wide[groups == name].mean(axis=1) for name in "xyz"))
-    results = inference.mixed_anova(wide, groups)
-    assert [each.statistic for each in results] == close([between.statistic, *within.F[1:]])
-    assert results[0].p == close(between.pvalue)
 
 
 def test_the_other_tests_agree_with_scipy_and_statsmodels():
@@ -92,9 +61,16 @@ def test_intervals_put_the_observed_statistic_in_the_tails():
     for shift in (0, 1, 30):
         result = inference.paired(a + shift, b, "", False)
         assert stats.nct.cdf(result.statistic, 15, 4 * np.array(result.interval())) == close([0.975, 0.025])
-    result = inference.rm_anova(pd.DataFrame({"A": a + 2, "B": b}).rename_axis(columns="condition"))[0]
+    result = anova(pd.DataFrame({"A": a + 2, "B": b}).rename_axis(columns="condition"))[0]
     limits = np.array(result.interval())
     assert stats.ncf.cdf(result.statistic, 1, 15, 17 * limits / (1 - limits)) == close([0.975, 0.025])
+
+
+def test_practice_alone_supports_no_hypothesis_and_hides_no_effect():
+    """On the first 200 of the 1000 studies of `tests.benchmarks.null_rates`."""
+    null, real = ([practice.judged(practice.study(seed, effect_s)) for seed in range(200)] for effect_s in (0, 0.4))
+    assert np.mean([any(each.p < 0.05 and each.statistic > 0 for each in tests) for tests in null]) <= 0.065
+    assert np.mean([tests[0].p < 0.05 for tests in real]) >= 0.45
 
 
 def test_no_test_rejects_more_than_its_share_of_a_thousand_null_tables():
@@ -108,7 +84,7 @@ def test_a_planted_effect_is_found(p_values):
 
 def test_an_effect_that_is_only_rounding_noise_is_not_tested():
     same_on_every_path = by_condition(table(6)).to_numpy().repeat(4, axis=1)
-    condition, path, interaction = inference.rm_anova(pd.DataFrame(same_on_every_path, columns=CELLS))
+    condition, path, interaction = anova(pd.DataFrame(same_on_every_path, columns=CELLS))
     assert (condition.tested, path.tested, interaction.tested) == (True, False, False)
     assert "no error term" in path.note
 
@@ -123,6 +99,6 @@ def test_an_effect_that_is_only_rounding_noise_is_not_tested():
 )
 def test_what_cannot_be_tested_says_why(values, why):
     wide = pd.DataFrame(values, columns=CELLS.levels[0])
-    for result in (*inference.rm_anova(wide), inference.friedman(wide)):
+    for result in (*anova(wide), inference.friedman(wide)):
         assert (result.tested, result.note) == (False, why)
     assert not any(inference.paired(*values.T[:2], "", by_rank).tested for by_rank in (False, True))

@@ -15,6 +15,7 @@ T_S = np.arange(4000) / 1000
 def trial(y_m=0.0, fx_n=0.0, fy_n=0.0, t_s=T_S, keep=slice(None), rate_hz=1000, guided=True):
     columns = {
         "t_us": np.round(t_s * 1e6).astype(int),
+        "slave_x_m": 0.04 * t_s - 0.08,
         "slave_y_m": y_m,
         "guidance_fx_n": fx_n,
         "guidance_fy_n": fy_n,

@@ -35,6 +35,8 @@ def test_a_simulated_study_is_marked_everywhere(munin, tmp_path):
         "order",
         "order_pair",
         "acceptance",
+        "speeds",
+        "residuals",
     }
     for svg in figures.values():
         assert "SIMULATED DATA" in svg.read_text(encoding="utf-8")
@@ -87,7 +89,7 @@ def test_cohorts_are_kept_apart_and_exclusions_explained(mixed):
         "9 simulated-munin-virtual A simulated session, kept apart",
         "10 participant-munin-hand Unfinished session: 1 of 2 trials completed.",
         "11 participant-munin-hand Withdrawn: Felt unwell",
-        "The controller ran at 1000 Hz and missed 0 of",
+        "The controller ran at 1000 Hz. The protocol limited its force to 5 N. It missed 0 of",
         "Steering law",
     ):
         assert sentence in page
@@ -105,7 +107,7 @@ def test_a_browser_shows_every_figure_and_runs_no_note(mixed, tmp_path):
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert f'<body id="{len(list(mixed[1].rglob("*.svg")))}">' in shown
     assert shown.count("<script>") == 1
-    assert shown.count("&lt;script&gt;document.title") == 6  # title, heading, 2 voidings, amendment, withdrawal
+    assert shown.count("&lt;script&gt;document.title") == 8  # title, heading, 2 settings, 2 voidings, amendment, reason
 
 
 def test_with_no_complete_session_the_report_says_so(tmp_path):

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.formula.api import ols
 
-from experiment.analysis.cohort import read_cohort
+from experiment.analysis.analyze import analyze_cohort
+from experiment.analysis.dataset import read_dataset
 from experiment.analysis.hypotheses import verdicts
-from experiment.analysis.statistics import all_tests
 from experiment.tasks.steering import steering_law
 from tests.analysis.scripted import DEMO, LINE, Move, add_session, new_study, ticked, varied
 
@@ -15,8 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
 
 def analysed(folder, protocol, people, *scripts):
     study = new_study(folder, protocol)
-    cohort = read_cohort([add_session(study, *scripts) for _ in range(people)], [])
-    results = all_tests(cohort)
+    sessions = [add_session(study, *scripts) for _ in range(people)]
+    findings = analyze_cohort(read_dataset(study), sessions)
+    cohort, results = findings.cohort, findings.results
     return cohort, results, {(each.metric, each.test, each.effect, each.group): each for each in results}
 
 
@@ -38,6 +40,18 @@ def test_post_hoc_tests_are_corrected_over_the_conditions_that_have_the_metric(t
         means = cohort.all_trials.pivot_table(metric, "subject", "condition")
         expected, result = stats.ttest_rel(means.wHSC, means.waHSC), found[metric, "paired_t", "wHSC vs waHSC", ""]
         assert (result.statistic, result.p) == pytest.approx((expected.statistic, min(1, pairs * expected.pvalue)))
+
+
+def test_hypotheses_are_judged_with_position_and_corrected_over_the_six_planned_contrasts(thesis):
+    cohort, _, found = thesis
+    blocks = cohort.trials.groupby(["subject", "condition", "block"]).max_conflict_force_n.mean().reset_index()
+    blocks = blocks[(blocks.subject != 2) | (blocks.condition != "cHSC")].dropna()
+    fit = ols("max_conflict_force_n ~ C(subject) + C(condition, Treatment('waHSC')) + C(block)", blocks).fit()
+    t, p = (each.filter(like="T.wHSC").item() for each in (fit.tvalues, fit.pvalues))
+    assert found["max_conflict_force_n", "period_adjusted", "wHSC vs waHSC", ""].statistic == pytest.approx(t)
+    h1, h2, h3 = verdicts(cohort, cohort.plan)
+    assert h3.evidence[0].result.p_uncorrected < p < h1.evidence[0].result.p_uncorrected
+    assert h2.evidence[0].result.p == pytest.approx(5 * p, rel=1e-6, abs=0)  # Holm's second step
 
 
 def test_a_gap_costs_a_person_only_the_tests_that_need_it(thesis):
@@ -65,8 +79,12 @@ def test_the_order_analysis_splits_people_by_what_came_first(thesis):
 
 
 def test_verdicts_heed_the_direction(thesis):
-    cohort, results, _ = thesis
-    assert [each.verdict for each in verdicts(cohort, results)] == ["not supported", "partly supported", "contradicted"]
+    cohort = thesis[0]
+    assert [each.verdict for each in verdicts(cohort, cohort.plan)] == [
+        "not supported",
+        "partly supported",
+        "contradicted",
+    ]
     assert steering_law.fits(cohort) == []
 
 
@@ -78,6 +96,9 @@ def test_groups_that_share_conditions_get_a_mixed_anova(tmp_path):
         ("mixed_anova", "group:condition", ""): 6,
         ("welch_t", "group young vs group old", ""): 6,
         ("paired_t", "A vs B", ""): 6,
+        ("period_adjusted", "A vs B", ""): 6,
+        ("period_anova", "condition", ""): 6,
+        ("period_anova", "position", ""): 6,
         ("rm_anova", "condition", "young"): 3,
         ("paired_t", "A vs B", "young"): 3,
         ("rm_anova", "condition", "old"): 3,
@@ -96,7 +117,7 @@ def test_conditions_done_by_different_people_are_not_paired(tmp_path):
     """
     cohort, results, _ = analysed(tmp_path, LINE + protocol, 6)
     assert {each.test for each in results} == {"welch_anova", "welch_t", "kruskal", "mann_whitney"}
-    assert [each.verdict for each in verdicts(cohort, results)] == ["supported", "not testable"]
+    assert [each.verdict for each in verdicts(cohort, cohort.plan)] == ["supported", "not testable"]
 
 
 def test_the_steering_law_is_recovered_for_each_kind_of_assistance(tmp_path):

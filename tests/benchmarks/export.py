@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from experiment.analysis.recordings import sample_frame
+from experiment.analysis.recordings import sample_columns, sample_table
 from experiment.engine.creation import create_study
 from experiment.export.csv_files import write_samples
 from experiment.simulation.cohort import simulate
@@ -25,9 +25,9 @@ def best_time_s(write, file, repeats):
 def main(folder):
     study = create_study(folder / "study", seed=1)
     session = study.session(*simulate(study, 1))
-    frames = [sample_frame(session, name) for name in session.progress.recordings]
+    frames = [pl.DataFrame(sample_table(session, name)) for name in session.progress.recordings]
     rows = pl.concat(frames, how="diagonal").to_pandas()
-    ours_s = best_time_s(lambda file: write_samples(session, file), folder / "ours.csv", 5)
+    ours_s = best_time_s(lambda file: write_samples(session, sample_columns([session]), file), folder / "ours.csv", 5)
     pandas_s = best_time_s(lambda file: rows.to_csv(file, index=False), folder / "pandas.csv", 2)
     print(f"{len(rows):,} rows of {rows.shape[1]} columns")
     print(f"munin, reading included  {ours_s:6.2f} s")

@@ -42,8 +42,9 @@ def study(tmp_path_factory):
     add_session(study, die_in_block=2)
     withdraw(study, add_session(study), erase=True)
     add_session(study, kind="pilot")
-    study.protocol_file.write_text(DEMO + "analysis.reversal_travel_m = 0.02\n", encoding="utf-8")
+    study.protocol_file.write_text(DEMO + "analysis.reversal_travel_m = 0.02\nblock.max_attempts = 9", encoding="utf-8")
     add_session(study)
+    study.protocol_file.write_text(DEMO, encoding="utf-8")
     return study
 
 
@@ -69,14 +70,33 @@ def test_trials_hold_the_known_metrics(out):
     assert attempts.outcome.tolist() == [*EVENTFUL, "completed"]
 
 
-def test_each_session_is_read_under_its_own_protocol(out):
-    assert (pd.read_csv(out / "trials.csv").groupby("subject").y_reversals.max() > 0).to_dict() == {
-        1: True,
-        2: True,
-        3: True,
-        5: True,
-        6: False,
-    }
+def test_everyone_is_measured_under_the_present_plan_and_carries_their_version(out):
+    trials = pd.read_csv(out / "trials.csv").groupby("subject")
+    assert (trials.y_reversals.min() > 0).all()
+    assert trials.protocol_version.first().to_dict() == {1: 1, 2: 1, 3: 1, 5: 1, 6: 2}
+
+
+def test_means_are_of_the_analysed_people_and_wide_has_the_same_numbers(out):
+    means, wide = pd.read_csv(out / "means.csv"), pd.read_csv(out / "wide.csv", index_col="subject")
+    assert means.groupby("subject").size().to_dict() == {1: 4, 2: 4, 6: 4}
+    trials = pd.read_csv(out / "trials.csv").query("subject == 2 and block > 0").groupby("condition")
+    own = means.query("subject == 2").set_index("condition")
+    assert own.lateral_rms_m.to_dict() == pytest.approx(trials.lateral_rms_m.mean().to_dict())
+    for row in means.itertuples():
+        np.testing.assert_equal(wide.loc[row.subject, f"usefulness__{row.condition}"], row.usefulness)
+    assert np.isnan(wide.completion_time_s__wHSC[1])  # one of its two paths was skipped
+    assert "max_conflict_force_n__Manual" not in wide
+
+
+def test_everyones_samples_have_the_same_columns_in_either_format(out, study, munin, tmp_path):
+    headers = {tuple(pd.read_csv(file, nrows=0)) for file in (out / "samples").iterdir()}
+    munin("export", study.folder, tmp_path / "one", "--samples", "parquet", "--subject", 3)  # who never did waHSC
+    samples = pd.read_parquet(tmp_path / "one" / "samples" / "sub-03.parquet")
+    assert headers == {tuple(samples)}
+    as_csv = pd.read_csv(out / "samples" / "sub-03.csv").astype(samples.dtypes.to_dict())
+    pd.testing.assert_frame_equal(samples, as_csv)
+    export_study(study, tmp_path / "none", samples="none")
+    assert {each.name for each in (tmp_path / "none").iterdir()} == {each.name for each in out.glob("*.csv")}
 
 
 def test_people_and_their_cohorts(out):
@@ -141,11 +161,17 @@ def test_an_export_is_noted_and_never_overwritten(out, study, munin):
     assert (out / "trials.csv").stat().st_mtime_ns == before
 
 
-def test_a_failure_half_way_leaves_nothing(copy, tmp_path):
+def test_a_damaged_subject_and_a_broken_protocol_are_named_and_stop_nothing(copy, tmp_path):
     copy.session(5).journal.file.write_bytes(b"not a journal" * 100)
+    copy.protocol_file.write_text("[analysis", encoding="utf-8")
+    damaged, broken = export_study(copy, tmp_path / "out", samples="none")
+    assert "Subject 5 is left out" in damaged
+    assert "protocol.toml" in broken and "plan stored with subject 6 is used" in broken
+    assert pd.read_csv(tmp_path / "out" / "participants.csv", index_col="subject").status[5] == "damaged"
+    trials = pd.read_csv(tmp_path / "out" / "trials.csv")
+    assert (set(trials.subject), trials.y_reversals.max()) == ({1, 2, 3, 6}, 0)
     with pytest.raises(Refusal, match="sub-05"):
-        export_study(copy, tmp_path / "new" / "out")
-    assert not any((tmp_path / "new").iterdir())
+        export_study(copy, tmp_path / "alone", subject=5)
 
 
 def test_a_study_that_cannot_be_written_to_still_exports(copy, tmp_path):

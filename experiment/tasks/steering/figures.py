@@ -7,32 +7,34 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.figures import BARS, half_interval
+from experiment.analysis.drawing import BARS, half_interval
 from experiment.analysis.style import GREY, OKABE_ITO, WIDTH_IN, add_legend, looks, panels
 from experiment.plugins.task_report import Plot
 from experiment.tasks.steering.metrics import COMPLETION_TIME
 from experiment.tasks.steering.steering_law import Fit
-from experiment.tasks.steering.traces import MAX_LINES, STATIONS, Traces
+from experiment.tasks.steering.traces import MAX_LINES, STATIONS, Place, Traces
 
 MAX_PANELS = 24
 MAX_HITS = 300  # drawn in a panel
 
 
 def movement_plots(cohort: Cohort, traces: Traces) -> Iterator[Plot]:
-    drawn = [(c, path) for c in cohort.conditions for own, path in sorted(traces.paths) if own == c]
+    drawn = [place for name in cohort.conditions for place in sorted(traces.paths) if place.condition == name]
     if drawn:
         yield _trajectories(cohort, traces, drawn)
         yield _profiles(cohort, traces, drawn)
+        yield _speeds(traces, drawn)
 
 
-def _trajectories(cohort: Cohort, traces: Traces, drawn: list[tuple[str, int]]) -> Plot:
-    shown: dict[str, list[tuple[str, int]]] = {}
-    for condition, path in drawn:
-        title = f"{condition}, path {path}" if len(drawn) <= MAX_PANELS else condition
-        shown.setdefault(title, []).append((condition, path))
+def _trajectories(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
+    shown: dict[str, list[Place]] = {}
+    for place in drawn:
+        shown.setdefault(f"{place.name}, path {place.path}" if len(drawn) <= MAX_PANELS else place.name, []).append(
+            place
+        )
     walls_m = np.vstack([ring for tasks in traces.walls_m.values() for rings in tasks.values() for ring in rings])
     width_m, height_m = np.ptp(walls_m, axis=0) + np.array([0.01, 0.03])
-    columns = 3 if len({path for _, path in drawn}) % 3 == 0 or len(shown) == 3 else 4
+    columns = 3 if len({place.path for place in drawn}) % 3 == 0 or len(shown) == 3 else 4
     height_in = WIDTH_IN / min(columns, len(shown)) * min(height_m / width_m, 1) + 0.5
     figure, axes = panels(len(shown), columns, min(height_in, 4.5), sharex=True, sharey=True)
     figure.set_layout_engine("compressed", h_pad=0.08)
@@ -48,25 +50,25 @@ def _trajectories(cohort: Cohort, traces: Traces, drawn: list[tuple[str, int]]) 
     return Plot("trajectories", caption, figure)
 
 
-def _draw_trajectories(panel: Axes, cohort: Cohort, traces: Traces, places: list[tuple[str, int]]) -> None:
-    condition, paths = places[0][0], [path for _, path in places]
+def _draw_trajectories(panel: Axes, cohort: Cohort, traces: Traces, places: list[Place]) -> None:
+    (group, condition, _), paths = places[0], [place.path for place in places]
     shown = [traces.paths[place] for place in places]
     opacity = max(0.45, len(cohort.people) ** -0.5)
     layers = [
-        ([ring for rings in traces.walls_m[condition].values() for ring in rings], GREY, 0.6, 1.0),
+        ([ring for rings in traces.walls_m[places[0]].values() for ring in rings], GREY, 0.6, 1.0),
         ([line for each in shown for line in each.references_m.values()], OKABE_ITO[4], 1.3 * opacity, opacity),
         ([line for each in shown for line in each.tools_m.values()], OKABE_ITO[0], 1.3 * opacity, opacity),
     ]
     for lines_m, colour, width, alpha in layers:
         panel.add_collection(LineCollection([100 * line for line in lines_m], color=colour, alpha=alpha, lw=width))
-    attempts = cohort.attempts
+    attempts = cohort.attempts[cohort.attempts.group.fillna("") == group]
     hits = attempts[(attempts.outcome == "collision") & (attempts.condition == condition) & attempts.path.isin(paths)]
     hits = hits.sample(min(len(hits), MAX_HITS), random_state=0)
     panel.plot(100 * hits.end_x_m, 100 * hits.end_y_m, "kx", markersize=3.5, markeredgewidth=0.7, label="Wall hit")
 
 
-def _profiles(cohort: Cohort, traces: Traces, drawn: list[tuple[str, int]]) -> Plot:
-    paths, look = sorted({path for _, path in drawn}), looks(cohort.conditions)
+def _profiles(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
+    paths, look = sorted({place.path for place in drawn}), looks(list(dict.fromkeys(place.name for place in drawn)))
     quantities = {"Speed, mm/s": lambda own: 1000 * own.speed_sum_m_s}
     if "max_conflict_force_n" in cohort.metrics:
         quantities["Guidance force, N"] = lambda own: own.force_sum_n
@@ -76,16 +78,37 @@ def _profiles(cohort: Cohort, traces: Traces, drawn: list[tuple[str, int]]) -> P
     for panel, (quantity, path) in zip(axes, places, strict=True):
         if first.setdefault(quantity, panel) is not panel:
             panel.sharey(first[quantity])
-        for index, condition in enumerate(cohort.conditions):
-            own = traces.paths.get((condition, path))
-            if own and (total := quantities[quantity](own)).any():
-                marks = {"markevery": (3 * index % 20, 20), **look[condition]}
-                panel.plot(100 * STATIONS, total / own.trials, label=condition, **marks)
+        for index, place in enumerate(each for each in drawn if each.path == path):
+            own = traces.paths[place]
+            if (total := quantities[quantity](own)).any():
+                marks = {"markevery": (3 * index % 20, 20), **look[place.name]}
+                panel.plot(100 * STATIONS, total / own.trials, label=place.name, **marks)
         panel.set(title=f"Path {path}", xlabel="Along the path, %", ylabel=quantity)
     for panel in first.values():
         panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
     add_legend(figure)
     return Plot("profiles", "Speed and guidance force along the path: means over all completed trials.", figure)
+
+
+def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
+    paths, names = sorted({place.path for place in drawn}), list(dict.fromkeys(place.name for place in drawn))
+    look = looks([f"Path {path}" for path in paths])
+    figure, axes = panels(len(names), sharey=True)
+    for place in drawn:
+        panel, style = axes[names.index(place.name)], look[f"Path {place.path}"]
+        lines = [each * (100, 1000) for each in traces.paths[place].speeds.values()]
+        peaks = np.array([line[line[:, 1].argmax()] for line in lines])
+        panel.add_collection(LineCollection(lines, color=style["color"], alpha=0.3, lw=0.5))
+        panel.plot(*peaks.T, linestyle="", markersize=3.5, label=f"Path {place.path}", **style)
+        panel.set(title=place.name, xlabel="Along the path, %", ylabel="Speed, mm/s")
+    for panel in axes:
+        panel.label_outer()
+    axes[0].set_ylim(bottom=0)
+    add_legend(figure)
+    caption = (
+        f"The speed in single trials, each with its peak marked: the first on each path of up to {MAX_LINES} people."
+    )
+    return Plot("speeds", caption, figure)
 
 
 def steering_law(fits: list[Fit]) -> Plot:

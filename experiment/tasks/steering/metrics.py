@@ -6,6 +6,8 @@ from experiment.plugins.metric import Metric, TrialData
 from protocols.geometry import route
 
 STILL_M = 1e-12  # a smaller step is the filter's own rounding
+SPARC_HZ, SPARC_LEVEL, SPARC_PADDING = 10.0, 0.05, 4  # the authors' settings
+SHAPE_HZ = 200  # enough for distances and speeds of a signal that is filtered far below it
 
 
 def turning_points(y_m: np.ndarray) -> list[float]:
@@ -33,6 +35,50 @@ def conflict_force_n(trial: TrialData) -> np.ndarray:
     if not trial.condition.guidance.enabled:
         return np.array([np.nan])
     return np.sqrt(trial.filtered("guidance_fx_n") ** 2 + trial.filtered("guidance_fy_n") ** 2)
+
+
+def _thinned(trial: TrialData) -> tuple[np.ndarray, float]:
+    """The filtered positions as N x 2, at about SHAPE_HZ or ten times the cutoff, and that rate."""
+    x_m, y_m = trial.filtered("slave_x_m"), trial.filtered("slave_y_m")
+    step = max(1, int(trial.rate_hz / max(SHAPE_HZ, 10 * trial.analysis.filter_hz)))
+    return np.column_stack([x_m[::step], y_m[::step]]), trial.rate_hz / step
+
+
+def _distances_m(trial: TrialData) -> tuple[np.ndarray, np.ndarray]:
+    """From each position to each piece of the centre line, and the pieces' widths."""
+    line, points_m = route(trial.condition.task, trial.path), _thinned(trial)[0]
+    points, corners = points_m @ [1, 1j], (line.points_m @ [1, 1j])[:, None]
+    pieces = np.diff(corners, axis=0)
+    along = (points - corners[:-1]) / pieces  # 0 to 1 on the real axis is on the piece
+    return np.abs((along - along.real.clip(0, 1)) * pieces), line.widths_m[:, None]
+
+
+def lateral_rms_m(trial: TrialData) -> float:
+    return np.sqrt(np.mean(_distances_m(trial)[0].min(axis=0) ** 2))
+
+
+def least_clearance_m(trial: TrialData) -> float:
+    distances_m, widths_m = _distances_m(trial)
+    return (widths_m / 2 - distances_m).max(axis=0).min()
+
+
+def path_length_m(trial: TrialData) -> float:
+    return np.sqrt(np.diff(trial.filtered("slave_x_m")) ** 2 + np.diff(trial.filtered("slave_y_m")) ** 2).sum()
+
+
+def smoothness(trial: TrialData) -> float | None:
+    points_m, rate_hz = _thinned(trial)
+    return spectral_arc_length(np.hypot(*np.diff(points_m, axis=0).T), rate_hz)
+
+
+def spectral_arc_length(speed: np.ndarray, rate_hz: float) -> float | None:
+    """SPARC (Balasubramanian et al. 2015): minus the length of the normalised spectrum's curve."""
+    if not speed.sum() > STILL_M:
+        return None
+    size = 2 ** (int(np.ceil(np.log2(len(speed)))) + SPARC_PADDING)
+    spectrum = np.abs(np.fft.rfft(speed, size)[: int(SPARC_HZ * size / rate_hz) + 1]) / speed.sum()
+    spectrum = spectrum[: np.flatnonzero(spectrum >= SPARC_LEVEL)[-1] + 1]
+    return -np.hypot(1 / (len(spectrum) - 1), np.diff(spectrum)).sum() if len(spectrum) > 1 else None
 
 
 COMPLETION_TIME = Metric(
@@ -83,6 +129,31 @@ METRICS = (
         "N",
         lambda trial: conflict_force_n(trial).mean(),
         meaning="Mean filtered guidance force; empty without guidance",
+        reported=False,
+    ),
+    Metric(
+        "lateral_rms_m",
+        "Lateral error, RMS",
+        "m",
+        lateral_rms_m,
+        meaning="Root mean square over time of the filtered tool's distance from the path's centre line",
+        reported=False,
+    ),
+    Metric(
+        "least_clearance_m",
+        "Least clearance",
+        "m",
+        least_clearance_m,
+        meaning="Least distance of the filtered tool from the edge of its own path; negative outside it",
+        reported=False,
+    ),
+    Metric("path_length_m", "Path length", "m", path_length_m, meaning="The filtered tool's travel", reported=False),
+    Metric(
+        "smoothness",
+        "Smoothness",
+        "",
+        smoothness,
+        meaning="Spectral arc length (SPARC) of the filtered tool's speed; nearer to zero is smoother",
         reported=False,
     ),
     Metric(

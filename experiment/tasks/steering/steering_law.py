@@ -10,6 +10,7 @@ from scipy import stats
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
+from experiment.analysis.wording import subjects
 from experiment.plugins.task_report import ReportTable
 
 LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
@@ -26,20 +27,23 @@ class Fit(NamedTuple):
 
 def fits(cohort: Cohort) -> list[Fit]:
     """A line for each set of conditions that differ in their corridors but not in their assistance."""
-    alike: dict[str, list[tuple[str, str]]] = {}
-    for (group, name), each in cohort.protocol.resolved.items():
-        if name in cohort.conditions:
-            key = repr((each.guidance, each.adaptation, each.cues, each.block.visual_delay_s, each.detection.walls))
-            alike.setdefault(key, []).append((group, name))
-    trials = cohort.trials.dropna(subset="completion_time_s")
-    places = pd.MultiIndex.from_arrays([trials.subject.map(cohort.people.group.fillna("")), trials.condition])
-    found = []
-    for members in alike.values():
-        own = trials[places.isin(members)]
-        if len(own) and own.difficulty.max() > LEAST_SPREAD * own.difficulty.min():
-            names = (f"{name} ({group})" if group else name for group, name in members)
-            found.append(_fit(", ".join(names) if len(alike) > 1 else "all conditions", own))
-    return found
+    trials = cohort.trials.dropna(subset="completion_time_s").fillna({"group": ""})
+    alike: dict[tuple[str, str], list[pd.DataFrame]] = {}
+    for (_, group, name, phase), own in trials.groupby(["protocol_version", "group", "condition", "phase"]):
+        each = cohort.versions[own.subject.iloc[0]].protocol.condition(name, group)
+        key = repr((each.guidance, each.adaptation, each.cues, each.block.visual_delay_s, each.detection.walls))
+        alike.setdefault((phase, key), []).append(own)
+    found = {}
+    for own in map(pd.concat, alike.values()):
+        if own.difficulty.max() > LEAST_SPREAD * own.difficulty.min():
+            places = sorted(
+                {(cohort.cells.index.get_loc(cell), cell, g) for cell, g in zip(own.cell, own.group, strict=True)}
+            )
+            name = ", ".join(f"{cell} ({group})" if group else cell for _, cell, group in places)
+            if own.protocol_version.nunique() < trials.protocol_version.nunique():
+                name += f", {subjects(set(own.subject))}"
+            found[places[0][0], name] = _fit(name if len(alike) > 1 else "all conditions", own)
+    return [found[key] for key in sorted(found)]
 
 
 def _fit(name: str, trials: pd.DataFrame) -> Fit:
@@ -48,7 +52,7 @@ def _fit(name: str, trials: pd.DataFrame) -> Fit:
     own = (times.dropna() for _, times in times_s.iterrows())
     slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in own if len(times) > 1])
     result = inference.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
-    result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering")
+    result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering", mean_a=np.nan)
     if not len(slopes):
         result = replace(result, note="Nobody did two levels of difficulty: see the tests between groups.")
     r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -16,12 +17,23 @@ MAX_LINES = 16  # drawn for one condition on one path
 STATIONS = np.linspace(0.005, 0.995, 100)  # as shares of the path's length
 
 
+class Place(NamedTuple):
+    group: str
+    condition: str
+    path: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.condition} ({self.group})" if self.group else self.condition
+
+
 @dataclass
 class PathTraces:
-    """One condition on one path."""
+    """One group in one condition on one path."""
 
     tools_m: dict[int, np.ndarray] = field(default_factory=dict)  # by subject: their first completed trial
     references_m: dict[int, np.ndarray] = field(default_factory=dict)
+    speeds: dict[int, np.ndarray] = field(default_factory=dict)  # likewise: rows of share of the path, and m/s
     trials: int = 0
     speed_sum_m_s: np.ndarray = field(default_factory=lambda: np.zeros_like(STATIONS))
     force_sum_n: np.ndarray = field(default_factory=lambda: np.zeros_like(STATIONS))
@@ -29,15 +41,17 @@ class PathTraces:
 
 class Traces:
     def __init__(self) -> None:
-        self.paths: dict[tuple[str, int], PathTraces] = defaultdict(PathTraces)
-        self.walls_m: dict[str, dict[str, list[np.ndarray]]] = defaultdict(dict)  # by condition, then task
+        self.paths: dict[Place, PathTraces] = defaultdict(PathTraces)
+        self.walls_m: dict[Place, dict[str, list[np.ndarray]]] = defaultdict(dict)  # then by corridor
         self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
 
     def add(self, row: Row, trial: TrialData) -> None:
-        subject, name, condition, running = row["subject"], row["condition"], trial.condition, trial.samples
+        subject, condition, running = row["subject"], trial.condition, trial.samples
+        place = Place(row["group"] or "", row["condition"], trial.path)
         task = condition.task.model_dump_json()
-        if task not in self.walls_m[name]:
-            self.walls_m[name][task] = outline(condition.task)
+        if task not in self.walls_m[place]:
+            known = next((walls[task] for walls in self.walls_m.values() if task in walls), None)
+            self.walls_m[place][task] = known or outline(condition.task)
         if (task, trial.path) not in self._centre_lines:
             self._centre_lines[task, trial.path] = shapely.LineString(route(condition.task, trial.path).points_m)
         t_s = running["t_us"] / 1e6
@@ -49,14 +63,15 @@ class Traces:
         def picked(x: str, y: str) -> np.ndarray:
             return np.column_stack([running[x][picks], running[y][picks]]).astype(float)
 
-        own, tool_m = self.paths[name, trial.path], picked("slave_x_m", "slave_y_m")
-        if subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
-            own.tools_m[subject] = tool_m
-            if condition.guidance.enabled:
-                own.references_m[subject] = picked("ref_x_m", "ref_y_m")
+        own, tool_m = self.paths[place], picked("slave_x_m", "slave_y_m")
         line = self._centre_lines[task, trial.path]
         reached = np.maximum.accumulate(shapely.line_locate_point(line, shapely.points(tool_m), normalized=True))
         speed_m_s = np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T)
+        if subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
+            own.tools_m[subject] = tool_m
+            own.speeds[subject] = np.column_stack([reached, speed_m_s])
+            if condition.guidance.enabled:
+                own.references_m[subject] = picked("ref_x_m", "ref_y_m")
         own.trials += 1
         own.speed_sum_m_s += np.interp(STATIONS, reached, speed_m_s)
         if condition.guidance.enabled:

@@ -1,0 +1,167 @@
+"""What a design lets one compare: the conditions within each phase, and one condition across phases."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from experiment.analysis import inference
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.inference import Result
+from experiment.analysis.linear_models import PeriodModel
+
+
+@dataclass
+class Comparison:
+    """One measure in some cells, which are the levels of `factor`."""
+
+    cohort: Cohort
+    measure: str
+    factor: str  # condition or phase
+    cells: dict[str, str]  # by level; also those without the measure
+    people: pd.Index
+    phase: str = ""  # what the cells and the people have in common
+    condition: str = ""
+    group: str = ""
+
+    @property
+    def by_rank(self) -> bool:
+        return self.cohort.by_rank(self.measure)
+
+    def within(self, group: str) -> "Comparison":
+        people = self.cohort.groups[group]
+        done = self.cohort.did.loc[people].any()
+        return replace(
+            self, cells={k: cell for k, cell in self.cells.items() if done[cell]}, people=people, group=group
+        )
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """Those in which the measure was taken."""
+        taken = self.cohort.cells_with(self.measure)
+        return [level for level, cell in self.cells.items() if cell in taken]
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """By person and level."""
+        return self._by_level(self.cohort.means[self.measure], self.levels)
+
+    @cached_property
+    def did(self) -> pd.DataFrame:
+        return self._by_level(self.cohort.did, self.levels)
+
+    def _by_level(self, table: pd.DataFrame, levels: list[str]) -> pd.DataFrame:
+        own = table.loc[self.people, [self.cells[level] for level in levels]]
+        return own.set_axis(pd.Index(levels, name=self.factor), axis=1)
+
+    def tagged(self, results: list[Result], family: str) -> list[Result]:
+        tags = {"metric": self.measure, "phase": self.phase, "condition": self.condition, "group": self.group}
+        return [replace(each, family=family, **tags) for each in results]  # type: ignore[arg-type]
+
+    def pair(self, a: str, b: str, people: pd.Index | None = None) -> Result:
+        """Paired if anybody did both levels."""
+        people = self.people if people is None else people
+        rows, columns = self.people.get_indexer(people), [self.levels.index(a), self.levels.index(b)]
+        values, did = (table.to_numpy()[rows][:, columns] for table in (self.values, self.did))
+        given, effect = np.isfinite(values), f"{a} vs {b}"
+        if did.all(axis=1).any() or people.empty:
+            expected, present = did.all(axis=1), given.all(axis=1)
+            result = inference.paired(values[present, 0], values[present, 1], effect, self.by_rank)
+        else:
+            expected, present = did.any(axis=1), given.any(axis=1)
+            result = inference.independent(values[given[:, 0], 0], values[given[:, 1], 1], effect, self.by_rank)
+        return noting_absent([replace(result, levels=(a, b))], people[expected], people[present])[0]
+
+    def pairs(self) -> list[Result]:
+        return inference.bonferroni([self.pair(a, b) for a, b in combinations(self.levels, 2)])
+
+    @cached_property
+    def whole(self) -> pd.DataFrame:
+        """The values of the people who have one wherever they should."""
+        return self.values[self.did.any(axis=1) & (self.values.notna() == self.did).all(axis=1)]
+
+    @cached_property
+    def group_samples(self) -> dict[str, np.ndarray]:
+        """In each group that did any level, each person's mean over the levels."""
+        overall = self.whole.mean(axis=1)
+        return {
+            group: overall[overall.index.intersection(people)].to_numpy()
+            for group, people in self.cohort.groups.items()
+            if people.empty or self.did.loc[people].any(axis=None)
+        }
+
+    def group_pair(self, a: str, b: str) -> Result:
+        samples = self.group_samples
+        return replace(
+            inference.independent(samples[a], samples[b], f"group {a} vs group {b}", self.by_rank), levels=(a, b)
+        )
+
+    def group_pairs(self) -> list[Result]:
+        return inference.bonferroni([self.group_pair(a, b) for a, b in combinations(self.group_samples, 2)])
+
+    @cached_property
+    def positions(self) -> pd.DataFrame:
+        """By person and level, the place among these blocks, from 1."""
+        return self._by_level(self.cohort.positions, list(self.cells)).rank(axis=1)
+
+    @cached_property
+    def period_model(self) -> PeriodModel:
+        return PeriodModel(self.values, self.positions)
+
+    @cached_property
+    def _rank_model(self) -> PeriodModel:
+        """Ranks compare only among people who have all their values."""
+        ranks = self.whole.round(inference.DECIMALS).rank(axis=1)
+        return PeriodModel(ranks, self.positions.loc[ranks.index])
+
+    def adjusted(self, a: str, b: str, by_rank: bool) -> Result | None:
+        """a minus b with block position in the model; None if the orders do not allow that."""
+        if (result := (self._rank_model if by_rank else self.period_model).difference(a, b)) is None:
+            return None
+        result = replace(result, mean_a=self.values[a].mean(), mean_b=self.values[b].mean())
+        if not by_rank:
+            return result
+        raw = {"difference": result.mean_a - result.mean_b, "difference_low": np.nan, "difference_high": np.nan}
+        return replace(result, test="period_adjusted_ranks", **raw)
+
+
+def noting(results: list[Result], note: str) -> list[Result]:
+    return [replace(each, note=f"{each.note} {note}".strip()) for each in results]
+
+
+def noting_absent(results: list[Result], expected: pd.Index, present: pd.Index) -> list[Result]:
+    absent = ", ".join(map(str, sorted(set(expected) - set(present))))
+    return noting(results, f"Left out for missing values: subject {absent}.") if absent else results
+
+
+def comparisons(cohort: Cohort, measure: str) -> list[Comparison]:
+    """Those that have any value of the measure."""
+    cells, people = cohort.cells, cohort.people.index
+    found = [
+        Comparison(cohort, measure, "condition", dict(zip(own.condition, own.index, strict=True)), people, phase=phase)
+        for phase, own in cells.groupby("phase", sort=False)
+    ]
+    repeated = dict(list(cells[cells.condition.duplicated(keep=False)].groupby("condition", sort=False)))
+    alone = cells.drop_duplicates("phase", keep=False)  # phases of one condition each can be compared as they are
+    for name, own in (repeated | ({"": alone} if alone.condition.nunique() > 1 else {})).items():
+        by_phase = dict(zip(own.phase, own.index, strict=True))
+        found.append(Comparison(cohort, measure, "phase", by_phase, people, condition=name))
+    return [each for each in found if len(each.levels) > (each.factor == "phase")]
+
+
+def residuals(cohort: Cohort, measure: str) -> pd.Series:
+    """Indexed by cell: of the model with block position where that applies, and otherwise of the plain ANOVA."""
+    parts = []
+    for comparison in (each for each in comparisons(cohort, measure) if each.factor == "condition"):
+        if any(comparison.adjusted(a, b, False) for a, b in combinations(comparison.levels, 2)):
+            left = comparison.period_model.residuals()
+        else:
+            values = comparison.whole
+            values = values - values.groupby(cohort.people.group, dropna=False).transform("mean")
+            values = values.sub(values.mean(axis=1).where(values.count(axis=1) > 1, 0), axis=0)
+            left = {level: own.dropna().to_numpy() for level, own in values.items()}
+        parts += [pd.Series(own, [comparison.cells[level]] * len(own), float) for level, own in left.items()]
+    found = pd.concat(parts)
+    return found if found.abs().max() > 1e-9 else found[:0]

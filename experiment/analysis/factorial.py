@@ -1,0 +1,67 @@
+"""The effects of the factors that cross in a phase's conditions."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from experiment.analysis import inference
+from experiment.analysis.comparisons import Comparison, noting_absent
+from experiment.analysis.inference import Result
+from experiment.analysis.linear_models import anova
+
+
+@dataclass
+class Crossing:
+    rows: pd.DataFrame  # of `Cohort.tidy_means`
+    within: list[str]
+    between: list[str]
+    is_whole: bool  # whether it covers all of the comparison's cells
+
+    @property
+    def factors(self) -> list[str]:
+        return [*self.within, *self.between]
+
+
+def crossing(comparison: Comparison) -> Crossing | None:
+    """None unless every combination of the factors' levels was done, and by nobody twice."""
+    cohort = comparison.cohort
+    if comparison.factor != "condition" or not cohort.factors:
+        return None
+    cells, means = [comparison.cells[level] for level in comparison.levels], cohort.tidy_means
+    taken = means[means.cell.isin(cells) & means.subject.isin(comparison.people)]
+    factors = [name for name in cohort.factors if taken[name].nunique() > 1]
+    rows = taken.dropna(subset=factors)  # a control condition may stand outside the crossing
+    within = [name for name in factors if rows.groupby("subject")[name].nunique().max() > 1]
+    between = [name for name in factors if name not in within] or ["group"] * (rows.group.nunique() > 1)
+    crossed = factors and len(rows[factors].drop_duplicates()) == rows[factors].nunique().prod()
+    if not crossed or rows.duplicated(["subject", *within]).any() or rows[factors].nunique().min() < 2:
+        return None
+    return Crossing(rows, within, between, len(rows) == len(taken))
+
+
+def factor_tests(comparison: Comparison, crossed: Crossing) -> list[Result]:
+    rows, measure = crossed.rows, comparison.measure
+    values = rows.set_index(["subject", *crossed.within])[measure]
+    wide = (values.unstack(crossed.within) if crossed.within else values.to_frame()).dropna()
+    between = rows.groupby("subject")[crossed.between].first() if crossed.between else None
+    results = rank_tests(wide, crossed.within, between) if comparison.by_rank else anova(wide, between)
+    return noting_absent(results, pd.Index(rows.subject.unique()), wide.index)
+
+
+def rank_tests(wide: pd.DataFrame, within: list[str], between: pd.DataFrame | None) -> list[Result]:
+    """Main effects, and the interactions of within-subject factors that have two levels each."""
+    levels, results = wide.columns.to_frame(index=False), []
+    for term in (term for size in range(1, len(within) + 1) for term in combinations(within, size)):
+        if levels[list(term)].nunique().max() == 2:
+            signs = reduce(np.multiply, (1 - 2 * pd.factorize(levels[name])[0] for name in term))
+            a, b = (wide.loc[:, signs == sign].mean(axis=1).to_numpy() for sign in (1, -1))
+            results.append(inference.paired(a, b, ":".join(term), by_rank=True))
+        elif len(term) == 1:
+            results.append(replace(inference.friedman(wide.T.groupby(term[0]).mean().T), effect=term[0]))
+    for name in [] if between is None else between.columns:
+        samples = [wide.mean(axis=1).reindex(own.index).dropna().to_numpy() for _, own in between.groupby(name)]  # type: ignore[union-attr]
+        results.append(replace(inference.kruskal(samples), effect=name))
+    return results

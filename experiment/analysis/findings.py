@@ -1,0 +1,110 @@
+"""All that is found in one cohort, and the CSV files that hold it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import pyarrow as pa
+
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.hypotheses import Verdict, verdicts
+from experiment.analysis.inference import Result
+from experiment.analysis.means import mean_tables
+from experiment.analysis.outliers import outliers
+from experiment.analysis.output import write_csv
+from experiment.analysis.plan import AnalysisPlan
+from experiment.analysis.statistics import all_tests
+from experiment.plugins.task_report import ReportTable, Row
+
+STATISTICS = (
+    "metric test effect statistic df1 df2 p_uncorrected p epsilon effect_size ci_low ci_high difference n correction "
+    "effect_size_name family group note phase condition mean_a mean_b difference_low difference_high post_hoc "
+    "cohort simulated"
+)
+OF_HYPOTHESES = (
+    "p p_uncorrected correction test effect statistic df1 n mean_a mean_b difference difference_low difference_high"
+)
+
+
+@dataclass
+class Findings:
+    cohort: Cohort
+    original: AnalysisPlan
+    results: list[Result]
+    own_tests: list[Result]  # the tasks'
+    tables: list[ReportTable]
+    verdicts: list[Verdict]
+    verdicts_with_everyone: list[Verdict]  # empty unless something is excluded
+    excluded_people: int
+    outliers: list[Row]
+
+    @property
+    def post_hoc(self) -> list[str]:
+        """The settings that differ from the original plan."""
+        return list(self.cohort.plan.changes_since(self.original).values())
+
+    def plain_test(self, judged: Result) -> Result | None:
+        """The same contrast without block position, corrected over all of the measure's pairs."""
+
+        def subject(result: Result) -> tuple:
+            return result.metric, result.effect, result.phase, result.condition, result.group
+
+        plain = (each for each in self.results if each.family in ("conditions", "phases", "groups"))
+        return next((each for each in plain if subject(each) == subject(judged) and each.tested), None)
+
+
+def find(cohort: Cohort, original: AnalysisPlan, with_everyone: Cohort | None) -> Findings:
+    return Findings(
+        cohort,
+        original,
+        results=all_tests(cohort),
+        own_tests=[test for report, own in cohort.tasks for test in report.tests(own)],
+        tables=[table for report, own in cohort.tasks for table in report.tables(own)],
+        verdicts=verdicts(cohort, original),
+        verdicts_with_everyone=verdicts(with_everyone, original) if with_everyone else [],
+        excluded_people=len(with_everyone.people) - len(cohort.people) if with_everyone else 0,
+        outliers=outliers(cohort),
+    )
+
+
+def write_tables(found: list[Findings], folder: Path) -> None:
+    files: dict[str, list[Row]] = defaultdict(list)
+    for findings in found:
+        own = {table.name: table.rows for table in findings.tables} | {
+            "statistics": [_test_row(each, findings) for each in findings.results + findings.own_tests],
+            "hypotheses": _hypothesis_rows(findings),
+            "outliers": findings.outliers,
+        }
+        for name, rows in own.items():
+            files[name] += [
+                row | {"cohort": findings.cohort.name, "simulated": findings.cohort.simulated} for row in rows
+            ]
+    _write(files.pop("statistics", []), STATISTICS.split(), folder / "statistics.csv")
+    for name, rows in files.items():
+        if rows:
+            _write(rows, list(dict.fromkeys(key for row in rows for key in row)), folder / f"{name}.csv")
+    for name, (table, _) in mean_tables([each.cohort for each in found]).items():
+        write_csv(table, folder / f"{name}.csv")
+
+
+def _write(rows: list[Row], columns: list[str], file: Path) -> None:
+    write_csv(pa.table({name: pa.array([row.get(name) for row in rows], from_pandas=True) for name in columns}), file)
+
+
+def _test_row(result: Result, findings: Findings) -> Row:
+    low, high = result.interval()
+    row = {each.name: getattr(result, each.name) for each in fields(result)}
+    return row | {"ci_low": low, "ci_high": high, "post_hoc": bool(findings.post_hoc)}
+
+
+def _hypothesis_rows(findings: Findings) -> list[Row]:
+    rows = []
+    for judged, unexcluded in zip(findings.verdicts, findings.verdicts_with_everyone or findings.verdicts, strict=True):
+        for (metric, finding, result), other in zip(judged.evidence, unexcluded.evidence, strict=True):
+            rows.append(
+                {"hypothesis": judged.hypothesis.name, "verdict": judged.verdict, "metric": metric, "finding": finding}
+                | {name: getattr(result, name) for name in OF_HYPOTHESES.split()}
+                | {"status": judged.status}
+                | {"verdict_without_exclusions": unexcluded.verdict, "p_without_exclusions": other.result.p}
+            )
+    return rows

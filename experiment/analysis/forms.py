@@ -1,0 +1,86 @@
+"""Questionnaires as rows: intake answers, answers and scores."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from experiment.analysis.columns import TABLES, Columns, measure, text
+from experiment.plugins.task_report import Row
+from experiment.storage.progress import FilledForm
+from questionnaires.schema import Answer, Item, Questionnaire
+from questionnaires.scoring import item_scores, score_range, subscale_scores
+
+FIXED = (TABLES["scores"] | TABLES["trials"]).keys() - {"usefulness", "satisfying"}
+
+
+class Subscale(NamedTuple):
+    """Scores can be pooled only if all of this is the same."""
+
+    questionnaire: str
+    items: tuple[int, ...]
+    ranges: tuple[tuple[float, float], ...]  # of each item's score
+    mirrored: tuple[bool, ...]
+
+    @property
+    def lowest(self) -> float:
+        return sum(low for low, _ in self.ranges) / len(self.items)
+
+    @property
+    def highest(self) -> float:
+        return sum(high for _, high in self.ranges) / len(self.items)
+
+
+def subscales(form: Questionnaire, forms: Iterable[Questionnaire], taken: Collection[str]) -> dict[str, Subscale]:
+    """By column: a subscale's own name, unless another of the `forms` has it, or it is `taken`."""
+    others = {name for other in forms if other.name != form.name for name in _item_numbers(other)}
+    found = {}
+    for name, numbers in _item_numbers(form).items():
+        clashes = (name in others and form.name != "van_der_laan") or name in FIXED or name in taken
+        items = [form.items[number - 1] for number in numbers]
+        found[f"{form.name}_{name}" if clashes else name] = Subscale(
+            form.name, numbers, tuple(map(score_range, items)), tuple(item.mirrored for item in items)
+        )
+    return found
+
+
+def _item_numbers(form: Questionnaire) -> dict[str, tuple[int, ...]]:
+    """In a form without subscales, each rating stands for itself."""
+    scored = {number: item for number, item in enumerate(form.items, 1) if item.is_scored}
+    return form.subscales or {
+        item.key or (form.name if len(scored) == 1 else f"{form.name}_item{number}"): (number,)
+        for number, item in scored.items()
+    }
+
+
+def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
+    scored = zip(form.items, filled.answers, item_scores(form, filled.answers), strict=True)
+    for number, (item, answer, score) in enumerate(scored, 1):
+        if answer is not None:
+            given = None if item.kind == "text" else answer
+            yield {"item": number, "answer": given, "score": score, "text": _words(item, answer)}
+
+
+def score_row(form: Questionnaire, filled: FilledForm, scales: dict[str, Subscale], columns: Columns) -> Row:
+    """Adds its columns to `columns`."""
+    row: Row = {"declined": all(answer is None for answer in filled.answers)}
+    scored = form.model_copy(update={"subscales": {name: scale.items for name, scale in scales.items()}})
+    for name, scale in scales.items():
+        if name not in TABLES["scores"] or form.name != "van_der_laan":
+            columns[name] = measure("", f"{form.name}: mean score of items {', '.join(map(str, scale.items))}")
+    return row | subscale_scores(scored, filled.answers)
+
+
+def add_intake(form: Questionnaire, filled: FilledForm, person: Row, columns: Columns) -> None:
+    for number, (item, answer) in enumerate(zip(form.items, filled.answers, strict=True), 1):
+        own_key = item.key and item.key not in person.keys() | TABLES["participants"].keys()
+        name = item.key if own_key else f"{form.name}_item{number}"
+        meaning = f"{form.name}: {item.text or f'{item.left} to {item.right}'}"
+        column = measure("", meaning) if item.is_scored else text(meaning)
+        if columns.setdefault(name, column).type is not column.type:  # an amendment changed the item's kind
+            columns[name] = text(meaning)
+        person[name] = answer if item.is_scored else _words(item, answer)
+
+
+def _words(item: Item, answer: Answer) -> str | None:
+    if answer is None or item.is_scored:
+        return None
+    return item.options[int(answer) - 1] if item.kind == "choice" else str(answer)

@@ -1,0 +1,39 @@
+"""Which people ran under the same settings. The analysis plan is no part of a version."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from experiment.engine.provenance import changes
+from experiment.storage.study import Session
+from protocols.schema import Protocol
+from questionnaires.schema import Questionnaire
+
+
+@dataclass
+class Version:
+    number: int  # from 1, in the order of the subjects
+    protocol: Protocol
+    questionnaires: dict[str, Questionnaire]
+    stored: dict[str, Any]  # those two, as the journal has them
+    models: dict[tuple[str, str], str] = field(default_factory=dict)  # their files, by group and condition
+
+    def changes_to(self, stored: dict[str, Any], models: dict[tuple[str, str], str]) -> list[str]:
+        changed = [] if stored == self.stored else changes(self.stored, stored)
+        relearnt = (name for (group, name), file in models.items() if self.models.get((group, name), file) != file)
+        return changed + [f"the model of {name}" for name in dict.fromkeys(relearnt)]
+
+
+def questionnaires_of(session: Session) -> dict[str, Questionnaire]:
+    return {key: Questionnaire.model_validate(each) for key, each in session.progress.questionnaires.items()}
+
+
+def version_of(session: Session, known: list[Version]) -> Version:
+    """Adds to `known` if the session ran under none of them."""
+    progress = session.progress
+    stored = {"protocol": progress.protocol, "questionnaires": progress.questionnaires}
+    models = {(session.group, name): file for name, file in progress.models.items()}
+    version = next((each for each in reversed(known) if not each.changes_to(stored, models)), None)
+    if version is None:
+        known.append(version := Version(len(known) + 1, session.protocol, questionnaires_of(session), stored))
+    version.models |= models
+    return version

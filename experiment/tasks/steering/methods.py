@@ -1,0 +1,101 @@
+"""Steering's sentences in the report's methods, a line each."""
+
+from collections.abc import Iterator
+
+from experiment.analysis.wording import counted, listed
+from protocols.analysis import Analysis
+from protocols.condition import Condition
+from protocols.geometry import route
+
+MODELS = {
+    "tpgmm": "Gaussian mixture regression on a task-parameterised mixture",
+    "hsmm": "optimal tracking of a hidden semi-Markov model",
+}
+
+
+def _mm(metres: float) -> str:
+    return f"{round(1000 * metres, 3):g} mm"
+
+
+def _span_mm(values_m: list[float]) -> str:
+    low, high = (f"{round(1000 * each, 1):g}" for each in (min(values_m), max(values_m)))
+    return f"{low} mm" if low == high else f"{low} to {high} mm"
+
+
+def described(condition: Condition) -> Iterator[str]:
+    task, detection, cues, block = condition.task, condition.detection, condition.cues, condition.block
+    routes = [route(task, path) for path in task.path_numbers]
+    yield (
+        f"People steered a tool from a start to a target along {counted(len(routes), 'path')} through a corridor, "
+        f"{_span_mm([each.length_m for each in routes])} long and "
+        f"{_span_mm([width for each in routes for width in each.widths_m])} wide."
+    )
+    yield (
+        f"After {detection.dwell_s:g} s within {_mm(detection.start_radius_m)} of the start, a trial ran from leaving "
+        f"that circle until the tool came within {_mm(detection.target_radius_m)} of the target."
+    )
+    if detection.walls:
+        yield (
+            f"Touching a wall ended the attempt and the trial was done again, up to {block.max_attempts} times; "
+            f"within {_mm(detection.false_start_radius_m)} of the start that was a false start."
+        )
+    if cues.heartbeat_n:
+        yield f"The handle pulsed at the start ({cues.heartbeat_n:g} N, {cues.heartbeat_hz:g} Hz)."
+    if cues.buzz_n and detection.walls:
+        yield f"Outside the corridor the handle buzzed ({cues.buzz_n:g} N, {cues.buzz_hz:g} Hz)."
+    if condition.guidance.enabled:
+        yield from _guidance(condition)
+
+
+def _guidance(condition: Condition) -> Iterator[str]:
+    guidance, model, adapter = condition.guidance, condition.model, condition.adaptation.method
+    least = guidance.least_stiffness_n_m
+    falling = "" if least is None else f", falling towards {least:g} N/m where the demonstrations varied,"
+    yield (
+        f"Guidance pulled with {guidance.stiffness_n_m:g} N/m{falling} from where the tool would be "
+        f"{guidance.look_ahead_s:g} s ahead to the nearest point of a reference."
+    )
+    source = "synthetic demonstrations" if model.demonstrations == "synthetic" else model.demonstrations
+    yield f"The reference came from {MODELS[model.method]} with {counted(model.states, 'state')}, learnt from {source}."
+    moves = [
+        f"its {frame} frame was {listed(shifts)}"
+        for frame, error in guidance.error
+        if (shifts := _shifts(error.left_m, error.ahead_m, error.turn_deg))
+    ]
+    if moves:
+        yield f"The reference was wrong: {listed(moves)}."
+    if adapter != "none":
+        settings = getattr(condition.adaptation, adapter if adapter in ("igmm", "frames") else "beside")
+        values = ", ".join(f"{name} = {value}" for name, value in settings if value != {})
+        yield f"During each attempt the adapter “{adapter}” moved the reference ({values})."
+    if guidance.recognition != "off":
+        yield (
+            f"The controller was not told the target. Once it was {guidance.confidence:.1%} sure of it, "
+            f"the {guidance.recognition} completed the move."
+        )
+
+
+def _shifts(left_m: float, ahead_m: float, turn_deg: float) -> list[str]:
+    shifts = [
+        (left_m, f"{_mm(abs(left_m))} to the {'left' if left_m > 0 else 'right'} of travel"),
+        (ahead_m, f"{_mm(abs(ahead_m))} {'ahead' if ahead_m > 0 else 'behind'}"),
+        (turn_deg, f"turned by {turn_deg:g}°"),
+    ]
+    return [words for size, words in shifts if size]
+
+
+def measured(settings: Analysis) -> str:
+    return (
+        "Completion time runs from leaving the start to reaching the target. Wall hits are the collisions before a "
+        "trial was completed or skipped, without false starts and voided attempts. The other metrics are of filtered "
+        "signals. A y-reversal is a change of the tool's direction in y followed by at least "
+        f"{_mm(settings.reversal_travel_m)} of travel. Conflict force is the magnitude of the guidance force before "
+        "any limit. Lateral error is the root mean square (RMS) of the tool's distance from the path's centre line, "
+        "and least clearance its smallest distance from the path's edge. Smoothness is the spectral arc length of "
+        "the speed (Balasubramanian et al. 2015).\n"
+        "The task and its first metrics follow the thesis of Seuren (2018), and depart from it as follows. "
+        "The thesis counted every zero crossing of the y velocity as a reversal. Its tests were a condition × path "
+        "ANOVA, Friedman's test and Bonferroni-corrected pairs, with no term for block position. It gives no "
+        "coordinates of its corridor, no size of its reference's error and no demonstrations, so forces here are not "
+        "strictly comparable with its own."
+    )

@@ -1,0 +1,61 @@
+"""Whether the findings on y-reversals depend on how much travel makes a reversal."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.comparisons import comparisons
+from experiment.analysis.hypotheses import contrast
+from experiment.analysis.inference import Result
+from experiment.analysis.statistics import omnibus
+from experiment.plugins.metric import TrialData
+from experiment.plugins.task_report import ReportTable, Row
+from experiment.tasks.steering.metrics import reversals, turning_points
+
+THRESHOLDS_MM = (0.1, 0.3, 1.0)
+METRIC = "y_reversals"
+PLACE = ["subject", "block", "trial"]
+
+
+class ReversalThresholds:
+    def __init__(self) -> None:
+        self._counts: list[dict] = []
+        self._cohorts: dict[float, Cohort] = {}
+
+    def add(self, row: Row, trial: TrialData) -> None:
+        turns_m = turning_points(trial.filtered("slave_y_m"))
+        self._counts.append(
+            {name: row[name] for name in PLACE} | {mm: reversals(turns_m, mm / 1000) for mm in THRESHOLDS_MM}
+        )
+
+    def _recounted(self, cohort: Cohort) -> dict[float, Cohort]:
+        """By threshold, the cohort with that one metric."""
+        if self._counts and not self._cohorts and METRIC in cohort.measures:
+            trials = cohort.recorded_trials.join(pd.DataFrame(self._counts).set_index(PLACE), on=PLACE)
+            alone = replace(cohort, records={METRIC: cohort.records[METRIC]}, subscales={})
+            self._cohorts = {
+                mm: replace(alone, recorded_trials=trials.assign(**{METRIC: trials[mm]})) for mm in THRESHOLDS_MM
+            }
+        return self._cohorts
+
+    def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
+        rows = [
+            {"least_travel": f"{mm:g} mm"}
+            | ({"group": group} if group else {})
+            | own.means[METRIC].loc[people].mean().to_dict()
+            for mm, own in self._recounted(cohort).items()
+            for group, people in (cohort.groups or {"": cohort.people.index}).items()
+        ]
+        headings = {name: name for name in cohort.cells.index}
+        yield ReportTable("reversal_thresholds", "Mean y-reversals at several thresholds", rows, headings)
+
+    def tests(self, cohort: Cohort) -> Iterator[Result]:
+        """The overall tests and the hypotheses' contrasts, the latter not corrected."""
+        for mm, own in self._recounted(cohort).items():
+            overall = [test for each in comparisons(own, METRIC) for test in each.tagged(omnibus(each), "")]
+            planned = [contrast(own, each, METRIC) for each in cohort.plan.hypotheses if METRIC in each.metrics]
+            for test in overall + planned:
+                if test.tested and "path" not in test.effect.split(":"):
+                    yield replace(test, effect=f"{test.effect} | {mm:g} mm", family="at several thresholds")
