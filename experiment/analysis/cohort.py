@@ -183,8 +183,7 @@ class Cohort:
     def explain(self, measure: str) -> tuple[str, str]:
         """Its unit and meaning."""
         if scale := self.subscales.get(measure):
-            items = ", ".join(map(str, scale.items))
-            return "", f"{scale.questionnaire}: mean score of items {items}, from {scale.lowest:g} to {scale.highest:g}"
+            return "", f"{scale.questionnaire}: {scale.meaning}"
         return self.records[measure].unit, self.records[measure].meaning or self.records[measure].label
 
     def by_rank(self, measure: str) -> bool:

@@ -123,8 +123,8 @@ class Comparison:
         result = replace(result, mean_a=self.values[a].mean(), mean_b=self.values[b].mean())
         if not by_rank:
             return result
-        raw = {"difference": result.mean_a - result.mean_b, "difference_low": np.nan, "difference_high": np.nan}
-        return replace(result, test="period_adjusted_ranks", **raw)
+        result = replace(result, test="period_adjusted_ranks", difference=result.mean_a - result.mean_b)
+        return replace(result, difference_low=np.nan, difference_high=np.nan)
 
 
 def noting(results: list[Result], note: str) -> list[Result]:

@@ -7,7 +7,7 @@ from experiment.analysis.columns import TABLES, Columns, measure, text
 from experiment.plugins.task_report import Row
 from experiment.storage.progress import FilledForm
 from questionnaires.schema import Answer, Item, Questionnaire
-from questionnaires.scoring import item_scores, score_range, subscale_scores
+from questionnaires.scoring import item_scores, subscale_scores
 
 FIXED = (TABLES["scores"] | TABLES["trials"]).keys() - {"usefulness", "satisfying"}
 
@@ -16,39 +16,39 @@ class Subscale(NamedTuple):
     """Scores can be pooled only if all of this is the same."""
 
     questionnaire: str
+    name: str
     items: tuple[int, ...]
-    ranges: tuple[tuple[float, float], ...]  # of each item's score
-    mirrored: tuple[bool, ...]
+    rule: str  # in words
+    lowest: float
+    highest: float
+    scales: tuple[tuple[float, float, bool], ...]  # each item's lowest and highest score, and whether it is mirrored
 
     @property
-    def lowest(self) -> float:
-        return sum(low for low, _ in self.ranges) / len(self.items)
-
-    @property
-    def highest(self) -> float:
-        return sum(high for _, high in self.ranges) / len(self.items)
+    def meaning(self) -> str:
+        return self.rule if "rescaled" in self.rule else f"{self.rule}, from {self.lowest:g} to {self.highest:g}"
 
 
 def subscales(form: Questionnaire, forms: Iterable[Questionnaire], taken: Collection[str]) -> dict[str, Subscale]:
     """By column: a subscale's own name, unless another of the `forms` has it, or it is `taken`."""
-    others = {name for other in forms if other.name != form.name for name in _item_numbers(other)}
-    found = {}
-    for name, numbers in _item_numbers(form).items():
+    others = {name for other in forms if other.name != form.name for name in _with_subscales(other).subscales}
+    form, found = _with_subscales(form), {}
+    for name, numbers in form.subscales.items():
         clashes = (name in others and form.name != "van_der_laan") or name in FIXED or name in taken
-        items = [form.items[number - 1] for number in numbers]
-        found[f"{form.name}_{name}" if clashes else name] = Subscale(
-            form.name, numbers, tuple(map(score_range, items)), tuple(item.mirrored for item in items)
-        )
+        scales = tuple((*item.score_range, item.mirrored) for item in (form.items[number - 1] for number in numbers))
+        rule = form.subscale_rule(name) if len(numbers) > 1 or name in form.scoring else f"score of item {numbers[0]}"
+        subscale = Subscale(form.name, name, numbers, rule, *form.subscale_range(name), scales)
+        found[f"{form.name}_{name}" if clashes else name] = subscale
     return found
 
 
-def _item_numbers(form: Questionnaire) -> dict[str, tuple[int, ...]]:
-    """In a form without subscales, each rating stands for itself."""
+def _with_subscales(form: Questionnaire) -> Questionnaire:
+    """In a form that has none, each rating stands for itself."""
     scored = {number: item for number, item in enumerate(form.items, 1) if item.is_scored}
-    return form.subscales or {
+    single = {
         item.key or (form.name if len(scored) == 1 else f"{form.name}_item{number}"): (number,)
         for number, item in scored.items()
     }
+    return form if form.subscales else form.model_copy(update={"subscales": single})
 
 
 def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
@@ -62,11 +62,12 @@ def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
 def score_row(form: Questionnaire, filled: FilledForm, scales: dict[str, Subscale], columns: Columns) -> Row:
     """Adds its columns to `columns`."""
     row: Row = {"declined": all(answer is None for answer in filled.answers)}
-    scored = form.model_copy(update={"subscales": {name: scale.items for name, scale in scales.items()}})
+    scores = subscale_scores(_with_subscales(form), filled.answers)
     for name, scale in scales.items():
         if name not in TABLES["scores"] or form.name != "van_der_laan":
-            columns[name] = measure("", f"{form.name}: mean score of items {', '.join(map(str, scale.items))}")
-    return row | subscale_scores(scored, filled.answers)
+            columns[name] = measure("", f"{form.name}: {scale.rule}")
+        row[name] = scores[scale.name]
+    return row
 
 
 def add_intake(form: Questionnaire, filled: FilledForm, person: Row, columns: Columns) -> None:

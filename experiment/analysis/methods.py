@@ -156,8 +156,7 @@ def _questionnaires(cohort: Cohort, version: Version) -> Iterator[str]:
             when = "each trial of " if own.trial.notna().any() else ""
             when = f"after {when}{listed(cells)}" if cells else "once"
             scales = [
-                f"{name} ({'mean of items' if len(scale.items) > 1 else 'item'} {', '.join(map(str, scale.items))}; "
-                f"{scale.lowest:g} to {scale.highest:g})".replace("; -", "; −")
+                f"{name} ({scale.meaning})"
                 for name, scale in subscales(form, version.questionnaires.values(), cohort.records).items()
             ]
             about = "; ".join(filter(None, [form.name, counted(len(form.items), "item"), form.source]))

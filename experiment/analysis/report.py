@@ -68,7 +68,8 @@ def data_address(svg: Path) -> str:
 
 def versions(cohort: Cohort) -> list[tuple[int, str, list[str]]]:
     """Each protocol version's number, its people, and what differs from the one before."""
-    rows, before = [], None
+    rows: list[tuple[int, str, list[str]]] = []
+    before = None
     for number, people in cohort.people.groupby("protocol_version"):
         own = cohort.versions[people.index[0]]
         rows.append(

@@ -99,7 +99,7 @@ class Tables:
 
     def _keep(self, session: Session, rows: dict[str, list[Row]]) -> None:
         version = self.dataset.versions.get(session.subject)
-        who = {"subject": session.subject, "protocol_version": version and version.number}
+        who: Row = {"subject": session.subject, "protocol_version": version.number if version else None}
         who |= {"cohort": cohort_of(session), "simulated": is_simulated(session)}
         for name, own in rows.items():
             self._rows.setdefault(name, []).extend(row | who for row in own)

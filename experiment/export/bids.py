@@ -196,7 +196,7 @@ def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[st
             for number, (item, score) in enumerate(zip(form.items, item_scores(form, filled.answers), strict=True), 1)
             if item.kind in RATINGS
         } | {
-            name: (score, f"Mean score of items {', '.join(map(str, form.subscales[name]))}")
+            name: (score, form.subscale_rule(name).capitalize())
             for name, score in subscale_scores(form, filled.answers).items()
         }
         for name, (score, meaning) in scores.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -43,7 +44,7 @@ def write_samples(session: Session, columns: Columns, file: Path) -> None:
             rows = pl.DataFrame(table)
             if written:
                 written.result()
-            written = writer.submit(rows.write_csv, stream, include_header=False, batch_size=BATCH_ROWS)
+            written = writer.submit(partial(rows.write_csv, stream, include_header=False, batch_size=BATCH_ROWS))
         if written:
             written.result()
 
