@@ -1,40 +1,61 @@
 """Numba compilation, cached per user.
 
-Numba's own cache misses a changed callee in another file, and needs a writable install. So the cache
-lives in the user's folder, under a digest of every file that compiled code is built from.
+Numba's own cache misses a changed callee in another file, and needs a writable install. So the cache lives in the
+user's folder, under a digest of the function's file and of all that this imports from munin or from its own package.
 """
 
 import hashlib
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from platformdirs import user_cache_path
 
-ROOT = Path(__file__).parents[1]
-SOURCES = (
-    "experiment/controller/*.py",
-    "experiment/simulation/*.py",
-    "experiment/learning/forward.py",
-    "experiment/learning/recognition.py",
-    "hardware/device.py",
-    "hardware/limits.py",
-    "hardware/emulator/physics.py",
-)
+OURS = ("experiment", "hardware", "protocols")
+IMPORT = re.compile(rb"^from ([\w.]+) import (\w+)?", re.MULTILINE)
 
 Function = TypeVar("Function", bound=Callable)
 
 
-def _digest() -> str:
-    texts = (file.read_bytes() for pattern in SOURCES for file in sorted(ROOT.glob(pattern)))
-    relevant = (text for text in texts if any(sign in text for sign in (b"@compiled", b"njit", b"np.dtype(")))
-    return hashlib.sha256(b"".join(relevant)).hexdigest()[:16]
+@cache
+def _source(module: str) -> bytes:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file).read_bytes() if file else b""
 
 
-CACHE = str(user_cache_path("munin") / "compiled" / _digest())
+@cache
+def _digest(module: str) -> str:
+    found = [module]
+    for each in found:
+        for package, name in IMPORT.findall(_source(each)):
+            if package.decode().partition(".")[0] in (*OURS, module.partition(".")[0]):
+                found += {package.decode(), f"{package.decode()}.{name.decode()}"}.difference(found)
+    return hashlib.sha256(b"".join(map(_source, sorted(found)))).hexdigest()[:16]
+
+
+@contextmanager
+def _caching(function: Callable) -> Iterator[None]:
+    config: Any = numba.config
+    usual, config.CACHE_DIR = (
+        config.CACHE_DIR,
+        str(user_cache_path("munin") / "compiled" / _digest(function.__module__)),
+    )
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = usual
+
+
+def _options(function: Callable) -> dict[str, Any]:
+    """Division by zero gives inf or NaN, which the safety layer turns into no force. A lab's indices are checked."""
+    return {"cache": True, "error_model": "numpy", "boundscheck": function.__module__.partition(".")[0] not in OURS}
 
 
 class _Notice(event.Listener):
@@ -55,9 +76,12 @@ event.register("numba:compile", _Notice())
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use. Division by zero gives inf or NaN, which the safety layer turns into no force."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE  # type: ignore[attr-defined]
-    try:
-        return numba.njit(cache=True, error_model="numpy")(function)  # type: ignore[return-value]
-    finally:
-        numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    """Compile on first use."""
+    with _caching(function):
+        return numba.njit(**_options(function))(function)
+
+
+def c_function(function: Callable, records: tuple[np.dtype, ...]) -> Any:
+    """Compile now, as a C function of pointers to these records."""
+    with _caching(function):
+        return numba.cfunc(numba.void(*map(numba.from_dtype, records)), **_options(function))(function)

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from protocols.task import Task
+from protocols.corridor import Corridor
 
 
-def capsules(task: Task) -> np.ndarray:
+def capsules(task: Corridor) -> np.ndarray:
     """The corridor as rows of (x0, y0, x1, y1, radius): all that lies within the radius of some piece."""
     return np.array(
         [
@@ -20,13 +20,13 @@ def capsules(task: Task) -> np.ndarray:
     )
 
 
-def corridor(task: Task) -> shapely.Geometry:
+def corridor(task: Corridor) -> shapely.Geometry:
     pieces = capsules(task)
     lines = shapely.linestrings(pieces[:, :4].reshape(-1, 2, 2))
     return shapely.union_all(shapely.buffer(lines, pieces[:, 4], quad_segs=16))
 
 
-def outline(task: Task) -> list[np.ndarray]:
+def outline(task: Corridor) -> list[np.ndarray]:
     """The walls as closed rings of points. The corridor is their even-odd interior."""
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(corridor(task)))]
 
@@ -38,6 +38,11 @@ class Route:
     points_m: np.ndarray
     widths_m: np.ndarray  # of each straight piece
     along_m: np.ndarray  # the distance from the start to each point
+
+    @classmethod
+    def through(cls, points_m: np.ndarray, widths_m: np.ndarray) -> "Route":
+        steps_m = np.linalg.norm(np.diff(points_m, axis=0), axis=1)
+        return cls(points_m, widths_m, np.concatenate([[0], np.cumsum(steps_m)]))
 
     @property
     def length_m(self) -> float:
@@ -63,11 +68,10 @@ class Route:
         return np.searchsorted(self.along_m[1:-1], along_m, side="right")
 
 
-def route(task: Task, path: int) -> Route:
+def route(task: Corridor, path: int) -> Route:
     points, widths = [task.start(path)], []
     for name in task.paths[path - 1]:
         onward = task.segments[name].centre_line()[1:]
         points += onward
         widths += [task.width_of(name)] * len(onward)
-    steps_m = np.linalg.norm(np.diff(points, axis=0), axis=1)
-    return Route(np.array(points), np.array(widths), np.concatenate([[0], np.cumsum(steps_m)]))
+    return Route.through(np.array(points), np.array(widths))

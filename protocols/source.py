@@ -6,6 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from protocols import plugins
 from protocols.errors import ProtocolError
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -40,9 +41,29 @@ def merged(base: dict[str, Any], differences: Mapping) -> dict[str, Any]:
 
 
 def read(file: Path) -> dict[str, Any]:
-    """The file's settings, on top of those of the bundled protocol that it `extends`."""
+    """The file's settings, on top of those of the bundled protocol that it `extends`, with its plug-ins' text."""
+    settings = _extended(file)
+    if "plugins" in settings:
+        settings["plugins"] = _plugin_texts(settings["plugins"], file)
+    return settings
+
+
+def _extended(file: Path) -> dict[str, Any]:
     settings = read_toml(file)
-    return merged(read(_base(settings.pop("extends"), file)), settings) if "extends" in settings else settings
+    return merged(_extended(_base(settings.pop("extends"), file)), settings) if "extends" in settings else settings
+
+
+def _plugin_texts(names: object, file: Path) -> dict[str, str]:
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise ProtocolError(f'{file}: plugins: give a list of names, as in plugins = ["pursuit.py"].')
+    texts = dict.fromkeys(names, "")
+    for name in (name for name in names if name.lower().endswith(".py")):
+        if Path(name).name != name or not (file.parent / name).is_file():
+            raise ProtocolError(f"{file}: plugins: there is no file {name} beside the protocol.")
+        texts[name] = _text(file.parent / name) or "\n"
+        if plugins.is_trusted(file.parent):
+            plugins.approve(texts[name])
+    return texts
 
 
 def read_toml(file: Path) -> dict[str, Any]:
@@ -69,7 +90,7 @@ def standalone(file: Path) -> str:
     from protocols.writing import edited  # reading a protocol need not wait for tomlkit
 
     base = standalone(_base(settings["extends"], file))
-    if (text := edited(base, read(file))) is None:
+    if (text := edited(base, _extended(file))) is None:
         raise ProtocolError(f"{file} cannot be written out faithfully. Remove any control characters from its texts.")
     return text
 

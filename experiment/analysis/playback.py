@@ -1,4 +1,4 @@
-"""One recorded attempt, with its reference and Gaussians rebuilt for any moment."""
+"""One recorded attempt, with the trial that it ran under."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,23 +7,22 @@ import numpy as np
 
 from experiment.analysis.recordings import is_simulated, noting_damage, running_samples
 from experiment.controller.codes import Phase
-from experiment.controller.plans import Plan, adapter_of
-from experiment.controller.records import FRAME_PARAMETERS, Adapter
-from experiment.controller.replay import attempt_samples
+from experiment.controller.plan import Plan
+from experiment.controller.replay import attempt_samples, replay
 from experiment.engine.design import Design
+from experiment.engine.frame_loop import random_numbers
 from experiment.errors import Refusal
-from experiment.learning.hsmm import Hsmm
-from experiment.learning.mixture import Mixture, product
-from experiment.references.frames import Frames
+from experiment.plugins import Trial
 from experiment.storage.progress import Attempt
 from experiment.storage.samples import all_attempts, column_arrays, read_recording
-from experiment.storage.study import Session
+from experiment.storage.study import Session, Study
 
 
 @dataclass
 class Playback:
     label: str  # the subject's
     attempt: Attempt
+    trial: Trial
     plan: Plan
     logged: np.ndarray  # from `attempt_samples`
     simulated: bool
@@ -43,13 +42,20 @@ class Playback:
             table = read_recording(session, attempt.file)
         if table is None or running_samples(recording := column_arrays(table), attempt) is None:
             raise Refusal(" ".join([f"No movement of attempt {number} of {session.label} can be read.", *problems]))
-        plan = Design.of(session).plan(session.group, attempt.condition, attempt.path)
+        trial = Design.of(session).trial(session.group, attempt.condition, attempt.path)
+        seed = Study(session.study_folder).seed, session.subject
+        plan = replace(trial.plan, random=tuple(random_numbers(seed, number)))
         logged = attempt_samples(plan, recording, number)
-        return cls(session.label, attempt, plan, logged, is_simulated(session), session.protocol.texts.font)
+        return cls(session.label, attempt, trial, plan, logged, is_simulated(session), session.protocol.texts.font)
 
     @cached_property
     def samples(self) -> np.ndarray:
         return self.logged[self.logged["state"] == Phase.running]
+
+    @cached_property
+    def ticks(self) -> np.ndarray:
+        """The same as `samples`, with what the tick showed but did not store."""
+        return replay(self.plan, self.logged)[self.logged["state"] == Phase.running]
 
     @cached_property
     def times_s(self) -> np.ndarray:
@@ -62,30 +68,3 @@ class Playback:
     def index(self, t_s: float) -> int:
         """Of the latest sample at that time."""
         return max(0, int(np.searchsorted(self.times_s, t_s, "right")) - 1)
-
-    def frames(self, index: int) -> Frames:
-        """The task frames as the controller believes or estimates them."""
-        frames = self.plan.frames(self.plan.path)
-        if adapter_of(self.plan.condition) != Adapter.frames:
-            return frames
-        return frames.moved(self.samples["parameters"][index, :FRAME_PARAMETERS].reshape(3, 3))
-
-    def gaussians(self, index: int) -> Mixture:
-        """Over (x, y). An adapter beside the tick logs only its curve, so its Gaussians are the initial ones."""
-        model, frames = self.plan.model, self.frames(index)
-        assert model, "an unguided attempt has no Gaussians"
-        regularisation_m2 = self.plan.condition.model.regularisation_m2
-        if isinstance(model, Hsmm):
-            return product(model.emissions, *frames.planar(), regularisation_m2)
-        timed = product(model, *frames.timed(), regularisation_m2)
-        planar = Mixture(timed.priors, timed.means[:, 1:], timed.covariances[:, 1:, 1:])
-        if adapter_of(self.plan.condition) != Adapter.igmm:
-            return planar
-        count, parameters = len(planar.priors), self.samples["parameters"][index].astype(float)
-        cos, sin = np.cos(parameters[2 * count : 3 * count]), np.sin(parameters[2 * count : 3 * count])
-        axes = np.array([[-sin, cos], [cos, sin]]).transpose(2, 0, 1)  # the minor one, then the main one
-        return replace(
-            planar,
-            means=planar.means + parameters[: 2 * count].reshape(count, 2),
-            covariances=axes * np.linalg.eigvalsh(planar.covariances)[:, None] @ axes.mT,
-        )

@@ -14,6 +14,7 @@ import numpy as np
 from experiment.cli.devices import claim_port, device_choice, with_study_defaults
 from experiment.cli.request import Request
 from experiment.display.screens import screen_is_available
+from experiment.engine.design import outlines
 from experiment.errors import Refusal
 from experiment.storage.study import Study
 from hardware.camera.calibration import Calibration, CameraMapping, Placement, load_calibration, save_calibration
@@ -23,7 +24,6 @@ from hardware.camera.markers import find_markers
 from hardware.camera.sheet import Sheet
 from hardware.camera.slave_position import slave_position
 from hardware.device import Device
-from protocols.geometry import outline
 from protocols.schema import Protocol
 
 RULER_MM = {"from left to right": 80, "away from you": 50}
@@ -88,7 +88,7 @@ def check_scale(study: Study, request: Request) -> None:
 
 
 def sheet_for(protocol: Protocol) -> Sheet:
-    return Sheet.around([outline(task) for task in protocol.tasks()])
+    return Sheet.around(outlines(protocol))
 
 
 @contextmanager

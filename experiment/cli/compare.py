@@ -18,11 +18,11 @@ def compare(
     from experiment.outputs import appearing_whole
 
     with appearing_whole(out) as draft:
-        from experiment.simulation import comparison
-        from experiment.simulation.comparison_report import PAGE, write_comparison
+        from experiment.comparison import methods
+        from experiment.comparison.report import PAGE, write_comparison
 
-        extent = comparison.QUICK if quick else comparison.Extent()
-        write_comparison(comparison.compare(extent, seed or 0, tracked), draft)
+        extent = methods.QUICK if quick else methods.Extent()
+        write_comparison(methods.compare(extent, seed or 0, tracked), draft)
     print(f"The comparison is {out / PAGE}. Its movements are simulated.")
 
 

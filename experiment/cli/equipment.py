@@ -14,7 +14,7 @@ from experiment.controller.signals import ending_by
 from experiment.display.fonts import check_covers
 from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
-from experiment.engine.design import read_questionnaires
+from experiment.engine.design import Design, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
@@ -28,7 +28,7 @@ from protocols.schema import Protocol, validate
 from questionnaires.schema import Questionnaire
 
 if TYPE_CHECKING:
-    from experiment.simulation.participant import Arm
+    from experiment.simulation.arm import Arm
 
 READING_S = 0.2  # that a virtual participant spends on a page
 
@@ -53,7 +53,7 @@ class Equipment:
     arm: "Arm | None"
     reading_s: float
 
-    def station(self, name: str, seed: Sequence[int], sitting: int = 0) -> FrameLoop:
+    def frame_loop(self, name: str, seed: Sequence[int], sitting: int = 0) -> FrameLoop:
         """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
         screen = self.window
         if self.arm:
@@ -62,9 +62,9 @@ class Equipment:
             screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting, reading_s=self.reading_s)
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
-        station = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote)
-        self.stack.enter_context(ending_by(station.leave))  # between frames, never halfway through a write
-        return station
+        loop = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote, seed)
+        self.stack.enter_context(ending_by(loop.leave))  # between frames, never halfway through a write
+        return loop
 
 
 def set_up(
@@ -86,16 +86,16 @@ def set_up(
 
     arm = None
     if operator == "virtual":
-        from experiment.simulation.participant import Arm
+        from experiment.simulation.arm import Arm
 
-        arm = Arm()
+        arm = Arm(protocol.task.hand())
     rig: Rig
     if arm and request.speed != 1:
         from experiment.simulation.rig import SimulatedRig
 
-        rig = SimulatedRig(arm.shared.record, choice.rate_hz, request.speed)
+        rig = SimulatedRig(arm, choice.rate_hz, request.speed)
     else:
-        rig = stack.enter_context(closing(LiveRig(choice, calibration.placement, arm)))
+        rig = stack.enter_context(closing(LiveRig(choice, kernels(protocol), calibration.placement, arm)))
 
     camera = None if request.headless else protocol.setup.camera
     if choice.name != "mock":
@@ -115,7 +115,7 @@ def set_up(
             screen=request.screen_of(protocol),
             fullscreen=not request.windowed,
             simulated=operator == "virtual",
-            tasks=protocol.tasks(),
+            outlines=outlines(protocol),
             camera=camera,
             calibration=calibration,
             folder=study.folder,
@@ -158,7 +158,7 @@ def _check_device(study: Study | None, protocol: Protocol, request: Request) -> 
         with ExitStack() as stack:
             claim_port(stack, choice)
             placement = load_calibration(study.calibration_file).placement if study else None
-            rig = stack.enter_context(closing(LiveRig(choice, placement)))
+            rig = stack.enter_context(closing(LiveRig(choice, [], placement)))
             rig.connect()
             _check_fit(rig, protocol, None)
             return preflight.examine(rig, protocol, study)
@@ -176,8 +176,8 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
             f"This protocol's gains were checked for a rig with a real slave, and may be unstable on a {traits.name}. "
             "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
-    for (_, name), condition in protocol.resolved.items():
-        if condition.guidance.enabled and condition.guidance.recognition == "slave" and not traits.simulated_slave:
+    for (_, name), trial in Design(protocol).trials():
+        if any(term.active and term.moves_slave for term in trial.plan.terms) and not traits.simulated_slave:
             raise Refusal(
                 f"Condition '{name}' lets the slave move on its own, which the {traits.name} device does not allow. "
                 'Set guidance.recognition = "guidance".'

@@ -8,14 +8,16 @@ from experiment.cli.devices import with_study_defaults
 from experiment.cli.equipment import set_up
 from experiment.cli.request import Request
 from experiment.controller.codes import Outcome
-from experiment.engine.design import Design, check_settings
+from experiment.engine.design import Design
 from experiment.engine.frame_loop import Left
 from experiment.engine.practice import Practice
 from experiment.engine.screen import Page
 from experiment.engine.tape import Tape
 from experiment.outputs import refuse_existing_file
+from experiment.plugins import Trial
 from experiment.storage.locks import held
 from experiment.storage.study import Study
+from protocols.condition import Block
 from protocols.texts import fill
 
 DEMONSTRATION_STRIDE_S = 0.01
@@ -28,7 +30,7 @@ def practise(study: Study, request: Request, condition: str | None) -> None:
         stack.enter_context(held(study.live_folder / "practice.lock", "Practice is running already."))
         equipment = set_up(stack, study, design.protocol, with_study_defaults(request, study, design.protocol))
         with suppress(Left):
-            Practice(design, study.folder, group, name, equipment.station("practice", [study.seed])).run()
+            Practice(design, study.folder, group, name, equipment.frame_loop("practice", [study.seed])).run()
 
 
 def record_demonstrations(study: Study, request: Request, out: Path, repetitions: int) -> int:
@@ -38,26 +40,26 @@ def record_demonstrations(study: Study, request: Request, out: Path, repetitions
     out.touch(exist_ok=False)  # a place that cannot be written to is refused now, not after a demonstration
     out.unlink()
     protocol = study.protocol()
-    check_settings(protocol)
-    plans = Design.unguided(protocol)
-    wanted, done, attempts = plans * repetitions, 0, itertools.count(1)
+    Design(protocol).check()
+    unguided = protocol.varied(protocol, protocol.training_defaults({}) | {"block": Block().model_dump()})
+    trials = [Trial(unguided, path, safety=protocol.safety) for path in unguided.task.path_numbers]
+    wanted, done, attempts = trials * repetitions, 0, itertools.count(1)
     stride = round(DEMONSTRATION_STRIDE_S * protocol.setup.rate_hz)
     with ExitStack() as stack:
         stack.enter_context(held(study.live_folder / "teaching.lock", "Teaching is running already."))
         equipment = set_up(stack, study, protocol, with_study_defaults(request, study, protocol))
-        station, tape, texts = (
-            equipment.station("teaching", [study.seed]),
+        loop, tape, texts = (
+            equipment.frame_loop("teaching", [study.seed]),
             Tape("t_us", "slave_x_m", "slave_y_m"),
             protocol.texts,
         )
-        station.observers.append(tape.observe)
         # The label goes wherever the demonstrations go.
         label = "simulated-{}" if equipment.operator == "virtual" else "{}"
-        with suppress(Left):
-            station.ask(Page(texts.teaching_title, fill(texts.teaching, trials=len(wanted))))
+        with suppress(Left), loop.reporting_to(tape):
+            loop.ask(Page(texts.teaching_title, fill(texts.teaching, trials=len(wanted))))
             while done < len(wanted):
                 caption = fill(texts.teaching_progress, trial=done + 1, trials=len(wanted))
-                outcome = station.attempt(wanted[done], next(attempts), caption, done / len(wanted))
+                outcome = loop.attempt(wanted[done], next(attempts), caption, done / len(wanted))
                 t_us, x_m, y_m = (column[::stride] for column in tape.take().values())
                 if outcome == Outcome.completed:
                     done += 1

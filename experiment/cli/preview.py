@@ -3,15 +3,13 @@
 import math
 from pathlib import Path
 
+import numpy as np
+
 from experiment.engine.design import Design
 from experiment.errors import Refusal
-from protocols.geometry import outline, route
+from hardware.device import blank
 from protocols.schedule import TRAINING, balanced_size, orders
 
-# The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
-SECONDS_PER_DIFFICULTY = 0.35
-ATTEMPTS_PER_TRIAL = 1.75
-BETWEEN_ATTEMPTS_S = 8
 WITH_BREAKS = 1.6
 PER_ITEM_S = 8
 
@@ -20,12 +18,10 @@ def duration_s(design: Design, group: str) -> float:
     protocol = design.protocol
     total_s, forms = 0.0, [*protocol.forms.before, *protocol.forms.after]
     for name in (TRAINING, *protocol.design[group]):
-        task, block = protocol.condition(name, group).task, protocol.condition(name, group).block
-        if block.repetitions:
-            trial_s = (
-                SECONDS_PER_DIFFICULTY * route(task, n).difficulty + BETWEEN_ATTEMPTS_S for n in task.path_numbers
-            )
-            total_s += WITH_BREAKS * block.repetitions * ATTEMPTS_PER_TRIAL * sum(trial_s)
+        condition = protocol.condition(name, group)
+        if (block := condition.block).repetitions:
+            trial_s = (condition.task.seconds(design.trial(group, name, path)) for path in condition.task.path_numbers)
+            total_s += WITH_BREAKS * block.repetitions * sum(trial_s)
             forms += block.questionnaires
     return total_s + PER_ITEM_S * sum(len(design.questionnaires[name].items) for name in forms)
 
@@ -36,7 +32,7 @@ def describe(design: Design) -> str:
         lines += [f"Group {group}"] if group else []
         for name in (TRAINING, *names):
             condition = protocol.condition(name, group)
-            if trials := len(condition.task.paths) * condition.block.repetitions:
+            if trials := len(condition.task.path_numbers) * condition.block.repetitions:
                 forms = "".join(f", then {form}" for form in condition.block.questionnaires)
                 lines.append(f"  {name}: {trials} trials, {condition.in_words()}{forms}")
         lines += [
@@ -59,20 +55,24 @@ def draw(design: Design, file: Path) -> None:
     columns = min(3, len(shown) + 1)
     rows = math.ceil((len(shown) + 1) / columns)
     figure = Figure((5 * columns, 3.6 * rows), layout="constrained")
-    figure.suptitle(f"{protocol.title}\nCorridor and references, in cm", parse_math=False)
+    figure.suptitle(f"{protocol.title}\nThe task and its forces, in cm", parse_math=False)
     first = None
     for number, (group, name) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, number, aspect="equal", sharex=first, sharey=first)
         first, task = first or axes, protocol.condition(name, group).task
         axes.set_title(f"{group} {name}".strip())
-        for ring_m in outline(task):
+        for ring_m in task.outline():
             axes.plot(*100 * ring_m.T, color="0.25", linewidth=1)
         for path in task.path_numbers:
-            axes.plot(*(100 * c for c in task.start(path)), "o", color="0.25", markersize=4)
-            axes.plot(*(100 * c for c in task.target(path)), "x", color="0.25", markersize=5)
-            if reference := design.plan(group, name, path).references.get(path):
-                axes.plot(*100 * reference.curve_m.T, linewidth=1, label=f"path {path}")
-        if axes.get_legend_handles_labels()[0] and len(task.paths) <= 8:
+            trial = design.trial(group, name, path)
+            for sign in trial.scene.signs:
+                axes.plot(
+                    *np.multiply(100, sign.at_m), "o" if sign.text == "start" else "x", color="0.25", markersize=4
+                )
+            for term in (term for term in trial.plan.terms if term.active and term.curves):
+                curve_m = next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))
+                axes.plot(*100 * curve_m.T, linewidth=1, color=f"C{path - 1}", label=f"path {path}")
+        if axes.get_legend_handles_labels()[0] and len(task.path_numbers) <= 8:
             axes.legend(fontsize=7, frameon=False, loc="lower center", ncols=2)
 
     axes = figure.add_subplot(rows, columns, len(shown) + 1, title="Order of conditions", frame_on=False)

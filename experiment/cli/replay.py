@@ -36,13 +36,13 @@ def replay(
     playback = Playback.of(session, attempt)
     if video:
         from experiment.analysis.output import note_copy
-        from experiment.display.replay_video import write_video
+        from experiment.replay.video import write_video
 
         write_video(playback, video, tracked)
         warn(*note_copy(opened, "video", video, [session]))
         print(f"The video is {video}")
     else:
-        from experiment.display.replay_window import show
+        from experiment.replay.window import show
 
         show(playback)
 

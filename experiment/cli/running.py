@@ -99,11 +99,11 @@ def _state_on_resuming(study: Study, session: Session, design: Design) -> dict[s
 
 def _sit(session: Session, design: Design, equipment: Equipment, to_freeze: dict[str, Any] | None) -> None:
     study = equipment.study
-    station = equipment.station(session.label, [study.seed, session.subject], len(session.progress.sittings))
-    if to_freeze:
-        station.observers.append(FreezeOnConsent(study, session, design, to_freeze))
+    design = replace(design, sensors=equipment.rig.traits.channels)
+    loop = equipment.frame_loop(session.label, [study.seed, session.subject], len(session.progress.sittings))
+    after_form = FreezeOnConsent(study, session, design, to_freeze) if to_freeze else lambda: None
     try:
-        SessionFlow(study, session, design, station).run(
+        SessionFlow(study, session, design, loop, after_form).run(
             versions=versions(),
             seed=study.seed,
             device=asdict(equipment.rig.traits),

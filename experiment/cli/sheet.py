@@ -23,7 +23,9 @@ def underlay(
     refuse_existing_file(out)
 
     from experiment.cli.calibrating import sheet_for
+    from experiment.engine.design import outlines
     from experiment.outputs import appearing_whole
+    from experiment.plugins.scene import outline_key
     from hardware.camera.underlay import underlay_pdf
 
     protocol = study.protocol()
@@ -31,9 +33,11 @@ def underlay(
     with appearing_whole(out) as draft:
         draft.write_bytes(content)
     print(f"Wrote {out}. Print it on A3 at 100%, and check the ruler.")
-    if len(tasks := protocol.tasks()) > 1:
-        for page, task in enumerate(tasks, 1):
-            names = dict.fromkeys(name for (_, name), each in protocol.resolved.items() if each.task == task)
+    if len(pages := list(map(outline_key, outlines(protocol)))) > 1:
+        for page, key in enumerate(pages, 1):
+            names = {
+                name: 1 for (_, name), each in protocol.resolved.items() if outline_key(each.task.outline()) == key
+            }
             print(f"Sheet {page}: {', '.join(names)}")
 
 

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QProgressBar, QWidget
 from experiment.console.context import Context
 from experiment.console.controls import Controls, Holds
 from experiment.console.link import PRACTICE
-from experiment.console.plots import CorridorPlot, ForcePlot
+from experiment.console.plots import ForcePlot, TaskPlot
 from experiment.console.reading import Stage, read_session
 from experiment.console.tuning import Tuning
 from experiment.console.widgets import SIDE_WIDTH, Card, clock, column, label, named, panel, restyle, row
@@ -57,14 +57,14 @@ class Live(QWidget):
         self._banner = Card("", self._headline, self._detail, self._bar)
         self._banner.box.setSpacing(5)
         self._tiles = {name: Tile(name) for name in ("Trials", "Wall hits", "Time left", "Loop", "Link", "Camera")}
-        self._corridor, self._forces = CorridorPlot(), ForcePlot()
+        self._task, self._forces = TaskPlot(), ForcePlot()
         self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
 
         tiles, forces = row(*self._tiles.values()), Card("", self._forces.legend, self._forces)
         for index, stretch in enumerate((4, 4, 4, 6, 5, 5)):
             tiles.setStretch(index, stretch)
         forces.setFixedHeight(160)
-        main = column(self._banner, tiles, Card("", self._corridor.legend, self._corridor), forces)
+        main = column(self._banner, tiles, Card("", self._task.legend, self._task), forces)
         main.setStretch(2, 1)
         side = column(self._holds, self._controls, self._tuning)
         side.setStretch(1, 1)
@@ -89,7 +89,7 @@ class Live(QWidget):
         context.background.run(
             lambda: Stage.of(context.study, subject),
             keep,
-            lambda why: context.sheets.tell("The corridor is not shown", why),
+            lambda why: context.sheets.tell("The task is not shown", why),
         )
 
     def _forget(self) -> None:
@@ -115,8 +115,8 @@ class Live(QWidget):
         self._holds.review()
         key = self.session.group if self.session else status.get("group", ""), status.get("condition") or ""
         if self._stage and key in self._stage.walls:
-            self._corridor.lay(self._stage.protocol.resolved[key].task, self._stage.walls[key])
-        self._corridor.follow(status)
+            self._task.lay(self._stage.walls[key])
+        self._task.follow(status)
         self._forces.follow(status)
 
     def _read_journal(self, status: Message) -> None:

@@ -13,7 +13,6 @@ import pyqtgraph as pg  # after PyQt6, so that it takes no other binding
 from experiment.console.style import AMBER, BLUE, DESK, FAINT, INK, MUTED, PAPER
 from experiment.console.widgets import label, row
 from experiment.engine.remote import Message
-from protocols.task import Task
 
 SHOWN_S = 15
 TRAIL_POINTS = 600
@@ -41,10 +40,10 @@ class Plot(pg.PlotWidget):
         return curve
 
 
-class CorridorPlot(Plot):
+class TaskPlot(Plot):
     def __init__(self) -> None:
         super().__init__()
-        self.legend = legend("Corridor", {"● tool": INK, "— reference": BLUE, "○ start and target": MUTED})
+        self.legend = legend("Task", {"● tool": INK, "— reference": BLUE, "○ start and target": MUTED})
         self.hideAxis("left")
         self.hideAxis("bottom")
         self.setAspectLocked()
@@ -60,27 +59,26 @@ class CorridorPlot(Plot):
         self.addItem(self._ends)
         self.addItem(self._tool)
         self._trail_m: deque[list[float]] = deque(maxlen=TRAIL_POINTS)
-        self._task: Task | None = None
+        self._laid: list[np.ndarray] | None = None
         self._drawn: tuple[object, ...] = ()
         self._state: str | None = None
         self.follow({})
 
-    def lay(self, task: Task, walls: list[np.ndarray]) -> None:
-        if task is self._task:
+    def lay(self, walls: list[np.ndarray]) -> None:
+        if walls is self._laid:
             return
-        self._task, self._drawn, outline = task, (), QPainterPath()
+        self._laid, self._drawn, outline = walls, (), QPainterPath()
         for ring in walls:
             outline.addPath(pg.arrayToQPath(*ring.T))
         self._walls.setPath(outline)
         self.setRange(outline.boundingRect().adjusted(0, -MARGIN_M / 2, 0, MARGIN_M / 2), padding=0.02)
 
     def follow(self, status: Message) -> None:
-        state, path, reference_m = status.get("state"), status.get("path"), status.get("reference_m", [])
-        if (path, reference_m) != self._drawn:
-            self._drawn, task = (path, reference_m), self._task
+        state, signs_m, reference_m = status.get("state"), status.get("signs_m", []), status.get("reference_m", [])
+        if (signs_m, reference_m) != self._drawn:
+            self._drawn = signs_m, reference_m
             self._reference.setData(*np.reshape(reference_m, (-1, 2)).T)
-            ends_m = [task.start(path), task.target(path)] if task and path in task.path_numbers else []  # type: ignore[arg-type]
-            self._ends.setData(*np.reshape(ends_m, (-1, 2)).T)
+            self._ends.setData(*np.reshape(signs_m, (-1, 2)).T)
         if state != self._state and state in ("ready", "running", None):
             self._trail_m.clear()
         if state == "running":
@@ -97,8 +95,8 @@ class CorridorPlot(Plot):
 class ForcePlot(Plot):
     def __init__(self) -> None:
         super().__init__()
-        self.legend = legend("Force", {"— guidance, before the limit": AMBER, "— sent to the device": INK})
-        self._guidance, self._command = self.curve(AMBER), self.curve(INK)
+        self.legend = legend("Force", {"— wanted, before the limit": AMBER, "— sent to the device": INK})
+        self._wanted, self._command = self.curve(AMBER), self.curve(INK)
         self._points: deque[list[float]] = deque()
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(FAINT)
@@ -120,7 +118,7 @@ class ForcePlot(Plot):
         self._points.extend(status.get("trace", ()))
         while self._points and self._points[0][0] < status["t_s"] - SHOWN_S:
             self._points.popleft()
-        t_s, _, _, guidance_n, command_n = np.reshape(self._points, (-1, 5)).T
+        t_s, _, _, wanted_n, command_n = np.reshape(self._points, (-1, 5)).T
         ago_s = t_s - status.get("t_s", 0)
-        self._guidance.setData(ago_s, guidance_n)
+        self._wanted.setData(ago_s, wanted_n)
         self._command.setData(ago_s, command_n)

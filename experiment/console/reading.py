@@ -11,7 +11,6 @@ from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, taken_slots
 from experiment.storage.summary import study_summary
 from protocols.errors import ProtocolError
-from protocols.geometry import outline
 from protocols.schedule import next_slot, orders
 from protocols.schema import Protocol
 
@@ -81,7 +80,7 @@ class Stage:
     @classmethod
     def of(cls, study: Study, subject: int | None) -> "Stage":
         protocol = study.session(subject).protocol if subject else study.protocol()
-        return cls(protocol, {key: outline(condition.task) for key, condition in protocol.resolved.items()})
+        return cls(protocol, {key: condition.task.outline() for key, condition in protocol.resolved.items()})
 
 
 def ending(study: Study, subject: int) -> str:

@@ -1,37 +1,16 @@
 """Practice's switches and numbers. They show what the session says is in force."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout
+from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from experiment.console.link import Link
-from experiment.console.widgets import Card, Choice, form, label
+from experiment.console.widgets import Card, Choice, column, form, label, panel
 from experiment.engine.remote import Message
+from experiment.plugins.task import Knob
 from protocols.schema import Protocol
-
-SWITCHES = ("feedback", "guidance", "adaptation", "boundary")
-
-
-class Knob(NamedTuple):
-    setting: str
-    low: float
-    high: float
-    step: float
-    decimals: int
-    unit: str = ""
-    per_si: float = 1.0
-
-
-KNOBS = {
-    "Stiffness": Knob("guidance.stiffness_n_m", 0, 10_000, 25, 0, " N/m"),
-    "Look-ahead": Knob("guidance.look_ahead_s", 0, 2, 0.02, 3, " s"),
-    "IGMM α": Knob("adaptation.igmm.alpha", 0, 1, 0.05, 3),
-    "Presaturation": Knob("adaptation.igmm.presaturation", 1, 1e6, 20, 0),
-    "Max. saturation": Knob("adaptation.igmm.max_saturation", 1, 1e6, 200, 0),
-    "Max. step": Knob("adaptation.igmm.max_step_m", 0.1, 1000, 2, 1, " µm", 1e6),
-}
 
 
 class Tuning(Card):
@@ -40,12 +19,10 @@ class Tuning(Card):
         self._shown: Message | None = None
         self._condition, self._verdict = Choice(), label(role="remark")
         self._condition.activated.connect(lambda: self._tune(**self._condition.currentData()))
-        self._switches, switches = {name: QCheckBox(name.capitalize()) for name in SWITCHES}, QGridLayout()
-        for index, (name, box) in enumerate(self._switches.items()):
-            switches.addWidget(box, *divmod(index, 2))
-            box.clicked.connect(partial(self._switch, name))
-        self._knobs = {name: self._spin_box(knob) for name, knob in KNOBS.items()}
-        parts = form({"Condition": self._condition}), switches, form({**self._knobs})
+        self._switches: dict[str, QCheckBox] = {}
+        self._knobs: dict[str, QDoubleSpinBox] = {}
+        self._controls = QWidget()
+        parts = form({"Condition": self._condition}), self._controls
         hint = label(
             "A change restarts the attempt, and the force fades in again. The protocol stays as it is.", "muted"
         )
@@ -67,18 +44,27 @@ class Tuning(Card):
         if "tuning" not in status or status["tuning"] == self._shown:
             return
         tuning = self._shown = status["tuning"]
-        on = tuning["switches"]
+        switches, knobs = tuning["switches"], {name: Knob(*knob) for name, knob in tuning["knobs"].items()}
         self._condition.pick({key: status[key] for key in ("group", "condition")})
+        if (list(switches), list(knobs)) != (list(self._switches), list(self._knobs)):
+            self._build(list(switches), knobs)
         for name, box in self._switches.items():
-            box.setChecked(on[name])
-        self._switches["adaptation"].setEnabled(on["guidance"])
+            box.setChecked(bool(switches[name]))
+            box.setEnabled(switches[name] is not None)
         for name, spin in self._knobs.items():
-            knob, value = KNOBS[name], tuning["settings"]
-            for key in knob.setting.split("."):
-                value = value[key]
             with QSignalBlocker(spin):
-                spin.setValue(value * knob.per_si)
-            spin.setEnabled(tuning["adapter"] == "igmm" if "igmm" in knob.setting else on["guidance"])
+                spin.setValue(tuning["values"][name] * knobs[name].per_si)
+            spin.setEnabled(knobs[name].enabled)
+
+    def _build(self, switches: list[str], knobs: dict[str, Knob]) -> None:
+        self._switches, grid = {name: QCheckBox(name.capitalize()) for name in switches}, QGridLayout()
+        for index, (name, box) in enumerate(self._switches.items()):
+            grid.addWidget(box, *divmod(index, 2))
+            box.clicked.connect(partial(self._switch, name))
+        self._knobs = {name: self._spin_box(knob) for name, knob in knobs.items()}
+        before, self._controls = self._controls, panel(column(grid, form({**self._knobs})))
+        self.box.replaceWidget(before, self._controls)
+        before.deleteLater()
 
     def _spin_box(self, knob: Knob) -> QDoubleSpinBox:
         spin = QDoubleSpinBox()

@@ -35,6 +35,7 @@ class Fault(IntEnum):
     emergency = 5
     not_running = 6
     engine_silent = 7
+    kernel = 8
 
 
 FAULT_CAUSES = {
@@ -45,4 +46,5 @@ FAULT_CAUSES = {
     Fault.emergency: "The red button is down.",
     Fault.not_running: "The device is starting up again.",
     Fault.engine_silent: "The participant's window stopped responding.",
+    Fault.kernel: "The code of the task or of a force law raised an error. The terminal shows it.",
 }

@@ -12,17 +12,17 @@ import numpy as np
 import shapely
 import typer
 
-from experiment.controller.beside import MAX_TRACE, SMOOTH_BASIS, TRACE_PERIOD_US, Proposer
 from experiment.errors import Refusal
+from experiment.forces.guidance.slow_adapters import MAX_TRACE, SMOOTH_BASIS, TRACE_PERIOD_US, Proposer
 from experiment.references.frames import Frames
 from experiment.references.polyline import evenly_spaced
 from experiment.references.reference import Reference, reference
 from experiment.references.training import train
 from hardware.conformance import Failed, Finding, expect
 from protocols import source
-from protocols.condition import Adaptation, Beside, FrameError, FrameErrors
 from protocols.geometry import route
 from protocols.schema import validate
+from protocols.steering import Adaptation, Beside, FrameError, FrameErrors
 
 ROWS = 300  # of a movement's trace: six seconds
 ROWS_PER_UPDATE = 10

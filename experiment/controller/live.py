@@ -7,11 +7,12 @@ from multiprocessing.connection import wait
 
 import numpy as np
 
+from experiment.controller.kernel import Kernel
+from experiment.controller.plan import Plan, copy_plan
 from experiment.controller.process import Hand, control
 from experiment.controller.rig import Rig
 from experiment.controller.shared import MAILBOX, RING, Shared
 from hardware.camera.calibration import Placement
-from hardware.device import Record
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError
 
@@ -26,13 +27,16 @@ class LiveRig(Rig):
 
     live = True
 
-    def __init__(self, choice: DeviceChoice, placement: Placement | None = None, hand: Hand | None = None) -> None:
+    def __init__(
+        self, choice: DeviceChoice, kernels: list[Kernel], placement: Placement | None = None, hand: Hand | None = None
+    ) -> None:
         super().__init__()
         self._choice = choice
         shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
         self._mailbox = shared.record
         self._pipe, other_end = spawn.Pipe(duplex=False)
-        self._process = spawn.Process(target=control, args=(choice, placement, hand, shared, other_end), daemon=True)
+        arguments = choice, kernels, placement, hand, shared, other_end
+        self._process = spawn.Process(target=control, args=arguments, daemon=True)
         self._process.start()
         other_end.close()
         self._guard = threading.Thread(target=self._stand_guard, name="guard", daemon=True)
@@ -46,11 +50,11 @@ class LiveRig(Rig):
             self._choice.prepare_zero()
         self._guard.start()
 
-    def deliver(self, plan: Record | None = None) -> None:
+    def deliver(self, plan: Plan | None = None) -> None:
         mailbox = self._mailbox
         mailbox["order"] = self.order
         if plan is not None:
-            mailbox["plan"] = plan
+            copy_plan(plan.record, mailbox["plan"])
             mailbox["plans_posted"] += 1
         mailbox["engine_beats"] += 1
         mailbox["posted"] += 1
@@ -64,11 +68,12 @@ class LiveRig(Rig):
         if gone and first == written and not self._mailbox["closing"]:
             self._failure = self._failure or self._receive()  # type: ignore[assignment]
             raise self._failure  # type: ignore[misc]
-        samples = self._mailbox["ring"][np.arange(first, written) % RING]
+        rows = self._mailbox["ring"][np.arange(first, written) % RING, : self.sample_dtype.itemsize // 4]
         self._mailbox["collected"] = written
-        return samples
+        return np.ascontiguousarray(rows).view(self.sample_dtype)[:, 0]
 
-    def point(self, x_m: float, y_m: float) -> None:
+    def point(self, x_m: float, y_m: float, buttons: int) -> None:
+        self._mailbox["buttons"] = buttons
         self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
 
     def close(self) -> None:

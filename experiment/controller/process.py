@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from experiment.controller.kernel import Kernel, bytes_of
 from experiment.controller.placement import Placed
+from experiment.controller.plan import bind, copy_plan
 from experiment.controller.shared import RING, Shared
 from experiment.controller.signals import ending_by, leave_terminal
 from hardware.camera.calibration import Placement
@@ -24,7 +26,7 @@ from hardware.pacing import claim_priority
 if TYPE_CHECKING:
     from experiment.controller.tick import Controller
 
-Hand = Callable[[Record, Record], None]  # sets the grip from the latest sample
+Hand = Callable[["Controller"], Callable[[], None]]  # gives a function that sets the grip from the latest sample
 
 START_UP_S = 60.0
 ENGINE_SILENCE_S = 1.0
@@ -35,7 +37,12 @@ _watched = cache(psutil.Process)
 
 
 def control(
-    choice: DeviceChoice, placement: Placement | None, hand: Hand | None, shared: Shared, engine: Connection
+    choice: DeviceChoice,
+    kernels: list[Kernel],
+    placement: Placement | None,
+    hand: Hand | None,
+    shared: Shared,
+    engine: Connection,
 ) -> None:
     """Sends the engine the device's traits once it runs, and a DeviceError if it fails."""
     from experiment.controller.tick import Controller  # here, so that the engine's process need not load it
@@ -44,7 +51,9 @@ def control(
     trial_run = Controller()  # compiles before anything is live
     trial_run.tick()
     if hand:
-        hand(trial_run.sample, trial_run.command["grip"])
+        hand(trial_run)()
+    for kernel in kernels:
+        kernel.address  # noqa: B018
     try:
         with ending_by(partial(shared.record.__setitem__, "signalled", True)), closing(choice.open()) as device:
             if placement and not device.traits.simulated_slave:  # only a real slave stands on the sheet
@@ -53,7 +62,7 @@ def control(
             priority = claim_priority()
             _await_running(device, shared.record)
             engine.send((device.traits, priority))
-            abandoned = _loop(Controller(), device, hand if device.traits.simulated else None, shared.record)
+            abandoned = _loop(Controller(), kernels, device, hand if device.traits.simulated else None, shared.record)
     except DeviceError as error:
         engine.send(error)
     except BrokenPipeError:  # the engine died while this was starting
@@ -90,10 +99,11 @@ def _await_running(device: Device, mailbox: Record) -> None:
             raise DeviceError(f"The device is still {Status(reading['status']).name.lower()} after a minute.")
 
 
-def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: Record) -> bool:
+def _loop(controller: "Controller", kernels: list[Kernel], device: Device, hand: Hand | None, mailbox: Record) -> bool:
     """Returns whether it ended because the engine died."""
     plan, order, reading, command = controller.plan, controller.order, controller.reading, controller.command
-    sample, grip, ring = controller.sample, command["grip"], mailbox["ring"]
+    ring, move_hand = mailbox["ring"], hand and hand(controller)
+    sample = bytes_of(controller.state).view(ring.dtype)[: ring.shape[1]]
     plans_taken, engine_beats, heard_s = 0, 0, time.monotonic()
     while not _closing(mailbox):
         device.read(reading)
@@ -102,11 +112,13 @@ def _loop(controller: "Controller", device: Device, hand: Hand | None, mailbox: 
             overwrite(order, mailbox["order"])
             if plans_taken != mailbox["plans_posted"]:
                 plans_taken = mailbox["plans_posted"]
-                overwrite(plan, mailbox["plan"])
+                copy_plan(mailbox["plan"], plan)
+                bind(plan, kernels)
                 plan["limits"]["max_force_n"] = min(plan["limits"]["max_force_n"], device.traits.max_force_n)
+        order["buttons"] = mailbox["buttons"]
         news = controller.tick()
-        if hand:
-            hand(sample, grip)
+        if move_hand:
+            move_hand()
         else:
             command["grip"] = mailbox["grip"]
         device.write(command)

@@ -3,49 +3,60 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numba import carray
 
 from experiment.compiled import compiled
 from experiment.controller.codes import Outcome, Phase
-from experiment.controller.plans import Plan, parameter_columns
-from experiment.controller.records import ORDER, SAMPLE, STATE, Adapter
-from experiment.controller.tick import tick
+from experiment.controller.kernel import bytes_of
+from experiment.controller.plan import Plan, copy_plan
+from experiment.controller.pointers import pointer
+from experiment.controller.records import SAMPLE
+from experiment.controller.tick import Controller, copy_sample, take_order, tick
 from experiment.errors import Refusal
-from hardware.device import COMMAND, READING, Record, Status, blank
+from hardware.device import Record, Status
+
+SAMPLE_WORDS = SAMPLE.itemsize // 4
 
 
 @compiled
 def _play(
-    state: Record, plan: Record, order: Record, reading: Record, command: Record, samples: np.ndarray, given: int
+    state: Record, plan: Record, order: Record, reading: Record, command: Record, rows: np.ndarray, given: np.ndarray
 ) -> None:
-    """Overwrite each sample with what the tick makes of its reading, and of its first `given` parameters."""
-    for i in range(len(samples)):
-        sample = samples[i]
-        reading.t_us = sample.t_us
+    """Overwrite each row with what the tick makes of its reading, and of its channels from the `given` sources."""
+    for row in rows:
+        sample = row[:SAMPLE_WORDS].view(SAMPLE)[0]
+        reading.t_us, reading.buttons = sample.t_us, sample.buttons
         reading.master_x_m, reading.master_y_m = sample.master_x_m, sample.master_y_m
         reading.slave_x_m, reading.slave_y_m = sample.slave_x_m, sample.slave_y_m
-        for m in range(given):
-            state.sample.parameters[m] = sample.parameters[m]
+        for source in given:
+            carray(pointer(state, source.offset), 1, np.int32)[0] = row[SAMPLE_WORDS + source.column]
         if sample.outcome == Outcome.interrupted.value:
             order.arming, order.gently = 0, sample.fading
         tick(state, plan, order, reading, command)
-        samples[i] = state.sample
+        copy_sample(state, row)
 
 
-class Player:
+class Player(Controller):
     """The controller, armed and ready at the start, in the tick after `before`."""
 
-    def __init__(self, plan: Record, before: Record) -> None:
-        self._plan = plan
-        self._state, self.order, self._reading, self._command = map(blank, (STATE, ORDER, READING, COMMAND))
-        self._state["sample"], self._state["started"] = before, True
-        self._state["sample"]["state"], self._state["sample"]["fading"] = Phase.ready, False
-        self._state["armed_us"] = before["t_us"] - 2e6 * plan["limits"]["ramp_s"]
-        self._state["arming"] = self.order["arming"] = 1
-        self._reading["status"] = Status.RUNNING
+    def __init__(self, plan: Plan, before: Record) -> None:
+        super().__init__()
+        copy_plan(plan.bound, self.plan)
+        self.order["attempt"], self.order["random"] = before["attempt"], plan.random
+        take_order(self.state, self.plan, self.order)
+        sample = self.latest(before.dtype)
+        bytes_of(sample)[:] = bytes_of(before)
+        sample["state"], sample["fading"] = Phase.ready, False
+        self.state["armed_us"] = before["t_us"] - 2e6 * plan.safety.ramp_s
+        self.state["started"] = self.state["arming"] = self.order["arming"] = 1
+        self.reading["status"] = Status.RUNNING
 
-    def play(self, samples: np.ndarray, given_parameters: int = 0) -> np.ndarray:
-        played = samples.copy()
-        _play(self._state, self._plan, self.order, self._reading, self._command, played, given_parameters)
+    def play(self, samples: np.ndarray, given: list[int] | None = None) -> np.ndarray:
+        """`given` are the numbers of the float32 columns that are taken from the samples."""
+        played, sources = samples.copy(), self.plan["sources"][: self.plan["source_count"]]
+        taken = sources[np.isin(sources["column"], given or []) & (sources["kind"] == 0)]
+        rows = played.view("i4").reshape(len(played), played.itemsize // 4)
+        _play(self.state, self.plan, self.order, self.reading, self.command, rows, taken)
         return played
 
 
@@ -55,23 +66,21 @@ def attempt_samples(plan: Plan, recording: Mapping[str, np.ndarray], attempt: in
     if not len(running) or not running[0]:
         raise Refusal(f"The recording does not hold the start of attempt {attempt}.")
     rows = slice(running[0] - 1, running[-1] + 2)
-    samples = np.zeros(len(recording["t_us"][rows]), SAMPLE)
-    for name in set(SAMPLE.names or ()) & set(recording):
+    samples = np.zeros(len(recording["t_us"][rows]), plan.sample_dtype)
+    for name in set(samples.dtype.names or ()) & set(recording):
         samples[name] = recording[name][rows]
-    for m, name in enumerate(parameter_columns(plan.condition)):
-        samples["parameters"][:, m] = recording[name][rows]
     return samples
 
 
 def replay(plan: Plan, samples: np.ndarray, device_limit_n: float = np.inf) -> np.ndarray:
     """What the tick makes of `attempt_samples`, row for row.
 
-    When a slow adapter's proposals arrived is not logged, so its parameters are taken from the samples.
+    When an updater's messages arrived is not logged, so the channels that they move are taken from the samples.
     """
-    record, given = plan.record.copy(), 0
-    record["limits"]["max_force_n"] = min(record["limits"]["max_force_n"], device_limit_n)
-    if record["guide"]["adapter"] == Adapter.beside:
-        record["guide"]["adapter"], given = Adapter.none, int(record["guide"]["parameter_count"])
-    player = Player(record, samples[0])
-    player.order["last"] = samples["state"][-1] == Phase.done
-    return np.concatenate([samples[:1], player.play(samples[1:], given)])
+    samples = samples.astype(plan.sample_dtype)
+    player = Player(plan, samples[0])
+    player.plan["limits"]["max_force_n"] = min(plan.safety.max_force_n, device_limit_n)
+    player.order["last"], player.order["go"] = samples["state"][-1] == Phase.done, True
+    given = [name for term in plan.terms if term.updater for name in term.channels]
+    columns = [number for number, name in enumerate(plan.columns) if name in given]
+    return np.concatenate([samples[:1], player.play(samples[1:], columns)], dtype=samples.dtype)

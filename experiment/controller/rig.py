@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from experiment.controller.records import ORDER
-from hardware.device import Record, Traits, blank
+from experiment.controller.plan import Plan
+from experiment.controller.records import ORDER, SAMPLE
+from hardware.device import Traits, blank
 
 
 class Rig(ABC):
@@ -15,15 +17,16 @@ class Rig(ABC):
 
     def __init__(self) -> None:
         self.order = blank(ORDER)
-        self._armings = 0
+        self.sample_dtype, self._armings = SAMPLE, 0
 
     @property
     def armed(self) -> bool:
         return bool(self.order["arming"])
 
-    def begin(self, plan: Record, attempt: int, last: bool) -> None:
+    def begin(self, plan: Plan, attempt: int, last: bool = False, random: ArrayLike = 0.0) -> None:
         self.order["serial"] += 1
-        self.order["attempt"], self.order["last"], self.order["proposal"] = attempt, last, 0
+        self.order["attempt"], self.order["last"], self.order["random"] = attempt, last, random
+        self.order["message"], self.sample_dtype = np.nan, plan.sample_dtype
         self.deliver(plan)
 
     def arm(self) -> None:
@@ -35,12 +38,12 @@ class Rig(ABC):
         self.order["arming"], self.order["gently"] = 0, gently
         self.deliver()
 
-    def propose(self, parameters: np.ndarray) -> None:
-        self.order["proposal"][: len(parameters)] = parameters
+    def send(self, message: np.ndarray) -> None:
+        self.order["message"][: len(message)] = message
         self.deliver()
 
     @abstractmethod
-    def deliver(self, plan: Record | None = None) -> None:
+    def deliver(self, plan: Plan | None = None) -> None:
         """Hand over `order`, and `plan` if given. The next `collect` includes a tick that has acted on them."""
 
     @abstractmethod
@@ -50,7 +53,7 @@ class Rig(ABC):
     def connect(self) -> None:  # noqa: B027
         """Wait until the device is running."""
 
-    def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
+    def point(self, x_m: float, y_m: float, buttons: int) -> None:  # noqa: B027
         """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
 
     def close(self) -> None:  # noqa: B027

@@ -11,6 +11,7 @@ STALE_US = WATCHDOG_US - 5_000  # noticed a little early, so that the force is g
 ROUNDING = 1 - 1e-6  # a command at the limit stays under it as float32
 SPEED_FILTER_HZ = 50.0  # of the overspeed check. No protocol can slow it.
 MAX_SLAVE_OFFSET_M = 0.5
+RELEASE_M_S = 0.05  # a slave that went on its own comes back to the master at this speed
 
 MAX_STEP_N = 0.45  # that a change of state may make at once
 FADE_S_N2 = 1 / 30  # a fade lasts this times the square of the rest: 7 ms after a step of 0.9 N, 0.3 s after 3.5 N
@@ -49,6 +50,8 @@ def fault_in(state: Record, limits: Record, order: Record, reading: Record) -> i
     for velocity in (state.master_m_s, state.slave_m_s):
         if not velocity.real**2 + velocity.imag**2 <= limits.max_speed_m_s**2:
             return Fault.overspeed.value
+    if state.kernel_failed:
+        return Fault.kernel.value
     sample = state.sample
     at_stake = sample.state in (Phase.ready.value, Phase.running.value) or sample.command_fx_n or sample.command_fy_n
     return Fault.engine_silent.value if order.engine_silent and at_stake else Fault.none.value
@@ -60,6 +63,7 @@ def supervise(state: Record, limits: Record, order: Record, reading: Record) -> 
     sample = state.sample
     if order.arming != state.arming:
         state.arming, state.armed_us, sample.fault = order.arming, reading.t_us, Fault.none.value
+        state.kernel_failed = False
     if (state.arming or sample.fading) and not sample.fault:
         sample.fault = fault_in(state, limits, order, reading)
     return state.arming != 0 and not sample.fault
@@ -69,6 +73,14 @@ def supervise(state: Record, limits: Record, order: Record, reading: Record) -> 
 def ramp(state: Record, limits: Record) -> float:
     """From 0 on arming to 1."""
     return min(1.0, max(0.0, (state.sample.t_us - state.armed_us) * 1e-6 / limits.ramp_s))
+
+
+@compiled
+def released(offset_m: complex, dt_s: float) -> complex:
+    if not offset_m:
+        return 0j
+    x_m, y_m = limited(offset_m.real, offset_m.imag, abs(offset_m) - RELEASE_M_S * max(dt_s, 0.0))
+    return complex(x_m, y_m)
 
 
 @compiled
@@ -101,8 +113,8 @@ def issue(
         x_n, y_n = limited(x_n, y_n, limits.max_force_n * ROUNDING)
     command.fx_n, command.fy_n = limited(x_n, y_n, limits.max_force_n)
     command.armed = armed or sample.fading
-    command.slave_offset_x_m, command.slave_offset_y_m = limited(
-        command.slave_offset_x_m, command.slave_offset_y_m, MAX_SLAVE_OFFSET_M
-    )
+    offset_m = state.io.slave_offset_m
+    command.slave_offset_x_m, command.slave_offset_y_m = limited(offset_m.real, offset_m.imag, MAX_SLAVE_OFFSET_M)
     sample.command_fx_n, sample.command_fy_n = command.fx_n, command.fy_n
-    sample.saturated = wanted_n.real**2 + wanted_n.imag**2 > limits.max_force_n**2
+    sample.wanted_n = wanted_n
+    sample.saturated = 0 < limits.max_force_n**2 < wanted_n.real**2 + wanted_n.imag**2

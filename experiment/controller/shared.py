@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from experiment.controller.records import ORDER, PLAN, SAMPLE, record
+from experiment.controller.kernel import record
+from experiment.controller.records import MAX_COLUMNS, ORDER, PLAN, SAMPLE
 from hardware.device import GRIP, Record
 
-RING = 2**15  # samples; over half a minute at 1 kHz
+RING = 2**14  # samples; four seconds at the highest rate, and an attempt goes on for one without the engine
 
 # Each field has one writer. The engine raises `posted` after writing, and waits for `taken` to match.
 MAILBOX = record(
@@ -23,9 +24,10 @@ MAILBOX = record(
     closing="i8",
     signalled="i8",  # the controller itself was told to end
     grip=GRIP,
+    buttons="i8",
     order=ORDER,
     plan=PLAN,
-    ring=(SAMPLE, RING),
+    ring=("i4", (RING, SAMPLE.itemsize // 4 + MAX_COLUMNS)),
 )
 
 

@@ -1,15 +1,15 @@
-"""Whether guidance gains are stable with the hand off the handle, on one axis."""
+"""Whether forces are stable with the hand off the handle, on one axis."""
 
 import math
 
 import numpy as np
 
+from experiment.controller.plan import Impedance
 from hardware.emulator import physics
-from protocols.condition import Guidance
-from protocols.schema import Safety
+from protocols.safety import Safety
 
 
-def is_stable(guidance: Guidance, safety: Safety, rate_hz: float, delay_s: float) -> bool:
+def is_stable(impedance: Impedance, filter_hz: float, safety: Safety, rate_hz: float, delay_s: float) -> bool:
     """By the eigenvalues of one tick of the linear loop. Each variable below is a row of that tick's matrix."""
     dt, delay = 1 / rate_hz, 1 + round(delay_s * rate_hz)
     x_master, v_master, x_slave, v_slave, v_filtered, *forces = np.eye(5 + delay)
@@ -23,7 +23,8 @@ def is_stable(guidance: Guidance, safety: Safety, rate_hz: float, delay_s: float
         x_slave = x_slave + dt * v_slave
     else:
         x_slave, v_slave = x_master, v_master
-    v_filtered = v_filtered - math.expm1(-math.tau * guidance.velocity_filter_hz * dt) * (v_measured - v_filtered)
-    force = -guidance.stiffness_n_m * (x_slave + guidance.look_ahead_s * v_filtered)
+    v_filtered = v_filtered - math.expm1(-math.tau * filter_hz * dt) * (v_measured - v_filtered)
+    force = -impedance.stiffness_n_m * x_master - impedance.tool_stiffness_n_m * x_slave
+    force -= impedance.damping_ns_m * v_filtered
     step = np.array([x_master, v_master, x_slave, v_slave, v_filtered, force, *forces[:-1]])
     return bool(np.abs(np.linalg.eigvals(step)).max() <= 1 + 1e-9)

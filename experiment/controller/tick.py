@@ -1,18 +1,26 @@
-"""The controller's one step. A live session, a simulation and a replay all call it."""
+"""The controller's one step: estimate, supervise, the task's kernel, the sum of the forces, limit.
+
+A live session, a simulation and a replay all call it.
+"""
 
 import math
+import sys
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numba import carray
 
 from experiment.compiled import compiled
 from experiment.controller.codes import Outcome, Phase
-from experiment.controller.detection import cue_force, detect, enter, interrupt
-from experiment.controller.guidance import adapt, begin_guidance, clear_guidance, pull
-from experiment.controller.intent import complete, recognise, release_slave
+from experiment.controller.kernel import bytes_of
+from experiment.controller.phases import advance, enter, interrupt
+from experiment.controller.pointers import call, pointer
 from experiment.controller.records import ORDER, PLAN, STATE
-from experiment.controller.safety import issue, ramp, supervise, watch_speed
+from experiment.controller.safety import issue, ramp, released, supervise, watch_speed
 from hardware.device import COMMAND, READING, Record, blank
+
+COLUMNS_AT = STATE.fields["columns"][1]  # type: ignore[index]
 
 
 @compiled
@@ -27,71 +35,134 @@ def take_reading(sample: Record, reading: Record, dt_s: float, filter_hz: float)
     sample.t_us = reading.t_us
     sample.master_x_m, sample.master_y_m = reading.master_x_m, reading.master_y_m
     sample.slave_x_m, sample.slave_y_m = reading.slave_x_m, reading.slave_y_m
-    sample.late_us, sample.round_trip_us, sample.lost_frames = (
-        reading.late_us,
-        reading.round_trip_us,
-        reading.lost_frames,
-    )
+    sample.late_us, sample.round_trip_us = reading.late_us, reading.round_trip_us
+    sample.lost_frames = reading.lost_frames
 
 
 @compiled
-def take_order(state: Record, order: Record) -> None:
+def restart_kernels(state: Record, plan: Record, from_word: int) -> None:
+    for word in range(from_word, plan.state_words):
+        state.memory[word] = plan.memory[word]
+    for term in range(plan.term_count):
+        state.forces_n[term, 0] = state.forces_n[term, 1] = 0
+
+
+@compiled
+def take_order(state: Record, plan: Record, order: Record) -> None:
     state.serial, state.away_us = order.serial, state.sample.t_us
     state.sample.attempt, state.sample.outcome = order.attempt, Outcome.pending.value
     if state.sample.state != Phase.collided.value:
-        enter(state, Phase.returning)
+        enter(state, Phase.returning.value)
+    restart_kernels(state, plan, 0)
+    for column in range(plan.column_count):
+        state.columns[column] = plan.blank_columns[column]
+
+
+@compiled
+def prepare(io: Record, sample: Record, order: Record, reading: Record, dt_s: float) -> None:
+    io.dt_s, io.buttons = dt_s, sample.buttons
+    io.hand_m = complex(sample.master_x_m, sample.master_y_m)
+    io.hand_m_s = complex(sample.master_vx_m_s, sample.master_vy_m_s)
+    io.tool_m = io.cursor_m = complex(sample.slave_x_m, sample.slave_y_m)
+    io.target_m = complex(math.nan, math.nan)
+    io.switched = io.at_start = io.go = io.failed = io.began = False
+    io.outcome = Outcome.pending.value
+    for i in range(len(io.random)):
+        io.random[i] = order.random[i]
+    for i in range(len(io.message)):
+        io.message[i] = order.message[i]
+    for i in range(len(io.sensors)):
+        io.sensors[i] = reading.channels[i]
+
+
+@compiled
+def run_term(state: Record, plan: Record, number: int) -> complex:
+    io, term, phase = state.io, plan.terms[number], state.sample.state
+    io.t_s, io.force_n = (state.sample.t_us - state.entered_us) * 1e-6, 0j
+    io.ready, io.running = phase == Phase.ready.value, phase == Phase.running.value
+    if number < plan.term_count and term.address and not state.kernel_failed:
+        call(term.address, io, pointer(plan, term.parameters), pointer(state, term.state))
+    return io.force_n
+
+
+@compiled
+def run_forces(state: Record, plan: Record) -> complex:
+    total_n = 0j
+    for number in range(1, plan.term_count):
+        force_n = run_term(state, plan, number)
+        state.forces_n[number, 0], state.forces_n[number, 1] = force_n.real, force_n.imag
+        total_n += complex(state.forces_n[number, 0], state.forces_n[number, 1])  # just as they are recorded
+    return total_n
+
+
+@compiled
+def gather(state: Record, plan: Record) -> None:
+    """Copy the channels into the sample's columns."""
+    floats = carray(pointer(state, COLUMNS_AT), len(state.columns), np.float32)
+    for number in range(plan.source_count):
+        source = plan.sources[number]
+        if source.kind == 0:
+            floats[source.column] = carray(pointer(state, source.offset), 1, np.float32)[0]
+        elif source.kind == 1:
+            floats[source.column] = carray(pointer(state, source.offset), 1, np.float64)[0]
+        else:
+            state.columns[source.column] = carray(pointer(state, source.offset), 1, np.int64)[0]
 
 
 @compiled
 def tick(state: Record, plan: Record, order: Record, reading: Record, command: Record) -> bool:
     """Turn a reading into a command and into `state.sample`. Returns whether that sample is news."""
-    sample = state.sample
+    sample, io = state.sample, state.io
     dt_s = (reading.t_us - sample.t_us) * 1e-6 if state.started else 0.0
-    x0, y0, phase_before, fault_before = (
-        float(sample.slave_x_m),
-        float(sample.slave_y_m),
-        sample.state,
-        sample.fault,
-    )
-    state.started, arming_before, recognised_before = True, state.arming, sample.recognised_path
+    phase_before, fault_before, arming_before = sample.state, sample.fault, state.arming
+    state.started, io.last_tool_m = True, complex(sample.slave_x_m, sample.slave_y_m)
     if dt_s > 0:
         watch_speed(state, reading, dt_s)
-
-    take_reading(sample, reading, dt_s, plan.guide.velocity_filter_hz)
+    take_reading(sample, reading, dt_s, plan.velocity_filter_hz)
+    sample.buttons = reading.buttons | order.buttons
     if order.serial != state.serial:
-        take_order(state, order)
+        take_order(state, plan, order)
     armed = supervise(state, plan.limits, order, reading)
     if not armed:
         interrupt(state)
-    elif dt_s > 0:
-        detect(state, plan.course, order.last != 0, ramp(state, plan.limits) >= 1 and not sample.fading, x0, y0)
 
-    if sample.state != Phase.running.value or not plan.guide.curve_count:
-        clear_guidance(state)
-        release_slave(command, dt_s)
-    elif dt_s > 0:
-        if phase_before != Phase.running.value:
-            begin_guidance(state, plan)
-        moved_m = math.sqrt((sample.slave_x_m - x0) ** 2 + (sample.slave_y_m - y0) ** 2)
-        adapt(state, plan, order, moved_m, dt_s)
-        pull(state, plan.guide)
-        if plan.recogniser.completion:
-            recognise(state, plan)
-            complete(state, plan, dt_s, command)
+    prepare(io, sample, order, reading, dt_s)
+    if dt_s > 0:  # without a new reading, the force stays as it was
+        state.wanted_n = run_term(state, plan, 0)
+        sample.cursor_m, sample.target_m = io.cursor_m, io.target_m
+        if armed:
+            advance(state, plan, order, ramp(state, plan.limits) >= 1 and not sample.fading)
+        if sample.state == Phase.running.value:
+            io.began = phase_before != Phase.running.value
+            state.wanted_n += run_forces(state, plan)
+    if sample.state != Phase.running.value:
+        io.slave_offset_m = released(io.slave_offset_m, dt_s)
+        if phase_before == Phase.running.value:
+            restart_kernels(state, plan, plan.task_words)
+    gather(state, plan)
 
-    cue_x, cue_y = cue_force(state, plan.course, plan.cues) if armed else (0.0, 0.0)
-    fx_n, fy_n = (
-        sample.guidance_fx_n + cue_x + order.probe_fx_n,
-        sample.guidance_fy_n + cue_y + order.probe_fy_n,
-    )
-    changed = sample.state != phase_before or sample.recognised_path != recognised_before
-    issue(state, plan.limits, order, complex(fx_n, fy_n), changed or arming_before > state.arming, dt_s, command)
+    changed = sample.state != phase_before or io.switched or state.arming < arming_before
+    issue(state, plan.limits, order, state.wanted_n + order.probe_n if armed else 0j, changed, dt_s, command)
     return dt_s > 0 or sample.state != phase_before or sample.fault != fault_before
+
+
+@compiled
+def copy_sample(state: Record, row: np.ndarray) -> None:
+    """With its further columns, into a row of 32-bit words."""
+    words = carray(pointer(state, 0), len(row), np.int32)
+    for word in range(len(row)):
+        row[word] = words[word]
 
 
 @compiled
 def _tick_in(state: np.ndarray, plan: np.ndarray, order: np.ndarray, reading: np.ndarray, command: np.ndarray) -> bool:
     return tick(state[0], plan[0], order[0], reading[0], command[0])
+
+
+def _kernel_raised(state: Record, usual: Any, unraisable: Any) -> None:
+    """An error cannot leave a kernel, so Numba hands it to Python's hook for such errors."""
+    state["kernel_failed"] |= "numba" in repr(unraisable.object)
+    usual(unraisable)
 
 
 class Controller:
@@ -100,6 +171,11 @@ class Controller:
     def __init__(self) -> None:
         records = [blank(dtype) for dtype in (STATE, PLAN, ORDER, READING, COMMAND)]
         self.state, self.plan, self.order, self.reading, self.command = records
-        self.sample = self.state["sample"]
+        self.order["message"] = math.nan
         # Numba takes in an array thirty times as fast as a bare record.
         self.tick = partial(_tick_in, *(record.base for record in records))
+        sys.unraisablehook = partial(_kernel_raised, self.state, sys.__unraisablehook__)
+
+    def latest(self, dtype: np.dtype) -> Record:
+        """The latest tick, kept up to date. `dtype` is the plan's."""
+        return bytes_of(self.state)[: dtype.itemsize].view(dtype)[0]

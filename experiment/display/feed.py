@@ -7,13 +7,12 @@ import numpy as np
 
 from experiment.display.shapes import HEIGHT, WIDTH, Photo, Viewport
 from experiment.engine.screen import TaskView
+from experiment.plugins.scene import Outline
 from hardware.camera.calibration import Calibration
 from hardware.camera.capture import Frame, open_camera
 from hardware.camera.simulated import RenderedSheet, VideoFile
 from hardware.camera.video import Recorder
 from hardware.errors import DeviceError
-from protocols.geometry import outline
-from protocols.task import Task
 
 
 def picture_on_stage(frame: Frame) -> tuple[Photo, np.ndarray]:
@@ -25,9 +24,9 @@ def picture_on_stage(frame: Frame) -> tuple[Photo, np.ndarray]:
 
 class Feed:
     def __init__(
-        self, spec: int | str, tasks: Sequence[Task], calibration: Calibration, folder: Path, draw_tool: bool
+        self, spec: int | str, outlines: Sequence[Outline], calibration: Calibration, folder: Path, draw_tool: bool
     ) -> None:
-        self.camera = open_camera(spec, [outline(task) for task in tasks], folder)
+        self.camera = open_camera(spec, list(outlines), folder)
         try:
             mapping = self.camera.mapping(calibration)
         except DeviceError:
@@ -41,9 +40,9 @@ class Feed:
         self.to_stage = pixels_to_stage @ mapping.homography if mapping else None
         self.lacks_tool = not self._rendered and (draw_tool or isinstance(source, VideoFile))
 
-    def lay(self, task: Task) -> None:
+    def lay(self, outline: Outline) -> None:
         if self._rendered:
-            self._rendered.lay(outline(task))
+            self._rendered.lay(outline)
 
     def photo(self, view: TaskView) -> Photo:
         if self._rendered:  # it draws a tool that has been delayed already

@@ -1,7 +1,7 @@
-"""The task view: the corridor, the tool, the arrows, the prompt and the progress."""
+"""The task view: the outline, the tool, the arrows, the prompt and the progress."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import shapely
@@ -10,45 +10,45 @@ from experiment.display import shapes as s
 from experiment.display.shapes import Box, Figure, Point, Rect, Shape, disc
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import TaskView
+from experiment.plugins.scene import Outline, Sign
 from hardware.camera.calibration import project
-from protocols import geometry
-from protocols.task import Task
 from protocols.texts import Texts
 
 CORRIDOR = Rect(170, 160, 940, 440)
 SIGNS = Rect(10, 112, 1260, 540)  # where arrows and their words may go
 PROGRESS = Rect(440, 694, 400, 6)
 BANDS = (Rect(0, 0, s.WIDTH, 110), Rect(0, 644, s.WIDTH, 76))  # calm ground for words over a picture
+OPEN_AREA = 0.6 * CORRIDOR.width * CORRIDOR.height  # so large that signs may stand inside it
+MAX_CLEARANCE = 40
 TOOL_M = 0.003
 ARROW = np.array([(0, 0), (26, 19), (26, 7), (60, 7), (60, -7), (26, -7), (26, -19)])  # its tip is first
 TURNS_DEG = sorted(range(-165, 181, 15), key=lambda turn: (turn % 45 != 0, abs(turn)))
 PROMPT_COLOURS = {"ready": s.GREEN, "running": s.ACCENT, "collided": s.RED, "done": s.GREEN}
 
 
-def fitted(tasks: Sequence[Task]) -> np.ndarray:
-    """The homography from metres to the stage that shows all these corridors at one scale."""
-    points = np.concatenate([ring for task in tasks for ring in geometry.outline(task)])
+def fitted(outlines: Sequence[Outline]) -> np.ndarray:
+    """The homography from metres to the stage that shows all these outlines at one scale."""
+    points = np.concatenate([ring for outline in outlines for ring in outline])
     low, high = points.min(axis=0), points.max(axis=0)
     scale = min(CORRIDOR[2:] / (high - low))
     (x_m, y_m), (x, y) = (low + high) / 2, CORRIDOR.centre
     return np.array([[scale, 0, x - scale * x_m], [0, -scale, y + scale * y_m], [0, 0, 1]])
 
 
-class Scene:
-    """One corridor, seen through one homography."""
+class Background:
+    """One outline, seen through one homography."""
 
-    def __init__(self, task: Task, to_stage: np.ndarray, face: Typeface, texts: Texts, on_photo: bool) -> None:
-        self.task, self._face, self._texts = task, face, texts
-        self._on_photo = on_photo
+    def __init__(self, outline: Outline, to_stage: np.ndarray, face: Typeface, texts: Texts, on_photo: bool) -> None:
+        self._face, self._texts, self._on_photo = face, texts, on_photo
         self._to_stage, self._to_metres = to_stage, np.linalg.inv(to_stage)
-        rings = [project(to_stage, ring) for ring in geometry.outline(task)]
-        self.underlay = Figure(rings, s.WHITE, s.INK, 2.5)
+        rings = [project(to_stage, ring) for ring in outline]
+        self.underlay, self.walls = Figure(rings, s.WHITE, s.INK, 2.5), Figure(rings, None, s.INK, 2.5)
         top, bottom = self.underlay.rect.y, self.underlay.rect.bottom
         self._bands = [band for band in BANDS if on_photo and (band.bottom < top or band.y > bottom)]
-        self._walls = shapely.transform(geometry.corridor(task), lambda points: project(to_stage, points))
-        x_m, y_m = task.start(1)
-        self._tool_size = float(np.clip(np.hypot(*self._step((x_m, y_m), (TOOL_M, 0))), 10, 22))
-        self._signs = {path: self._signs_of(path) for path in task.path_numbers}
+        self._inside = reduce(shapely.symmetric_difference, map(shapely.Polygon, rings))
+        self._scale = float(np.hypot(*self._step(np.concatenate(outline).mean(axis=0), (TOOL_M, 0)))) / TOOL_M
+        self._tool_size = float(np.clip(self._scale * TOOL_M, 10, 22))
+        self._signs = lru_cache(maxsize=256)(self._signs_of)
         self._captions = lru_cache(maxsize=8)(self._captions_of)
 
     def on_stage(self, point_m: Point) -> Point:
@@ -60,8 +60,12 @@ class Scene:
         return float(x_m), float(y_m)
 
     def overlay(self, view: TaskView) -> list[Shape]:
-        signs = [] if view.state == "done" else self._signs[view.path]
-        return self._captions(view.prompt, view.state, view.progress, view.fraction_done) + signs
+        marks: list[Shape] = [
+            disc(self.on_stage(at_m), round(2 * radius_m * self._scale, 1), colour if filled else None, colour)
+            for at_m, radius_m, colour, filled in view.marks
+        ]
+        signs = [] if view.state == "done" else self._signs(view.scene.signs)
+        return self._captions(view.prompt, view.state, view.progress, view.fraction_done) + signs + marks
 
     def tool(self, view: TaskView) -> list[Shape]:
         """A tool beyond the stage waits at its edge, so that it can be found."""
@@ -93,16 +97,11 @@ class Scene:
         width = max(label.rect.width for label in labels) + 0.8 * size
         return [Box(Rect.around(rect.centre, width, rect.height), s.PAPER), *labels]
 
-    def _signs_of(self, path: int) -> list[Shape]:
-        route = geometry.route(self.task, path)
-        first, last = route.direction(np.array([0, route.length_m]))
-        ends = [
-            (self.task.start(path), -first, self._texts.start),
-            (self.task.target(path), last, self._texts.target),
-        ]
+    def _signs_of(self, signs: tuple[Sign, ...]) -> list[Shape]:
         shapes: list[Shape] = []
-        taken = self._walls
-        for point_m, outward_m, word in ends:
+        taken = self._inside.boundary.buffer(2) if self._inside.area > OPEN_AREA else self._inside
+        for point_m, text, outward in signs:
+            outward_m, word = np.array(outward), getattr(self._texts, text)
             centre = self.on_stage(point_m)
             arrow, plate = self._place_sign(centre, self._step(point_m, 0.001 * outward_m), word, taken)
             taken = shapely.union(taken, _footprint(arrow, plate))
@@ -115,7 +114,7 @@ class Scene:
     ) -> tuple[np.ndarray, Rect]:
         """Point along the path where there is room, and otherwise from the nearest direction that has."""
         size = np.array([min(150, self._face.width(word, 22, bold=True) + 6), 30])
-        clearance = shapely.distance(shapely.Point(centre), self._walls.boundary) + 8
+        clearance = min(shapely.distance(shapely.Point(centre), self._inside.boundary), MAX_CLEARANCE) + 8
         allowed = shapely.box(SIGNS.x, SIGNS.y, SIGNS.right, SIGNS.bottom)
 
         def sign(turn_deg: int) -> tuple[np.ndarray, Rect]:

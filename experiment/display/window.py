@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
-from experiment.display.scene import Scene, fitted
+from experiment.display.scene import Background, fitted
 from experiment.display.screens import require_screen
 from experiment.display.shapes import AMBER, Box, Rect, Shape
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
+from experiment.plugins.scene import Outline, Scene, outline_key
 from hardware.camera.calibration import Calibration
-from protocols.task import Task
 from protocols.texts import Texts
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class EchoFilter:
 
 
 class ParticipantWindow:
-    """`tasks` are all the corridors of the study: they share one scale on screen, and one printed sheet.
+    """`outlines` are all those of the study: they share one scale on screen, and one printed sheet.
 
     `camera` is a number, "rendered", or a video file, which is looked for from `folder`.
     `draw_tool` is for a real camera over a simulated slave.
@@ -63,14 +63,14 @@ class ParticipantWindow:
         screen: int = 0,
         fullscreen: bool = True,
         simulated: bool = False,
-        tasks: Sequence[Task] = (),
+        outlines: Sequence[Outline] = (),
         camera: int | str | None = None,
         calibration: Calibration | None = None,
         folder: Path = Path(),
         draw_tool: bool = False,
     ) -> None:
         require_screen()
-        self._texts, self._face, self._tasks = texts, Typeface(texts.font), list(tasks)
+        self._texts, self._face, self._outlines = texts, Typeface(texts.font), list(outlines)
         self._face.check_covers("".join(texts.model_dump(exclude={"font"}).values()))
         self._badge: list[Shape] = []
         if simulated:
@@ -85,7 +85,7 @@ class ParticipantWindow:
             if camera is not None:
                 from experiment.display import feed
 
-                self._feed = feed.Feed(camera, tasks, calibration or Calibration(), folder, draw_tool or simulated)
+                self._feed = feed.Feed(camera, outlines, calibration or Calibration(), folder, draw_tool or simulated)
                 opened.callback(self._feed.close)
             from experiment.display.canvas import Canvas  # needs a screen even to be imported
 
@@ -113,30 +113,33 @@ class ParticipantWindow:
 
     def _task_frame(self, view: TaskView) -> tuple[Response, list[Event]]:
         self._dialog = self._resumable = None
-        scene, feed = self._scene_for(view.task), self._feed
+        if view.scene is not self._scene:
+            self._set_scene(view)
+        background, feed = self._background, self._feed
         shapes: list[Shape] = [feed.photo(view)] if feed else []
         if not feed or feed.to_stage is None:
-            shapes.append(scene.underlay)
-        shapes += scene.overlay(view)
+            shapes.append(background.underlay)
+        shapes += background.overlay(view)
         if not feed or feed.lacks_tool:
-            shapes += scene.tool(view)
+            shapes += background.tool(view)
         self._canvas.show(shapes + self._badge, f"{view.progress} · {view.prompt}")
         age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh
         events, pointer = self._canvas.events(), self._canvas.pointer
-        pointer_m = scene.in_metres(pointer) if pointer else None
+        pointer_m = background.in_metres(pointer) if pointer else None
         trouble = feed.camera.trouble if feed else None
         return Response(pointer_m=pointer_m, frame_age_s=age_s, trouble=trouble), events
 
-    def _scene_for(self, task: Task) -> Scene:
-        if self._scene is None or (task is not self._scene.task and task != self._scene.task):
+    def _set_scene(self, view: TaskView) -> None:
+        outline, before = view.scene.outline, self._scene
+        if not before or outline_key(before.outline) != outline_key(outline):
             to_stage = self._feed.to_stage if self._feed else None
             if to_stage is None:
-                to_stage = fitted([task, *self._tasks])
-            self._scene = Scene(task, to_stage, self._face, self._texts, on_photo=bool(self._feed))
+                to_stage = fitted([outline, *self._outlines])
+            self._background = Background(outline, to_stage, self._face, self._texts, on_photo=bool(self._feed))
             if self._feed:
-                self._feed.lay(task)
-        return self._scene
+                self._feed.lay(outline)
+        self._scene = view.scene
 
     def _dialog_frame(self, view: Page | Form | Notice) -> tuple[Response, list[Event]]:
         before = self._dialog

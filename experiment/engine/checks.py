@@ -1,68 +1,61 @@
-"""What makes a protocol impossible or unsafe, beyond what its schema can tell."""
+"""What makes a protocol wrong or unsafe, beyond what its schema and its task can tell."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
-import shapely
+from pydantic import BaseModel
 
-from experiment.controller.plans import Plan
+from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
-from protocols.condition import Condition
-from protocols.geometry import corridor, route
+from protocols.errors import ProtocolError
 from protocols.schema import Protocol
+from questionnaires.schema import Questionnaire
 
-REMEDY = "Raise model.states, lower model.regularisation_m2, or give other demonstrations"
+TYPED_IN_MM = 100  # times its default; a length that is a thousand times too large, give or take
+WORKSPACE_M = 2.0
 
 
-def geometry_fault(condition: Condition) -> str | None:
-    task, detection = condition.task, condition.detection
-    for name, segment in task.segments.items():
-        if segment.arc and segment.arc.radius_m <= task.width_of(name) / 2:
-            return f"the arc '{name}' is wider than twice its radius, so it has no inner wall"
-    for path in task.path_numbers:
-        line = route(task, path)
-        if detection.walls and detection.start_radius_m >= line.widths_m[0] / 2:
+def stability_fault(plan: Plan, rate_hz: float, delay_s: float) -> str | None:
+    """Each force must be stable alone, since it may act alone, and so must their sum."""
+    acting = {name: term.impedance for name, term in plan.forces.items() if term.active and any(term.impedance)}
+    if len(acting) > 1:
+        acting[" plus ".join(acting)] = Impedance(*np.sum(list(acting.values()), axis=0))
+    for name, each in acting.items():
+        if not is_stable(each, plan.timing.velocity_filter_hz, plan.safety, rate_hz, delay_s):
             return (
-                f"path {path} is {line.widths_m[0] * 1000:g} mm wide at its start, so a wall lies inside the "
-                f"start's radius of {detection.start_radius_m * 1000:g} mm. Widen it, or lower detection.start_radius_m"
+                f"{name}, with a stiffness of {each.stiffness_n_m + each.tool_stiffness_n_m:g} N/m and a damping of "
+                f"{each.damping_ns_m:g} Ns/m, is unstable on a {plan.safety.handle_kg:g} kg handle at "
+                f"{delay_s * 1000:g} ms of delay. Change the stiffness, or the damping or look-ahead"
             )
-        along_m = np.linspace(0, line.length_m, 4000)
-        for end, radius_m, name in (
-            (0, detection.start_radius_m, "start"),
-            (-1, detection.target_radius_m, "target"),
-        ):
-            near = np.linalg.norm(line.position(along_m) - line.points_m[end], axis=1) <= radius_m
-            if (np.abs(along_m[near] - along_m[end]) > 3 * radius_m).any():
-                return f"path {path} passes through its own {name} on the way, which would end every attempt"
-        if line.length_m <= 2 * (detection.start_radius_m + detection.target_radius_m):
-            return f"path {path} is only {line.length_m * 1000:g} mm long: its start and target all but touch"
     return None
 
 
-def gain_fault(condition: Condition, protocol: Protocol, delay_s: float) -> str | None:
-    guidance, setup = condition.guidance, protocol.setup
-    if not guidance.enabled or is_stable(guidance, protocol.safety, setup.rate_hz, delay_s):
-        return None
-    return (
-        f"guidance of {guidance.stiffness_n_m:g} N/m with a look-ahead of {guidance.look_ahead_s:g} s is unstable "
-        f"on a {protocol.safety.handle_kg:g} kg handle at {delay_s * 1000:g} ms of delay. Change "
-        "guidance.stiffness_n_m or guidance.look_ahead_s"
-    )
+def unit_faults(table: Any, place: str = "") -> Iterator[str]:
+    """Lengths that look like millimetres. One whose own limit is beyond any workspace may be large on purpose."""
+    fields = type(table).model_fields if isinstance(table, BaseModel) else {}
+    for name, value in table.items() if isinstance(table, dict) else ((name, getattr(table, name)) for name in fields):
+        if isinstance(value, BaseModel | dict):
+            yield from unit_faults(value, f"{place}{name}.")
+        elif (
+            name in fields and name.endswith("_m") and not name.endswith(("_n_m", "_ns_m")) and isinstance(value, float)
+        ):
+            usual, limits = fields[name].default, (getattr(each, "le", 0) for each in fields[name].metadata)
+            if isinstance(usual, float) and value >= TYPED_IN_MM * usual > 0 and max(limits, default=0) <= WORKSPACE_M:
+                yield f"{place}{name} is in metres, not millimetres. For {value:g} mm, write {value / 1000:g}"
 
 
-def reference_fault(plan: Plan) -> str | None:
-    condition = plan.condition
-    if not plan.references or not condition.guidance.is_correct or not condition.detection.walls:
-        return None
-    curve_m = plan.references[plan.path].curve_m
-    halves = np.array_split(curve_m, 2)
-    first = np.linalg.norm(halves[0] - condition.task.start(plan.path), axis=1).argmin()
-    to_target_m = np.linalg.norm(halves[1] - condition.task.target(plan.path), axis=1)
-    between_m = curve_m[first : len(halves[0]) + to_target_m.argmin() + 1]
-    outside_m = shapely.distance(corridor(condition.task), shapely.points(between_m))
-    if not outside_m.any():
-        short_m = to_target_m.min() - condition.task.width_of(condition.task.paths[plan.path - 1][-1]) / 2
-        return f"the correct reference of path {plan.path} stops short of its target. {REMEDY}" if short_m > 0 else None
-    x_m, y_m = between_m[outside_m.argmax()]
-    return (
-        f"the correct reference of path {plan.path} leaves the corridor by {outside_m.max() * 1000:.1f} mm near "
-        f"({x_m:.3f}, {y_m:.3f}). {REMEDY}"
-    )
+def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
+    for hypothesis in protocol.hypotheses:
+        for (_, name), condition in protocol.resolved.items():
+            if name not in (hypothesis.lower, hypothesis.higher):
+                continue
+            known = [each.name for each in protocol.metrics() if each.name not in condition.task.lacks(condition)]
+            known += [scale for form in condition.block.questionnaires for scale in questionnaires[form].subscales]
+            if not set(hypothesis.metrics) <= set(known):
+                known += [each.name for each in condition.task.report().measures]
+            if unknown := [metric for metric in hypothesis.metrics if metric not in known]:
+                raise ProtocolError(
+                    f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured in the "
+                    f"condition '{name}'. Choose from {', '.join(known)}."
+                )

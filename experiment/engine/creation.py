@@ -5,12 +5,12 @@ import secrets
 import shutil
 from pathlib import Path
 
-from experiment.engine.design import Design, check_settings, read_questionnaires
+from experiment.engine.design import Design, learners, read_questionnaires
 from experiment.errors import Refusal
 from experiment.storage.journal import Journal
 from experiment.storage.study import JOURNAL, PROTOCOL, Study, refuse_existing_study
 from protocols import source
-from protocols.condition import SYNTHETIC
+from protocols.plugins import trust
 from protocols.schema import json_schema, validate
 
 
@@ -18,14 +18,14 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
     """The protocol and the files that it names are copied in. A protocol that is already there may be adopted."""
     file = source.locate(protocol_name)
     protocol = validate(source.read(file), file)
-    demonstrations = {each.model.demonstrations for each in protocol.resolved.values()} - {SYNTHETIC}
-    if all((file.parent / name).is_file() for name in demonstrations):
+    needed = {name for learner in learners(protocol).values() for name in learner.files}
+    if all((file.parent / name).is_file() for name in needed):
         Design.prepare(protocol, file.parent)
-    else:  # they are yet to be taught
-        check_settings(protocol)
-        read_questionnaires(protocol, file.parent)
-
-    named = [name for name in (*demonstrations, *protocol.questionnaire_names()) if (file.parent / name).is_file()]
+    else:  # the demonstrations are yet to be taught
+        Design(protocol, read_questionnaires(protocol, file.parent)).check()
+    named = [
+        name for name in (*needed, *protocol.questionnaire_names(), *protocol.plugins) if (file.parent / name).is_file()
+    ]
     wanted = {folder / PROTOCOL: file} | {folder / name: file.parent / name for name in named}
     copies = {copy: original for copy, original in wanted.items() if copy.resolve() != original.resolve()}
     refuse_existing_study(folder)
@@ -42,10 +42,11 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
             copy.write_text(text, encoding="utf-8")
         else:
             shutil.copyfile(original, copy)
-    (folder / "protocol.schema.json").write_text(json.dumps(json_schema(), indent=1), encoding="utf-8")
+    (folder / "protocol.schema.json").write_text(json.dumps(json_schema(protocol), indent=1), encoding="utf-8")
     draft = Journal(folder / f".{JOURNAL}.part")
     draft.file.unlink(missing_ok=True)
     draft.create()
     draft.append("study_created", {"seed": secrets.randbelow(2**31) if seed is None else seed})
     draft.file.rename(folder / JOURNAL)
+    trust(folder)
     return Study(folder)

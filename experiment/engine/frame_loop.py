@@ -1,22 +1,25 @@
-"""The participant's seat: screen, rig and the experimenter's stop, kept in step one frame at a time."""
+"""The screen, the rig and the experimenter's stop, kept in step one frame at a time."""
 
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from experiment.controller.beside import Proposer
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
-from experiment.controller.plans import Plan, adapter_of
-from experiment.controller.records import SAMPLE, Adapter
+from experiment.controller.kernel import RANDOM_NUMBERS
+from experiment.controller.plan import Updater
+from experiment.controller.records import SAMPLE
 from experiment.controller.rig import Rig
 from experiment.engine.remote import Message, Remote
 from experiment.engine.screen import Action, Notice, Response, Screen, TaskView, View
 from experiment.errors import Refusal
-from hardware.device import blank
+from experiment.plugins import Trial
+from hardware.device import Record, blank
 from protocols.texts import Texts
 
 UNSEEN_FRAME_S = 0.005  # with no window, nothing else paces the frames
@@ -33,22 +36,39 @@ class Declined(Exception):
     """A console's command cannot be carried out now. The session goes on."""
 
 
+class Listener:
+    """What runs in the frame loop: a session, free practice, or demonstrations."""
+
+    def observe(self, samples: np.ndarray) -> None:
+        """Sees every tick."""
+
+    def log(self, kind: str, **detail: Any) -> None:
+        """Hears when the forces are stopped or allowed."""
+
+    def commands(self) -> dict[str, Callable[..., Message | None]]:
+        """What a console may ask of it."""
+        return {}
+
+
 class FrameLoop:
     """Forces are on only inside `attempt`. Once held, they stay off until the experimenter arms them."""
 
-    def __init__(self, rig: Rig, screen: Screen, texts: Texts, watched: bool, remote: Remote | None = None) -> None:
-        self.rig, self.screen, self.texts = rig, screen, texts
-        self.observers: list[Callable[[np.ndarray], None]] = []  # of every sample
-        self.log: Callable[..., None] = lambda kind, **detail: None
-        self.commands: dict[str, Callable[..., Message | None]] = {
-            "stop": lambda: self.hold(STOPPED),
-            "pause": self._pause,
-            "arm": self._release,
-            "leave": self.leave,
-        }
+    def __init__(
+        self,
+        rig: Rig,
+        screen: Screen,
+        texts: Texts,
+        watched: bool,
+        remote: Remote | None = None,
+        seed: Sequence[int] = (),
+    ) -> None:
+        self.rig, self.screen, self.texts, self._seed = rig, screen, texts, seed
+        self._listener = Listener()
+        self._updaters: list[Updater] = []
         self.latest = blank(SAMPLE)
+        self.latest["target_m"] = math.nan
         self.view: View | None = None
-        self.plan: Plan | None = None
+        self.trial: Trial | None = None
         self.held: str | None = None  # the cause
         self.frame_age_s = math.nan
         self.replan = False  # a command has changed what comes next
@@ -66,6 +86,14 @@ class FrameLoop:
     def running(self) -> bool:
         return self.latest["state"] == Phase.running
 
+    @contextmanager
+    def reporting_to(self, listener: Listener) -> Iterator[None]:
+        self._listener = listener
+        try:
+            yield
+        finally:
+            self._listener = Listener()
+
     def set_clock(self, t_s: float) -> None:
         """The next sample is stamped with this time, and later ones follow the device's clock."""
         self.rig.collect()
@@ -76,7 +104,7 @@ class FrameLoop:
         self.view, notice = view, self._notice()
         response = self.screen.frame(notice or view)
         if response.pointer_m:
-            self.rig.point(*response.pointer_m)
+            self.rig.point(*response.pointer_m, response.buttons)
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
         self._heed(response)
         self._collect()
@@ -102,37 +130,33 @@ class FrameLoop:
                 return response
         return None
 
-    def attempt(self, plan: Plan, number: int, progress: str, fraction_done: float, last: bool = False) -> Outcome:
+    def attempt(self, trial: Trial, number: int, progress: str, fraction_done: float, last: bool = False) -> Outcome:
         """Run until attempt `number` ends. Pending if a command changed the plan before it began."""
-        self.plan, self.replan = plan, False
-        self.rig.begin(plan.record, number, last)
-        proposer = None
-        if adapter_of(plan.condition) == Adapter.beside:
-            proposer = Proposer(plan.condition.adaptation, plan.references[plan.path], wait=not self.rig.live)
-
-        def adapt(samples: np.ndarray) -> None:
-            if proposer and (parameters := proposer.feed(samples)) is not None:
-                self.rig.propose(parameters)
-
-        self.observers.append(adapt)
+        self.trial, self.replan = trial, False
+        self.rig.begin(trial.plan, number, last, random_numbers(self._seed, number))
+        self.latest = _as(trial.plan.sample_dtype, self.latest)
+        self._updaters = [term.updater(not self.rig.live) for term in trial.plan.terms if term.updater and term.active]
         try:
             while not (self.replan or self._outcome(number)):
-                self.show(self.task_view(plan, progress, fraction_done))
+                self.show(self.task_view(trial, progress, fraction_done))
                 if not (self.held or self.rig.armed or self.replan):  # only once the task has been drawn
                     self.rig.arm()
         finally:
-            self.observers.remove(adapt)
+            self._updaters = []
         self._timed_out = self._outcome(number) == Outcome.timeout
         return self._outcome(number)
 
-    def task_view(self, plan: Plan, progress: str, fraction_done: float, state: str | None = None) -> TaskView:
-        state = state or Phase(self.latest["state"]).name
+    def task_view(self, trial: Trial, progress: str, fraction_done: float, state: str | None = None) -> TaskView:
+        state, task = state or Phase(self.latest["state"]).name, trial.condition.task
         prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
-        delay_s = plan.condition.block.visual_delay_s
+        delay_s = trial.condition.block.visual_delay_s
         while len(self._trail) > 1 and self._trail[1][0] <= self.latest["t_us"] - delay_s * 1e6:
             self._trail.popleft()
-        tool_m = self._trail[0][1:] if self._trail else (0.0, 0.0)
-        return TaskView(plan.condition.task, plan.path, tool_m, prompt, state, progress, fraction_done, delay_s)
+        tool_m, marks = self._trail[0][1:] if self._trail else (0.0, 0.0), tuple(task.marks(trial, self.latest))
+        stimuli = partial(task.stimuli, trial)
+        return TaskView(
+            trial.scene, tool_m, prompt, state, progress, fraction_done, delay_s, marks, stimuli, self.latest
+        )
 
     def disarm(self, gently: bool = True) -> None:
         """A running attempt ends as interrupted, and the observers have seen that on return."""
@@ -144,7 +168,7 @@ class FrameLoop:
         news, self.held, self._pausing = not self.held, self.held or cause, False
         self.disarm(gently=cause == PAUSED)
         if news:
-            self.log("forces_stopped", cause=cause)
+            self._listener.log("forces_stopped", cause=cause)
 
     def _outcome(self, number: int) -> Outcome:
         return Outcome(self.latest["outcome"] if self.latest["attempt"] == number else 0)
@@ -156,12 +180,14 @@ class FrameLoop:
         if self._clock_us is not None:
             self._offset_us, self._clock_us = self._clock_us - int(samples["t_us"][0]), None
         samples["t_us"] += self._offset_us
+        samples["frame_age_s"] = self.frame_age_s
         self.latest = samples[-1].copy()
-        x_m, y_m = float(self.latest["slave_x_m"]), float(self.latest["slave_y_m"])
-        if math.isfinite(x_m + y_m):
-            self._trail.append((int(self.latest["t_us"]), x_m, y_m))
-        for observer in self.observers:
-            observer(samples)
+        cursor_m = complex(self.latest["cursor_m"])
+        self._trail.append((int(self.latest["t_us"]), cursor_m.real, cursor_m.imag))
+        self._listener.observe(samples)
+        for updater in self._updaters:
+            if (message := updater(samples)) is not None:
+                self.rig.send(message)
         if self.latest["fault"] and self.rig.armed:
             self.hold(FAULT_CAUSES[Fault(self.latest["fault"])])
 
@@ -192,10 +218,12 @@ class FrameLoop:
 
     def _obey(self, request: Message) -> Message:
         details: dict[str, Any] = dict(request)
-        if (name := details.pop("do")) not in self.commands:
+        own = {"stop": partial(self.hold, STOPPED), "pause": self._pause, "arm": self._release, "leave": self.leave}
+        commands: dict[str, Any] = own | self._listener.commands()
+        if (name := details.pop("do")) not in commands:
             return {"refused": f"'{name}' is not possible here."}
         try:
-            return self.commands[name](**details) or {}
+            return commands[name](**details) or {}
         except Declined as refusal:
             return {"refused": str(refusal)}
 
@@ -204,8 +232,20 @@ class FrameLoop:
 
     def _release(self) -> None:
         if self.held:
-            self.log("forces_allowed")
+            self._listener.log("forces_allowed")
         self.held, self._asking, self._pausing = None, False, False
 
     def leave(self) -> None:
         self._leaving = True
+
+
+def random_numbers(seed: Sequence[int], attempt: int) -> np.ndarray:
+    """For an attempt's kernels."""
+    return np.random.default_rng([*seed, attempt]).random(RANDOM_NUMBERS)
+
+
+def _as(dtype: np.dtype, sample: Record) -> Record:
+    """Until its first tick, a trial sees the last sample with its own columns empty."""
+    if sample.dtype == dtype:
+        return sample
+    return np.frombuffer(bytearray(sample.tobytes()[: SAMPLE.itemsize].ljust(dtype.itemsize, b"\0")), dtype)[0]

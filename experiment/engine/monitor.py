@@ -1,4 +1,4 @@
-"""What a console shows of the station."""
+"""What a console shows of a running session."""
 
 import math
 
@@ -12,8 +12,6 @@ from experiment.engine.screen import Form, TaskView
 SHOWN = (
     "slave_x_m",
     "slave_y_m",
-    "guidance_fx_n",
-    "guidance_fy_n",
     "command_fx_n",
     "command_fy_n",
     "round_trip_us",
@@ -23,7 +21,7 @@ TRACE_STRIDE = 33
 
 
 def _trace(frames: list[np.ndarray]) -> list[list[float]]:
-    """Rows of time, x, y, and the peak guidance and command until the next row: a buzz is faster than the rows."""
+    """Rows of time, x, y, and the peak wanted and sent force until the next row: a buzz is faster than the rows."""
     if not frames:
         return []
 
@@ -32,7 +30,7 @@ def _trace(frames: list[np.ndarray]) -> list[list[float]]:
 
     t_s = column("t_us") / 1e6
     rows = np.arange(0, len(t_s), max(TRACE_STRIDE, len(t_s) // 50))
-    forces_n = (np.hypot(column(f"{force}_fx_n"), column(f"{force}_fy_n")) for force in ("guidance", "command"))
+    forces_n = np.abs(column("wanted_n")), np.hypot(column("command_fx_n"), column("command_fy_n"))
     peaks_n = (np.maximum.reduceat(force_n, rows) for force_n in forces_n)
     return (
         np.column_stack([t_s[rows], column("slave_x_m")[rows], column("slave_y_m")[rows], *peaks_n]).round(5).tolist()
@@ -40,41 +38,42 @@ def _trace(frames: list[np.ndarray]) -> list[list[float]]:
 
 
 class Monitor:
-    def __init__(self, station: FrameLoop, rate_hz: float) -> None:
-        self._station, self._rate_hz = station, rate_hz
+    def __init__(self, loop: FrameLoop, rate_hz: float) -> None:
+        self._loop, self._rate_hz = loop, rate_hz
         self._ticks, self._first_t_s = 0, math.nan
         self._frames: list[np.ndarray] = []  # since the last status
         self._traced_from = 0
-        station.observers.append(self._count)
 
     def status(self) -> Message:
-        station, view = self._station, self._station.view
+        loop, view = self._loop, self._loop.view
         frames, self._frames, self._traced_from = self._frames, [], self._ticks
-        status: Message = {name: float(station.latest[name]) for name in SHOWN} | {
-            "t_s": station.t_s,
+        status: Message = {name: float(loop.latest[name]) for name in SHOWN} | {
+            "t_s": loop.t_s,
             "trace": _trace(frames),
-            "simulated_device": station.rig.traits.simulated,
-            "armed": station.rig.armed,
-            "held": station.held,
+            "simulated_device": loop.rig.traits.simulated,
+            "armed": loop.rig.armed,
+            "held": loop.held,
             "ticks": self._ticks,
-            "missed_ticks": max(0, round((station.t_s - self._first_t_s) * self._rate_hz) + 1 - self._ticks)
+            "missed_ticks": max(0, round((loop.t_s - self._first_t_s) * self._rate_hz) + 1 - self._ticks)
             if self._ticks
             else 0,
-            "lost_frames": int(station.latest["lost_frames"]),
-            "frame_age_s": station.frame_age_s,
+            "lost_frames": int(loop.latest["lost_frames"]),
+            "frame_age_s": loop.frame_age_s,
         }
-        if not (isinstance(view, TaskView) and (plan := station.plan)):
+        if not (isinstance(view, TaskView) and (trial := loop.trial)):
             title = view.questionnaire.title if isinstance(view, Form) else getattr(view, "title", "")
             return status | {"state": None, "showing": title}
-        curve_m = plan.curve_m(station.latest["parameters"])[::10] if plan.references else np.empty((0, 2))
+        curves = [each for term in trial.plan.terms if term.active for each in term.curves.values()]
+        curve_m = curves[0](loop.latest) if curves else np.empty((0, 2))
         return status | {
-            "state": Phase(station.latest["state"]).name,
+            "state": Phase(loop.latest["state"]).name,
             "showing": view.progress,
-            "path": plan.path,
-            "reference_m": curve_m.round(5).tolist(),
+            "path": trial.path,
+            "signs_m": [sign.at_m for sign in trial.scene.signs] + [mark.at_m for mark in view.marks],
+            "reference_m": curve_m[:: 1 + len(curve_m) // 120].round(5).tolist(),
         }
 
-    def _count(self, samples: np.ndarray) -> None:
+    def observe(self, samples: np.ndarray) -> None:
         if not self._ticks:
             self._first_t_s = int(samples["t_us"][0]) / 1e6
         if self._ticks - self._traced_from > TRACE_TICKS:

@@ -1,6 +1,5 @@
 """The pre-flight check. Each failure names its likely cause."""
 
-import math
 import os
 import shutil
 import time
@@ -8,16 +7,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from experiment.controller.codes import FAULT_CAUSES, Fault
-from experiment.controller.records import PLAN
+from experiment.controller.plan import Plan, Timing
 from experiment.controller.rig import Rig
-from experiment.engine.checks import gain_fault
+from experiment.engine.checks import stability_fault
+from experiment.engine.design import Design, outlines
 from experiment.engine.provenance import changes_since_freeze, describe_changes
 from experiment.errors import Refusal
 from experiment.storage.quality import timing
 from experiment.storage.study import Study
 from hardware.camera.calibration import Calibration, load_calibration
-from hardware.device import blank
-from protocols.geometry import outline
 from protocols.schema import Protocol
 
 WATCH_S = 1.0
@@ -69,8 +67,8 @@ def _round_trip(trip_ms: float, protocol: Protocol) -> Finding:
             else "Use a direct cable, with no hub or Wi-Fi."
         )
         return Finding("round trip", "failed", f"{measured} Guidance needs {MAX_ROUND_TRIP_MS} ms or less. {cause}")
-    for (_, name), condition in protocol.resolved.items():
-        if fault := gain_fault(condition, protocol, trip_ms / 1000):
+    for (_, name), trial in Design(protocol).trials():
+        if fault := stability_fault(trial.plan, protocol.setup.rate_hz, trip_ms / 1000):
             return Finding("round trip", "failed", f"{measured} In '{name}', {fault}.")
     if trip_ms > WARN_ROUND_TRIP_MS:
         return Finding("round trip", "warning", f"{measured} That is stable, but aim for 2 ms.")
@@ -94,10 +92,8 @@ def _loop(measured: dict, rate_hz: int, priority: bool) -> Finding:
 
 
 def _direction(rig: Rig, protocol: Protocol) -> Finding:
-    plan = blank(PLAN)
-    plan["limits"] = (min(PROBE_N, protocol.safety.max_force_n), PROBE_RISE_S, protocol.safety.max_speed_m_s)
-    plan["guide"]["velocity_filter_hz"], plan["course"]["dwell_s"] = protocol.guidance.velocity_filter_hz, math.inf
-    rig.begin(plan, 0, last=False)
+    gentle = {"max_force_n": min(PROBE_N, protocol.safety.max_force_n), "ramp_s": PROBE_RISE_S}
+    rig.begin(Plan(None, {}, protocol.safety.model_copy(update=gentle), Timing()), 0)
     for axis, push in (("x", 1 + 0j), ("y", 1j)):
         moved_m, fault = _probe(rig, push)
         if fault:
@@ -118,7 +114,7 @@ def _probe(rig: Rig, push: complex) -> tuple[complex, Fault]:
     start_m, moved_m, fault = None, 0j, Fault.none
     time.sleep(0.2)  # it comes to rest
     rig.collect()
-    rig.order["probe_fx_n"], rig.order["probe_fy_n"] = PROBE_N * push.real, PROBE_N * push.imag
+    rig.order["probe_n"] = PROBE_N * push
     until_s = time.monotonic() + PROBE_RISE_S + 0.3
     try:
         rig.arm()
@@ -129,7 +125,7 @@ def _probe(rig: Rig, push: complex) -> tuple[complex, Fault]:
                 start_m = here_m if start_m is None else start_m
                 moved_m, fault = here_m - start_m, Fault(sample["fault"])
     finally:
-        rig.order["probe_fx_n"] = rig.order["probe_fy_n"] = 0
+        rig.order["probe_n"] = 0
         rig.disarm()
     return moved_m, fault
 
@@ -139,7 +135,7 @@ def _camera(protocol: Protocol, calibration: Calibration, folder: Path) -> Findi
         return Finding("camera", "ok", "None is used: the task is drawn.")
     from hardware.camera.check import check_camera
 
-    health = check_camera(protocol.setup.camera, [outline(task) for task in protocol.tasks()], calibration, folder)
+    health = check_camera(protocol.setup.camera, outlines(protocol), calibration, folder)
     return Finding("camera", "ok" if health.ok else "failed", health.message)
 
 
@@ -164,7 +160,7 @@ def check_disk(folder: Path, protocol: Protocol) -> Finding:
         trial_file.unlink()
     except OSError as error:
         return Finding("disk", "failed", f"{folder} cannot be written to ({error.strerror}).")
-    trials = sum(len(each.task.paths) * each.block.repetitions for each in protocol.resolved.values())
+    trials = sum(len(each.task.path_numbers) * each.block.repetitions for each in protocol.resolved.values())
     needed = trials / len(protocol.design) * (BYTES_PER_TRIAL + protocol.setup.record_video * VIDEO_BYTES_PER_TRIAL)
     free = shutil.disk_usage(folder).free
     if free < needed:

@@ -6,22 +6,19 @@ import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from experiment.engine.design import Design, learners
 from experiment.engine.enrolment import register_lock
 from experiment.errors import Refusal
-from experiment.storage.models import model_name
 from experiment.storage.study import MODELS, Session, Study, sha256_of
 from hardware.camera.calibration import load_calibration
 from hardware.errors import DeviceError
 from protocols.errors import ProtocolError
-from protocols.schema import Protocol, validate
+from protocols.schema import Protocol, validate_stored
 from questionnaires.errors import QuestionnaireError
 from questionnaires.library import load
 from questionnaires.schema import Questionnaire
-
-if TYPE_CHECKING:
-    from experiment.engine.design import Design
 
 LIBRARIES = ("munin-experiment", "numpy", "numba", "psychopy", "pyarrow", "opencv-python", "pyserial")
 UNFROZEN = {"setup": {"device", "operator", "port", "screen"}}  # the first two are frozen as they were really used
@@ -36,7 +33,7 @@ def calibration_of(study: Study) -> dict[str, Any]:
     return json.loads(json.dumps(asdict(load_calibration(study.calibration_file))))
 
 
-def fingerprint(study: Study, design: "Design", driver: str, device: str, operator: str) -> dict[str, Any]:
+def fingerprint(study: Study, design: Design, driver: str, device: str, operator: str) -> dict[str, Any]:
     equipment = {"driver": driver, "device": device, "operator": operator}
     return _state(study, design.protocol, design.questionnaires) | equipment
 
@@ -72,7 +69,7 @@ def hold_to_frozen(study: Study, now: dict[str, Any]) -> None:
         study.journal.append("frozen", _sealed(now))
 
 
-def has_consented(session: Session, design: "Design") -> bool:
+def has_consented(session: Session, design: Design) -> bool:
     """Also true if the protocol asks for no consent."""
     forms = (
         name
@@ -84,15 +81,15 @@ def has_consented(session: Session, design: "Design") -> bool:
 
 @dataclass
 class FreezeOnConsent:
-    """An observer of a participant's session. Somebody who refuses, or leaves before agreeing, freezes nothing."""
+    """Called during a participant's session. Somebody who refuses, or leaves before agreeing, freezes nothing."""
 
     study: Study
     session: Session
-    design: "Design"
+    design: Design
     state: dict[str, Any]
     done: bool = False
 
-    def __call__(self, _samples: object) -> None:
+    def __call__(self) -> None:
         if not self.done and has_consented(self.session, self.design):
             self.done = True
             with register_lock(self.study):
@@ -118,8 +115,7 @@ def changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
 
 
 def _state(study: Study, protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> dict[str, Any]:
-    guided = (each for each in protocol.resolved.values() if each.guidance.enabled and each.block.repetitions)
-    files = {study.folder / MODELS / model_name(each, study.folder) for each in guided}
+    files = {study.folder / MODELS / learner.name(study.folder) for learner in learners(protocol).values()}
     state = {
         "protocol": protocol.model_dump(mode="json", exclude=UNFROZEN),
         "questionnaires": {name: each.model_dump(mode="json") for name, each in questionnaires.items()},
@@ -138,7 +134,7 @@ def _comparable(state: dict[str, Any]) -> dict[str, Any]:
     settings = {key: value for key, value in state["protocol"].items() if key not in ANALYSIS_PLAN}
     forms = state["questionnaires"].items()
     return state | {
-        "protocol": validate(settings, "the frozen protocol").model_dump(mode="json", exclude=UNFROZEN),
+        "protocol": validate_stored(settings, "the frozen protocol").model_dump(mode="json", exclude=UNFROZEN),
         "questionnaires": {name: Questionnaire.model_validate(each).model_dump(mode="json") for name, each in forms},
         "driver": None,  # the device's own name says more
     }

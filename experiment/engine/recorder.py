@@ -1,12 +1,13 @@
 """Writing a session's ticks as they come, and each attempt's end to the journal once its ticks are safe."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
-from experiment.controller.plans import parameter_columns
+from experiment.controller.plan import Column
 from experiment.engine.frame_loop import FrameLoop
 from experiment.storage.progress import Attempt, Block
 from experiment.storage.quality import measure_quality
@@ -29,8 +30,9 @@ def settle(session: Session, cause: str = "") -> None:
 
 
 class Recorder:
-    def __init__(self, session: Session, station: FrameLoop, video: bool) -> None:
-        self._session, self._station, self._video = session, station, video
+    def __init__(self, session: Session, loop: FrameLoop, columns: Mapping[str, Column], video: bool) -> None:
+        self._columns = columns
+        self._session, self._loop, self._video = session, loop, video
         self._writer: SampleWriter | None = None
         self._name, self._ticks = "", 0
         self._waiting: list[np.ndarray] = []
@@ -45,7 +47,7 @@ class Recorder:
             self._open(block)
         number = max(progress.attempts, default=0) + 1
         attempt = Attempt(number, block.number, block.condition, trial, block.paths[trial - 1], self._name)
-        self._session.record("attempt_ordered", self._station.t_s, **asdict(attempt))
+        self._session.record("attempt_ordered", self._loop.t_s, **asdict(attempt))
         self._started_t_s = None
         return attempt
 
@@ -71,24 +73,23 @@ class Recorder:
                 self._flush()
             finally:
                 writer, self._writer = self._writer, None
-                self._station.screen.record(None)
+                self._loop.screen.record(None)
                 writer.close()
             settle(self._session, cause)
 
     def _open(self, block: Block) -> None:
         number = len(self._session.progress.recordings) + 1
         self._name, self._ticks = f"samples-{number:03d}.arrows", 0
-        self._session.record("recording_opened", self._station.t_s, file=self._name, block=block.number)
-        columns = parameter_columns(self._session.condition(block.condition))
-        self._writer = SampleWriter(self._session.folder / self._name, columns, self._session.kind != "simulated")
+        self._session.record("recording_opened", self._loop.t_s, file=self._name, block=block.number)
+        self._writer = SampleWriter(self._session.folder / self._name, self._columns, self._session.kind != "simulated")
         if self._video and self._session.progress.agreed_to("video"):
-            self._station.screen.record(self._session.folder / f"video-{number:03d}.mkv")
+            self._loop.screen.record(self._session.folder / f"video-{number:03d}.mkv")
 
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, []
         if self._writer and waiting:
             samples = waiting[0] if len(waiting) == 1 else np.concatenate(waiting)
-            self._writer.write(samples, self._station.frame_age_s)
+            self._writer.write(samples)
             self._ticks += len(samples)
 
     def _end(self, attempt: Attempt, sample: np.void) -> None:
@@ -96,7 +97,7 @@ class Recorder:
         if self._writer:
             self._writer.sync()
         outcome, t_s = Outcome(sample["outcome"]), int(sample["t_us"]) / 1e6
-        cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._station.held or self._interruption()
+        cause = FAULT_CAUSES.get(Fault(sample["fault"])) or self._loop.held or self._interruption()
         x_m, y_m = (float(sample[name]) if math.isfinite(sample[name]) else None for name in ("slave_x_m", "slave_y_m"))
         reason = cause if outcome == Outcome.interrupted else ""
         ended = replace(
@@ -111,4 +112,4 @@ class Recorder:
         self._session.record("attempt_ended", t_s, **asdict(ended))
 
     def _interruption(self) -> str:
-        return "The participant stood still for too long." if self._station.rig.armed else "The experimenter ended it."
+        return "The participant stood still for too long." if self._loop.rig.armed else "The experimenter ended it."

@@ -4,12 +4,13 @@ The engine calls `Screen.frame` over and over. A view that compares equal to the
 same screen, so half-filled answers stay; a form also keeps them across a `Notice` that interrupts it.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from protocols.task import Task
+from experiment.plugins import Disc, Scene
 from questionnaires.schema import Answer, Questionnaire
 
 
@@ -39,14 +40,16 @@ class Notice:
 
 @dataclass(frozen=True)
 class TaskView:
-    task: Task
-    path: int  # counted from 1
-    tool_m: tuple[float, float]
+    scene: Scene = field(repr=False)
+    tool_m: tuple[float, float]  # NaN hides it
     prompt: str
     state: str  # returning, ready, running, collided or done
     progress: str  # such as "Set 2 of 4 · Trial 5 of 12"
     fraction_done: float
     visual_delay_s: float = 0.0  # already applied to `tool_m`; a camera picture must lag as much
+    marks: tuple[Disc, ...] = ()
+    stimuli: Callable[..., Any] | None = field(default=None, repr=False)  # the task's, for this scene
+    sample: Any = field(default=None, repr=False, compare=False)  # for those stimuli
 
 
 View = Page | Form | Notice | TaskView
@@ -66,6 +69,7 @@ class Response:
     action: Action | None = None
     answers: tuple[Answer, ...] | None = None  # a Form was sent: one per item, all None if declined
     pointer_m: tuple[float, float] | None = None  # the mouse in task coordinates, on a TaskView
+    buttons: int = 0  # of the mouse, that are down or were pressed since the last frame
     frame_age_s: float | None = None  # of the camera picture that was just drawn
     trouble: str | None = None  # why the task cannot be seen, such as an unplugged camera
 

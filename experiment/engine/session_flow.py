@@ -6,36 +6,53 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from experiment.engine.design import Design
+import numpy as np
+
+from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
-from experiment.engine.frame_loop import Declined, FrameLoop, Left
+from experiment.engine.frame_loop import Declined, FrameLoop, Left, Listener
 from experiment.engine.monitor import Monitor
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
 from experiment.errors import Refusal
+from experiment.plugins.scene import Outline, outline_key
 from experiment.storage.progress import Block, FilledForm
 from experiment.storage.study import Session, Study
 from hardware.errors import DeviceError
 from protocols.schedule import shuffled_paths
-from protocols.task import Task
 from protocols.texts import fill
 
 DONE_S = 1.5  # "Done!" stays this long
 MAX_FALSE_STARTS = 100  # they are harmless, but a virtual hand must not go on for ever
 
 
-class SessionFlow:
-    def __init__(self, study: Study, session: Session, design: Design, station: FrameLoop) -> None:
-        self._study, self._session, self._design, self._station = study, session, design, station
+class SessionFlow(Listener):
+    def __init__(
+        self,
+        study: Study,
+        session: Session,
+        design: Design,
+        loop: FrameLoop,
+        after_form: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._study, self._session, self._design, self._loop = study, session, design, loop
         self._progress, self._texts = session.progress, design.protocol.texts
-        self._recorder = Recorder(session, station, design.protocol.setup.record_video)
-        self._monitor = Monitor(station, design.protocol.setup.rate_hz)
+        self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
+        self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._read: set[object] = set()  # the pages that were read in this sitting
-        self._laid: Task | None = None
-        station.observers.append(self._recorder.observe)
-        station.log = self._log
-        station.commands |= {
+        self._laid, self._after_form = b"", after_form
+
+    def observe(self, samples: np.ndarray) -> None:
+        self._monitor.observe(samples)
+        self._recorder.observe(samples)
+
+    def log(self, kind: str, **detail: Any) -> None:
+        if not self._session.erased:
+            self._log(kind, **detail)
+
+    def commands(self) -> dict[str, Callable[..., Message | None]]:
+        return {
             "status": self._status,
             "note": lambda text: self._log("note", text=text),
             "void": self._void,
@@ -47,16 +64,17 @@ class SessionFlow:
         """Until the session is complete or somebody leaves. A failure is raised once the forces are off."""
         cause = "The session was left."
         try:
-            self._begin(provenance)
-            while step := self._next_step():
-                step()
+            with self._loop.reporting_to(self):
+                self._begin(provenance)
+                while step := self._next_step():
+                    step()
         except (Left, KeyboardInterrupt):
             pass
         except (Refusal, DeviceError, OSError) as failure:
             cause = str(failure)
             raise
         finally:
-            self._station.rig.close()
+            self._loop.rig.close()
             self._recorder.close(cause)
             if not (self._progress.complete or self._session.withdrawal):
                 self._log("sitting_ended", cause=cause)
@@ -69,8 +87,9 @@ class SessionFlow:
         if resumed and last_entry:
             since_s = (datetime.now(UTC) - datetime.fromisoformat(last_entry.time)).total_seconds()
             gap_s = max(0.001, since_s - (last_t_s - (last_entry.t_s or last_t_s)))
-        self._station.set_clock(last_t_s + gap_s)
+        self._loop.set_clock(last_t_s + gap_s)
         self._log("sitting_began", resumed=resumed, gap_s=round(gap_s, 3), **provenance)
+        self._after_form()
 
     def _next_step(self) -> Callable[[], object] | None:
         progress, forms = self._progress, self._design.protocol.forms
@@ -79,7 +98,7 @@ class SessionFlow:
         if progress.refused_consent:
             return self._send_away
         if not progress.forms and not progress.attempts and "welcome" not in self._read:
-            return partial(self._page, "welcome", force_n=f"{self._station.rig.traits.max_force_n:g}")
+            return partial(self._page, "welcome", force_n=f"{self._loop.rig.traits.max_force_n:g}")
         for name in forms.before:
             if not progress.answered(name, None):
                 return partial(self._form, name, None)
@@ -107,67 +126,65 @@ class SessionFlow:
     def _page(self, name: str, key: object = None, **values: object) -> None:
         self._stop_recording()
         title, body = (fill(getattr(self._texts, text), **values) for text in (f"{name}_title", name))
-        if self._station.ask(Page(title, body)):
+        if self._loop.ask(Page(title, body)):
             self._read.add(name if key is None else key)
 
     def _form(self, name: str, block: Block | None) -> None:
         self._stop_recording()
         questionnaire = self._design.questionnaires[name]
         may_decline = not any(item.must_agree for item in questionnaire.items)
-        response = self._station.ask(Form(questionnaire, len(self._progress.forms), may_decline))
+        response = self._loop.ask(Form(questionnaire, len(self._progress.forms), may_decline))
         if response and response.answers is not None:
             number, condition = (block.number, block.condition or None) if block else (None, None)
             filled = FilledForm(number, condition, name, list(response.answers), self._session.kind == "simulated")
             self._log("form_answered", **asdict(filled))
+            self._after_form()
 
     def _attempt(self, block: Block, trials: list[int]) -> None:
-        station, trial = self._station, trials[0]
-        plan = self._design.plan(self._session.group, block.condition, block.paths[trial - 1])
+        loop, trial = self._loop, trials[0]
+        ready = self._design.trial(self._session.group, block.condition, block.paths[trial - 1])
         count = partial(self._progress.count, block=block.number, trial=trial)
         if (
-            count("collision", "timeout") >= plan.condition.block.max_attempts
+            count("collision", "timeout") >= ready.condition.block.max_attempts
             or count("false_start", "interrupted") >= MAX_FALSE_STARTS
         ):
             self._log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
             return
-        self._ask_for_sheet(plan.condition.task)
+        self._ask_for_sheet(ready.scene.outline)
         text = self._texts.progress if block.number else self._texts.training_progress
         caption = fill(text, trial=trial, **self._counts(block))
         number = self._recorder.order(block, trial).number
-        station.attempt(plan, number, caption, 1 - len(trials) / len(block.paths), last=len(trials) == 1)
+        loop.attempt(ready, number, caption, 1 - len(trials) / len(block.paths), last=len(trials) == 1)
         if not self._progress.open_trials(block.number):
-            station.disarm()
-            until_s = station.t_s + DONE_S
-            while station.t_s < until_s and station.rig.live and not station.replan:
-                station.show(station.task_view(plan, caption, 1.0, "done"))
+            loop.disarm()
+            until_s = loop.t_s + DONE_S
+            while loop.t_s < until_s and loop.rig.live and not loop.replan:
+                loop.show(loop.task_view(ready, caption, 1.0, "done"))
 
-    def _ask_for_sheet(self, task: Task) -> None:
-        """Under a real camera, another corridor is another piece of paper."""
-        if task != self._laid and isinstance(self._design.protocol.setup.camera, int):
-            self._laid, tasks = task, self._design.protocol.tasks()
-            if len(tasks) > 1 and self._session.operator != "virtual":
-                self._station.hold(
-                    f"Lay page {tasks.index(task) + 1} of the underlay, with its markers where they were."
-                )
+    def _ask_for_sheet(self, outline: Outline) -> None:
+        """Under a real camera, another outline is another piece of paper."""
+        if isinstance(self._design.protocol.setup.camera, int) and (key := outline_key(outline)) != self._laid:
+            self._laid, pages = key, list(map(outline_key, outlines(self._design.protocol)))
+            if len(pages) > 1 and self._session.operator != "virtual":
+                self._loop.hold(f"Lay page {pages.index(key) + 1} of the underlay, with its markers where they were.")
 
     def _stop_recording(self) -> None:
-        self._station.disarm()
+        self._loop.disarm()
         self._recorder.close()
 
     def _finish(self) -> None:
         self._stop_recording()
         self._log("session_completed")
-        self._station.ask(Page(self._texts.thanks_title, self._texts.thanks))
+        self._loop.ask(Page(self._texts.thanks_title, self._texts.thanks))
 
     def _send_away(self) -> None:
-        self._station.log = lambda kind, **detail: None
         withdraw(self._study, self._session, erase=True)
-        self._station.ask(Page(self._texts.thanks_title, self._texts.declined))
+        self._loop.ask(Page(self._texts.thanks_title, self._texts.declined))
 
     def _log(self, kind: str, **detail: Any) -> None:
         if self._session.erased:
             raise Declined("This person declined, so nothing is recorded.")
-        self._session.record(kind, self._station.t_s, **detail)
+        self._session.record(kind, self._loop.t_s, **detail)
 
     # The console's commands
 
@@ -188,7 +205,7 @@ class SessionFlow:
 
     def _change(self, kind: str, **detail: Any) -> None:
         self._log(kind, **detail)
-        self._station.replan = True
+        self._loop.replan = True
 
     def _require(self, reason: str) -> None:
         if not reason.strip():
@@ -200,32 +217,32 @@ class SessionFlow:
         """By default the running attempt, or else the last one."""
         self._require(reason)
         known, ordered = dict(self._progress.attempts), self._progress.ordered
-        if self._station.running and ordered:
+        if self._loop.running and ordered:
             known[ordered.number] = ordered
         voided = known.get(attempt or max(known, default=0))
         if voided is None or voided.outcome == "voided":
             raise Declined("There is no such attempt to void, or it is void already.")
         if any(later.block > voided.block for later in known.values()):
             raise Declined("A later set has begun: repeating that attempt now would break the order of conditions.")
-        self._station.disarm()
+        self._loop.disarm()
         self._change("attempt_voided", number=voided.number, reason=reason)
 
     def _skip(self, reason: str, block: int, trial: int) -> None:
         self._require(reason)
         if self._progress.open_trials(block)[:1] == [trial]:
-            self._station.disarm()  # which may yet find it completed
+            self._loop.disarm()  # which may yet find it completed
         if self._progress.open_trials(block)[:1] != [trial]:
             raise Declined("That trial is not the one under way.")
         self._change("trial_skipped", block=block, trial=trial, reason=reason)
 
     def _train(self) -> None:
         """One more round of every path."""
-        begun = [*self._progress.attempts.values(), self._progress.ordered if self._station.running else None]
+        begun = [*self._progress.attempts.values(), self._progress.ordered if self._loop.running else None]
         if any(attempt and attempt.block for attempt in begun):
             raise Declined("The first set has begun, so training is over.")
-        self._station.disarm()
+        self._loop.disarm()
         training = self._progress.blocks[0]
-        count = len(self._session.condition(training.condition).task.paths)
+        count = len(self._session.condition(training.condition).task.path_numbers)
         paths = shuffled_paths(count, 1, self._study.seed, self._session.subject, f"extra-{len(training.paths)}")
         self._read.discard(1)
         self._change("training_extended", paths=paths)

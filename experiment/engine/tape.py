@@ -3,10 +3,10 @@
 import numpy as np
 
 from experiment.controller.codes import Phase
-from experiment.controller.records import SAMPLE
+from experiment.engine.frame_loop import Listener
 
 
-class Tape:
+class Tape(Listener):
     def __init__(self, *columns: str) -> None:
         self._parts: dict[str, list[np.ndarray]] = {name: [] for name in columns}
 
@@ -17,6 +17,6 @@ class Tape:
 
     def take(self) -> dict[str, np.ndarray]:
         """All since the last call."""
-        taken = {name: np.concatenate([np.empty(0, SAMPLE[name]), *parts]) for name, parts in self._parts.items()}
+        taken = {name: np.concatenate(parts or [np.empty(0)]) for name, parts in self._parts.items()}
         self._parts = {name: [] for name in taken}
         return taken

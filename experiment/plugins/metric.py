@@ -10,15 +10,18 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from experiment.errors import Refusal
+from protocols.plugins import METRICS
 
 
 @dataclass(frozen=True)
 class Metric:
+    group: ClassVar[str] = METRICS
+
     name: str  # of its column, ending in its unit
     label: str  # in figures and tables
     unit: str

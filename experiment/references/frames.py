@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocols.condition import FrameErrors
 from protocols.geometry import Route
+from protocols.steering import FrameErrors
 
 FRAME_NAMES = ("start", "middle", "end")
 

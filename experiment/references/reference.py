@@ -11,7 +11,7 @@ from experiment.learning.tracking import reproduce
 from experiment.references.frames import Frames
 from experiment.references.polyline import distances_along, left_of, resampled
 from experiment.references.training import HSMM_STEPS, Trained
-from protocols.condition import POINTS
+from protocols.steering import POINTS
 
 INPUTS = np.linspace(-50, 1050, POINTS)  # past both ends of the demonstrations' 1 to 1000
 OVERRUN_M = 0.01

@@ -15,9 +15,9 @@ from experiment.learning.tpgmm import fit_tpgmm, path_at, timed_sequence
 from experiment.references.frames import FRAME_NAMES, Frames
 from experiment.references.polyline import distances_along, evenly_spaced, resampled
 from experiment.references.synthetic import STEPS, synthetic_demonstrations
-from protocols.condition import SYNTHETIC, Condition, Model
+from protocols.corridor import Corridor
 from protocols.geometry import route
-from protocols.task import Task
+from protocols.steering import SYNTHETIC, Model, SteeringCondition
 
 Trained = TaskMixture | Hsmm
 Shown = list[tuple[Frames, np.ndarray]]  # each demonstration's frames, and its STEPS points even in time
@@ -28,7 +28,7 @@ KMEANS_STARTS = 3
 END_TOLERANCE_M = 0.02
 
 
-def train(condition: Condition, folder: Path) -> Trained:
+def train(condition: SteeringCondition, folder: Path) -> Trained:
     model = condition.model
     if model.demonstrations == SYNTHETIC:
         rng = np.random.default_rng(model.seed)
@@ -83,7 +83,7 @@ def train_mixture(shown: Shown, model: Model) -> TaskMixture:
     return min(fits, key=lambda fitted: round(error_m(fitted), 5))
 
 
-def _taught(file: Path, task: Task) -> Shown:
+def _taught(file: Path, task: Corridor) -> Shown:
     """Each demonstration takes the frames of the path that it follows."""
     from experiment.demonstrations import read_demonstrations
 

@@ -18,8 +18,8 @@ from experiment.learning.mixture import Mixture, TaskMixture, log_densities, nor
 from experiment.learning.regression import regress
 from experiment.references.reference import INPUTS, Reference
 from experiment.references.synthetic import STEPS
-from protocols.condition import POINTS
 from protocols.fields import Positive, Table
+from protocols.steering import POINTS
 
 STAGES = 100  # the points of a whole movement
 REACH = 80  # points of the reference, each side of the last nearest one

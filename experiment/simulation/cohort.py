@@ -10,7 +10,8 @@ from experiment.engine.enrolment import enrol, register_lock, session_lock
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.provenance import versions
 from experiment.engine.session_flow import SessionFlow
-from experiment.simulation.participant import Arm, VirtualParticipant
+from experiment.simulation.arm import Arm
+from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.study import Study
 
@@ -20,6 +21,7 @@ WORTH_A_PROCESS = 8  # sessions
 def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -1) -> Iterator[int]:
     """Yields each subject's number when its session is complete."""
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
+    design.protocol.task.hand()  # refuses before anybody is enrolled
 
     def enrolled() -> Iterator[int]:
         for _ in range(subjects):
@@ -35,11 +37,13 @@ def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -
 def _sit(folder: Path, subject: int, seed: int) -> int:
     study = Study(folder)
     session = study.session(subject)
-    design, arm = Design.of(session), Arm()
-    rig = SimulatedRig(arm.shared.record, design.protocol.setup.rate_hz)
-    station = FrameLoop(rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False)
+    design, arm = Design.of(session), Arm(session.protocol.task.hand())
+    rig = SimulatedRig(arm, design.protocol.setup.rate_hz)
+    loop = FrameLoop(
+        rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False, seed=[study.seed, subject]
+    )
     with session_lock(study, session):
-        SessionFlow(study, session, design, station).run(
+        SessionFlow(study, session, design, loop).run(
             versions=versions(), seed=study.seed, person_seed=seed, real_time=False
         )
     if not session.progress.complete:

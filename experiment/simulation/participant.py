@@ -1,41 +1,17 @@
 """A virtual participant. It stands where the screen does, so it learns only what a person is shown."""
 
 import time
-import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from experiment.controller.shared import Shared
 from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
-from experiment.references.synthetic import CORNER_M, rounded_line
-from experiment.simulation.hand import HAND, WAYPOINTS, steer
-from hardware.device import Record
-from protocols.geometry import route
+from experiment.plugins import Scene
+from experiment.plugins.hand import Traits
+from experiment.simulation.arm import Arm
 from questionnaires.schema import Answer, Item
-
-POPULATION = Path(__file__).with_name("population.toml")
-PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part
-
-Traits = Mapping[str, Sequence[float]]
-
-
-@cache
-def population() -> Traits:
-    return tomllib.loads(POPULATION.read_text(encoding="utf-8"))
-
-
-class Arm:
-    """The hand, in memory that the controller's process can share."""
-
-    def __init__(self) -> None:
-        self.shared = Shared(HAND)
-
-    def __call__(self, sample: Record, grip: Record) -> None:
-        steer(self.shared.record, sample, grip)
 
 
 class VirtualParticipant:
@@ -48,19 +24,18 @@ class VirtualParticipant:
         sitting: int = 0,
         reading_s: float = 0.0,
     ) -> None:
-        self._hand, self._window = arm.shared.record, window
-        self._rng = np.random.default_rng(seed)
-        for name, (median, spread) in (traits or population()).items():
-            self._hand["person"][name] = median * self._rng.lognormal(0, spread)
-        self._hand["seed"] = self._hand["random"] = self._rng.integers(2**62) + sitting  # a resumed one has new luck
+        self._window, self._rng = window, np.random.default_rng(seed)
+        self._hand = arm.hand(arm.memory, self._rng, sitting, traits)
         self._page: Page | Form | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
-        self._shown: TaskView | None = None
-        self._judged, self._liking = np.zeros(3), 0.0
+        self._scene: Scene | None = None
+        self._liking = 0.0
 
     def frame(self, view: View) -> Response:
         # Whoever watches the window can still stop the forces or leave.
-        watched = replace(self._window.frame(view), pointer_m=None, answers=None) if self._window else Response()
+        watched = (
+            replace(self._window.frame(view), pointer_m=None, buttons=0, answers=None) if self._window else Response()
+        )
         if watched.action or watched.trouble:
             return watched
         if isinstance(view, Page | Form) and view != self._page:
@@ -71,10 +46,11 @@ class VirtualParticipant:
             case Page():
                 return Response(Action.GO_ON)
             case Form():
-                self._make_up_mind()
+                self._liking = self._hand.liking()
                 return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
-            case TaskView():
-                self._look(view)
+            case TaskView() if view.scene is not self._scene:
+                self._scene = view.scene
+                self._hand.look(view.scene, view.visual_delay_s)
         return watched
 
     def record(self, file: Path | None) -> None:
@@ -84,25 +60,6 @@ class VirtualParticipant:
     def close(self) -> None:
         if self._window:
             self._window.close()
-
-    def _look(self, view: TaskView) -> None:
-        before, self._shown = self._shown, view
-        self._hand["extra_delay_s"] = view.visual_delay_s
-        if before is None or before.path != view.path or before.task is not view.task:
-            seen = route(view.task, view.path)
-            along_m = np.linspace(0, seen.length_m, WAYPOINTS)
-            line_m = rounded_line(seen, along_m, min(CORNER_M, seen.widths_m.min()))
-            self._hand["lost"] = True
-            self._hand["route_m"] = line_m @ [1, 1j]
-            self._hand["widths_m"] = seen.width(along_m[:, None] + PREVIEW_M).min(axis=1)
-            self._hand["length_m"] = seen.length_m
-
-    def _make_up_mind(self) -> None:
-        """From -1 to 1: it dislikes the hits and the force since it last moved."""
-        so_far = np.array([self._hand[name] for name in ("hits", "effort_ns", "practice_s")])
-        (hits, effort_ns, moved_s), self._judged = so_far - self._judged, so_far
-        if moved_s > 0:
-            self._liking = np.tanh(0.9 - (5 * hits + 0.3 * effort_ns) / moved_s)
 
     def _answer(self, item: Item) -> Answer:
         if item.kind == "text":

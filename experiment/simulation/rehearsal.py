@@ -1,4 +1,4 @@
-"""A virtual participant's trials without the disk: the same station, tick and metrics, for fits and sweeps."""
+"""A virtual participant's trials without the disk: the same loop, tick and metrics, for fits and sweeps."""
 
 import itertools
 import math
@@ -9,22 +9,22 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
-from experiment.analysis.task_lookup import task_of
 from experiment.controller.codes import Outcome
-from experiment.controller.plans import Plan
+from experiment.controller.records import SAMPLE_COLUMNS
 from experiment.engine.design import Design, schedule
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.tape import Tape
+from experiment.plugins import Trial
+from experiment.plugins.hand import Traits
 from experiment.plugins.metric import TrialData, metric_row
-from experiment.simulation.participant import Arm, Traits, VirtualParticipant
+from experiment.simulation.arm import Arm
+from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.progress import Attempt
 from protocols.schedule import Slot, next_slot
 
-COLUMNS = ("t_us", "slave_x_m", "slave_y_m", "guidance_fx_n", "guidance_fy_n")
-
 Row = dict[str, Any]
-Measure = Callable[[Plan, dict[str, np.ndarray]], Row]  # of a completed attempt's samples
+Measure = Callable[[Trial, dict[str, np.ndarray]], Row]  # of a completed attempt's samples
 
 
 def slots(design: Design, subjects: int) -> list[Slot]:
@@ -41,31 +41,30 @@ def rehearse(
     subject: int,
     traits: Traits | None = None,
     measure: Measure | None = None,
-    columns: tuple[str, ...] = (),
 ) -> pl.DataFrame:
-    """A row per trial, like those of trials.csv. `measure` adds to it, from `columns` of the samples."""
-    protocol, arm, tape = design.protocol, Arm(), Tape(*COLUMNS, *columns)
-    rig = SimulatedRig(arm.shared.record, protocol.setup.rate_hz)
-    station = FrameLoop(rig, VirtualParticipant(arm, [seed, subject], traits=traits), protocol.texts, watched=False)
-    station.observers.append(tape.observe)
+    """A row per trial, like those of trials.csv. `measure` adds to it."""
+    protocol, arm, tape = design.protocol, Arm(design.protocol.task.hand()), Tape(*SAMPLE_COLUMNS, *design.columns)
+    rig = SimulatedRig(arm, protocol.setup.rate_hz)
+    loop = FrameLoop(rig, VirtualParticipant(arm, [seed, subject], traits=traits), protocol.texts, watched=False)
     numbers, rows = itertools.count(1), []
     for block in schedule(protocol, slot, seed, subject):
         for trial, path in enumerate(block.paths, 1):
-            plan = design.plan(slot.group, block.condition, path)
+            plan = design.trial(slot.group, block.condition, path)
             row: Row = {"subject": subject, "group": slot.group, "block": block.number, "condition": block.condition}
             row |= {"trial": trial, "path": path}
             attempts, running, more = [], None, {}
             for _ in range(plan.condition.block.max_attempts):
                 number = next(numbers)
-                outcome, samples = station.attempt(plan, number, "", 0.0), tape.take()
+                with loop.reporting_to(tape):
+                    outcome, samples = loop.attempt(plan, number, "", 0.0), tape.take()
                 attempts.append(Attempt(number, block.number, block.condition, trial, path, "", Outcome(outcome).name))
                 if outcome == Outcome.completed:
                     running, more = samples, measure(plan, samples) if measure else {}
                     break
             data = TrialData(running, attempts, plan.condition, path, protocol.analysis, protocol.setup.rate_hz, trial)
-            values = metric_row(data, task_of(plan.condition).metrics)
+            values = metric_row(data, protocol.metrics())
             rows.append(row | {name: math.nan if value is None else value for name, value in values.items()} | more)
-        station.disarm()
+        loop.disarm()
     return pl.from_dicts(rows, infer_schema_length=None)
 
 

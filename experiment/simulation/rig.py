@@ -6,70 +6,63 @@ import time
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.controller.records import PLAN, SAMPLE, STATE, Adapter
+from experiment.controller.plan import Plan
 from experiment.controller.rig import Rig
-from experiment.controller.tick import tick
+from experiment.controller.tick import Controller, copy_sample, tick
 from experiment.errors import Refusal
-from experiment.simulation.hand import steer
-from hardware.device import COMMAND, READING, Record, blank
+from experiment.simulation.arm import Arm, move_hand
+from hardware.device import Record
 from hardware.drivers.mock import Mock
 from hardware.emulator.physics import RUNNING_FROM_US, accept, new_machine, sense, step
 
 CHUNK = 4096  # ticks; about what stays in the processor's cache
-BESIDE_CHUNK_S = 0.02
+UPDATE_CHUNK_S = 0.02  # where an updater must see the samples in time
 PATIENCE_S = 900
 
 
 @compiled
-def run_ticks(
-    machine: Record,
-    state: Record,
-    plan: Record,
-    order: Record,
-    hand: Record,
-    reading: Record,
-    command: Record,
-    samples: np.ndarray,
-) -> int:
-    """Fill `samples`, or stop where an attempt ends or the forces have gone off. Returns how many there are."""
-    for i in range(len(samples)):
-        step(machine)
-        sense(machine, reading)
+def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: int, arm: np.ndarray, rows: np.ndarray) -> int:
+    """Fill `rows`, or stop where an attempt ends or the forces have gone off. Returns how many there are."""
+    state, plan, order, reading, command = records[0][0], records[1][0], records[2][0], records[3][0], records[4][0]
+    for i in range(len(rows)):
+        step(machine[0])
+        sense(machine[0], reading)
         tick(state, plan, order, reading, command)
-        steer(hand, state.sample, command.grip)
-        accept(machine, command)
-        samples[i] = state.sample
+        move_hand(hand, arm[0], state.sample, command.grip)
+        accept(machine[0], command)
+        copy_sample(state, rows[i])
         if state.sample.outcome if order.arming else not state.sample.fading:
             return i + 1
-    return len(samples)
+    return len(rows)
 
 
 class SimulatedRig(Rig):
     traits = Mock.traits
     live = False
 
-    def __init__(self, hand: Record, rate_hz: float, speed: float = math.inf) -> None:
+    def __init__(self, arm: Arm, rate_hz: float, speed: float = math.inf) -> None:
         super().__init__()
-        self._hand, self._rate_hz, self._speed = hand, rate_hz, speed
-        self._machine = new_machine(rate_hz)
+        self._arm, self._rate_hz, self._speed = arm, rate_hz, speed
+        self._machine, self._controller = new_machine(rate_hz), Controller()
         self._machine["t_us"] = self._ordered_us = RUNNING_FROM_US
-        self._state, self._plan, self._reading, self._command = map(blank, (STATE, PLAN, READING, COMMAND))
+        self._plan, self._updated = self._controller.plan, False
         self._collected_s = time.perf_counter()
 
-    def deliver(self, plan: Record | None = None) -> None:
+    def deliver(self, plan: Plan | None = None) -> None:
         if plan is not None:
-            self._plan, self._ordered_us = plan, self._machine["t_us"]
+            self._plan, self._ordered_us = plan.bound, self._machine["t_us"]
+            self._updated = any(term.updater for term in plan.terms)
 
     def collect(self) -> np.ndarray:
         if self.armed and self._machine["t_us"] - self._ordered_us > PATIENCE_S * 1e6:
             raise Refusal("The virtual participant could not end an attempt in 15 minutes. Is the task possible?")
-        samples = np.empty(self._ticks_due(), SAMPLE)
-        parts = self._machine, self._state, self._plan, self.order, self._hand, self._reading, self._command
-        return samples[: run_ticks(*parts, samples)]
+        rows, own = np.empty((self._ticks_due(), self.sample_dtype.itemsize // 4), "i4"), self._controller
+        records = tuple(each.base for each in (own.state, self._plan, self.order, own.reading, own.command))
+        count = run_ticks(self._machine.base, records, self._arm.address, self._arm.shared.record.base, rows)
+        return rows[:count].view(self.sample_dtype)[:, 0]
 
     def _ticks_due(self) -> int:
-        beside = self._plan["guide"]["adapter"] == Adapter.beside
-        most = round(BESIDE_CHUNK_S * self._rate_hz) if beside else CHUNK
+        most = round(UPDATE_CHUNK_S * self._rate_hz) if self._updated else CHUNK
         if math.isinf(self._speed):
             return most
         time.sleep(max(0.0, self._collected_s + 0.005 - time.perf_counter()))

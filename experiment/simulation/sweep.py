@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,8 @@ from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
-from experiment.references.training import Trained
 from experiment.simulation import sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
-from experiment.simulation.participant import population
 from experiment.simulation.power import CAVEAT, METRICS, power_rows
 from experiment.simulation.rehearsal import rehearse, slots
 from experiment.storage.journal import FORMAT_VERSION
@@ -45,7 +44,7 @@ def sweep(
 ) -> None:
     """`workers` is a number of local processes, or a Dask scheduler's address. Every cell gets the same people."""
     settings, grid = source.read(study.protocol_file), cells(axes)
-    learnt: dict[str, Trained] = {}
+    learnt: dict[str, Any] = {}
     designs = [
         Design.prepare(
             validate(settings_at(settings, cell), f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt
@@ -53,7 +52,7 @@ def sweep(
         for cell in grid
     ]
     request = {"format_version": FORMAT_VERSION, "simulated": True, "note": CAVEAT, "axes": axes, "subjects": subjects}
-    request |= {"seed": seed, "protocol": settings, "models": sorted(learnt), "population": population()}
+    request |= {"seed": seed, "protocol": settings, "models": sorted(learnt), "munin": version("munin-experiment")}
     with _workers(workers):
         _open(out, json.dumps(request, indent=1, default=str))
         with held(out / PARTS / "lock", f"Another sweep is writing to {out}."):

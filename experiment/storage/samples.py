@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from experiment.controller.codes import Outcome, Phase
+from experiment.controller.plan import Column
 from experiment.controller.records import SAMPLE, SAMPLE_COLUMNS
 from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
@@ -26,26 +27,25 @@ class DamagedSamples(UserWarning):
 
 
 class SampleWriter:
-    def __init__(self, file: Path, parameters: Columns, durable: bool) -> None:
-        self._parameters, self._durable = len(parameters), durable
+    def __init__(self, file: Path, further: Mapping[str, Column], durable: bool) -> None:
+        fields = [(name, SAMPLE[name], *described) for name, described in SAMPLE_COLUMNS.items()]
+        fields += [(name, each.dtype, each.unit, each.meaning) for name, each in further.items()]
+        self._durable = durable
         self._schema = pa.schema(
             [
-                pa.field(name, pa.from_numpy_dtype(_type_of(name)), metadata={"unit": unit, "meaning": meaning})
-                for name, (unit, meaning) in {**SAMPLE_COLUMNS, **parameters}.items()
+                pa.field(name, pa.from_numpy_dtype(dtype), metadata={"unit": unit, "meaning": meaning})
+                for name, dtype, unit, meaning in fields
             ],
             metadata={"format_version": str(FORMAT_VERSION)},
         )
         self._file, self._encoded = file.open("xb"), io.BytesIO()
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
         self._stream = pa.ipc.new_stream(self._encoded, self._schema, options=options)
-        self.write(np.zeros(0, SAMPLE), 0.0)  # so that the schema has a checksum of its own
+        self.write(np.zeros(0, [each[:2] for each in fields]))  # so that the schema has a checksum of its own
 
-    def write(self, samples: np.ndarray, frame_age_s: float) -> None:
+    def write(self, samples: np.ndarray) -> None:
         """Once this returns, the samples survive the death of the process."""
-        age_s = np.full(len(samples), frame_age_s, "f4")
-        columns = [age_s if name == "frame_age_s" else samples[name] for name in SAMPLE_COLUMNS]
-        columns += [samples["parameters"][:, i] for i in range(self._parameters)]
-        batch = pa.record_batch([_wrapped(column) for column in columns], schema=self._schema)
+        batch = pa.record_batch([_wrapped(samples[name]) for name in self._schema.names], schema=self._schema)
         self._encoded.seek(0)
         self._encoded.truncate()
         self._stream.write_batch(batch, custom_metadata={"checksum": checksums.BLANK})
@@ -61,10 +61,6 @@ class SampleWriter:
         with self._file:  # Arrow's end marker is optional. Without it, checksums cover every byte
             self._file.flush()
             self.sync()
-
-
-def _type_of(column: str) -> np.dtype:
-    return SAMPLE[column] if column in (SAMPLE.names or ()) else np.dtype("f4")
 
 
 def _wrapped(column: np.ndarray) -> pa.Array:

@@ -144,9 +144,9 @@ class Session:
     @cached_property
     def protocol(self) -> "Protocol":
         """The protocol that this session ran under, whatever the study's file says now."""
-        from protocols.schema import validate
+        from protocols.schema import validate_stored
 
-        return validate(self.progress.protocol, self.journal.file)
+        return validate_stored(self.progress.protocol, self.journal.file)
 
     def condition(self, name: str) -> "Condition":
         return self.protocol.condition(name, self.group)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiment.controller.codes import Outcome, Phase
+from experiment.controller.plan import Column
 from experiment.controller.records import SAMPLE
 from experiment.engine.design import Design, read_questionnaires
 from experiment.engine.enrolment import enrol
@@ -23,7 +24,9 @@ task.paths = [["line"]]
 task.segments.line.points_m = [[-0.1, 0.0], [0.1, 0.0]]
 """
 WAITING_TICKS = 20
-ADAPTED = {"state1_dx_m": ("m", "How far state 1 has moved")}
+GUIDED = {name: Column("m", name) for name in ("ref_x_m", "ref_y_m", "guidance_fx_n", "guidance_fy_n")}
+ADAPTED = GUIDED | {"state1_dx_m": Column("m", "How far state 1 has moved")}
+TICK = [*((name, SAMPLE[name]) for name in SAMPLE.names), *((name, "f4") for name in ADAPTED)]
 
 
 class Move(NamedTuple):
@@ -96,7 +99,7 @@ class _Script:
     def run(self, block, moves, dies):
         session, self.file = self.session, f"samples-{block.number + 1:03d}.arrows"
         session.record("recording_opened", self.t_us / 1e6, file=self.file, block=block.number)
-        self.writer = SampleWriter(session.folder / self.file, ADAPTED if block.condition == "waHSC" else {}, False)
+        self.writer = SampleWriter(session.folder / self.file, ADAPTED if block.condition == "waHSC" else GUIDED, False)
         for trial in range(1, len(block.paths) + 1):
             move = moves(session, block, trial)
             for outcome in ("pending",) if dies else (*move.before, *([] if move.skipped else ["completed"])):
@@ -115,7 +118,7 @@ class _Script:
         number = len(session.progress.attempts) + 1
         attempt = Attempt(number, block.number, block.condition, trial, block.paths[trial - 1], self.file)
         session.record("attempt_ordered", self.t_us / 1e6, **asdict(attempt))
-        samples = np.zeros(WAITING_TICKS + ticks + (outcome != "pending"), SAMPLE)
+        samples = np.zeros(WAITING_TICKS + ticks + (outcome != "pending"), TICK)
         samples["t_us"], samples["attempt"] = self.t_us + 1000 * np.arange(len(samples)), number
         self.t_us += 1000 * len(samples)
         samples["guidance_fx_n"] = 50  # outside the running state, where no metric may look
@@ -128,7 +131,8 @@ class _Script:
         running["guidance_fx_n"], running["guidance_fy_n"] = 0.6 * force_n, -0.8 * force_n
         ending = "collision" if outcome == "voided" else outcome
         samples["outcome"][-1] = Outcome[ending]
-        self.writer.write(samples, np.nan)
+        samples["frame_age_s"] = np.nan
+        self.writer.write(samples)
         if outcome != "pending":
             started_s, ended_s = int(running["t_us"][0]) / 1e6, int(samples["t_us"][-1]) / 1e6
             ended = replace(attempt, outcome=ending, started_t_s=started_s, ended_t_s=ended_s, x_m=0.0, y_m=0.0075)

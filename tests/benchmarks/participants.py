@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from experiment.engine.design import Design
-from experiment.simulation.fit import TABLE_2, cell_statistics
 from experiment.simulation.rehearsal import rehearse_all
 from protocols.source import merged
+from tests.benchmarks.fit_population import TABLE_2, cell_statistics
 from tests.conftest import run_munin
 from tests.simulation.outcomes import recognition, reference_moved
 from tests.studies import bundled, design_of, study_of
@@ -67,7 +67,7 @@ def main():
         print(f"{condition} against wHSC: peak force cut {cut(*pair, PEAK)}, mean force cut {cut(*pair, MEAN)}")
 
     fixed = alone("thesis", {}, 4 * PEOPLE)
-    adapting = alone("thesis", FRAMES, 4 * PEOPLE, measure=reference_moved, columns=("parameters",))
+    adapting = alone("thesis", FRAMES, 4 * PEOPLE, measure=reference_moved)
     for people in (PEOPLE, 4 * PEOPLE):
         a, b = (each.filter(pl.col("subject") <= people) for each in (fixed, adapting))
         changes = {name: f"{a[name].mean():.3f} to {b[name].mean():.3f}" for name in ("completion_time_s", "wall_hits")}
@@ -97,7 +97,7 @@ def main():
             ("synthetic", design_of("assist")),
             ("taught", Design.prepare(study.protocol(), study.folder)),
         ):
-            trials = rehearse_all(design, PEOPLE, SEED, measure=recognition, columns=("recognised_path", "slave_x_m"))
+            trials = rehearse_all(design, PEOPLE, SEED, measure=recognition)
             into_mm = trials.filter(condition="Recognised")["into_branch_mm"].drop_nulls().to_numpy()
             print(
                 f"Recognition, {name}: within 1 cm in {np.mean(into_mm < 10):.1%}; median {np.median(into_mm):.1f} mm"

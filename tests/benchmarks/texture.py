@@ -19,7 +19,7 @@ from experiment.display.window import ParticipantWindow
 from experiment.engine.screen import Form, TaskView
 from protocols.geometry import outline
 from protocols.texts import Texts
-from tests.display.puppet import FORK, bundled
+from tests.display.puppet import FORK, SCENE, bundled
 
 BARE = """
 import os; os.environ["PSYCHOPYNOPACKAGES"] = "1"
@@ -73,7 +73,7 @@ def first_screen():
 
 
 def frames(name, view_at, camera=None, count=180):
-    with closing(ParticipantWindow(Texts(), camera=camera, tasks=[FORK])) as window:
+    with closing(ParticipantWindow(Texts(), camera=camera, outlines=[SCENE.outline])) as window:
         window.frame(view_at(0))
         started_s, cpu_s = time.perf_counter(), time.process_time()
         for number in range(count):
@@ -130,7 +130,7 @@ if __name__ == "__main__":
     upload()
     first_screen()
     view, form = (
-        TaskView(FORK, 1, (0, 0), "Started!", "running", "Trial 1", 0.5),
+        TaskView(SCENE, (0, 0), "Started!", "running", "Trial 1", 0.5),
         Form(bundled("van_der_laan"), 1, True),
     )
     task_frames(view)

@@ -11,7 +11,7 @@ from gmr import GMM
 from experiment.engine.creation import create_study
 from experiment.references.reference import INPUTS
 from experiment.simulation.cohort import simulate
-from tests.controller.bench import Bench
+from tests.controller.bench import Bench, adapted, guidance_of
 from tests.studies import design_of
 
 TICKS = 1500
@@ -28,18 +28,18 @@ def tick_us(plan):
         slave_x_m[0] = master_x_m[0]
         tick()
     spent_s = time.perf_counter() - started_s
-    assert bench.phase == "running" and bench.sample["parameters"].any()
+    assert bench.phase == "running" and adapted(plan, bench.sample).any()
     return spent_s / TICKS * 1e6
 
 
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 design = design_of("extended")
-mixture = design.plan("", "waHSC", 1).references[1].mixture
+mixture = guidance_of(design.trial("", "waHSC", 1)).references[1].mixture
 peer = GMM(3, mixture.priors, mixture.means, mixture.covariances)
 peer_us = min(timeit.repeat(lambda: peer.predict([0], INPUTS[:, None]), number=50, repeat=9)) / 50 * 1e6
 print(f"gmr's predict on {len(INPUTS)} points: {peer_us:.0f} µs")
 for condition in ("waHSC", "wfHSC"):
-    ours_us = min(tick_us(design.plan("", condition, 1)) for _ in range(9))
+    ours_us = min(tick_us(design.trial("", condition, 1)) for _ in range(9))
     print(f"A whole {condition} tick: {ours_us:.2f} µs, {peer_us / ours_us:.0f} times as fast (target: 200)")
 
 for name in ("thesis", "extended", "assist"):

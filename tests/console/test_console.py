@@ -259,24 +259,24 @@ def test_practice_is_tuned_live_and_records_nothing(study, open_console):
 
     def switches(**wanted):
         session_has(lambda status: wanted.items() <= status["tuning"]["switches"].items())
-        console.until(lambda: all(console.find(name.title())["checked"] == on for name, on in wanted.items()))
+        console.until(lambda: all(console.find(name.title())["checked"] == bool(on) for name, on in wanted.items()))
 
     switches(feedback=True, guidance=True, adaptation=True, boundary=True)
     console.type("Max. step", "20")
     console.key("Return")
-    session_has(lambda status: status["tuning"]["settings"]["adaptation"]["igmm"]["max_step_m"] == 2e-5)
+    session_has(lambda status: status["tuning"]["values"]["Max. step"] == 2e-5)
     console.type("Stiffness", "9000")
     console.key("Return")
-    console.sees("Not applied: guidance of 9000 N/m", "200 N/m")
+    console.sees("Not applied: guidance, with a stiffness of 9000 N/m", "200 N/m")
     console.click("Boundary", "Feedback")
     switches(feedback=False, boundary=False, guidance=True)
 
     console.choose("Condition", "Manual")
-    switches(feedback=True, guidance=False, adaptation=False, boundary=True)
+    switches(feedback=True, guidance=False, adaptation=None, boundary=True)
     session_has(lambda status: status.get("reference_m") == [])
     assert not console.enabled("Stiffness") and not console.enabled("Adaptation")
     console.click("Guidance", "Adaptation")
-    session_has(lambda status: status["tuning"]["adapter"] == "igmm" and status.get("reference_m"))
+    session_has(lambda status: status["tuning"]["switches"]["adaptation"] and status.get("reference_m"))
     caller.close()
 
     console.click("End practice")

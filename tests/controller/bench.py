@@ -3,20 +3,36 @@
 import numpy as np
 
 from experiment.controller.codes import Outcome, Phase
+from experiment.controller.plan import copy_plan
 from experiment.controller.tick import Controller
+from experiment.forces.guidance.law import GuidanceLaw, parameter_columns
 from experiment.references.polyline import distances_along, resampled
-from hardware.device import Status, overwrite
+from hardware.device import Status
+
+
+def guidance_of(trial):
+    return GuidanceLaw(trial.condition, trial.path, trial.model)
+
+
+def adapted(trial, samples):
+    """The adapter's parameters, as the last axis."""
+    return np.array([samples[name] for name in parameter_columns(trial.condition)]).T
 
 
 class Bench(Controller):
-    def __init__(self, plan, rate_hz=1000):
+    def __init__(self, trial, rate_hz=1000):
         super().__init__()
-        overwrite(self.plan, plan.record)
-        self.source, self.rate_hz = plan, rate_hz
+        copy_plan(trial.plan.bound, self.plan)
+        self.trial, self.rate_hz, self.sample = trial, rate_hz, self.latest(trial.plan.sample_dtype)
         self.order["serial"] = self.order["attempt"] = self.order["arming"] = 1
         self.reading["status"] = Status.RUNNING
-        self.start, self.target = plan.condition.task.start(plan.path), plan.condition.task.target(plan.path)
+        self.start, self.target = (sign.at_m for sign in trial.scene.signs)
         self.at = self.start
+
+    def parameters(self, term):
+        """The record that the kernel of this term reads: 0 is the task, and 1 its first force."""
+        dtype = self.trial.plan.terms[term].kernel.records[1]
+        return np.frombuffer(self.plan.base, dtype, 1, self.plan["terms"][term]["parameters"])[0]
 
     @property
     def phase(self):
@@ -32,7 +48,7 @@ class Bench(Controller):
 
     @property
     def curve_m(self):
-        return self.source.curve_m(self.sample["parameters"])
+        return guidance_of(self.trial).curve_m(self.sample)
 
     def step(self, point=None):
         self.at = self.at if point is None else point
@@ -46,7 +62,7 @@ class Bench(Controller):
         return np.array([self.step() for _ in range(round(seconds * self.rate_hz))])
 
     def get_ready(self):
-        self.wait(self.source.safety.ramp_s + 0.01)
+        self.wait(self.trial.safety.ramp_s + 0.01)
         assert self.phase == "ready"
         return self
 

@@ -9,7 +9,7 @@ JUNCTIONS = (-0.05, 0), (0.05, 0)
 
 
 def bench_of(condition="Manual", **changes):
-    bench = Bench(design_of("thesis", **changes).plan("", condition, 1))
+    bench = Bench(design_of("thesis", **changes).trial("", condition, 1))
     bench.plan["limits"]["max_speed_m_s"] = np.inf
     return bench
 

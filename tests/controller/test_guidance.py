@@ -4,22 +4,22 @@ import numpy as np
 import pytest
 
 from experiment.controller.codes import Phase
-from experiment.controller.igmm import adapt_igmm, reset_igmm
-from experiment.controller.records import IGMM, STATE
 from experiment.controller.stability import is_stable
+from experiment.forces.guidance.igmm import adapt_igmm, reset_igmm
+from experiment.forces.guidance.records import IGMM, STATE
 from experiment.learning.mixture import Mixture
 from experiment.learning.regression import regress
 from experiment.references.reference import INPUTS
 from hardware.device import blank
 from protocols.geometry import route
-from tests.controller.bench import Bench
-from tests.studies import design_of, protocol_of
+from tests.controller.bench import Bench, adapted, guidance_of
+from tests.studies import design_of
 
 
 def along_the_centre(condition, path):
-    bench = Bench(design_of("thesis").plan("", condition, path)).get_ready()
-    samples = bench.move(*route(bench.source.condition.task, path).points_m[1:])
-    return bench.source, samples[samples["state"] == Phase.running]
+    bench = Bench(design_of("thesis").trial("", condition, path)).get_ready()
+    samples = bench.move(*route(bench.trial.condition.task, path).points_m[1:])
+    return guidance_of(bench.trial), samples[samples["state"] == Phase.running]
 
 
 def pair(samples, x, y):
@@ -41,7 +41,7 @@ def test_the_force_is_equation_2_and_no_point_is_skipped(path):
 def test_the_wrong_reference_is_to_the_left_and_its_start_stays():
     design = design_of("thesis")
     for path in (1, 2, 3, 4):
-        right, wrong = (design.plan("", name, path).references[path].curve_m for name in ("cHSC", "wHSC"))
+        right, wrong = (guidance_of(design.trial("", name, path)).references[path].curve_m for name in ("cHSC", "wHSC"))
         heading_x, heading_y = right[-1] - right[-20]
         left = np.array([-heading_y, heading_x]) / math.hypot(heading_x, heading_y)
         assert np.linalg.norm(wrong[50] - right[50]) < 0.002
@@ -52,11 +52,11 @@ def test_the_wrong_reference_is_to_the_left_and_its_start_stays():
 def test_the_adapted_reference_is_the_regression_of_the_adapted_mixture():
     plan, samples = along_the_centre("waHSC", 2)
     mixture, last = plan.references[2].mixture, samples[-1]
-    shifts = last["parameters"][:6].reshape(3, 2)
+    shifts = adapted(plan, last)[:6].reshape(3, 2)
     assert np.abs(shifts).max() > 0.005
     moved = Mixture(mixture.priors, mixture.means + np.pad(shifts, ((0, 0), (1, 0))), mixture.covariances)
     curve_m = regress(moved, INPUTS).means
-    assert plan.curve_m(last["parameters"]) == pytest.approx(curve_m, abs=1e-9)
+    assert plan.curve_m(last) == pytest.approx(curve_m, abs=1e-9)
     assert np.linalg.norm(curve_m - [last["ref_x_m"], last["ref_y_m"]], axis=1).min() < 1e-7
 
 
@@ -70,7 +70,7 @@ def igmm_step(x, y, **settings):
         igmm[name] = value
     reset_igmm(state["adapting"], igmm)
     adapt_igmm(state, igmm, x, y)
-    return state["adapting"]["gaussians"], state["sample"]["parameters"]
+    return state["adapting"]["gaussians"], state["parameters"]
 
 
 def test_algorithm_1_by_hand():
@@ -96,5 +96,9 @@ def test_algorithm_1_limits_and_readings():
 
 
 def test_stability_ends_where_the_one_axis_model_says():
-    protocol = protocol_of("thesis")
-    assert [is_stable(protocol.guidance, protocol.safety, 1000, ms / 1000) for ms in (1, 7, 8)] == [True, True, False]
+    plan = design_of("thesis").trial("", "cHSC", 1).plan
+    assert [is_stable(plan.forces["guidance"].impedance, 50, plan.safety, 1000, ms / 1000) for ms in (1, 7, 8)] == [
+        True,
+        True,
+        False,
+    ]

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 
 from experiment.controller.codes import Outcome
 from experiment.controller.replay import replay
-from tests.controller.bench import Bench
+from experiment.forces.guidance.law import parameter_columns
+from tests.controller.bench import Bench, adapted
 from tests.controller.recorded import CONDITIONS, playback_of, recorded_study
 
 FORCES = ["guidance_fx_n", "guidance_fy_n", "command_fx_n", "command_fy_n"]
@@ -16,8 +18,12 @@ def study(tmp_path_factory):
     return recorded_study(tmp_path_factory)
 
 
+def adapter_columns(samples):
+    return [name for name in samples.dtype.names if re.match(r"state\d|knot|\w+_frame_", name)]
+
+
 def assert_same(played, logged):
-    for name in [*FORCES, "ref_x_m", "ref_y_m", "parameters", "state", "outcome", "saturated"]:
+    for name in [*FORCES, "ref_x_m", "ref_y_m", *adapter_columns(logged), "state", "outcome", "saturated"]:
         np.testing.assert_array_equal(played[name], logged[name], err_msg=name)
 
 
@@ -28,8 +34,12 @@ def test_the_logged_readings_give_the_logged_forces_exactly(study, condition):
     assert logged["outcome"][-1] and logged["command_fy_n"].any() == (
         condition != "Manual" or logged["outcome"][-1] > 1
     )
-    assert logged["parameters"].any() == (condition in CONDITIONS[2:])
-    for name in [*FORCES, "ref_x_m", *["parameters"] * (condition not in ("direct", "generative"))]:
+    assert adapted(playback.trial, logged).any() == (condition in CONDITIONS[2:])
+    for name in [
+        *FORCES,
+        "ref_x_m",
+        *[*parameter_columns(playback.trial.condition)] * (condition not in ("direct", "generative")),
+    ]:
         readings[name][1:] = 7  # so that copying the answers cannot pass
     assert_same(replay(playback.plan, readings), logged)
 
@@ -37,19 +47,19 @@ def test_the_logged_readings_give_the_logged_forces_exactly(study, condition):
 @pytest.mark.parametrize("condition", CONDITIONS[1:])
 def test_a_stiffness_that_is_off_by_a_thousandth_is_noticed(study, condition):
     playback = playback_of(study, condition)
-    settings = playback.plan.condition
+    settings = playback.trial.condition
     stiffer = settings.model_copy(update={"guidance": settings.guidance.model_copy(update={"stiffness_n_m": 200.2})})
     with pytest.raises(AssertionError, match="guidance_fx_n"):
-        assert_same(replay(replace(playback.plan, condition=stiffer), playback.logged), playback.logged)
+        assert_same(replay(replace(playback.trial, condition=stiffer).plan, playback.logged), playback.logged)
 
 
 def test_an_interrupted_attempt_on_a_weaker_device_replays(study):
-    plan = playback_of(study, "cHSC").plan
-    bench = Bench(replace(plan, safety=plan.safety.model_copy(update={"max_force_n": 0.1})))
+    trial = playback_of(study, "cHSC").trial
+    bench = Bench(replace(trial, safety=trial.safety.model_copy(update={"max_force_n": 0.1})))
     before = bench.get_ready().step()
     moved = bench.move(np.add(bench.start, (0.01, -0.006)))
     bench.order["arming"] = 0
     logged = np.array([before, *moved, bench.step()])
     logged = logged[np.flatnonzero(logged["state"] == 2)[0] - 1 :]
     assert logged["outcome"][-1] == Outcome.interrupted and logged["saturated"].any()
-    assert_same(replay(plan, logged, device_limit_n=0.1), logged)
+    assert_same(replay(trial.plan, logged, device_limit_n=0.1), logged)

@@ -1,3 +1,6 @@
+from functools import reduce
+from operator import getitem
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,14 +13,15 @@ from tests.studies import design_of
 
 ANY = st.floats(width=32) | st.floats(-0.125, 0.125, width=32)
 SETTINGS = [
-    *(("guide", name) for name in ("look_ahead_s", "velocity_filter_hz", "stiffness_n_m", "curves_m", "basis")),
-    *(("cues", name) for name in ("buzz_n", "buzz_hz", "heartbeat_n")),
-    *(("igmm", name) for name in ("alpha", "max_step_m", "covariances_m2")),
-    ("frames", "noise_sd_m"),
-    ("limits", "ramp_s"),
+    *((1, name) for name in ("look_ahead_s", "stiffness_n_m", "curves_m", "basis")),
+    *((0, "cues", name) for name in ("buzz_n", "buzz_hz", "heartbeat_n")),
+    *((1, "igmm", name) for name in ("alpha", "max_step_m", "covariances_m2")),
+    (1, "frames", "noise_sd_m"),
+    (None, "limits", "ramp_s"),
+    (None, "velocity_filter_hz"),
 ]
-PLANS = [design_of("extended").plan("", name, 1) for name in ("Manual", "wHSC", "waHSC", "wfHSC")]
-PLANS += [design_of("assist").plan("", name, 1) for name in ("Recognised", "Autonomous")]
+PLANS = [design_of("extended").trial("", name, 1) for name in ("Manual", "wHSC", "waHSC", "wfHSC")]
+PLANS += [design_of("assist").trial("", name, 1) for name in ("Recognised", "Autonomous")]
 
 
 def pushing():
@@ -38,12 +42,13 @@ def pushing():
 def test_no_command_is_above_the_limit_or_not_finite(plan, changes, limit_n, walls, readings):
     bench = Bench(plan, rate_hz=10)
     bench.plan["limits"]["max_force_n"], bench.plan["limits"]["max_speed_m_s"] = limit_n, np.inf
-    bench.plan["course"]["capsule_count"] *= walls
+    bench.parameters(0)["capsule_count"] *= walls
     bench.wait(3)
     bench.step((-0.09, 0.04))
     assert bench.phase == "running"
-    for (table, name), value in changes.items():
-        bench.plan[table][name] = value
+    for (term, *tables, name), value in changes.items():
+        if term != 1 or plan.model:
+            reduce(getitem, tables, bench.plan if term is None else bench.parameters(term))[name] = value
     for jump_us, x_m, y_m in readings:
         bench.reading["t_us"] += jump_us - 100_000
         bench.step((x_m, y_m))
@@ -53,7 +58,7 @@ def test_no_command_is_above_the_limit_or_not_finite(plan, changes, limit_n, wal
 
 def test_the_limit_is_on_the_sum_and_keeps_the_direction():
     bench = pushing()
-    bench.plan["limits"]["max_force_n"], bench.order["probe_fx_n"] = 2, 1.5
+    bench.plan["limits"]["max_force_n"], bench.order["probe_n"] = 2, 1.5
     sample = bench.step()
     wanted_n = np.array([sample["guidance_fx_n"] + 1.5, sample["guidance_fy_n"]])
     assert [sample["command_fx_n"], sample["command_fy_n"]] == pytest.approx(
@@ -82,7 +87,7 @@ def test_a_fault_zeroes_at_once_and_latches_until_armed_anew_on_a_ramp(field, va
     assert (sample["fault"], bench.force_n, bench.command["armed"], bench.outcome) == (fault, 0, 0, "interrupted")
 
     bench.reading["age_us"], bench.reading["status"], bench.at = sound["age_us"], sound["status"], (0, 0)
-    bench.order["probe_fx_n"] = 4
+    bench.order["probe_n"] = 4
     assert not bench.wait(3)["command_fx_n"].any()
     bench.order["arming"] += 1
     assert bench.wait(3)["command_fx_n"][[0, 500, 1000, 2500]] == pytest.approx([0, 1, 2, 4])
@@ -94,7 +99,7 @@ def steps_n(samples):
 
 @pytest.mark.parametrize("who", ["master", "slave"])
 def test_a_jump_trips_whatever_the_guidance_filter(who):
-    bench = Bench(design_of("thesis", guidance={"velocity_filter_hz": 3.0}).plan("", "cHSC", 1)).get_ready()
+    bench = Bench(design_of("thesis", guidance={"velocity_filter_hz": 3.0}).trial("", "cHSC", 1)).get_ready()
     bench.move((-0.09, 0.04))
     bench.reading["t_us"] += 1000
     bench.reading[f"{who}_x_m"] += 0.04
@@ -104,7 +109,7 @@ def test_a_jump_trips_whatever_the_guidance_filter(who):
 
 def test_a_slave_offset_that_is_not_finite_is_not_sent():
     bench = pushing()
-    bench.command["slave_offset_x_m"] = np.inf
+    bench.state["io"]["slave_offset_m"] = np.inf
     bench.step()
     assert bench.command["slave_offset_x_m"] == 0
 
@@ -135,7 +140,7 @@ def test_a_stop_cuts_a_fade_short():
 
 def test_a_wrong_start_frame_fades_in_and_then_acts_in_full():
     aside = {"error": {frame: {"left_m": 0.0175} for frame in ("start", "middle", "end")}}
-    bench = Bench(design_of("thesis", guidance=aside).plan("", "cHSC", 1)).get_ready()
+    bench = Bench(design_of("thesis", guidance=aside).trial("", "cHSC", 1)).get_ready()
     samples = bench.move((-0.08, 0.03))
     start = (samples["state"] == 2).argmax()
     assert steps_n(samples).max() <= 0.5 and np.hypot(samples["guidance_fx_n"], samples["guidance_fy_n"])[start] > 3

@@ -117,7 +117,7 @@ class Driver:
 
     def glide(self, task, points_m, duration_s, tasks=(), to_stage=None):
         """Move the pointer through these points at an even pace."""
-        to_stage = fitted([task, *tasks]) if to_stage is None else to_stage
+        to_stage = fitted([each.outline() for each in (task, *tasks)]) if to_stage is None else to_stage
         steps = []
         for point in project(to_stage, np.asarray(points_m)):
             steps += ["mousemove", *self.pixel(point), "sleep", f"{duration_s / len(points_m):.4f}"]

@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 
 from experiment.engine.screen import Page, Response
-from protocols.task import Task
+from experiment.plugins import Trial
+from experiment.tasks.steering.task import Steering
 from protocols.texts import Texts
 from questionnaires import library
 
-FORK = Task.model_validate(
+FORK = Steering.model_validate(
     {
         "segments": {
             "upper_start": {"points_m": [[-0.1, 0.05], [-0.05, 0.0]]},
@@ -21,6 +22,7 @@ FORK = Task.model_validate(
         "paths": [["upper_start", "middle", "lower_end"], ["lower_start", "middle", "upper_end"]],
     }
 )
+SCENE = FORK.scene(Trial(None))
 
 
 def serve(pipe, display, texts, options):

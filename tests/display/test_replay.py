@@ -9,10 +9,12 @@ from PIL import ImageGrab
 
 from experiment.analysis.playback import Playback
 from experiment.controller.replay import Player
-from experiment.display.replay_picture import Picture
 from experiment.errors import Refusal
+from experiment.forces.guidance.records import STATE
+from experiment.replay.picture import Picture
 from experiment.storage.study import Study
 from tests.conftest import MUNIN
+from tests.controller.bench import guidance_of
 from tests.controller.recorded import playback_of, recorded_study
 
 TOOL, GAUSSIAN, FORCE, REFERENCE, MARK = (0, 114, 178), (0, 158, 115), (213, 94, 0), (230, 159, 0), (163, 59, 0)
@@ -23,6 +25,10 @@ def study(tmp_path_factory):
     return recorded_study(tmp_path_factory)
 
 
+def gaussians(playback, index):
+    return guidance_of(playback.trial).gaussians(playback.samples[index])
+
+
 def where(pixels, colour, rows=slice(50, 520)):
     """The columns of the pixels of this colour, in the task's part of the picture."""
     return np.nonzero(np.abs(pixels[rows, :, :3].astype(int) - colour).max(axis=2) < 30)[1]
@@ -30,10 +36,11 @@ def where(pixels, colour, rows=slice(50, 520)):
 
 def test_the_igmm_s_gaussians_are_those_of_the_controller(study):
     playback = playback_of(study, "waHSC")
-    player = Player(playback.plan.record, playback.logged[0])
+    player = Player(playback.plan, playback.logged[0])
     player.play(playback.samples)
-    own, drawn = player._state["adapting"]["gaussians"][:3], playback.gaussians(-1)
-    assert not np.allclose(drawn.covariances, playback.gaussians(0).covariances, atol=1e-7)
+    state = np.frombuffer(player.state, STATE, 1, player.plan["terms"][1]["state"])[0]
+    own, drawn = state["adapting"]["gaussians"][:3], gaussians(playback, -1)
+    assert not np.allclose(drawn.covariances, gaussians(playback, 0).covariances, atol=1e-7)
     np.testing.assert_allclose(drawn.means, np.column_stack([own["x_m"], own["y_m"]]), atol=1e-7)
     expected = np.column_stack([own[name] for name in ("xx_m2", "xy_m2", "xy_m2", "yy_m2")])
     np.testing.assert_allclose(drawn.covariances.reshape(3, 4), expected, atol=1e-9)
@@ -42,9 +49,9 @@ def test_the_igmm_s_gaussians_are_those_of_the_controller(study):
 def test_the_gaussians_follow_the_estimated_frames(study):
     playback = playback_of(study, "frames")
     index = np.abs(playback.samples["slave_x_m"]).argmin()  # halfway
-    middle = np.abs(playback.gaussians(0).means[:, 0]).argmin()
-    first_m, then_m = (playback.gaussians(each).means[middle] for each in (0, index))
-    curve_m = playback.plan.curve_m(playback.samples["parameters"][index])
+    middle = np.abs(gaussians(playback, 0).means[:, 0]).argmin()
+    first_m, then_m = (gaussians(playback, each).means[middle] for each in (0, index))
+    curve_m = guidance_of(playback.trial).curve_m(playback.samples[index])
     assert np.linalg.norm(curve_m - then_m, axis=1).min() < 0.002 < 0.005 < np.linalg.norm(then_m - first_m)
 
 

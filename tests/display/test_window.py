@@ -19,10 +19,10 @@ from hardware.camera.simulated import TOOL, RenderedSheet
 from protocols.geometry import outline
 from questionnaires.schema import Item, Questionnaire
 from tests.display.driver import Driver, wait_until
-from tests.display.puppet import FORK, Puppet, bundled
+from tests.display.puppet import FORK, SCENE, Puppet, bundled
 from tests.hardware.pictures import write_video
 
-VIEW = TaskView(FORK, 1, (-0.07, 0.02), "Go", "returning", "Trial 1", 0.0)
+VIEW = TaskView(SCENE, (-0.07, 0.02), "Go", "returning", "Trial 1", 0.0)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +109,7 @@ class TestDrawn:
         assert window.heard() == [Action.ESCAPE]
         assert window.ask("last").pointer_m == pytest.approx(VIEW.tool_m, abs=2e-4)
         tool = pixels_of(driver, shapes.ACCENT).mean(axis=0) + 0.5
-        assert tool == pytest.approx(project(fitted([FORK]), VIEW.tool_m), abs=1)
+        assert tool == pytest.approx(project(fitted([SCENE.outline]), VIEW.tool_m), abs=1)
         red = pixels_of(driver, shapes.RED)
         assert set(map(tuple, (red > (640, 380)).tolist())) == {(False, False), (True, True)}
         assert len(pixels_of(driver, shapes.AMBER)) > 1000
@@ -117,7 +117,7 @@ class TestDrawn:
 
 def test_the_rendered_camera_shows_the_tool_and_only_task_views_are_recorded(screen, driver, tmp_path):
     mapping = RenderedSheet(Sheet.around([outline(FORK)])).mapping
-    with Puppet(screen, camera="rendered", tasks=[FORK]) as window:
+    with Puppet(screen, camera="rendered", outlines=[SCENE.outline]) as window:
         window.ask("record", tmp_path / "video.mkv")
         time.sleep(0.2)
         began_s = time.time()
@@ -140,7 +140,7 @@ def test_the_rendered_camera_shows_the_tool_and_only_task_views_are_recorded(scr
 
 def test_a_video_is_delayed_unplugged_and_plugged_in_again(screen, driver, tmp_path):
     video = write_video(tmp_path / "my film.avi", [np.full((90, 160, 3), 90, np.uint8)] * 5)
-    with Puppet(screen, camera=video.name, folder=tmp_path, tasks=[FORK]) as window:
+    with Puppet(screen, camera=video.name, folder=tmp_path, outlines=[SCENE.outline]) as window:
         window.show(replace(VIEW, visual_delay_s=0.3))
         assert len(pixels_of(driver, shapes.ACCENT)) > 50  # the film has no tool, so one is drawn
         time.sleep(0.6)

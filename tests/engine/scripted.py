@@ -8,7 +8,8 @@ from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Caller, Remote
 from experiment.engine.screen import Response
 from experiment.engine.session_flow import SessionFlow
-from experiment.simulation.participant import Arm, VirtualParticipant
+from experiment.simulation.arm import Arm
+from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 
 
@@ -26,20 +27,20 @@ class Scripted:
         else:
             design = Design.prepare(study.protocol(), study.folder, keep_models=True)
             self.session = enrol(study, design, None, kind, "mock", "mock", "virtual")
-        arm, design = Arm(), Design.of(self.session)
+        arm, design = Arm(self.session.protocol.task.hand()), Design.of(self.session)
         self.person, self.views, self.videos = VirtualParticipant(arm, [1, self.session.subject]), [], []
         study.live_folder.mkdir(exist_ok=True)
         address = study.live_folder / "test.json"
         with closing(Remote(address)) as remote, closing(Caller(address)) as self.caller:
-            self.station = FrameLoop(SmallSteps(arm.shared.record, 1000), self, design.protocol.texts, True, remote)
+            self.loop = FrameLoop(SmallSteps(arm, 1000), self, design.protocol.texts, True, remote)
             self.script = script(self)
-            SessionFlow(study, self.session, design, self.station).run()
+            SessionFlow(study, self.session, design, self.loop).run()
         assert next(self.script, "over") == "over", "the session ended before its script"
         self.progress = study.session(self.session.subject).progress  # as read back from the disk
 
     def frame(self, view):
         self.view = view
-        self.views.append((view, self.station.rig.armed))
+        self.views.append((view, self.loop.rig.armed))
         assert len(self.views) < 20_000
         return next(self.script, None) or self.person.frame(view)
 

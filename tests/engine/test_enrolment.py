@@ -55,7 +55,7 @@ def test_refusals_overwrite_nothing(tmp_path, munin):
 
 def test_a_running_subject_cannot_be_resumed_or_withdrawn(tmp_path, munin):
     def leave(run):
-        run.station.leave()
+        run.loop.leave()
         yield None
 
     study = study_of(tmp_path)

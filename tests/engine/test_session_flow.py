@@ -68,7 +68,7 @@ def test_the_stop_key_holds_the_forces_off_until_the_experimenter_arms(tmp_path)
         yield from run.running()
         yield Response(Action.STOP)
         for _ in range(100):
-            assert isinstance(run.view, Notice) and not run.station.latest["command_fy_n"]
+            assert isinstance(run.view, Notice) and not run.loop.latest["command_fy_n"]
             yield Response(Action.GO_ON)
         yield Response(Action.ARM)
 
@@ -150,7 +150,7 @@ def test_the_tool_is_shown_as_late_as_the_visual_delay(tmp_path):
         yield from run.running()
         positions = []
         for _ in range(8):
-            positions.append((float(run.station.latest["slave_x_m"]), run.view.tool_m[0]))
+            positions.append((float(run.loop.latest["slave_x_m"]), run.view.tool_m[0]))
             yield None
         assert [real for real, _ in positions[:4]] == [shown for _, shown in positions[4:]]
 
@@ -161,7 +161,7 @@ def test_camera_trouble_interrupts_with_its_cause(tmp_path):
     def script(run):
         yield from run.running()
         yield Response(trouble="The camera is unplugged.")
-        assert "unplugged" in run.view.body and not run.station.rig.armed
+        assert "unplugged" in run.view.body and not run.loop.rig.armed
         yield Response(Action.ARM)
 
     run = Scripted(study_of(tmp_path, guided(repetitions=1)), script)

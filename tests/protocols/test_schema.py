@@ -17,12 +17,12 @@ def test_bundled_protocols_are_sound_standalone_and_fit_the_json_schema(name):
     design_of(name)
     written = tomllib.loads(source.standalone(source.locate(name)))
     assert written == bundled(name)
-    jsonschema.validate(written, json_schema())
+    jsonschema.validate(written, json_schema(validate(source.read(source.locate(name)), name)))
 
 
 def test_the_json_schema_catches_a_typo_inside_a_condition():
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"conditions": {"A": {"guidance": {"stifness": 1}}}}, json_schema())
+        jsonschema.validate({"conditions": {"A": {"guidance": {"stifness": 1}}}}, json_schema(protocol_of("thesis")))
 
 
 def test_conditions_differ_from_the_base_the_group_and_one_another():
@@ -53,7 +53,7 @@ def segment(**shape):
         ({"guidance": {"stiffness_n_m": math.nan}}, "finite"),
         ({"guidance": {"stiffness_n_m": True}}, "number"),
         ({"safety": {"max_force_n": 50}}, "max_force_n.*5"),
-        ({"format_version": 2}, "newer"),
+        ({"format_version": 3}, "newer"),
         ({"conditions": {"manual": {}}}, "used twice"),
         ({"conditions": {"=1+1": {}}}, "letters"),
         ({"conditions": {"wHSC": {"like": "waHSC"}}}, "leads back"),

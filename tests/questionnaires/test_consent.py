@@ -33,7 +33,7 @@ def answering(*answers, leave=False):
         yield Response(answers=answers)
         if leave:
             yield from run.until(lambda: run.session.progress.attempts)
-            run.station.leave()
+            run.loop.leave()
 
     return script
 
@@ -76,7 +76,7 @@ def test_a_stored_yes_counts_only_if_it_is_certain_and_doubt_erases_nobody(tmp_p
 
 def test_a_stored_form_that_could_miss_a_refusal_is_not_asked(tmp_path):
     def leave(run):
-        run.station.leave()
+        run.loop.leave()
         yield None
 
     study = asking(tmp_path, ["Ja", "Nee"], agree="Ja")

@@ -7,6 +7,7 @@ from experiment.learning.mixture import Mixture
 from experiment.references.updates import STAGES, DirectUpdate, GenerativeUpdate
 from experiment.simulation.rehearsal import rehearse, slots
 from protocols.errors import ProtocolError
+from tests.controller.bench import adapted
 from tests.controller.recorded import playback_of, recorded_study
 from tests.studies import BRIEF, design_of
 
@@ -36,7 +37,7 @@ def test_both_lower_the_conflict_force_of_a_virtual_participant():
 @pytest.mark.parametrize("method", METHODS)
 def test_the_reference_never_jumps_in_a_session(tmp_path_factory, method):
     playback = playback_of(recorded_study(tmp_path_factory), method)
-    steps_m = np.linalg.norm(np.diff(playback.samples["parameters"][:, :40], axis=0).reshape(-1, 20, 2), axis=2)
+    steps_m = np.linalg.norm(np.diff(adapted(playback.trial, playback.samples), axis=0).reshape(-1, 20, 2), axis=2)
     assert 1e-5 < steps_m.max() < 2e-4  # of any knot in a tick, and so of any point
 
 

@@ -75,7 +75,7 @@ def test_only_somebody_who_consents_freezes_the_study(tmp_path, screen):
 )
 def test_a_session_resumes_under_the_lower_force_limit(tmp_path, munin, today, limit_n):
     def leave(run):
-        run.station.leave()
+        run.loop.leave()
         yield None
 
     study = study_of(tmp_path, guided(repetitions=1), safety={"max_force_n": 0.8})

@@ -3,10 +3,10 @@ import pytest
 from typer.testing import CliRunner
 
 from experiment.cli.main import app
-from experiment.simulation import comparison, comparison_report
-from experiment.simulation.comparison import METHODS, UNADAPTED
-from experiment.simulation.comparison_scenes import SCENES
-from experiment.simulation.comparison_table import verdicts
+from experiment.comparison import methods, report
+from experiment.comparison.methods import METHODS, UNADAPTED
+from experiment.comparison.scenes import SCENES
+from experiment.comparison.table import verdicts
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_nothing_is_overwritten_or_left_half_written(out, tmp_path, munin, monke
         (folder / "errors.csv").touch()
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(comparison, "compare", lambda *_: None)
-    monkeypatch.setattr(comparison_report, "write_comparison", fill_the_disk)
+    monkeypatch.setattr(methods, "compare", lambda *_: None)
+    monkeypatch.setattr(report, "write_comparison", fill_the_disk)
     assert isinstance(CliRunner().invoke(app, ["compare", str(tmp_path / "new")]).exception, OSError)
     assert not list(tmp_path.iterdir())

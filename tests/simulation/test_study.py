@@ -49,10 +49,10 @@ def test_the_frame_filter_halves_the_peak_force():
 
 def test_the_target_is_recognised_early_and_stiffness_follows_agreement():
     design = design_of("assist")
-    trials = rehearse(design, Slot("", 1), 11, 1, measure=recognition, columns=("recognised_path", "slave_x_m"))
+    trials = rehearse(design, Slot("", 1), 11, 1, measure=recognition)
     assert trials["completion_time_s"].is_not_nan().all()
     assert len(into_mm := trials["into_branch_mm"].drop_nulls()) == 16 and into_mm.max() < 10
-    stiffness_n_m = design.plan("", "Variable", 1).record["guide"]["stiffness_n_m"][0]
+    stiffness_n_m = design.trial("", "Variable", 1).plan.forces["guidance"].parameters()["stiffness_n_m"][0]
     assert stiffness_n_m.max() == pytest.approx(300)
     assert stiffness_n_m[450:650].mean() < 0.9 * stiffness_n_m[100:250].mean()  # the middle is wider, and shown so
 
@@ -62,7 +62,7 @@ def test_an_autonomous_slave_finishes_while_the_hand_stays_behind():
         return {"apart_m": float(abs(samples["slave_x_m"] - samples["master_x_m"]).max())}
 
     design = design_of("assist", guidance={"completion_speed_m_s": 0.2})
-    trials = rehearse(design, Slot("", 1), 11, 1, measure=apart, columns=("slave_x_m", "master_x_m")).to_pandas()
+    trials = rehearse(design, Slot("", 1), 11, 1, measure=apart).to_pandas()
     apart_m = trials.groupby("condition").apart_m.mean()
     assert apart_m.Autonomous > 0.02 and apart_m.Recognised < 0.003
 

@@ -87,9 +87,9 @@ def test_every_command_names_a_flipped_bit_and_the_other_trials_are_kept(tmp_pat
 
 
 def test_nothing_is_measured_across_a_hole(tmp_path, monkeypatch):
-    def in_thirds(writer, samples, age_s, write=SampleWriter.write):
+    def in_thirds(writer, samples, write=SampleWriter.write):
         for part in np.array_split(samples, 3) if len(samples) else [samples]:
-            write(writer, part, age_s)
+            write(writer, part)
 
     monkeypatch.setattr(SampleWriter, "write", in_thirds)
     session = short_session(tmp_path)

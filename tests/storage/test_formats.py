@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from experiment.analysis.playback import Playback
+from experiment.controller.replay import replay
 from experiment.storage.study import Study
+from tests.controller.bench import adapted
 from tests.engine.scripted import Scripted
 from tests.studies import rows_of
 
@@ -21,7 +23,12 @@ def test_a_study_of_format_1_opens_whole(tmp_path, munin):
     assert [float(row["completion_time_s"]) for row in trials] == [0.409, 0.755, 1.613]
     assert [float(row["max_conflict_force_n"]) for row in trials[1:]] == pytest.approx([3.5485, 7.1896], abs=1e-4)
     assert (len(rows_of(out / "samples" / "sub-01.csv")), len(rows_of(out / "answers.csv"))) == (9656, 27)
-    assert Playback.of(Study(study).session(1), int(trials[-1]["attempt"])).logged["parameters"].any()
+    for row in trials[1:]:
+        playback = Playback.of(Study(study).session(1), int(row["attempt"]))
+        again = replay(playback.plan, playback.logged)
+        assert adapted(playback.trial, playback.logged).any()
+        for name in ("guidance_fx_n", "guidance_fy_n", "ref_x_m", "state", "outcome"):
+            assert again[name] == pytest.approx(playback.logged[name], abs=1e-5, nan_ok=True)
 
 
 def test_a_session_of_format_1_resumes_and_its_old_entries_stay(tmp_path, munin):

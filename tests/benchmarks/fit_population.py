@@ -1,4 +1,4 @@
-"""Fits the virtual participants to Table 2 of Seuren (2018): `python -m experiment.simulation.fit`.
+"""Fits the virtual participants to Table 2 of Seuren (2018): `python -m tests.benchmarks.fit_population`.
 
 Only the Manual, cHSC and wHSC columns are used, so every adapter's result is a prediction.
 It rewrites population.toml, and takes about ten minutes of processor time.
@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from experiment.engine.design import Design
-from experiment.simulation.participant import POPULATION, Traits
+from experiment.plugins.hand import Traits
 from experiment.simulation.rehearsal import rehearse_all
+from experiment.tasks.steering.person import POPULATION
 from protocols import source
 from protocols.schema import validate
 
@@ -92,7 +93,9 @@ def main() -> None:
         print(f"misfit in published SDs: {errors.round(2)}")
         logs -= np.linalg.solve(slopes.T @ slopes + CAUTION * np.eye(len(logs)), slopes.T @ errors)
     lines = "".join(f"{name} = {list(values)}\n" for name, values in traits_at(logs).items())
-    heading = "# Written by fit.py. Each trait is log-normal over people: [median, spread].\n"
+    heading = (
+        "# Written by tests/benchmarks/fit_population.py. Each trait is log-normal over people: [median, spread].\n"
+    )
     POPULATION.write_text(heading + lines, encoding="utf-8")
 
 

@@ -1,5 +1,6 @@
 """A moment of an attempt as pixels. What never moves is drawn once."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,25 +13,31 @@ from matplotlib.path import Path
 
 from experiment.analysis.playback import Playback
 from experiment.analysis.style import GREY, OKABE_ITO, styled
-from experiment.controller.plans import adapter_of
-from experiment.controller.records import Adapter
-from protocols.geometry import outline
 
 SIZE_PX = (1280, 720)
 DPI = 120
 LINE_POINTS = 1500  # more cannot be seen
 CHART_S = 0.02  # the chart shows means over this long, which hides the encoders' steps
 ARROW_SHARE_PER_N = 0.025  # of the view's width
-TOOL, GAUSSIAN, FORCE, _, REFERENCE = OKABE_ITO[:5]
-_CIRCLE = 2 * np.array([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(angles)])
+TOOL, FORCE = OKABE_ITO[0], OKABE_ITO[2]
+CURVE_LOOKS = [  # a force's first curve is its main one
+    {"color": OKABE_ITO[4], "linewidth": 2},
+    {"color": OKABE_ITO[4], "marker": "o", "markersize": 6, "linestyle": ""},
+    {"color": OKABE_ITO[1], "linewidth": 1},
+    {"color": GREY, "linewidth": 0.9, "linestyle": "--"},
+]
 
 
 class Picture:
     def __init__(self, playback: Playback) -> None:
         self._playback, samples = playback, playback.samples
-        self._guided = bool(playback.plan.references)
+        acting = {name: term for name, term in playback.plan.forces.items() if term.active}
+        self._pushed = bool(acting)
+        self._curves = {name: curve for term in acting.values() for name, curve in term.curves.items()}
         self._tool_m = np.column_stack([samples["slave_x_m"], samples["slave_y_m"]])
-        self._force_n = np.column_stack([samples["guidance_fx_n"], samples["guidance_fy_n"]])
+        self._force_n = np.zeros_like(self._tool_m)
+        for name in acting:
+            self._force_n += np.column_stack([samples[f"{name}_fx_n"], samples[f"{name}_fy_n"]])
         self._stride = 1 + len(samples) // LINE_POINTS
         self._lines: dict[str, Line2D] = {}
         with styled(playback.font, []):
@@ -52,31 +59,26 @@ class Picture:
             "tool": [tool_m],
             "cursor": [(playback.times_s[index], 0), (playback.times_s[index], 1)],
         }
-        points |= self._guidance(index) if self._guided else {}
+        points |= self._forces(index) if self._pushed else {}
+        marks = playback.trial.condition.task.marks(playback.trial, playback.ticks[index])
+        points |= {"marks": [mark.at_m for mark in marks]} if marks else {}
         points |= {"hit": [tool_m]} if ended else {}
         self._canvas.restore_region(self._background)
         for name, line in self._lines.items():
             if name in points:
                 line.set_data(*np.transpose(points[name]))
                 self._figure.draw_artist(line)
-        force = f"   {np.hypot(*self._force_n[index]):.1f} N" if self._guided else ""
+        force = f"   {np.hypot(*self._force_n[index]):.1f} N" if self._pushed else ""
         self._clock.set_text(f"{playback.times_s[index]:5.2f} s{force}")
         self._figure.draw_artist(self._clock)
         return np.asarray(self._canvas.buffer_rgba())
 
-    def _guidance(self, index: int) -> dict[str, np.ndarray]:
-        playback, sample = self._playback, self._playback.samples[index]
-        mixture = playback.gaussians(index)
-        rings = mixture.means[:, None] + (np.linalg.cholesky(mixture.covariances) @ _CIRCLE).mT
+    def _forces(self, index: int) -> dict[str, np.ndarray]:
         arrow = complex(*self._force_n[index]) * self._arrow_m_n
         barb = arrow * min(0.3, 0.4 * self._arrow_m_n / max(abs(arrow), 1e-9))
         shape = np.array([0, arrow, arrow - barb * (1 + 0.5j), arrow, arrow - barb * (1 - 0.5j)])
-        return {
-            "gaussians": np.pad(rings, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2),
-            "reference": playback.plan.curve_m(sample["parameters"])[::3],
-            "pull": np.array([[sample["ref_x_m"], sample["ref_y_m"]]]),
-            "force": self._tool_m[index] + np.column_stack([shape.real, shape.imag]),
-        }
+        curves = {name: curve(self._playback.samples[index]) for name, curve in self._curves.items()}
+        return curves | {"force": self._tool_m[index] + np.column_stack([shape.real, shape.imag])}
 
     def _moving(self, name: str, axes: Axes, **look: Any) -> None:
         self._lines[name] = axes.plot([], [], animated=True, scalex=False, scaley=False, **look)[0]
@@ -90,27 +92,23 @@ class Picture:
         self._clock = figure.text(0.85, 0.95, "", family="monospace", size=11, animated=True)
 
     def _draw_task(self, axes: Axes) -> None:
-        plan = self._playback.plan
-        task, adapter, rings = plan.condition.task, adapter_of(plan.condition), outline(plan.condition.task)
-        walls = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+        scene, first = self._playback.trial.scene, self._playback.samples[0]
+        walls = Path.make_compound_path(*(Path(ring, closed=True) for ring in scene.outline))
         axes.add_patch(PathPatch(walls, facecolor="#f0f0f0", edgecolor="#555555", linewidth=0.9))
-        for name, point_m in {"Start": task.start(plan.path), "Target": task.target(plan.path)}.items():
-            axes.plot(*point_m, "o", color="#555555", fillstyle="none", markersize=8)
-            outwards = (0, 18 if point_m[1] >= np.vstack(rings)[:, 1].mean() else -19)
-            axes.annotate(name, point_m, outwards, textcoords="offset points", ha="center", va="center")
-        self._frame_view(axes, np.vstack([*rings, self._tool_m, *(each.curve_m for each in plan.references.values())]))
-        if self._guided:
-            for path, each in plan.references.items():
-                if path != plan.path or adapter != Adapter.none:
-                    label = "Initial reference" if path == plan.path else None
-                    axes.plot(*each.curve_m.T, "--", color=GREY, linewidth=0.9, label=label)
-            label = "Initial Gaussians" if adapter == Adapter.beside else "Gaussians"
-            self._moving("gaussians", axes, color=GAUSSIAN, linewidth=1, label=f"{label}, 2 SD")
-            self._moving("reference", axes, color=REFERENCE, linewidth=2, label="Reference")
-            self._moving("pull", axes, color=REFERENCE, marker="o", markersize=6)
+        for sign in scene.signs:
+            axes.plot(*sign.at_m, "o", color="#555555", fillstyle="none", markersize=8)
+            outwards = (0, 18 if sign.at_m[1] >= np.vstack(scene.outline)[:, 1].mean() else -19)
+            axes.annotate(
+                sign.text.capitalize(), sign.at_m, outwards, textcoords="offset points", ha="center", va="center"
+            )
+        main_curves = [curve(first) for curve in list(self._curves.values())[:1]]
+        self._frame_view(axes, np.vstack([*scene.outline, self._tool_m, *main_curves]))
+        for name, look in zip(self._curves, cycle(CURVE_LOOKS)):
+            self._moving(name, axes, label=name, **look)
+        self._moving("marks", axes, color=OKABE_ITO[1], marker="o", markersize=10, linestyle="")
         self._moving("trail", axes, color=TOOL, label="Tool")
-        if self._guided:
-            self._moving("force", axes, color=FORCE, linewidth=2, label="Guidance force")
+        if self._pushed:
+            self._moving("force", axes, color=FORCE, linewidth=2, label="Force")
         self._moving("tool", axes, color=TOOL, marker="o", markersize=7)
         if self._playback.attempt.outcome == "collision":
             self._moving("hit", axes, color="black", marker="x", markersize=11, mew=2, linestyle="", label="Wall hit")
@@ -129,10 +127,10 @@ class Picture:
     def _draw_chart(self, axes: Axes) -> None:
         samples, times_s = self._playback.samples, self._playback.times_s
         speed_cm_s = 100 * np.hypot(samples["master_vx_m_s"], samples["master_vy_m_s"])
-        values, bins = np.hypot(*self._force_n.T) if self._guided else speed_cm_s, (times_s / CHART_S).astype(int)
+        values, bins = np.hypot(*self._force_n.T) if self._pushed else speed_cm_s, (times_s / CHART_S).astype(int)
         filled = np.unique(bins)
         means = (np.bincount(bins, each)[filled] / np.bincount(bins)[filled] for each in (times_s, values))
-        axes.plot(*means, color=FORCE if self._guided else TOOL)
-        axes.set(xlim=(0, max(times_s[-1], 0.01)), ylim=(0, None), ylabel="Force, N" if self._guided else "Speed, cm/s")
+        axes.plot(*means, color=FORCE if self._pushed else TOOL)
+        axes.set(xlim=(0, max(times_s[-1], 0.01)), ylim=(0, None), ylabel="Force, N" if self._pushed else "Speed, cm/s")
         axes.set_xlabel("Time, s", labelpad=1)
         self._moving("cursor", axes, color="black", linewidth=1, transform=axes.get_xaxis_transform())

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.controller.records import POINTS
 from hardware.device import Record
+from protocols.steering import POINTS
 
 WINDOW = 80  # points each side. Walking downhill from the last index instead would stick at corners.
 PROBE_SPACING = 100
@@ -48,7 +48,7 @@ def nearest(
 @compiled
 def blend(state: Record, guide: Record, goal: np.ndarray, allowed_m: float) -> float:
     """Take the parameters towards `goal`, moving the reference by at most `allowed_m`. Returns how far it moved."""
-    parameters, largest2 = state.sample.parameters, 0.0
+    parameters, largest2 = state.parameters, 0.0
     for i in range(state.index[0] % PROBE_SPACING, POINTS, PROBE_SPACING):
         dx = dy = 0.0
         for m in range(guide.parameter_count):

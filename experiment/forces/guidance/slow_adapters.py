@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from experiment.controller.codes import Phase
-from experiment.controller.records import Adapter
 from experiment.errors import Refusal
+from experiment.forces.guidance.records import Adapter
 from experiment.references.reference import Reference
-from protocols.condition import POINTS, Adaptation
 from protocols.fields import explain
+from protocols.steering import POINTS, Adaptation
 
 TRACE_PERIOD_US = 20_000
 MAX_TRACE = 3000  # a minute

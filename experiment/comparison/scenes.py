@@ -1,21 +1,23 @@
 """The world of appendix B of Seuren (2018), rebuilt: three starts, three ends, and a bar to pass over."""
 
 import itertools
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from experiment.controller.plans import Plan
+from experiment.controller.plan import Plan
+from experiment.forces.guidance.law import GuidanceLaw
+from experiment.plugins import Trial
 from experiment.references.frames import Frames
 from experiment.references.polyline import distances_along, evenly_spaced, left_of
 from experiment.references.synthetic import STEPS, TIMING_SD
 from experiment.references.training import Trained, localised, train_mixture
-from protocols.condition import Adaptation, Condition, Detection, Guidance, Model
-from protocols.schema import Safety
-from protocols.task import Segment, Task
+from experiment.tasks.steering.task import Steering
+from protocols.corridor import Segment
+from protocols.steering import Adaptation, Detection, Guidance, Model, SteeringCondition
 
 LEVELS_M = (0.0, -0.04, 0.04)
 PATHS = [
@@ -81,18 +83,22 @@ def trained() -> Trained:
 
 
 @dataclass
-class Believing(Plan):
+class Believing(GuidanceLaw):
     believed: Frames
 
     def frames(self, path: int) -> Frames:
         return self.believed
 
+    @cached_property
+    def plan(self) -> Plan:
+        return replace(Trial(self.condition).plan, forces={"guidance": self.term()})
 
-def plan_for(believed: Frames, real: Frames, adaptation: Adaptation) -> Plan:
+
+def guidance_for(believed: Frames, real: Frames, adaptation: Adaptation) -> Believing:
     """No walls and no look-ahead: the movement is scripted, and only the reference is of interest."""
     start, _, end = ((float(x), float(y)) for x, y, _ in real.poses)
-    task = Task(segments={"way": Segment(points_m=(start, end))}, paths=(("way",),))
-    condition = Condition(
+    task = Steering(segments={"way": Segment(points_m=(start, end))}, paths=(("way",),))
+    condition = SteeringCondition(
         task=task, detection=Detection(walls=False), guidance=Guidance(look_ahead_s=0.0), adaptation=adaptation
     )
-    return Believing(condition, 1, trained(), Safety(max_speed_m_s=1.0), believed)
+    return Believing(condition, 1, trained(), believed)

@@ -7,9 +7,10 @@ travelled, so a still hand changes nothing and the loop's rate does not matter.
 import math
 
 from experiment.compiled import compiled
-from experiment.controller.curve import blend, nearest, point
-from experiment.controller.records import FRAME_PARAMETERS, POINTS
+from experiment.forces.guidance.curve import blend, nearest, point
+from experiment.forces.guidance.records import FRAME_PARAMETERS
 from hardware.device import Record
+from protocols.steering import POINTS
 
 STRIDE_M = 0.001
 REACH = 200  # points
@@ -21,9 +22,9 @@ UNFOLDINGS = 4
 
 
 @compiled
-def reset_frames(state: Record, settings: Record) -> None:
+def reset_frames(state: Record, settings: Record, tool_m: complex) -> None:
     adapting = state.adapting
-    adapting.updated_at.x_m, adapting.updated_at.y_m = state.sample.slave_x_m, state.sample.slave_y_m
+    adapting.updated_at.x_m, adapting.updated_at.y_m = tool_m.real, tool_m.imag
     adapting.nearest, adapting.proof_m, adapting.unspent_m = state.index[0], 0.0, 0.0
     for m in range(FRAME_PARAMETERS):
         adapting.estimate[m] = 0.0

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QShortcut
 from PyQt6.QtWidgets import QApplication, QHBoxLayout, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from experiment.analysis.playback import Playback
-from experiment.display.replay_picture import SIZE_PX, Picture
+from experiment.replay.picture import SIZE_PX, Picture
 
 FRAME_MS = 16
 

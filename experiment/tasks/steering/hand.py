@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.controller.codes import Phase
-from experiment.controller.records import record
+from experiment.plugins import Phase, hand_kernel, record
 from hardware.device import Record
 from hardware.limits import limited
 
@@ -180,21 +179,17 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> tuple
     return stiffness_n_m, damping_ns_m
 
 
-@compiled
-def steer(hand: Record, sample: Record, grip: Record) -> None:
-    """Set the grip for the next tick. Of the sample, only what a person would see and feel goes any further."""
-    tool_m, force_n = (
-        complex(sample.slave_x_m, sample.slave_y_m),
-        complex(sample.command_fx_n, sample.command_fy_n),
-    )
+@hand_kernel(HAND)
+def steer(senses: Record, hand: Record, grip: Record) -> None:
+    tool_m = senses.cursor_m
     if hand.length_m == 0 or not math.isfinite(tool_m.real + tool_m.imag):  # not yet shown a task
         return
     if hand.thoughts == 0:
         hand.aim_m = hand.anchor_m = tool_m
-    since_s = (sample.t_us - hand.thought_us) * 1e-6
+    since_s = (senses.t_us - hand.thought_us) * 1e-6
     if since_s >= THOUGHT_S - 1e-7 or hand.thoughts == 0:
-        hand.thought_us, since_s = sample.t_us, 0.0
-        grip.stiffness_n_m, grip.damping_ns_m = think(hand, tool_m, sample.state, force_n)
+        hand.thought_us, since_s = senses.t_us, 0.0
+        grip.stiffness_n_m, grip.damping_ns_m = think(hand, tool_m, senses.state, senses.force_n)
         grip.mass_kg = hand.person.mass_kg
     anchor_m = hand.anchor_m + (since_s - THOUGHT_S) * hand.anchor_m_s
     grip.x_m, grip.y_m = anchor_m.real, anchor_m.imag

@@ -10,13 +10,20 @@ import numpy as np
 import polars as pl
 import shapely
 
-from experiment.controller.beside import IN_THE_TICK, Proposer
+from experiment.comparison.scenes import (
+    PATHS,
+    SCENES,
+    USUAL_S,
+    Believing,
+    Scene,
+    guidance_for,
+    movement,
+    pace,
+)
 from experiment.controller.codes import Phase
-from experiment.controller.plans import Plan
 from experiment.controller.records import SAMPLE
 from experiment.controller.replay import Player
-from experiment.simulation.comparison_scenes import PATHS, SCENES, USUAL_S, Scene, movement, pace, plan_for
-from protocols.condition import Adaptation, Beside
+from protocols.steering import Adaptation, Beside
 
 RATE_HZ = 1000
 UNADAPTED = "No adaptation"
@@ -62,25 +69,27 @@ def compare(extent: Extent, seed: int, track: Track) -> Comparison:
         samples = _script(scene, path, round(scene.duration_s * RATE_HZ), seed)
         movements_m.setdefault(name, _tool_m(samples)[::20])
         for method in METHODS:
-            plan = _plan(scene, path, method)
-            running = follow(plan, samples, round(plan.condition.adaptation.beside.period_s * RATE_HZ))
-            references_m.setdefault((name, method), plan.curve_m(running["parameters"][-1]))
-            rows.append({"scene": name, "path": path + 1, "method": method} | _errors(plan, running))
+            law = _law(scene, path, method)
+            running = follow(law, samples, round(law.condition.adaptation.beside.period_s * RATE_HZ))
+            references_m.setdefault((name, method), law.curve_m(running[-1]))
+            rows.append({"scene": name, "path": path + 1, "method": method} | _errors(law, running))
     return Comparison(extent, pl.DataFrame(rows), _costs(extent, seed, track), movements_m, references_m)
 
 
-def follow(plan: Plan, samples: np.ndarray, ticks_per_update: int) -> np.ndarray:
+def follow(law: Believing, script: np.ndarray, ticks_per_update: int) -> np.ndarray:
     """The running ticks of a scripted attempt."""
-    player, adaptation = Player(plan.record, samples[0]), plan.condition.adaptation
-    if adaptation.method in IN_THE_TICK:
-        played = player.play(samples[1:])
-    else:
-        proposer, played = Proposer(adaptation, plan.references[plan.path], wait=True), samples[1:].copy()
+    samples = np.zeros(len(script), law.plan.sample_dtype)
+    samples[list(script.dtype.names or ())] = script
+    player, played = Player(law.plan, samples[0]), samples[1:]
+    if make_updater := law.plan.forces["guidance"].updater:
+        update = make_updater(True)
         for first in range(0, len(played), ticks_per_update):
             part = played[first : first + ticks_per_update]
             part[:] = player.play(part)
-            if (parameters := proposer.feed(part)) is not None:
-                player.order["proposal"][: len(parameters)] = parameters
+            if (message := update(part)) is not None:
+                player.order["message"][: len(message)] = message
+    else:
+        played = player.play(played)
     return played[played["state"] == Phase.running]
 
 
@@ -92,19 +101,19 @@ def _script(scene: Scene, path: int, count: int, seed: int) -> np.ndarray:
     return samples
 
 
-def _plan(scene: Scene, path: int, method: str, **beside: float) -> Plan:
+def _law(scene: Scene, path: int, method: str, **beside: float) -> Believing:
     adaptation = METHODS[method]
     adaptation = adaptation.model_copy(update={"beside": adaptation.beside.model_copy(update=beside)})
-    return plan_for(PATHS[path], PATHS[path].moved(scene.change), adaptation)
+    return guidance_for(PATHS[path], PATHS[path].moved(scene.change), adaptation)
 
 
 def _tool_m(samples: np.ndarray) -> np.ndarray:
     return np.column_stack([samples["slave_x_m"], samples["slave_y_m"]]).astype(float)
 
 
-def _errors(plan: Plan, running: np.ndarray) -> dict[str, float]:
+def _errors(law: Believing, running: np.ndarray) -> dict[str, float]:
     """Root mean squares over the distance travelled, so that they do not depend on the pace."""
-    tool_m, curve_m = _tool_m(running), plan.curve_m(running["parameters"][-1])
+    tool_m, curve_m = _tool_m(running), law.curve_m(running[-1])
     along_m = np.linalg.norm(np.diff(tool_m, axis=0), axis=1).cumsum()
     even = np.searchsorted(along_m, np.linspace(0, along_m[-1], 200))
     met_m = np.hypot(running["ref_x_m"][even] - tool_m[even, 0], running["ref_y_m"][even] - tool_m[even, 1])
@@ -115,14 +124,14 @@ def _errors(plan: Plan, running: np.ndarray) -> dict[str, float]:
 def _costs(extent: Extent, seed: int, track: Track) -> pl.DataFrame:
     """The time for a whole movement, with an update after every point."""
     scene, rows = SCENES["moved"], []
-    plans = {method: _plan(scene, 0, method, period_s=0.0) for method in METHODS}
-    for plan in plans.values():
-        follow(plan, _script(scene, 0, 50, seed), 1)  # so that nothing is loaded on the clock
+    laws = {method: _law(scene, 0, method, period_s=0.0) for method in METHODS}
+    for law in laws.values():
+        follow(law, _script(scene, 0, 50, seed), 1)  # so that nothing is loaded on the clock
     for repeat, points in track(list(itertools.product(range(1, extent.repeats + 1), extent.sizes)), "Timing"):
         samples = _script(scene, 0, points, seed)
-        for method, plan in plans.items():
+        for method, law in laws.items():
             started_s = time.perf_counter()
-            follow(plan, samples, 1)
+            follow(law, samples, 1)
             rows.append(
                 {"points": points, "repeat": repeat, "method": method, "time_s": time.perf_counter() - started_s}
             )

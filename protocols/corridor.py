@@ -50,7 +50,7 @@ class Segment(Table):
         return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles]
 
 
-class Task(Table):
+class Corridor(Table):
     width_m: Width = 0.01
     """Wall to wall, for segments with no width of their own."""
     segments: dict[str, Segment] = Field(min_length=1, max_length=MAX_PIECES)

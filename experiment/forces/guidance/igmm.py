@@ -63,7 +63,7 @@ def turn_towards(gaussian: Record, xx: float, xy: float, yy: float) -> None:
 @compiled
 def adapt_igmm(state: Record, igmm: Record, x: float, y: float) -> None:
     weigh(state.adapting, igmm, x, y)
-    parameters = state.sample.parameters
+    parameters = state.parameters
     for k in range(igmm.count):
         each = state.adapting.gaussians[k]
         each.saturation = min(each.saturation + each.likelihood, igmm.max_saturation)  # lines 3, 4

@@ -9,9 +9,9 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from experiment.analysis.playback import Playback
-from experiment.display.replay_picture import SIZE_PX, Picture
 from experiment.errors import Refusal
 from experiment.outputs import appearing_whole
+from experiment.replay.picture import SIZE_PX, Picture
 
 RATE_HZ = 30
 LAST_PICTURE_S = 1.0

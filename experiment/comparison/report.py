@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from experiment.analysis import style
 from experiment.analysis.output import write_csv
-from experiment.simulation.comparison import METHODS, UNADAPTED, Comparison
-from experiment.simulation.comparison_scenes import BAR_M, PATHS, SCENES, at_obstacle
-from experiment.simulation.comparison_table import LEAST_CUT, SPEED_ALLOWANCE, verdicts
+from experiment.comparison.methods import METHODS, UNADAPTED, Comparison
+from experiment.comparison.scenes import BAR_M, PATHS, SCENES, at_obstacle
+from experiment.comparison.table import LEAST_CUT, SPEED_ALLOWANCE, verdicts
 
 SIMULATED = "SIMULATED DATA: scripted movements, synthetic demonstrations"
 PAGE = "comparison.html"

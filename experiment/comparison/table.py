@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from experiment.simulation.comparison import METHODS, UNADAPTED
+from experiment.comparison.methods import METHODS, UNADAPTED
 
 LEAST_CUT = 0.5
 SPEED_ALLOWANCE = 0.1

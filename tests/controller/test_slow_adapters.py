@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 
 from experiment.analysis.playback import Playback
-from experiment.controller import beside, conformance
+from experiment.controller import conformance
 from experiment.controller.codes import Phase
 from experiment.controller.records import SAMPLE
 from experiment.errors import Refusal
+from experiment.forces.guidance import slow_adapters
 from experiment.references.updates import DirectUpdate
 from experiment.storage.study import Study
-from protocols.condition import Adaptation
+from protocols.steering import Adaptation
+from tests.controller.bench import adapted
 from tests.studies import guided, write_protocol
 
 
@@ -30,7 +32,7 @@ def install(monkeypatch, update, lax=False):
         def update(self, trace):
             return update(super().update(trace), trace)
 
-    monkeypatch.setattr(beside, "adapter_class", lambda _: Changed)
+    monkeypatch.setattr(slow_adapters, "adapter_class", lambda _: Changed)
 
 
 def busy(curve, trace):
@@ -70,7 +72,7 @@ def test_a_faulty_adapter_fails(monkeypatch, update, check, cause):
 
 def live_proposer():
     bench = conformance.Bench("", {})
-    proposer = beside.Proposer(Adaptation(method="mine"), bench.wrong, wait=False)
+    proposer = slow_adapters.Proposer(Adaptation(method="mine"), bench.wrong, wait=False)
 
     def feed(t_s):
         samples = np.zeros(1, SAMPLE)
@@ -115,5 +117,6 @@ def test_the_example_plug_in_installs_conforms_and_adapts_in_a_session(tmp_path,
         tmp_path / "mine.toml", guided(repetitions=1), conditions={"waHSC": {"adaptation": adaptation}}
     )
     munin("simulate", "study", "--subjects", 1, "--protocol", protocol, "--seed", 1, **lab)
-    shifts_m = Playback.of(Study(tmp_path / "study").session(1), 1).samples["parameters"][:, 1:40:2]
+    playback = Playback.of(Study(tmp_path / "study").session(1), 1)
+    shifts_m = adapted(playback.trial, playback.samples)[:, 1::2]
     assert shifts_m.min() < -0.002  # the reference lay to the left, and came down

@@ -1,0 +1,53 @@
+"""The states of an attempt. A task's kernel says what has happened, and only this moves them on."""
+
+from experiment.compiled import compiled
+from experiment.controller.codes import Outcome, Phase
+from hardware.device import Record
+
+STILL_M = 0.002  # a tool that stays within this stands still
+
+
+@compiled
+def enter(state: Record, phase: int) -> None:
+    state.sample.state, state.entered_us = phase, state.sample.t_us
+
+
+@compiled
+def end(state: Record, outcome: int, last: bool, failed: bool) -> None:
+    state.sample.outcome = outcome
+    if failed or outcome in (Outcome.collision.value, Outcome.timeout.value):
+        enter(state, Phase.collided.value)
+    else:
+        enter(state, Phase.done.value if last and outcome == Outcome.completed.value else Phase.returning.value)
+
+
+@compiled
+def advance(state: Record, plan: Record, order: Record, may_start: bool) -> None:
+    sample, io = state.sample, state.io
+    running, moved_m = sample.state == Phase.running.value, io.tool_m - state.rest_m
+    if not io.at_start:
+        state.away_us = sample.t_us
+    if not running or moved_m.real**2 + moved_m.imag**2 > STILL_M**2:
+        state.rest_m, state.rest_us = io.tool_m, sample.t_us
+    if running:
+        if io.outcome:
+            end(state, io.outcome, order.last != 0, io.failed)
+        elif io.t_s > plan.time_limit_s:
+            end(state, Outcome.timeout.value, False, False)
+        elif (sample.t_us - state.rest_us) * 1e-6 >= plan.max_still_s:
+            end(state, Outcome.interrupted.value, False, False)
+    elif sample.state == Phase.ready.value:
+        if io.go or order.go:
+            enter(state, Phase.running.value)
+        elif not io.at_start:
+            enter(state, Phase.returning.value)
+    elif io.at_start and may_start and not sample.outcome and (sample.t_us - state.away_us) * 1e-6 >= plan.dwell_s:
+        enter(state, Phase.ready.value)
+
+
+@compiled
+def interrupt(state: Record) -> None:
+    if state.sample.state == Phase.running.value:
+        end(state, Outcome.interrupted.value, False, False)
+    elif state.sample.state == Phase.ready.value:
+        enter(state, Phase.returning.value)

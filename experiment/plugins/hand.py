@@ -1,0 +1,31 @@
+"""How a virtual participant does a task."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from experiment.controller.kernel import Kernel
+from experiment.plugins.scene import Scene
+from hardware.device import Record
+
+Traits = Mapping[str, Sequence[float]]  # of a population: each one's median, and its log-normal spread over people
+
+
+class VirtualHand:
+    """Its kernel sets the grip at every tick. It gets what a person sees and feels, and never the condition."""
+
+    kernel: ClassVar[Kernel]
+
+    def __init__(
+        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
+    ) -> None:
+        """Draw one person from `rng` into `memory`. `sitting` counts the times that the session was resumed."""
+        self.memory = memory
+
+    def look(self, scene: Scene, visual_delay_s: float) -> None:
+        """Called whenever the scene has changed."""
+
+    def liking(self) -> float:
+        """From -1 to 1, of the trials since it was last asked. It colours the synthetic ratings."""
+        return 0.0

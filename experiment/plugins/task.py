@@ -1,0 +1,149 @@
+"""A task is what the participant does in one go. Its class is the protocol's [task] table.
+
+Only `name` and `term` are required.
+"""
+
+import cmath
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol
+
+from experiment.controller.plan import Term, Timing
+from experiment.errors import Refusal
+from experiment.plugins.hand import VirtualHand
+from experiment.plugins.metric import Metric
+from experiment.plugins.scene import Disc, Outline, Point, Scene, rectangle
+from experiment.plugins.task_report import TaskReport
+from experiment.plugins.trial import Trial
+from hardware.device import Record
+from protocols.condition import Condition
+from protocols.fields import Table
+from protocols.plugins import TASKS
+
+TARGET_RADIUS_M = 0.004
+
+
+class Learner(Protocol):
+    """Makes a model that a task needs. The study keeps it, so that every session uses the very same numbers."""
+
+    @property
+    def files(self) -> list[str]:
+        """Beside the protocol, that it learns from."""
+
+    def name(self, folder: Path) -> str:
+        """A file name that changes with anything that the model is learnt from."""
+
+    def train(self, folder: Path) -> Any: ...
+
+    def write(self, model: Any, file: BinaryIO) -> None: ...
+
+    def read(self, file: Path) -> Any: ...
+
+
+class Knob(NamedTuple):
+    """A number that can be changed in free practice."""
+
+    setting: str
+    low: float
+    high: float
+    step: float
+    decimals: int
+    unit: str = ""
+    per_si: float = 1.0
+    enabled: bool = True
+
+
+class Task(Table):
+    group: ClassVar[str] = TASKS
+    name: ClassVar[str]  # as in kind = "NAME"
+    metrics: ClassVar[tuple[Metric, ...]] = ()
+    may_stand_still: ClassVar[bool] = False  # otherwise block.max_still_s applies
+    condition_type: ClassVar[type[Condition]] = Condition  # a subclass adds tables beside [task]
+    texts: ClassVar[dict[str, str]] = {  # in place of those in protocols/texts.py, which are steering's
+        "welcome": (
+            "In this study you move a handle, and see it as a dot on the screen. At times the handle may push or "
+            "pull a little. Its force never exceeds {force_n} newton.\n\n"
+            "We record the handle's movements and your answers under a number, never under your name.\n\n"
+            "You may stop whenever you like, without giving a reason. Please ask any questions now."
+        ),
+        "instructions": "Bring the dot to the start and hold it there. The screen then tells you what to do.",
+        "set": "Rest for as long as you like.\n\nThis set has {trials} trials.",
+    }
+
+    kind: str
+
+    # The controller
+
+    @abstractmethod
+    def term(self, trial: Trial) -> Term:
+        """Its kernel runs at every tick, and says when an attempt is at its start, goes, and ends."""
+
+    def forces(self, trial: Trial) -> dict[str, Term]:
+        """The task's own, beside the protocol's [forces]."""
+        return {}
+
+    def timing(self, trial: Trial) -> Timing:
+        return Timing()
+
+    def learner(self, condition: Any) -> Learner | None:
+        return None
+
+    def check(self, trial: Trial) -> None:
+        """Raise ValueError if the trial is impossible."""
+
+    @property
+    def path_numbers(self) -> range:
+        """Of its variants, such as paths or targets. A block repeats each."""
+        return range(1, 2)
+
+    # The screen
+
+    def outline(self) -> Outline:
+        """The area that the tool moves in. It sets the scale on the screen, and is printed on a camera's sheet."""
+        return rectangle(0.24, 0.12)
+
+    def scene(self, trial: Trial) -> Scene:
+        return Scene(self.outline())
+
+    def marks(self, trial: Trial, sample: Record) -> list[Disc]:
+        """What is drawn anew in every frame. `sample` is the latest tick, with the channels by name."""
+        target_m = complex(sample["target_m"])
+        return [Disc((target_m.real, target_m.imag), TARGET_RADIUS_M)] if cmath.isfinite(target_m) else []
+
+    def stimuli(self, trial: Trial, window: Any, pixels: Callable[[Point], Point]) -> Callable[[Record], None] | None:
+        """Make PsychoPy stimuli, and return a function that draws them for a sample."""
+        return None
+
+    # Words, figures and rehearsal
+
+    def in_words(self, condition: Any) -> list[str]:
+        """What sets a condition apart, for `munin check`."""
+        return [f"{name} = {value}" for name, value in self.model_dump(exclude={"kind"}, exclude_defaults=True).items()]
+
+    def seconds(self, trial: Trial) -> float:
+        """Roughly how long a trial takes, with the way back and any failed attempts."""
+        return 10.0
+
+    def lacks(self, condition: Any) -> set[str]:
+        """The metrics that have no value under these settings."""
+        return set()
+
+    def report(self) -> TaskReport:
+        return TaskReport()
+
+    def hand(self) -> type[VirtualHand]:
+        raise Refusal(f"The task '{self.kind}' has no virtual hand, so it cannot be simulated. Give it a `hand`.")
+
+    # Free practice
+
+    def switches(self, condition: Any) -> dict[str, bool | None]:
+        """Whether each is on. None: it cannot be switched now."""
+        return {}
+
+    def switched(self, condition: Any, switches: dict[str, bool]) -> dict[str, Any]:
+        """The differences that these positions make."""
+        return {}
+
+    def knobs(self, condition: Any) -> dict[str, Knob]:
+        return {}

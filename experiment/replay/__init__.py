@@ -1,0 +1,1 @@
+"""Playing a recorded attempt back: `window.show` and `video.write_video`."""

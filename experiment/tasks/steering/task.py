@@ -1,0 +1,117 @@
+"""The steering task. Its heavy parts load when they are first used, so that reading a protocol stays quick."""
+
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from experiment.plugins import Scene, Sign, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins.scene import Outline
+from experiment.plugins.task import Knob, Learner
+from experiment.tasks.steering import practice
+from experiment.tasks.steering.metrics import METRICS
+from protocols import geometry
+from protocols.corridor import Corridor
+from protocols.steering import SteeringCondition
+
+# The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
+SECONDS_PER_DIFFICULTY = 0.35
+ATTEMPTS_PER_TRIAL = 1.75
+BETWEEN_ATTEMPTS_S = 8
+
+
+class Steering(Corridor, Task):
+    name = "steering"
+    metrics = METRICS
+    condition_type = SteeringCondition
+    texts: ClassVar[dict[str, str]] = {}
+
+    kind: str = "steering"
+
+    def term(self, trial: Trial) -> Term:
+        from experiment.tasks.steering.kernel import detect
+
+        detection, pieces = trial.condition.detection, geometry.capsules(self)
+        course = detection.model_dump(exclude={"dwell_s", "walls"}) | {
+            "start_m": complex(*self.start(trial.path)),
+            "target_m": complex(*self.target(trial.path)),
+            "cues": trial.condition.cues.model_dump(),
+            "capsule_count": len(pieces) if detection.walls else 0,
+            "capsules": pieces,
+        }
+        return Term(detect, course)
+
+    def forces(self, trial: Trial) -> dict[str, Term]:
+        from experiment.forces.guidance.law import GuidanceLaw
+
+        return {"guidance": GuidanceLaw(trial.condition, trial.path, trial.model).term()}
+
+    def timing(self, trial: Trial) -> Timing:
+        return Timing(trial.condition.detection.dwell_s, trial.condition.guidance.velocity_filter_hz)
+
+    def learner(self, condition: SteeringCondition) -> Learner | None:
+        from experiment.forces.guidance.models import GuidanceLearner
+
+        return GuidanceLearner(condition) if condition.guidance.enabled else None
+
+    def check(self, trial: Trial) -> None:
+        from experiment.tasks.steering.checks import fault_in
+
+        if fault := fault_in(trial):
+            raise ValueError(fault)
+
+    def outline(self) -> Outline:
+        return _outline(self.model_dump_json(exclude={"kind"}))
+
+    def scene(self, trial: Trial) -> Scene:
+        route = geometry.route(self, trial.path)
+        first, last = route.direction(np.array([0, route.length_m]))
+        signs = (
+            Sign(self.start(trial.path), "start", tuple(-first)),
+            Sign(self.target(trial.path), "target", tuple(last)),
+        )
+        return Scene(self.outline(), signs, route.points_m, route.widths_m)
+
+    def in_words(self, condition: SteeringCondition) -> list[str]:
+        guidance, adapter = condition.guidance, condition.adaptation.method
+        reference = "a correct reference" if guidance.is_correct else "a wrong reference"
+        parts = [
+            (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m towards {reference}"),
+            (not guidance.enabled, "no guidance"),
+            (guidance.enabled and guidance.least_stiffness_n_m is not None, "less stiff where demonstrations vary"),
+            (adapter != "none", f"adapted by {adapter}"),
+            (guidance.recognition != "off", f"target recognised, and the move completed by the {guidance.recognition}"),
+            (not condition.detection.walls, "no walls"),
+        ]
+        return [words for applies, words in parts if applies]
+
+    def seconds(self, trial: Trial) -> float:
+        difficulty = geometry.route(self, trial.path).difficulty
+        return ATTEMPTS_PER_TRIAL * (SECONDS_PER_DIFFICULTY * difficulty + BETWEEN_ATTEMPTS_S)
+
+    def lacks(self, condition: SteeringCondition) -> set[str]:
+        return set() if condition.guidance.enabled else {"max_conflict_force_n", "mean_conflict_force_n"}
+
+    def report(self) -> TaskReport:
+        from experiment.tasks.steering.report import SteeringReport
+
+        return SteeringReport()
+
+    def hand(self) -> type[VirtualHand]:
+        from experiment.tasks.steering.person import SteeringHand
+
+        return SteeringHand
+
+    def switches(self, condition: SteeringCondition) -> dict[str, bool | None]:
+        return practice.switches(condition)
+
+    def switched(self, condition: SteeringCondition, switches: dict[str, bool]) -> dict[str, Any]:
+        return practice.switched(condition, switches)
+
+    def knobs(self, condition: SteeringCondition) -> dict[str, Knob]:
+        return practice.knobs(condition)
+
+
+@lru_cache(64)
+def _outline(corridor: str) -> Outline:
+    return geometry.outline(Corridor.model_validate_json(corridor))

@@ -1,0 +1,100 @@
+"""Finding a task, a force law or a metric by name: in a study's own Python files, or in an installed package.
+
+A protocol holds the text of its files, so a session keeps the code that it ran. A text is only ever run from a copy in
+the user's own folder, and `approve` alone makes such copies. That is why reading a stranger's study runs nothing.
+"""
+
+import hashlib
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from platformdirs import user_data_path
+
+from protocols.errors import ProtocolError
+
+TASKS, FORCES, METRICS = "munin.tasks", "munin.forces", "munin.metrics"
+NOUNS = {TASKS: "task", FORCES: "force law", METRICS: "metric"}
+STUDY_JOURNAL = "journal.sqlite"
+
+
+def _in_user_folder(kind: str, text: str, suffix: str = "") -> Path:
+    return user_data_path("munin") / kind / f"munin_{hashlib.sha256(text.encode()).hexdigest()[:24]}{suffix}"
+
+
+def trust(study: Path) -> None:
+    """From now on this user runs whatever code the study's protocol names."""
+    mark = _in_user_folder("trusted", str(study.resolve()))
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()
+
+
+def is_trusted(folder: Path) -> bool:
+    """Whoever names a protocol outside any study asks to try it."""
+    return not (folder / STUDY_JOURNAL).exists() or _in_user_folder("trusted", str(folder.resolve())).exists()
+
+
+def approve(text: str) -> None:
+    if not (copy := _in_user_folder("plugins", text, ".py")).exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        draft = copy.with_suffix(f".{os.getpid()}")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(copy)
+
+
+def _module(name: str, text: str) -> ModuleType:
+    copy = _in_user_folder("plugins", text, ".py")
+    if not copy.exists():
+        raise ProtocolError(
+            f"This study brings Python code of its own, {name}, which could do anything that you may do. "
+            "Read it, and if you trust it, run `munin trust STUDY`."
+        )
+    if str(copy.parent) not in sys.path:
+        sys.path.append(str(copy.parent))  # so that the controller's process finds it too
+    if copy.stem not in sys.modules:
+        importlib.invalidate_caches()
+    try:
+        return importlib.import_module(copy.stem)
+    except Exception as error:  # a lab's code may raise anything
+        lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == str(copy)]
+        line, cause = (error.lineno, error.msg) if isinstance(error, SyntaxError) and not lines else (lines[-1], error)
+        raise ProtocolError(f"{name}, line {line}: {type(error).__name__}: {cause}") from None
+
+
+@cache
+def _installed(group: str) -> Any:
+    return entry_points(group=group)
+
+
+@dataclass(frozen=True)
+class Plugins:
+    sources: tuple[tuple[str, str], ...] = ()  # each file's name and text. An installed metric has no text.
+
+    def find(self, group: str, name: object) -> Any:
+        own, installed = {each.name: each for each in self._own(group)}, _installed(group)
+        if name not in (names := sorted({*own, *installed.names})):
+            others = f"Choose from {', '.join(names)}, or name" if names else "Name"
+            raise ValueError(f'there is no {NOUNS[group]} {name!r}. {others} its file, as in plugins = ["mine.py"]')
+        try:
+            return own.get(name) or installed[name].load()
+        except Exception as error:
+            raise ValueError(
+                f"the {NOUNS[group]} '{name}' ({installed[name].value}) cannot be loaded: {error}"
+            ) from error
+
+    def metrics(self) -> list[Any]:
+        return [*self._own(METRICS), *(self.find(METRICS, name) for name, text in self.sources if not text)]
+
+    def _own(self, group: str) -> Iterator[Any]:
+        for name, text in self.sources:
+            for each in vars(_module(name, text)).values() if text else ():
+                if getattr(each, "group", None) == group and isinstance(getattr(each, "name", None), str):
+                    yield each

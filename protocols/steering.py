@@ -1,0 +1,161 @@
+"""The tables that a steering protocol has beside its corridor: detection, cues, and guidance."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from protocols.condition import Condition
+from protocols.corridor import Corridor
+from protocols.fields import NonNegative, Positive, Table
+
+MAX_STATES = 16
+POINTS = 1100  # of a reference
+SYNTHETIC = "synthetic"
+
+Shift = Annotated[float, Field(ge=-0.2, le=0.2, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+
+
+class Detection(Table):
+    start_radius_m: Positive = Field(0.002, le=0.1)
+    target_radius_m: Positive = Field(0.002, le=0.1)
+    dwell_s: NonNegative = Field(0.3, le=10)
+    """Time at the start before a trial may begin."""
+    false_start_radius_m: NonNegative = Field(0.01, le=0.2)
+    """A wall hit this near the start is a false start."""
+    walls: bool = True
+    """Off: no collisions and no buzz."""
+
+
+class Cues(Table):
+    heartbeat_n: NonNegative = Field(0.4, le=2)
+    heartbeat_hz: Positive = Field(30.0, ge=20, le=200)
+    buzz_n: NonNegative = Field(0.5, le=2)
+    buzz_hz: Positive = Field(60.0, ge=20, le=200)
+
+
+class Model(Table):
+    method: Literal["tpgmm", "hsmm"] = "tpgmm"
+    """tpgmm: Gaussian mixture regression. hsmm: hidden semi-Markov model and optimal tracking."""
+    demonstrations: str = SYNTHETIC
+    """"synthetic", or a file beside the protocol, such as the one that `munin teach` writes."""
+    seed: int = Field(0, ge=0, strict=True)
+    states: int = Field(3, ge=1, le=MAX_STATES, strict=True)
+    regularisation_m2: Positive = Field(1e-5, le=1)
+    locality: Share = 0.15
+    """How much less a frame is trusted far along the path from it. 0 is the plain product of frames."""
+    tying: Share = 0.0
+    """Semi-tied covariances: 0 is untied, 1 fully tied."""
+
+
+class FrameError(Table):
+    left_m: Shift = 0.0
+    """At right angles to the path, to the left of travel."""
+    ahead_m: Shift = 0.0
+    turn_deg: float = Field(0.0, ge=-90, le=90, strict=True)
+
+
+class FrameErrors(Table):
+    start: FrameError = FrameError()
+    middle: FrameError = FrameError()
+    end: FrameError = FrameError()
+
+
+class Guidance(Table):
+    enabled: bool = True
+    stiffness_n_m: NonNegative = Field(200.0, le=10_000)
+    look_ahead_s: NonNegative = Field(0.2, le=2)
+    velocity_filter_hz: Positive = Field(50.0, ge=1, le=1000)
+    error: FrameErrors = FrameErrors()
+    """How wrong the task frames of the reference are."""
+    least_stiffness_n_m: NonNegative | None = None
+    """Given: stiffness falls from stiffness_n_m where demonstrations agree towards this where they vary."""
+    recognition: Literal["off", "guidance", "slave"] = "off"
+    """The controller is not told the target. It recognises it, and guidance or the slave completes the move."""
+    confidence: Annotated[Share, Field(gt=0.5, lt=1)] = 0.99
+    """The posterior at which a target counts as recognised."""
+    completion_force_n: NonNegative = Field(1.0, le=5)
+    completion_speed_m_s: Positive = Field(0.05, le=0.3)
+
+    @property
+    def is_correct(self) -> bool:
+        return not any(any(error.values()) for error in self.error.model_dump().values())
+
+
+class Igmm(Table):
+    alpha: Share = 0.3
+    presaturation: Positive = Field(120.0, ge=1)
+    max_saturation: Positive = Field(2000.0, ge=1)
+    max_step_m: Positive = Field(1e-5, le=1e-3)
+    likelihood: Literal["posterior", "density"] = "posterior"
+
+
+class FrameFilter(Table):
+    shift_sd_m: Positive = Field(0.015, le=1)
+    """How far a frame is expected to be off to one side."""
+    slide_sd_m: Positive = Field(0.005, le=1)
+    """The same, along the path."""
+    turn_sd_deg: Positive = Field(25.0, le=90)
+    noise_sd_m: Positive = Field(0.003, le=1)
+    """How little one millimetre of travel tells."""
+    memory_m: Positive = Field(0.2, ge=0.002, le=100)
+    """The travel over which the estimate's certainty fades."""
+    preview_m: NonNegative = Field(0.005, le=0.05)
+    """The error is measured this far ahead of the tool, in the direction that it is moving."""
+    first_band_m: NonNegative = Field(0.006, le=1)
+    """Errors within a dead band are the operator's own. It starts this wide, so a correct reference stays put."""
+    last_band_m: NonNegative = Field(0.0005, le=1)
+    proof_m: Positive = Field(0.012, le=1)
+    """After this much travel beyond the first band it starts to close, and after as much again it is the last."""
+    healing_m: Positive = Field(0.004, ge=0.001, le=100)
+    """The travel over which a correction fades once the tool is back within the band."""
+    max_slope: Positive = Field(3.0, le=10)
+    """The reference moves at most this many times as far as the tool."""
+
+
+class Beside(Table):
+    """Adapters that are too slow for the tick: generative, direct and plug-ins."""
+
+    period_s: Positive = Field(0.1, ge=0.02, le=10)
+    max_speed_m_s: Positive = Field(0.02, le=0.2)
+    """An update is blended in at no more than this speed."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Handed to the adapter."""
+
+
+class Adaptation(Table):
+    method: str = "none"
+    """none, igmm, frames, generative, direct, or an installed plug-in."""
+    igmm: Igmm = Igmm()
+    frames: FrameFilter = FrameFilter()
+    beside: Beside = Beside()
+
+
+class SteeringCondition(Condition):
+    task: Corridor
+    detection: Detection = Detection()
+    cues: Cues = Cues()
+    model: Model = Model()
+    guidance: Guidance = Guidance()
+    adaptation: Adaptation = Adaptation()
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        guidance, adapter = self.guidance, self.adaptation.method
+        if (guidance.least_stiffness_n_m or 0) > guidance.stiffness_n_m:
+            raise ValueError("guidance.least_stiffness_n_m is above guidance.stiffness_n_m")
+        if adapter != "none" and not guidance.enabled:
+            raise ValueError("adaptation needs guidance.enabled = true")
+        if adapter in ("igmm", "generative", "direct") and self.model.method != "tpgmm":
+            raise ValueError(f'the {adapter} adapter needs model.method = "tpgmm"')
+        if guidance.recognition != "off" and (self.model.method != "hsmm" or adapter != "none"):
+            raise ValueError('guidance.recognition needs model.method = "hsmm" and no adaptation')
+        return self
+
+    @classmethod
+    def training_defaults(cls, training: dict[str, Any]) -> dict[str, Any]:
+        """No guidance, unless the training says anything of guidance but that it is off."""
+        guidance = training.get("guidance")
+        off = isinstance(guidance, dict) and guidance.get("enabled") is False
+        asks = not off and training.keys() & {"like", "guidance", "adaptation"}
+        return {} if asks else {"guidance": {"enabled": False}, "adaptation": {"method": "none"}}
