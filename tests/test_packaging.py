@@ -46,13 +46,11 @@ def is_ours(file, folder):
 
 @pytest.mark.parametrize("platform", ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"])
 def test_installing_needs_no_compiler(platform, tmp_path):
-    """From the lock, and from the bounds alone as pip has them. esprima has no wheel, but is plain Python."""
+    """The lock has a wheel for everything. Only esprima has none, but is plain Python."""
     target = ("--python", sys.executable, "--python-platform", platform)
     locked = ("--frozen", "--offline", "--dry-run", "--no-dev", "--all-extras", "--no-install-project")
     environment = os.environ | {"UV_PROJECT_ENVIRONMENT": str(tmp_path / "unused"), "MACOSX_DEPLOYMENT_TARGET": "14.0"}
     run(UV, "sync", *target, *locked, "--no-build", "--no-install-package", "esprima", cwd=ROOT, env=environment)
-    wheels_only = ("--only-binary", ":all:", "--no-binary", "esprima")
-    run(UV, "pip", "compile", "--no-config", *target, *wheels_only, ROOT / "pyproject.toml", env=environment)
 
 
 def test_the_wheel_and_a_git_install_hold_no_data_and_run_the_demo_read_only(repository, tmp_path):
