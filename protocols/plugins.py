@@ -42,6 +42,10 @@ def is_trusted(folder: Path) -> bool:
     return not (folder / STUDY_JOURNAL).exists() or _in_user_folder("trusted", str(folder.resolve())).exists()
 
 
+def is_approved(text: str) -> bool:
+    return _in_user_folder("plugins", text, ".py").exists()
+
+
 def approve(text: str) -> None:
     if not (copy := _in_user_folder("plugins", text, ".py")).exists():
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -52,7 +56,7 @@ def approve(text: str) -> None:
 
 def _module(name: str, text: str) -> ModuleType:
     copy = _in_user_folder("plugins", text, ".py")
-    if not copy.exists():
+    if not is_approved(text):
         raise ProtocolError(
             f"This study brings Python code of its own, {name}, which could do anything that you may do. "
             "Read it, and if you trust it, run `munin trust STUDY`."

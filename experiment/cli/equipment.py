@@ -14,6 +14,7 @@ from experiment.controller.signals import ending_by
 from experiment.display.fonts import check_covers
 from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
+from experiment.engine.checks import rendering_fault
 from experiment.engine.design import Design, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Remote
@@ -21,7 +22,7 @@ from experiment.engine.screen import Screen
 from experiment.errors import Refusal
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
-from hardware.drivers import DeviceChoice, load_driver
+from hardware.drivers import DeviceChoice, Ratings, load_driver
 from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
@@ -176,7 +177,10 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
             f"This protocol's gains were checked for a rig with a real slave, and may be unstable on a {traits.name}. "
             "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
+    rated = Ratings(traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m)
     for (_, name), trial in Design(protocol).trials():
+        if fault := rendering_fault(trial.plan, protocol.setup.rate_hz, traits.name, rated):
+            raise Refusal(f"In the condition '{name}', {fault}.")
         if any(term.active and term.moves_slave for term in trial.plan.terms) and not traits.simulated_slave:
             raise Refusal(
                 f"Condition '{name}' lets the slave move on its own, which the {traits.name} device does not allow. "

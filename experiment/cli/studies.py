@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
 from experiment.cli.options import Seed, StudyFolder
 from experiment.errors import Refusal
@@ -94,4 +94,32 @@ def amend(
     print("Amended:", *provenance.amend(opened, now, reason), sep="\n  ")
 
 
-COMMANDS = [init, check, amend]
+def trust(
+    study: StudyFolder, yes: Annotated[bool, Option("--yes", help="Do not ask about older versions.")] = False
+) -> None:
+    """Let munin run the Python files that came with somebody else's study. Read them first."""
+    from experiment.storage.study import Study
+    from protocols import plugins, source
+
+    opened = Study(study)
+    stored = [each.progress.protocol for each in opened.readable_sessions()[0]]
+    stored += [entry.detail["state"]["protocol"] for entry in opened.entries("frozen", "amended")]
+    today = source.read(opened.protocol_file).get("plugins", {})
+    texts = {
+        text: name for each in (*(each.get("plugins", {}) for each in stored), today) for name, text in each.items()
+    }
+    texts.pop("", None)
+    if unseen := {
+        text: name for text, name in texts.items() if text not in today.values() and not plugins.is_approved(text)
+    }:
+        for text, name in unseen.items():
+            print(f"Some sessions ran another version of {name}:\n\n{text}\n")
+        if not (yes or confirm("Trust that too?")):
+            raise Refusal("Nothing was trusted.")
+    plugins.trust(study)
+    for text in texts:
+        plugins.approve(text)
+    print(f"From now on munin runs the code of {study}: {', '.join(sorted(set(texts.values()))) or 'it has none yet'}.")
+
+
+COMMANDS = [init, check, amend, trust]

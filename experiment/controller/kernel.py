@@ -1,5 +1,6 @@
 """Kernels: the compiled functions of tasks, force laws and virtual hands, and the records that they work on."""
 
+import re
 import zlib
 from collections.abc import Callable, Mapping
 from functools import cached_property, update_wrapper
@@ -10,6 +11,7 @@ import numpy as np
 from experiment.errors import Refusal
 from hardware.device import GRIP, MAX_CHANNELS, Record, blank
 
+COLOURS = re.compile(r"\x1b\[\d+m")
 MAX_MESSAGE = 64
 RANDOM_NUMBERS = 4
 
@@ -96,7 +98,9 @@ class Kernel:
         try:
             self._compiled = c_function(self._function, self.records)
         except NumbaError as error:
-            raise Refusal(f"The kernel '{self.__qualname__}' cannot be compiled by Numba.\n{error}") from None
+            raise Refusal(
+                f"The kernel '{self.__qualname__}' cannot be compiled by Numba.\n{COLOURS.sub('', str(error))}"
+            ) from None
         return self._compiled.address
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
 from experiment.display.scene import Background, fitted
 from experiment.display.screens import require_screen
-from experiment.display.shapes import AMBER, Box, Rect, Shape
+from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
@@ -118,11 +118,12 @@ class ParticipantWindow:
         background, feed = self._background, self._feed
         shapes: list[Shape] = [feed.photo(view)] if feed else []
         if not feed or feed.to_stage is None:
-            shapes.append(background.underlay)
+            shapes.append(background.walls if self._draw_stimuli else background.underlay)
         shapes += background.overlay(view)
         if not feed or feed.lacks_tool:
             shapes += background.tool(view)
-        self._canvas.show(shapes + self._badge, f"{view.progress} · {view.prompt}")
+        draw = self._draw_stimuli and (lambda _: self._draw_stimuli(view.sample))
+        self._canvas.show(shapes + self._badge, f"{view.progress} · {view.prompt}", draw)
         age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh
         events, pointer = self._canvas.events(), self._canvas.pointer
@@ -140,6 +141,13 @@ class ParticipantWindow:
             if self._feed:
                 self._feed.lay(outline)
         self._scene = view.scene
+        self._draw_stimuli: Any = view.stimuli and view.stimuli(self._canvas.window, self._pixels)
+
+    def _pixels(self, point_m: tuple[float, float]) -> tuple[float, float]:
+        """In PsychoPy's "pix" units, which count from the middle of the window, upwards."""
+        width, height = self._canvas.window.size
+        x, y = Viewport((width, height)).outward(*self._background.on_stage(point_m))
+        return x - width / 2, height / 2 - y
 
     def _dialog_frame(self, view: Page | Form | Notice) -> tuple[Response, list[Event]]:
         before = self._dialog

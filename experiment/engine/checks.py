@@ -8,10 +8,12 @@ from pydantic import BaseModel
 
 from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
+from hardware.drivers import Ratings
 from protocols.errors import ProtocolError
 from protocols.schema import Protocol
 from questionnaires.schema import Questionnaire
 
+TICKS_A_WAVE = 4  # with fewer, a sine wave is no longer one
 TYPED_IN_MM = 100  # times its default; a length that is a thousand times too large, give or take
 WORKSPACE_M = 2.0
 
@@ -28,6 +30,23 @@ def stability_fault(plan: Plan, rate_hz: float, delay_s: float) -> str | None:
                 f"{each.damping_ns_m:g} Ns/m, is unstable on a {plan.safety.handle_kg:g} kg handle at "
                 f"{delay_s * 1000:g} ms of delay. Change the stiffness, or the damping or look-ahead"
             )
+    return None
+
+
+def rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
+    """Whether the device can make all the forces at once."""
+    acting = [term.impedance for term in plan.forces.values() if term.active]
+    total, limit_n = Impedance(*np.sum([Impedance(), *acting], axis=0)), min(plan.safety.max_force_n, rated.max_force_n)
+    if not rated.max_force_n:  # a mouse: nobody expects to feel it
+        return None
+    for what, asked, most, unit in (
+        ("stiffness", total.stiffness_n_m + total.tool_stiffness_n_m, rated.max_stiffness_n_m, "N/m"),
+        ("damping", total.damping_ns_m, rated.max_damping_ns_m, "Ns/m"),
+        ("force", total.force_n, limit_n, "N"),
+        ("frequency", max((each.frequency_hz for each in acting), default=0), rate_hz / TICKS_A_WAVE, "Hz"),
+    ):
+        if asked > most:
+            return f"the forces ask for a {what} of {asked:g} {unit}, and the {device} device renders at most {most:g} {unit}"
     return None
 
 

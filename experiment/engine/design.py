@@ -10,13 +10,14 @@ from typing import Any
 
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Column
-from experiment.engine.checks import check_hypotheses, stability_fault, unit_faults
+from experiment.engine.checks import check_hypotheses, rendering_fault, stability_fault, unit_faults
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
 from experiment.storage.models import keep_model
 from experiment.storage.progress import Block
 from experiment.storage.study import MODELS, Session
+from hardware.drivers import ratings
 from protocols.errors import ProtocolError
 from protocols.schedule import TRAINING, Slot, orders, shuffled_paths
 from protocols.schema import Protocol
@@ -108,11 +109,17 @@ class Design:
 
 def check_trial(trial: Trial, protocol: Protocol) -> None:
     """Raises ValueError."""
-    for fault in unit_faults(trial.condition):
-        raise ValueError(fault)
+    for mistake in unit_faults(trial.condition):
+        raise ValueError(mistake)
     trial.condition.task.check(trial)
-    if unstable := stability_fault(trial.plan, protocol.setup.rate_hz, protocol.safety.delay_s):
-        raise ValueError(unstable)
+    setup = protocol.setup
+    if fault := stability_fault(trial.plan, setup.rate_hz, protocol.safety.delay_s) or rendering_fault(
+        trial.plan, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)
+    ):
+        raise ValueError(fault)
+    if not all(term.kernel.__module__.startswith("experiment.") for term in trial.plan.terms):
+        for term in trial.plan.terms:  # a lab's mistakes show now, and not in a session
+            term.kernel.address  # noqa: B018
 
 
 def learners(protocol: Protocol) -> dict[Key, Learner]:

@@ -23,7 +23,7 @@ COURSE = record(
     capsule_count="i8",  # 0: no walls
     capsules=("f8", (MAX_PIECES, 5)),
 )
-STATE = record(capsule="i8")  # the capsule that last held the tool
+STATE = record(capsule="i8", outside="?")  # the capsule that last held the tool
 
 
 @compiled
@@ -86,4 +86,6 @@ def detect(io: Record, course: Record, state: Record) -> None:
     io.go = not io.at_start
     if io.running:
         follow_attempt(io, course, state)
-    io.force_n = cue_force(io, course.cues, not in_corridor(course, state, io.tool_m))
+    outside = not in_corridor(course, state, io.tool_m)
+    io.switched, state.outside = outside != state.outside, outside
+    io.force_n = cue_force(io, course.cues, outside)

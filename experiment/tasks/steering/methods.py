@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from experiment.analysis.wording import counted, listed
 from protocols.analysis import Analysis
-from protocols.condition import Condition
 from protocols.geometry import route
+from protocols.steering import SteeringCondition
 
 MODELS = {
     "tpgmm": "Gaussian mixture regression on a task-parameterised mixture",
@@ -22,7 +22,7 @@ def _span_mm(values_m: list[float]) -> str:
     return f"{low} mm" if low == high else f"{low} to {high} mm"
 
 
-def described(condition: Condition) -> Iterator[str]:
+def described(condition: SteeringCondition) -> Iterator[str]:
     task, detection, cues, block = condition.task, condition.detection, condition.cues, condition.block
     routes = [route(task, path) for path in task.path_numbers]
     yield (
@@ -47,7 +47,7 @@ def described(condition: Condition) -> Iterator[str]:
         yield from _guidance(condition)
 
 
-def _guidance(condition: Condition) -> Iterator[str]:
+def _guidance(condition: SteeringCondition) -> Iterator[str]:
     guidance, model, adapter = condition.guidance, condition.model, condition.adaptation.method
     least = guidance.least_stiffness_n_m
     falling = "" if least is None else f", falling towards {least:g} N/m where the demonstrations varied,"

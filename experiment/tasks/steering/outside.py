@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from protocols.task import Task
 from pydantic import ValidationError
 
 from experiment.errors import Refusal
@@ -13,7 +14,6 @@ from experiment.plugins.metric import TrialData, metric_row
 from experiment.tasks.steering.metrics import METRICS
 from protocols.analysis import Analysis
 from protocols.fields import explain
-from protocols.task import Task
 
 CHANNELS = {"x_m": "slave_x_m", "y_m": "slave_y_m", "fx_n": "guidance_fx_n", "fy_n": "guidance_fy_n"}
 OF_CORRIDOR = ("difficulty", "lateral_rms_m", "least_clearance_m")

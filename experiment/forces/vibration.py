@@ -1,0 +1,32 @@
+"""A sine wave of force along one direction, which begins at zero with the attempt."""
+
+import cmath
+import math
+
+from pydantic import Field
+
+from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
+from hardware.device import Record
+from protocols.fields import NonNegative, Positive
+
+
+@kernel(record("frequency_hz", amplitude_n="c16"))
+def vibrate(io: Record, wave: Record, _: Record) -> None:
+    io.force_n = wave.amplitude_n * math.sin(math.tau * wave.frequency_hz * io.t_s)
+
+
+class Vibration(ForceLaw):
+    name = "vibration"
+
+    amplitude_n: NonNegative = Field(le=5)
+    frequency_hz: Positive = Field(60.0, le=1000)
+    direction_deg: float = Field(90.0, ge=-360, le=360, strict=True)
+    """Anticlockwise from the +x axis."""
+
+    def term(self, trial: Trial) -> Term:
+        amplitude_n = cmath.rect(self.amplitude_n, math.radians(self.direction_deg))
+        needs = Impedance(force_n=self.amplitude_n, frequency_hz=self.frequency_hz)
+        return Term(vibrate, {"frequency_hz": self.frequency_hz, "amplitude_n": amplitude_n}, needs)
+
+    def in_words(self) -> str:
+        return f"a vibration of {self.amplitude_n:g} N at {self.frequency_hz:g} Hz"
