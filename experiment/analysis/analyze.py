@@ -10,6 +10,7 @@ from experiment.analysis.findings import Findings, find, write_tables
 from experiment.analysis.output import Track, note_copy, untracked
 from experiment.analysis.plan import original_plan
 from experiment.analysis.report import Section, write_report
+from experiment.analysis.saving import FigureSaver
 from experiment.analysis.selection import by_cohort, recorded_sessions, select
 from experiment.analysis.tables import Tables
 from experiment.storage.copies import copying
@@ -19,7 +20,7 @@ from experiment.storage.study import Session, Study
 def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Track = untracked) -> list[str]:
     """Make the folder `out`, whole or not at all. Returns warnings, such as of a damaged sample file."""
     recorded_sessions(study)
-    dataset = read_dataset(study)
+    saver, dataset = FigureSaver(), read_dataset(study)
     included, left_out = select(dataset.sessions, kind)
     cohorts = [own for own in by_cohort(included).values() if not all(dataset.is_excluded(s.subject) for s in own)]
     with copying(study, out) as draft:
@@ -28,8 +29,9 @@ def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Tr
         for number, members in enumerate(cohorts, 1):
             findings = analyze_cohort(dataset, members, track)
             folder = draft / "figures" / (f"cohort-{number}" if len(cohorts) > 1 else "")
-            sections.append(Section(findings, _draw(findings, folder, dataset.problems)))
+            sections.append(Section(findings, _draw(findings, folder, saver, dataset.problems)))
         write_tables([each.findings for each in sections], draft)
+        dataset.problems[:] = dict.fromkeys(dataset.problems + saver.wait())
         write_report(draft / "report.html", dataset, sections, left_out)
     if not sections:
         dataset.problems.append("There is no complete session to analyse. The report lists the reasons.")
@@ -43,8 +45,11 @@ def analyze_cohort(dataset: Dataset, members: list[Session], track: Track = untr
     return find(make_cohort(tables, members), original_plan(dataset.study, members[0]), with_everyone)
 
 
-def _draw(findings: Findings, folder: Path, problems: list[str]) -> list[tuple[Path, str]]:
-    cohort = findings.cohort
+def _draw(findings: Findings, folder: Path, saver: FigureSaver, problems: list[str]) -> list[tuple[Path, str]]:
+    cohort, font = findings.cohort, findings.cohort.protocol.texts.font
     folder.mkdir(parents=True)
-    with style.styled(cohort.protocol.texts.font, problems):
-        return [(style.save(each, folder, cohort.simulated), each.caption) for each in plots(cohort, findings.results)]
+    with style.styled(font, problems):
+        general = saver.save(plots(cohort, findings.results), folder, cohort.simulated, font)
+        # A task's figure may hold a lab's own code, which only this process has loaded.
+        own = (plot for report, part in cohort.tasks for plot in report.figures(part))
+        return general[:1] + [(style.save(each, folder, cohort.simulated), each.caption) for each in own] + general[1:]

@@ -35,8 +35,6 @@ def plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
     if measures := [name for name in cohort.measures if cohort.means[name].notna().any(axis=None)]:
         yield _groups(cohort, measures) if _groups_share_cells(cohort) else _conditions(cohort, measures, results)
         yield from _interactions(cohort, measures)
-    for report, own in cohort.tasks:
-        yield from report.figures(own)
     if cohort.metrics and cohort.trials.path.nunique() > 1:
         yield _along(cohort, "paths", f"Each condition on each path. {BARS}", cohort.trials.path, "Path", bars=True)
     if cohort.metrics and cohort.all_trials.trial.max() > 1:

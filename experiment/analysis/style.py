@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from experiment.plugins.task_report import Plot
@@ -86,7 +87,22 @@ def save(plot: Plot, folder: Path, simulated: bool) -> Path:
     if engine := plot.figure.get_layout_engine():
         engine.execute(plot.figure)  # once for both files
     plot.figure.set_layout_engine(None)
+    for axis in (axis for axes in plot.figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        _pin_label(axis)
     plot.figure.savefig(svg, metadata={"Date": None})
     plot.figure.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
-    plot.figure.clear()
     return svg
+
+
+def save_styled(plot: Plot, folder: Path, simulated: bool, font: str) -> list[str]:
+    """`save` in a process of its own. Returns warnings."""
+    problems: list[str] = []
+    with styled(font, problems):
+        save(plot, folder, simulated)
+    return problems
+
+
+def _pin_label(axis: Axis) -> None:
+    """Where the layout put it. Otherwise every drawing measures all the ticks again to place it."""
+    label, to_axes = axis.label, axis.axes.transAxes.inverted()
+    axis.set_label_coords(*to_axes.transform(label.get_transform().transform(label.get_position())))

@@ -40,7 +40,7 @@ class NoSamples(Exception):
     """The trial was skipped, or its samples are lost. A metric that needs them has no value."""
 
 
-@dataclass
+@dataclass(eq=False)  # so that a function of a trial can be cached
 class TrialData:
     """What a metric gets of one trial.
 
@@ -66,12 +66,13 @@ class TrialData:
             return values[np.searchsorted(t_us, grid_us, side="right") - 1]
         return values.astype(float) if grid_us is t_us else np.interp(grid_us, t_us, values)
 
-    def filtered(self, channel: str) -> np.ndarray:
-        """After the analysis plan's low-pass filter."""
-        if channel not in self._filtered:
-            cutoff = self.analysis.filter_hz / self.rate_hz
-            self._filtered[channel] = low_pass(self[channel], cutoff, self.analysis.filter_order)
-        return self._filtered[channel]
+    def filtered(self, *channels: str) -> np.ndarray:
+        """After the analysis plan's low-pass filter. Several channels give a row each, and take less time."""
+        if due := [name for name in channels if name not in self._filtered]:
+            cutoff, signals = self.analysis.filter_hz / self.rate_hz, np.array([self[name] for name in due], float)
+            self._filtered.update(zip(due, low_pass(signals, cutoff, self.analysis.filter_order), strict=True))
+        rows = [self._filtered[name] for name in channels]
+        return rows[0] if len(rows) == 1 else np.array(rows)
 
     def count(self, outcome: str) -> int:
         return sum(each.outcome == outcome for each in self.attempts)
@@ -115,11 +116,11 @@ def metric_row(trial: Any, metrics: Iterable[Metric]) -> dict[str, Any]:
 
 
 def low_pass(values: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:
-    """A Butterworth filter, forwards and backwards."""
+    """A Butterworth filter, forwards and backwards along the last axis."""
     from scipy import signal  # slow to import, and a running session needs only the records
 
-    edge = min(3 * (order + 1), len(values) - 1)
-    return signal.sosfiltfilt(_butterworth(cycles_per_sample, order), values - values[0], padlen=edge) + values[0]
+    edge, start = min(3 * (order + 1), values.shape[-1] - 1), values[..., :1]
+    return signal.sosfiltfilt(_butterworth(cycles_per_sample, order), values - start, padlen=edge) + start
 
 
 @cache

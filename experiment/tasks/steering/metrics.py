@@ -1,13 +1,16 @@
 """The metrics of a steering trial."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from experiment.plugins.metric import Metric, TrialData
 from protocols.geometry import route
 
+POSITION = ("slave_x_m", "slave_y_m")
 STILL_M = 1e-12  # a smaller step is the filter's own rounding
 SPARC_HZ, SPARC_LEVEL, SPARC_PADDING = 10.0, 0.05, 4  # the authors' settings
-SHAPE_HZ = 200  # enough for distances and speeds of a signal that is filtered far below it
+SHAPE_HZ = 100  # enough for distances and speeds of a signal that is filtered far below it
 
 
 def turning_points(y_m: np.ndarray) -> list[float]:
@@ -31,10 +34,16 @@ def reversals(turns_m: list[float], travel_m: float) -> int:
     return max(legs - 1, 0)
 
 
+@lru_cache(8)
+def y_turns_m(trial: TrialData) -> list[float]:
+    return turning_points(trial.filtered(*POSITION)[1])
+
+
+@lru_cache(8)
 def conflict_force_n(trial: TrialData) -> np.ndarray:
     if not trial.condition.guidance.enabled:
         return np.array([np.nan])
-    return np.sqrt(trial.filtered("guidance_fx_n") ** 2 + trial.filtered("guidance_fy_n") ** 2)
+    return np.sqrt((trial.filtered("guidance_fx_n", "guidance_fy_n") ** 2).sum(axis=0))
 
 
 def _thinned(trial: TrialData) -> tuple[np.ndarray, float]:
@@ -44,6 +53,7 @@ def _thinned(trial: TrialData) -> tuple[np.ndarray, float]:
     return np.column_stack([x_m[::step], y_m[::step]]), trial.rate_hz / step
 
 
+@lru_cache(8)
 def _distances_m(trial: TrialData) -> tuple[np.ndarray, np.ndarray]:
     """From each position to each piece of the centre line, and the pieces' widths."""
     line, points_m = route(trial.condition.task, trial.path), _thinned(trial)[0]
@@ -63,7 +73,7 @@ def least_clearance_m(trial: TrialData) -> float:
 
 
 def path_length_m(trial: TrialData) -> float:
-    return np.sqrt(np.diff(trial.filtered("slave_x_m")) ** 2 + np.diff(trial.filtered("slave_y_m")) ** 2).sum()
+    return np.sqrt((np.diff(trial.filtered(*POSITION)) ** 2).sum(axis=0)).sum()
 
 
 def smoothness(trial: TrialData) -> float | None:
@@ -103,7 +113,7 @@ METRICS = (
         "y_reversals",
         "Y-reversals",
         "",
-        lambda trial: reversals(turning_points(trial.filtered("slave_y_m")), trial.analysis.reversal_travel_m),
+        lambda trial: reversals(y_turns_m(trial), trial.analysis.reversal_travel_m),
         meaning="Changes of direction of the filtered tool y, each with the least travel after it",
         dtype=int,
     ),
@@ -118,7 +128,7 @@ METRICS = (
         "y_reversals_literal",
         "Y-reversals, literal",
         "",
-        lambda trial: len(turning_points(trial.filtered("slave_y_m"))) - 2,
+        lambda trial: len(y_turns_m(trial)) - 2,
         meaning="Zero crossings of the filtered tool's y velocity, however small",
         reported=False,
         dtype=int,

@@ -12,7 +12,7 @@ from experiment.analysis.inference import Result
 from experiment.analysis.statistics import omnibus
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import ReportTable, Row
-from experiment.tasks.steering.metrics import reversals, turning_points
+from experiment.tasks.steering.metrics import reversals, y_turns_m
 
 THRESHOLDS_MM = (0.1, 0.3, 1.0)
 METRIC = "y_reversals"
@@ -25,7 +25,7 @@ class ReversalThresholds:
         self._cohorts: dict[float, Cohort] = {}
 
     def add(self, row: Row, trial: TrialData) -> None:
-        turns_m = turning_points(trial.filtered("slave_y_m"))
+        turns_m = y_turns_m(trial)
         self._counts.append(
             {name: row[name] for name in PLACE} | {mm: reversals(turns_m, mm / 1000) for mm in THRESHOLDS_MM}
         )
