@@ -111,16 +111,16 @@ def _with_parallax(camera: Camera, calibration: Calibration, sheet: Sheet, scree
     if not (mapping := camera.mapping(calibration)):
         raise Refusal(f"Camera {camera.name} is not calibrated. Run munin calibrate --only camera first.")
     print("Parallax: for each cross that the window asks for, hold the tool's tip over it and click the TIP.")
-    points_m, tips_px = _click(camera, sheet, screen)
+    points_m, tips_px = _click(camera, sheet, screen, "the tool's tip, held over cross")
     walls_m = np.concatenate([ring for page in sheet.outlines for ring in page])
     return replace(mapping, parallax_mm=fit_parallax(mapping, points_m, tips_px, walls_m))
 
 
-def _click(camera: Camera, sheet: Sheet, screen: int) -> tuple[np.ndarray, np.ndarray]:
+def _click(camera: Camera, sheet: Sheet, screen: int, what: str = "cross") -> tuple[np.ndarray, np.ndarray]:
     """The crosses that were not skipped, and the pixel that was clicked for each."""
     from experiment.display.picking import pick_crosses
 
-    picks = pick_crosses(camera, len(sheet.crosses_m), screen)
+    picks = pick_crosses(camera, len(sheet.crosses_m), screen, what)
     return sheet.crosses_m[list(picks)], np.array(list(picks.values()))
 
 

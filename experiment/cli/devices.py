@@ -20,10 +20,10 @@ def with_study_defaults(request: Request, study: Study, protocol: Protocol) -> R
 
 def device_choice(protocol: Protocol, device: str | None, port: str | None) -> DeviceChoice:
     """The protocol's port and options belong to the protocol's device only."""
-    setup = protocol.setup
+    setup, limit_n = protocol.setup, protocol.safety.max_force_n
     if (device or setup.device) == setup.device:
-        return DeviceChoice(setup.device, port or setup.port, setup.rate_hz, setup.device_options)
-    return DeviceChoice(str(device), port, setup.rate_hz)
+        return DeviceChoice(setup.device, port or setup.port, setup.rate_hz, setup.device_options, limit_n)
+    return DeviceChoice(str(device), port, setup.rate_hz, max_force_n=limit_n)
 
 
 def claim_port(stack: ExitStack, choice: DeviceChoice) -> None:

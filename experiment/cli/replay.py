@@ -37,8 +37,10 @@ def replay(
     if video:
         from experiment.analysis.output import note_copy
         from experiment.replay.video import write_video
+        from experiment.storage.copies import copying
 
-        write_video(playback, video, tracked)
+        with copying(opened, video) as draft:
+            write_video(playback, draft, tracked)
         warn(*note_copy(opened, "video", video, [session]))
         print(f"The video is {video}")
     else:

@@ -93,6 +93,7 @@ def run(
             raise Refusal(f"Subject {number} is a participant, and cannot become a pilot. Leave out --pilot.")
     else:
         refuse_used(sessions := opened.sessions(), number)
+        warn(*opened.readable_sessions()[1].values())
         for each in sessions:
             if each.kind == "participant" and each.status == "in_progress":
                 warn(f"Subject {each.subject} is unfinished. This starts somebody else; --resume would carry on.")

@@ -42,7 +42,10 @@ FAULT_CAUSES = {
     Fault.stale: "The device stopped sending readings. Check its cable and power.",
     Fault.not_finite: "The device sent a position that is not a number. Check its encoders.",
     Fault.overspeed: "The handle or the tool moved too fast. The handle may have been let go.",
-    Fault.watchdog: "The device's watchdog fired after 20 ms without a command. Check the link; close other programs.",
+    Fault.watchdog: (
+        "The device's watchdog fired: it had no command for 20 ms, or the handle moved too fast. "
+        "Check the link; close other programs."
+    ),
     Fault.emergency: "The red button is down.",
     Fault.not_running: "The device is starting up again.",
     Fault.engine_silent: "The participant's window stopped responding.",

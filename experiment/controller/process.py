@@ -1,6 +1,7 @@
 """The controller's own process: read, tick, write. It touches no disk, window or camera."""
 
 import gc
+import math
 import multiprocessing
 import sys
 import time
@@ -115,6 +116,8 @@ def _loop(controller: "Controller", kernels: list[Kernel], device: Device, hand:
                 copy_plan(mailbox["plan"], plan)
                 bind(plan, kernels)
                 plan["limits"]["max_force_n"] = min(plan["limits"]["max_force_n"], device.traits.max_force_n)
+                if not device.traits.renders_force:  # a pointer may jump, and nothing can run away
+                    plan["limits"]["max_speed_m_s"] = math.inf
         order["buttons"] = mailbox["buttons"]
         news = controller.tick()
         if move_hand:

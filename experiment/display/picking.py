@@ -16,7 +16,7 @@ from hardware.camera.capture import Camera
 BANNER = Rect(140, 4, 1000, 36)
 
 
-def pick_crosses(camera: Camera, crosses: int, screen: int) -> dict[int, np.ndarray]:
+def pick_crosses(camera: Camera, crosses: int, screen: int, what: str = "cross") -> dict[int, np.ndarray]:
     """The pixel of each cross that was not skipped, by its index."""
     require_screen()
     from experiment.display.canvas import Canvas
@@ -28,7 +28,7 @@ def pick_crosses(camera: Camera, crosses: int, screen: int) -> dict[int, np.ndar
             if trouble := camera.trouble:
                 raise Refusal(trouble)
             photo, to_stage = picture_on_stage(camera.frame)
-            request = f"Click cross {len(picks) + 1} of {crosses}"
+            request = f"Click {what} {len(picks) + 1} of {crosses}"
             advice = f"{request}. Space skips it, Backspace goes back, Escape gives up."
             shapes: list[Shape] = [photo, Box(BANNER, PAPER), *face.fit(advice, BANNER, 22, align="centre")]
             canvas.show(shapes + [disc(pick, 16, None, RED) for pick in picks if pick], request)

@@ -46,7 +46,7 @@ def rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> 
         ("frequency", max((each.frequency_hz for each in acting), default=0), rate_hz / TICKS_A_WAVE, "Hz"),
     ):
         if asked > most:
-            return f"the forces ask for a {what} of {asked:g} {unit}, and the {device} device renders at most {most:g} {unit}"
+            return f"the forces need a {what} of {asked:g} {unit}, and '{device}' renders at most {most:g} {unit}"
     return None
 
 

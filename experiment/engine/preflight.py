@@ -49,7 +49,7 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
     else:
         measured = timing(samples, rate_hz)
         findings += [_round_trip(measured["round_trip_ms"], protocol), _loop(measured, rate_hz, rig.priority)]
-    if all(each.result != "failed" for each in findings):
+    if traits.renders_force and all(each.result != "failed" for each in findings):
         findings.append(_direction(rig, protocol))
     if study:
         calibration = load_calibration(study.calibration_file)
