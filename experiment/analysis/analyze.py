@@ -11,7 +11,7 @@ from experiment.analysis.output import Track, note_copy, untracked
 from experiment.analysis.plan import original_plan
 from experiment.analysis.report import Section, write_report
 from experiment.analysis.saving import FigureSaver
-from experiment.analysis.selection import by_cohort, recorded_sessions, select
+from experiment.analysis.selection import recorded_sessions, select
 from experiment.analysis.tables import Tables
 from experiment.storage.copies import copying
 from experiment.storage.study import Session, Study
@@ -22,7 +22,7 @@ def analyze_study(study: Study, out: Path, *, kind: str | None = None, track: Tr
     recorded_sessions(study)
     saver, dataset = FigureSaver(), read_dataset(study)
     included, left_out = select(dataset.sessions, kind)
-    cohorts = [own for own in by_cohort(included).values() if not all(dataset.is_excluded(s.subject) for s in own)]
+    cohorts = dataset.cohorts(included)
     with copying(study, out) as draft:
         draft.mkdir()
         sections = []
@@ -51,5 +51,5 @@ def _draw(findings: Findings, folder: Path, saver: FigureSaver, problems: list[s
     with style.styled(font, problems):
         general = saver.save(plots(cohort, findings.results), folder, cohort.simulated, font)
         # A task's figure may hold a lab's own code, which only this process has loaded.
-        own = (plot for report, part in cohort.tasks for plot in report.figures(part))
+        own = cohort.report.figures(cohort)
         return general[:1] + [(style.save(each, folder, cohort.simulated), each.caption) for each in own] + general[1:]

@@ -1,5 +1,6 @@
 """Says of whom each statement is true, where groups, conditions or protocol versions differ."""
 
+import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -65,8 +66,22 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
         return _flat(condition.model_dump(mode="json"))
 
     def shared(version: Version, _: str) -> Iterator[tuple[str, str]]:
-        elsewhere = {*Condition.model_fields, "conditions", "groups", "training", "analysis", "hypotheses"}
+        elsewhere = {
+            *version.protocol.condition_type.model_fields,
+            "plugins",
+            "conditions",
+            "groups",
+            "training",
+            "analysis",
+            "hypotheses",
+        }
         settings = version.protocol.model_dump(mode="json", exclude=elsewhere)
+        sums = {
+            name: hashlib.sha256(text.encode()).hexdigest() for name, text in version.protocol.plugins.items() if text
+        }
+        settings["plugins"] = {
+            name: f"SHA-256 {sums[name]}" if name in sums else "installed" for name in version.protocol.plugins
+        }
         # The command line may have chosen others; those that were used are in the first paragraph.
         return (each for each in _flat(settings) if each[0] not in ("setup.device", "setup.operator", "setup.port"))
 

@@ -3,7 +3,7 @@
 A *cell* is one condition in one phase. Its name is the condition's, with the phase added if it is in several.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -27,7 +27,7 @@ PERSON_IN_CELL = ["subject", "cell"]
 
 @dataclass
 class Cohort:
-    """Complete sessions of one kind of person, on one device, with one kind of operator."""
+    """Complete sessions of one kind of person, on one device, with one kind of operator, in one task."""
 
     name: str
     plan: AnalysisPlan
@@ -43,7 +43,7 @@ class Cohort:
     factors: Columns
     subscales: dict[str, Subscale]  # by column of scores
     records: dict[str, Metric]  # of the tasks' metrics and per-person measures
-    reports: list[tuple[TaskReport, set[str]]]  # each with its task's conditions
+    report: TaskReport
 
     @property
     def simulated(self) -> bool:
@@ -61,18 +61,6 @@ class Cohort:
     @property
     def alpha(self) -> float:
         return self.analysis.alpha
-
-    @cached_property
-    def tasks(self) -> list[tuple[TaskReport, "Cohort"]]:
-        """Each task's report, with the cohort cut down to that task's conditions."""
-        tasks = [(report, self._only(names)) for report, names in self.reports]
-        return [(report, own) for report, own in tasks if len(own.trials)]
-
-    def _only(self, conditions: set[str]) -> "Cohort":
-        if conditions >= set(self.recorded_trials.condition):
-            return self
-        trials, attempts = (each[each.condition.isin(conditions)] for each in (self.recorded_trials, self.attempts))
-        return replace(self, recorded_trials=trials, attempts=attempts)
 
     @cached_property
     def all_trials(self) -> pd.DataFrame:
@@ -222,7 +210,7 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         factors=tables.factors,
         subscales=scales,
         records=reader.metrics | reader.measures,
-        reports=[(report, reader.conditions[task]) for task, report in reader.reports.items()],
+        report=reader.reports[dataset.versions[members[0].subject].protocol.task.name],
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from experiment.analysis.exclusions import Exclusion, Place, exclusions
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.plan import AnalysisPlan, present_plan
+from experiment.analysis.selection import cohort_of
 from experiment.analysis.versions import Version, version_of
 from experiment.errors import Refusal
 from experiment.storage.study import Session, Study
@@ -24,13 +25,22 @@ class Dataset:
     def is_excluded(self, subject: int, place: Place = None) -> bool:
         return (subject, None) in self.exclusions or (subject, place) in self.exclusions
 
+    def cohorts(self, sessions: list[Session]) -> list[list[Session]]:
+        """These complete sessions in sets that may be analysed together. Each has somebody who is not excluded."""
+        alike: dict[tuple[str, str], list[Session]] = {}
+        for session in sessions:
+            alike.setdefault((cohort_of(session), self.versions[session.subject].protocol.task.name), []).append(
+                session
+            )
+        return [members for members in alike.values() if not all(self.is_excluded(each.subject) for each in members)]
+
 
 def read_dataset(study: Study, subject: str | int | None = None) -> Dataset:
     """Of everyone, or of one person."""
     wanted = study.sessions() if subject is None else [study.session(subject)]
     everyone, unreadable = study.readable_sessions()
     damaged = [(each, unreadable[each.label]) for each in wanted if each.label in unreadable]
-    if damaged and subject is not None:
+    if len(damaged) == len(wanted) > 0:
         raise Refusal(damaged[0][1])
     sessions = [each for each in wanted if each.label not in unreadable]
     stored = [each for each in everyone if not each.to_erase]

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from experiment.analysis.cohort import Cohort, make_cohort
 from experiment.analysis.columns import DESIGN, GROUP, ORIGIN, SUBJECT, Columns, measure
-from experiment.analysis.selection import by_cohort, select
+from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables, arrow_table
 
 
@@ -36,7 +36,6 @@ def _with_origin(table: pd.DataFrame, cohort: Cohort) -> list[dict]:
 
 def all_tables(tables: Tables) -> dict[str, tuple[pa.Table, Columns]]:
     """Every table of an export but the samples, each with its columns."""
-    chosen = by_cohort(select(tables.dataset.sessions).included).values()
-    cohorts = [make_cohort(tables, members) for members in chosen]
-    means = mean_tables([cohort for cohort in cohorts if len(cohort.people)])
+    cohorts = tables.dataset.cohorts(select(tables.dataset.sessions).included)
+    means = mean_tables([make_cohort(tables, members) for members in cohorts])
     return {name: (tables[name], tables.described(name)) for name in tables.columns} | means

@@ -1,6 +1,6 @@
 """The report's methods, from what was recorded. Each statement says of whom it is true."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -12,7 +12,6 @@ from experiment.analysis.hypotheses import POST_HOC
 from experiment.analysis.outliers import rule
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import counted, level, listed, subjects
-from protocols.condition import Condition
 from protocols.schedule import TRAINING
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
@@ -35,11 +34,13 @@ def methods(findings: Findings) -> dict[str, list[str]]:
     cohort = findings.cohort
     parts = {
         "Participants and design": [f"{_people(cohort)} {_design(cohort)}", *_phases(cohort)],
-        "Task": [text for report, own in cohort.tasks for text in _described(own, report.describe)],
+        "Task": _paragraphs(
+            of_conditions(cohort, lambda _, each: filter(None, cohort.report.describe(each).splitlines()))
+        ),
         "Conditions": [*_conditions(cohort), _skips(cohort)],
         "Questionnaires": _paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
         "Apparatus": [_timing(cohort)],
-        "Measures": [_processing(cohort), *(text for r, own in cohort.tasks for text in r.methods(own).splitlines())],
+        "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],
         "Statistics": [_tests(findings), _hypotheses(findings), _screening(findings)],
     }
     return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
@@ -51,10 +52,6 @@ def _paragraphs(statements: dict[str, str]) -> list[str]:
     for statement, where in statements.items():
         together.setdefault(where, []).append(statement)
     return [(f"{where[0].upper()}{where[1:]}: " if where else "") + " ".join(own) for where, own in together.items()]
-
-
-def _described(cohort: Cohort, describe: Callable[[Condition], str]) -> list[str]:
-    return _paragraphs(of_conditions(cohort, lambda _, condition: filter(None, describe(condition).splitlines())))
 
 
 def _conditions(cohort: Cohort) -> list[str]:
@@ -190,13 +187,18 @@ def _processing(cohort: Cohort) -> str:
         "Everyone's samples were put on a uniform grid of device time. Where a metric is of a filtered signal, that "
         f"passed a low-pass Butterworth filter (order {cohort.analysis.filter_order}, "
         f"{cohort.analysis.filter_hz:g} Hz) forwards and backwards, over each trial alone."
-    ) + "".join(
-        f" {record.label}: {record.meaning[0].lower()}{record.meaning[1:].rstrip('.')}."
-        for report, own in cohort.tasks
-        if not report.methods(own)
-        for record in (own.records[name] for name in own.measures if name in own.records)
-        if record.meaning
     )
+
+
+def _meanings(cohort: Cohort) -> str:
+    """Of the metrics that the task's own text leaves out."""
+    told = (
+        {metric.name for metric in (*cohort.protocol.task.metrics, *cohort.report.measures)}
+        if cohort.report.methods(cohort)
+        else set()
+    )
+    records = (cohort.records[name] for name in cohort.measures if name in cohort.records.keys() - told)
+    return " ".join(f"{each.label}: {each.meaning.rstrip('.')}." for each in records if each.meaning)
 
 
 def _tests(findings: Findings) -> str:

@@ -2,20 +2,28 @@
 
 from dataclasses import dataclass
 
+from experiment.plugins.metric import Metric
 from experiment.storage.study import Session, Study
 from protocols.analysis import Analysis, Hypothesis
 from protocols.errors import ProtocolError
-from protocols.schema import Protocol, validate
+from protocols.schema import Protocol, validate_stored
 
 
 @dataclass(frozen=True)
 class AnalysisPlan:
     settings: Analysis
     hypotheses: tuple[Hypothesis, ...] = ()
+    task: str = ""
+    metrics: tuple[Metric, ...] = ()  # of that task, with a lab's own
 
     @classmethod
     def of(cls, protocol: Protocol) -> "AnalysisPlan":
-        return cls(protocol.analysis, protocol.hypotheses)
+        return cls(protocol.analysis, protocol.hypotheses, protocol.task.name, tuple(protocol.metrics()))
+
+    def metrics_for(self, stored: Protocol) -> list[Metric]:
+        """So a metric that a lab adds or mends today also measures the sessions of last week."""
+        present = self.metrics if stored.task.name == self.task else ()
+        return list({metric.name: metric for metric in (*stored.metrics(), *present)}.values())
 
     def changes_since(self, planned: "AnalysisPlan") -> dict[str, str]:
         """Each setting that differs, in words."""
@@ -45,5 +53,5 @@ def original_plan(study: Study, first: Session) -> AnalysisPlan:
     """As at the freeze. Pilots and simulations freeze nothing, so without one it is as at the `first` session."""
     frozen = study.entries("frozen")
     return AnalysisPlan.of(
-        validate(frozen[0].detail["state"]["protocol"], "the frozen protocol") if frozen else first.protocol
+        validate_stored(frozen[0].detail["state"]["protocol"], "the frozen protocol") if frozen else first.protocol
     )

@@ -43,13 +43,6 @@ def cohort_of(session: Session) -> str:
     return f"{session.kind}-{session.device}-{session.operator}"
 
 
-def by_cohort(sessions: list[Session]) -> dict[str, list[Session]]:
-    cohorts: dict[str, list[Session]] = {}
-    for session in sessions:
-        cohorts.setdefault(cohort_of(session), []).append(session)
-    return cohorts
-
-
 def withdrawal_reason(session: Session) -> str | None:
     entries = session.entries() if session.withdrawal else []
     return next((entry.detail["reason"] for entry in entries if entry.kind == "withdrawal_reason"), None)

@@ -85,14 +85,15 @@ class Tables:
         damage: list[str] = []
         with noting_damage(damage):
             attempts = all_attempts(session)
-            rows["trials"] = self.reader.trials(session, attempts)
+            rows["trials"] = self.reader.trials(session, attempts) if session.progress.protocol else []
             rows["quality"] = [_quality(session, file) for file in session.progress.recordings]
         self.dataset.problems += [message for message in damage if message not in self.dataset.problems]
         for row in rows["quality"]:
             row["damaged"] = any(row["file"] in message for message in damage)
         rows["attempts"] = [_attempt(each) | position(session, each.block, each.condition) for each in attempts]
         self._meet_factors(session, {row["condition"] for row in rows["attempts"] + rows["trials"]})
-        for report, trials in self.reader.by_report(session, rows["trials"]):
+        if rows["trials"] and ((report := self.reader.report(session)).exported or report.measures):
+            trials = pd.DataFrame(rows["trials"])
             rows |= self._own_rows(session, report, trials)
             self._measure(session, report, trials)
         self._keep(session, rows | self._form_rows(session, person))

@@ -2,18 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.layout import condition_of, position
 from experiment.analysis.recordings import Channels, Ticks, running_rows
-from experiment.analysis.task_lookup import task_of
 from experiment.plugins.metric import Metric, TrialData, metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
@@ -33,7 +31,6 @@ class TrialReader:
     observing: bool = False  # whether the tasks' reports see the samples
     metrics: dict[str, Metric] = field(default_factory=dict)
     reports: dict[str, TaskReport] = field(default_factory=dict)  # by task
-    conditions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by task
     channels: set[str] = field(default_factory=set)
 
     @property
@@ -46,34 +43,39 @@ class TrialReader:
         tried: dict[Place, list[Attempt]] = defaultdict(list)
         for attempt in attempts:
             tried[attempt.block, attempt.trial].append(attempt)
-        rows = {}
+        metrics, report, rows = self.dataset.plan.metrics_for(session.protocol), self.report(session), {}
+        self.metrics |= {metric.name: metric for metric in metrics}
         for place, reason in session.progress.skipped.items():
-            row, trial = self._measure(session, place, tried[place], None)
-            rows[place] = self._note(row | {"status": "skipped", "reason": reason}, trial)
+            rows[place] = self._measure(session, metrics, place, tried[place], None)[0] | {
+                "status": "skipped",
+                "reason": reason,
+            }
         with ThreadPoolExecutor(THREADS) as pool:
-            for completed in pool.map(partial(self._completed, session, tried), session.progress.recordings):
-                rows |= {(row["block"], row["trial"]): self._note(row, trial) for row, trial in completed}
+            measured = pool.map(partial(self._completed, session, metrics, tried), session.progress.recordings)
+            for row, trial in chain.from_iterable(measured):
+                rows[row["block"], row["trial"]] = row
+                if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
+                    report.observe(row, trial)
         return [rows[place] for place in sorted(rows)]
 
-    def by_report(self, session: Session, trials: list[Row]) -> Iterator[tuple[TaskReport, pd.DataFrame]]:
-        """Each report that has tables or measures of its own, with the trials of its task."""
-        tasks = {name: task_of(session.condition(name)).name for name in {row["condition"] for row in trials}}
-        for task, report in self.reports.items():
-            own = [row for row in trials if tasks[row["condition"]] == task]
-            if own and (report.exported or report.measures):
-                yield report, pd.DataFrame(own)
+    def report(self, session: Session) -> TaskReport:
+        if (task := session.protocol.task).name not in self.reports:
+            self.reports[task.name] = task.report()
+        return self.reports[task.name]
 
-    def _completed(self, session: Session, tried: dict[Place, list[Attempt]], file: str) -> list[tuple[Row, TrialData]]:
+    def _completed(
+        self, session: Session, metrics: list[Metric], tried: dict[Place, list[Attempt]], file: str
+    ) -> list[tuple[Row, TrialData]]:
         channels, measured = Channels(session, file, self.channels), []
         for place, attempts in tried.items():
             for attempt in (each for each in attempts if each.file == file and each.outcome == "completed"):
                 running = running_rows(channels["t_us"], attempt)
-                row, trial = self._measure(session, place, attempts, running and Ticks(channels, running))
+                row, trial = self._measure(session, metrics, place, attempts, running and Ticks(channels, running))
                 measured.append((row | {"attempt": attempt.number, "status": "completed"}, trial))
         return measured
 
     def _measure(
-        self, session: Session, place: Place, attempts: list[Attempt], ticks: Ticks | None
+        self, session: Session, metrics: list[Metric], place: Place, attempts: list[Attempt], ticks: Ticks | None
     ) -> tuple[Row, TrialData]:
         (block, number), name, settings = place, condition_of(session, *place), self.dataset.plan.settings
         condition, path = session.condition(name), session.progress.blocks[block].paths[number - 1]
@@ -83,15 +85,4 @@ class TrialReader:
         if ticks:
             row["longest_gap_s"] = float(np.diff(ticks["t_us"]).max(initial=0)) / 1e6
             row["has_gap"] = row["longest_gap_s"] > settings.max_gap_s
-        return row | metric_row(trial, task_of(condition).metrics), trial
-
-    def _note(self, row: Row, trial: TrialData) -> Row:
-        """Meet the trial's task, and show the trial to its report."""
-        task = task_of(trial.condition)
-        if task.name not in self.reports:
-            self.reports[task.name] = task.report()
-        self.metrics |= {metric.name: metric for metric in task.metrics}
-        self.conditions[task.name].add(row["condition"])
-        if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
-            self.reports[task.name].observe(row, trial)
-        return row
+        return row | metric_row(trial, metrics), trial

@@ -21,7 +21,6 @@ from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_table
 from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables
-from experiment.analysis.task_lookup import task_of
 from experiment.analysis.versions import questionnaires_of
 from experiment.errors import Refusal
 from experiment.storage.study import Session
@@ -113,8 +112,7 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     for run, (file, recording) in enumerate(session.progress.recordings.items(), 1):
         if (table := sample_table(session, file, named=False)) is None:
             continue
-        task = _task_label(session, recording["block"])
-        stem = f"motion/{session.label}_task-{task}_tracksys-handle_run-{run:02d}"
+        stem = f"motion/{session.label}_task-{_task_label(session)}_tracksys-handle_run-{run:02d}"
         start_s = table["t_s"][0].as_py()
         samples = pl.DataFrame(table).drop(UNSHARED_CHANNELS).with_columns((pl.col("t_s") - start_s).round(6))
         samples.write_csv(folder / f"{stem}_motion.tsv", include_header=False, separator="\t", null_value="n/a")
@@ -127,9 +125,8 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
 
 
-def _task_label(session: Session, block: int) -> str:
-    name = task_of(session.condition(session.progress.blocks[block].condition)).name
-    return re.sub("[^0-9a-zA-Z]", "", name)
+def _task_label(session: Session) -> str:
+    return re.sub("[^0-9a-zA-Z]", "", session.protocol.task.name)
 
 
 def _channels(names: list[str], columns: Columns) -> pl.DataFrame:
@@ -150,7 +147,7 @@ def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, A
     mark = f"{SIMULATED} " if is_simulated(session) else ""
     duration_s, rate_hz = samples["t_s"][-1], session.protocol.setup.rate_hz
     return {
-        "TaskName": _task_label(session, block),
+        "TaskName": _task_label(session),
         "TaskDescription": f"{mark}Block {block}, condition {condition}.",
         "Instructions": session.protocol.texts.instructions,
         "TrackingSystemName": session.device,

@@ -3,7 +3,7 @@
 One object serves one export, or one cohort of a report, so it may keep what `observe` shows it.
 
 `session` is an `experiment.storage.study.Session`. `trials` is a pandas frame with the columns of trials.csv.
-`cohort` is an `experiment.analysis.cohort.Cohort` that holds this task's conditions alone. Of it, use:
+`cohort` is an `experiment.analysis.cohort.Cohort`. Of it, use:
 
     people       participants.csv, indexed by subject
     trials       the analysed trials; `all_trials` also has training

@@ -1,15 +1,13 @@
 """A task that is not steering gets its tables and report from its records alone."""
 
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
-from experiment.analysis import trials
 from experiment.analysis.analyze import analyze_study
 from experiment.export.formats import export_study
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import Column, TaskReport
+from experiment.tasks.steering.task import Steering
 from tests.analysis.scripted import LINE, add_session, new_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
@@ -26,7 +24,8 @@ class Slowest(TaskReport):
 
 
 def test_a_tasks_metrics_measures_and_tables_reach_export_and_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(trials, "task_of", lambda _: SimpleNamespace(name="other", metrics=[SPAN], report=Slowest))
+    monkeypatch.setattr(Steering, "metrics", (SPAN,))
+    monkeypatch.setattr(Steering, "report", lambda _: Slowest())
     study = new_study(tmp_path / "study", LINE + "conditions = {Manual = {}, B = {}}")
     for _ in range(4):
         add_session(study)

@@ -1,5 +1,7 @@
 """Each design gets its tests, and each gap in the data its explanation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -112,12 +114,14 @@ def test_conditions_done_by_different_people_are_not_paired(tmp_path):
     groups = {one = {conditions = ["Manual"]}, two = {conditions = ["wHSC"]}}
     hypotheses = [
         {name = "H", metrics = ["completion_time_s"], lower = "Manual", higher = "wHSC"},
-        {name = "Unguided", metrics = ["max_conflict_force_n"], lower = "Manual", higher = "wHSC"},
     ]
     """
     cohort, results, _ = analysed(tmp_path, LINE + protocol, 6)
     assert {each.test for each in results} == {"welch_anova", "welch_t", "kruskal", "mann_whitney"}
-    assert [each.verdict for each in verdicts(cohort, cohort.plan)] == ["supported", "not testable"]
+    (declared,) = cohort.plan.hypotheses
+    unguided = declared.model_copy(update={"metrics": ("max_conflict_force_n",)})  # as if added after the last session
+    later = replace(cohort, plan=replace(cohort.plan, hypotheses=(declared, unguided)))
+    assert [each.verdict for each in verdicts(later, cohort.plan)] == ["supported", "not testable"]
 
 
 def test_the_steering_law_is_recovered_for_each_kind_of_assistance(tmp_path):

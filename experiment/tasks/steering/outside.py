@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from protocols.task import Task
 from pydantic import ValidationError
 
 from experiment.errors import Refusal
 from experiment.plugins.metric import TrialData, metric_row
 from experiment.tasks.steering.metrics import METRICS
 from protocols.analysis import Analysis
+from protocols.corridor import Corridor
 from protocols.fields import explain
 
 CHANNELS = {"x_m": "slave_x_m", "y_m": "slave_y_m", "fx_n": "guidance_fx_n", "fy_n": "guidance_fy_n"}
@@ -34,7 +34,7 @@ def measure(
         analysis, task = Analysis(**settings), None
         if centre_line_m is not None:
             line = {"points_m": np.asarray(centre_line_m, float).tolist()}
-            task = Task.model_validate({"width_m": width_m, "segments": {"line": line}, "paths": [["line"]]})
+            task = Corridor.model_validate({"width_m": width_m, "segments": {"line": line}, "paths": [["line"]]})
     except ValidationError as error:
         raise Refusal(f"{explain(error)}.") from None
     trace = _trace(pd.DataFrame(samples))

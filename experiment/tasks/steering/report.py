@@ -9,7 +9,7 @@ from experiment.plugins.task_report import Plot, ReportTable, Row, TaskReport
 from experiment.tasks.steering import figures, methods, steering_law
 from experiment.tasks.steering.reversal_thresholds import ReversalThresholds
 from experiment.tasks.steering.traces import Traces
-from protocols.condition import Condition
+from protocols.steering import SteeringCondition
 
 
 class SteeringReport(TaskReport):
@@ -33,7 +33,7 @@ class SteeringReport(TaskReport):
     def tests(self, cohort: Cohort) -> list[Result]:
         return [*(fit.result for fit in steering_law.fits(cohort)), *self.thresholds.tests(cohort)]
 
-    def describe(self, condition: Condition) -> str:
+    def describe(self, condition: SteeringCondition) -> str:
         return "\n".join(methods.described(condition))
 
     def methods(self, cohort: Cohort) -> str:

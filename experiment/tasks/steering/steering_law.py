@@ -31,7 +31,9 @@ def fits(cohort: Cohort) -> list[Fit]:
     alike: dict[tuple[str, str], list[pd.DataFrame]] = {}
     for (_, group, name, phase), own in trials.groupby(["protocol_version", "group", "condition", "phase"]):
         each = cohort.versions[own.subject.iloc[0]].protocol.condition(name, group)
-        key = repr((each.guidance, each.adaptation, each.cues, each.block.visual_delay_s, each.detection.walls))
+        key = repr(
+            (each.guidance, each.adaptation, each.forces, each.cues, each.block.visual_delay_s, each.detection.walls)
+        )
         alike.setdefault((phase, key), []).append(own)
     found = {}
     for own in map(pd.concat, alike.values()):
