@@ -74,8 +74,9 @@ def least_clearance_m(trial: TrialData) -> float:
 
 def path_length_m(trial: TrialData) -> float:
     """From the recorded first position to the recorded last: the filter pulls both ends in."""
+    points_m = trial.filtered(*POSITION)
     first, last = ([[trial.samples[name][end]] for name in POSITION] for end in (0, -1))
-    return np.sqrt((np.diff(np.hstack([first, trial.filtered(*POSITION), last])) ** 2).sum(axis=0)).sum()
+    return np.sqrt((np.diff(np.hstack([first, points_m, last])) ** 2).sum(axis=0)).sum()
 
 
 def smoothness(trial: TrialData) -> float | None:
