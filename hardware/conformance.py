@@ -9,12 +9,12 @@ import re
 import statistics
 import sys
 import time
-import tomllib
 from collections.abc import Callable
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated
 
 import typer
 
+from hardware.checklist import Failed, NotTested, Verdict, assert_passed, exit_with, expect, run_checks, typed_options
 from hardware.device import COMMAND, MAX_CHANNELS, READING, WATCHDOG_US, Device, Record, Status, blank
 from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
@@ -25,25 +25,6 @@ PUSH_S = 0.3
 START_UP_S = 60.0
 REACH_M = 2.0
 WAIT_S = 2.0  # for what should take milliseconds, on a busy computer
-
-
-class Finding(NamedTuple):
-    check: str
-    outcome: Literal["passed", "failed", "not tested"]
-    detail: str = ""
-
-
-class Failed(Exception):
-    pass
-
-
-class NotTested(Exception):
-    pass
-
-
-def expect(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise Failed(otherwise)
 
 
 class Bench:
@@ -221,32 +202,19 @@ CHECKS = (
 )
 
 
-def examine(choice: DeviceChoice) -> list[Finding]:
+def examine(choice: DeviceChoice) -> list[Verdict]:
     """Run the checks in order, up to the first that fails."""
-    findings = []
     bench = Bench(choice.open(), choice)
     try:
-        for check in CHECKS:
-            name = check.__name__.replace("_", " ")
-            try:
-                check(bench)
-                findings.append(Finding(name, "passed"))
-            except NotTested as reason:
-                findings.append(Finding(name, "not tested", str(reason)))
-            except Exception as error:
-                findings.append(Finding(name, "failed", str(error) if isinstance(error, Failed) else repr(error)))
-                break
+        return run_checks(CHECKS, bench, stop_at_failure=True)
     finally:
         with contextlib.suppress(Exception):  # the last check reports it
             bench.device.close()
-    return findings
 
 
 def assert_conforms(name: str, port: str | None = None, rate_hz: float = 1000.0, **options: object) -> None:
     """For a lab's own pytest."""
-    last = examine(DeviceChoice(name, port, rate_hz, options))[-1]
-    if last.outcome == "failed":
-        raise AssertionError(f"{name} fails the check '{last.check}': {last.detail}")
+    assert_passed(name, examine(DeviceChoice(name, port, rate_hz, options)))
 
 
 def main(
@@ -257,14 +225,9 @@ def main(
 ) -> None:
     """Check a device driver. Take your hand off the handle: it is pushed with 0.2 N."""
     try:
-        findings = examine(DeviceChoice(name, port, rate_hz, tomllib.loads("\n".join(option or ()))))
-    except tomllib.TOMLDecodeError as error:
-        sys.exit(f"Write --option as NAME=VALUE in TOML, with text in quotes: {error}")
+        exit_with(examine(DeviceChoice(name, port, rate_hz, typed_options(option))))
     except DeviceError as error:
         sys.exit(str(error))
-    for finding in findings:
-        print(f"{finding.outcome:<11}{finding.check}{': ' if finding.detail else ''}{finding.detail}")
-    sys.exit(int(findings[-1].outcome == "failed"))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import typer
 
 from experiment.cli import (
     compare,
+    conform,
     console,
     data,
     emulate,
@@ -38,6 +39,7 @@ for module in (
     sessions,
     console,
     studies,
+    conform,
     status,
     data,
     results,

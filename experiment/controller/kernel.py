@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Mapping
-from functools import cached_property, update_wrapper
+from functools import update_wrapper
 from typing import Any
 
 import numpy as np
@@ -77,20 +77,23 @@ SENSES = record(t_us="i8", state="i8", cursor_m="c16", target_m="c16", hand_m="c
 
 
 class Kernel:
-    """A function of three records. It is compiled when its address is first asked for."""
+    """A function of three records."""
 
     __qualname__: str
 
     def __init__(self, function: Callable[[Record, Record, Record], None], *records: np.dtype) -> None:
         update_wrapper(self, function)  # type: ignore[arg-type]
         self._function, self.records = function, records
+        self._compiled: Any = None
         self.key = zlib.crc32(f"{function.__module__}.{function.__qualname__}".encode())  # the same in every process
 
     def __reduce__(self) -> str:
         return self.__qualname__
 
-    @cached_property
     def address(self) -> int:
+        """Compiles it, the first time. Raises Refusal, with Numba's own words, if that is impossible."""
+        if self._compiled:
+            return self._compiled.address
         from numba.core.errors import NumbaError  # reading a protocol or a study need not wait for Numba
 
         from experiment.compiled import c_function

@@ -15,7 +15,6 @@ from hardware.device import Record, blank
 from protocols.safety import Safety
 
 KINDS = ("<f4", "<f8", "<i8")  # of a channel's field
-NO_FORCE = 0.0
 
 Updater = Callable[[np.ndarray], np.ndarray | None]  # sees the new samples, and may send its kernel a message
 
@@ -62,6 +61,12 @@ class Term:
     updater: Callable[[bool], Updater] | None = None  # makes one for an attempt; True: the clock waits for it
     curves: Mapping[str, Callable[[Record], np.ndarray]] = field(default_factory=dict)  # drawn for the experimenter
     moves_slave: bool = False
+
+    def parameter_record(self) -> Record:
+        return filled(self.kernel.records[1], self.parameters() if callable(self.parameters) else self.parameters)
+
+    def first_state(self) -> Record:
+        return filled(self.kernel.records[2], dict.fromkeys(self.kernel.records[2].names or ()) | dict(self.initial))
 
 
 class Timing(NamedTuple):
@@ -139,11 +144,9 @@ class Plan:
         plan["state_words"], plan["words"], word = starts[-1], words, starts[-1]
         for number, term in enumerate(self.terms):
             _, parameters, state = term.kernel.records
-            first = filled(state, dict.fromkeys(state.names or ()) | dict(term.initial))
-            memory[8 * starts[number] :][: state.itemsize] = bytes_of(first)
+            memory[8 * starts[number] :][: state.itemsize] = bytes_of(term.first_state())
             if term.active:
-                values = filled(parameters, term.parameters() if callable(term.parameters) else term.parameters)
-                memory[8 * word :][: parameters.itemsize] = bytes_of(values)
+                memory[8 * word :][: parameters.itemsize] = bytes_of(term.parameter_record())
                 places = _offset(PLAN, "memory") + 8 * word, _offset(STATE, "memory") + 8 * starts[number]
                 plan["terms"][number] = term.kernel.key, 0, *places
                 word += _words(parameters)
@@ -156,7 +159,7 @@ class Plan:
             for name, channel in term.channels.items():
                 found += _located(name, Channel(*channel), term, 8 * self._state_words[number])
             for axis, x in enumerate("xy" if label else ""):
-                column = Column("N", f"{label.capitalize()} force before any limit, {x}", NO_FORCE)
+                column = Column("N", f"{label.capitalize()} force before any limit, {x}", absent=0.0)
                 found.append((f"{label}_f{x}_n", (column, _offset(STATE, "forces_n") + 8 * number + 4 * axis, 0)))
         names = [*(SAMPLE.names or ()), *self.sensors, *(name for name, _ in found)]
         if twice := [name for name in names if names.count(name) > 1]:
@@ -167,7 +170,7 @@ class Plan:
 def bind(plan: Record, kernels: list[Kernel]) -> None:
     addresses = {kernel.key: kernel for kernel in kernels}
     for term in plan["terms"][: plan["term_count"]]:
-        term["address"] = addresses[term["key"]].address if term["key"] else 0
+        term["address"] = addresses[term["key"]].address() if term["key"] else 0
 
 
 def copy_plan(plan: Record, into: Record) -> None:

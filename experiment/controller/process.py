@@ -54,7 +54,7 @@ def control(
     if hand:
         hand(trial_run)()
     for kernel in kernels:
-        kernel.address  # noqa: B018
+        kernel.address()
     try:
         with ending_by(partial(shared.record.__setitem__, "signalled", True)), closing(choice.open()) as device:
             if placement and not device.traits.simulated_slave:  # only a real slave stands on the sheet

@@ -117,9 +117,10 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
         trial.plan, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)
     ):
         raise ValueError(fault)
-    if not all(term.kernel.__module__.startswith("experiment.") for term in trial.plan.terms):
-        for term in trial.plan.terms:  # a lab's mistakes show now, and not in a session
-            term.kernel.address  # noqa: B018
+    for term in trial.plan.terms:
+        if not term.kernel.__module__.startswith("experiment."):  # a lab's mistakes show now, and not in a session
+            term.kernel.address()
+            term.parameter_record()
 
 
 def learners(protocol: Protocol) -> dict[Key, Learner]:

@@ -43,7 +43,7 @@ class Arm:
 
     @property
     def address(self) -> int:
-        return self.hand.kernel.address
+        return self.hand.kernel.address()
 
     def __call__(self, controller: Controller) -> Callable[[], None]:
         return partial(

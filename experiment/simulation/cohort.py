@@ -21,7 +21,7 @@ WORTH_A_PROCESS = 8  # sessions
 def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -1) -> Iterator[int]:
     """Yields each subject's number when its session is complete."""
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
-    design.protocol.task.hand().kernel.address  # noqa: B018  (refuses before anybody is enrolled)
+    design.protocol.task.hand().kernel.address()  # refuses before anybody is enrolled
 
     def enrolled() -> Iterator[int]:
         for _ in range(subjects):

@@ -14,6 +14,7 @@ from experiment.controller import conformance
 from experiment.controller.codes import Phase
 from experiment.controller.records import SAMPLE
 from experiment.errors import Refusal
+from experiment.forces.guidance import conformance as checks
 from experiment.forces.guidance import slow_adapters
 from experiment.references.updates import DirectUpdate
 from experiment.storage.study import Study
@@ -65,13 +66,13 @@ def test_the_bundled_adapters_conform(name):
 )
 def test_a_faulty_adapter_fails(monkeypatch, update, check, cause):
     install(monkeypatch, update, lax=check == "unknown_option")
-    monkeypatch.setattr(conformance, "CHECKS", [getattr(conformance, check)])
+    monkeypatch.setattr(checks, "CHECKS", [getattr(checks, check)])
     with pytest.raises(AssertionError, match=f"{check.replace('_', ' ')}.*{cause}"):
         conformance.assert_conforms("faulty")
 
 
 def live_proposer():
-    bench = conformance.Bench("", {})
+    bench = checks.ScriptedTool("", {})
     proposer = slow_adapters.Proposer(Adaptation(method="mine"), bench.wrong, wait=False)
 
     def feed(t_s):

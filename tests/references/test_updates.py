@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiment.controller.conformance import Bench
+from experiment.forces.guidance.conformance import ScriptedTool
 from experiment.learning.em import fit
 from experiment.learning.mixture import Mixture
 from experiment.references.updates import STAGES, DirectUpdate, GenerativeUpdate
@@ -17,7 +17,7 @@ both = pytest.mark.parametrize("adapter", [DirectUpdate, GenerativeUpdate])
 
 @pytest.fixture(scope="module")
 def bench():
-    return Bench("direct", {})
+    return ScriptedTool("direct", {})
 
 
 def trace_of(points_m, period_s=0.02):
