@@ -150,7 +150,8 @@ class Cohort:
         """The same with a row for each person and cell, and the design's columns."""
         design = ["group", "phase", "visit", "condition", *self.factors]
         rows = self._counted.groupby(PERSON_IN_CELL)[design].first()
-        rows = rows.assign(**{name: means.unstack().swaplevel() for name, means in self.means.items()})
+        columns = {"block": self.positions} | self.means
+        rows = rows.assign(**{name: wide.unstack().swaplevel() for name, wide in columns.items()})
         return rows.loc[
             [(s, c) for s in self.people.index for c in self.cells.index if (s, c) in rows.index]
         ].reset_index()

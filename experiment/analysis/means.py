@@ -4,9 +4,11 @@ import pandas as pd
 import pyarrow as pa
 
 from experiment.analysis.cohort import Cohort, make_cohort
-from experiment.analysis.columns import DESIGN, GROUP, ORIGIN, SUBJECT, Columns, measure
+from experiment.analysis.columns import DESIGN, GROUP, ORIGIN, SUBJECT, Columns, count, measure
 from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables, arrow_table
+
+POSITION = {"block": count("The block's place in the session; empty if the condition was mixed with others")}
 
 
 def mean_tables(cohorts: list[Cohort]) -> dict[str, tuple[pa.Table, Columns]]:
@@ -15,7 +17,7 @@ def mean_tables(cohorts: list[Cohort]) -> dict[str, tuple[pa.Table, Columns]]:
     wide: Columns = SUBJECT | GROUP
     long_rows, wide_rows = [], []
     for cohort in cohorts:
-        long |= cohort.factors | {name: measure(*cohort.explain(name)) for name in cohort.means}
+        long |= cohort.factors | POSITION | {name: measure(*cohort.explain(name)) for name in cohort.means}
         long_rows += _with_origin(cohort.tidy_means, cohort)
         spread = {}
         for name, means in cohort.means.items():
