@@ -100,10 +100,9 @@ class Kernel:
 
         try:
             self._compiled = c_function(self._function, self.records)
-        except NumbaError as error:
-            raise Refusal(
-                f"The kernel '{self.__qualname__}' cannot be compiled by Numba.\n{COLOURS.sub('', str(error))}"
-            ) from None
+        except (NumbaError, KeyError) as error:
+            cause = f"It has no field {error}." if isinstance(error, KeyError) else COLOURS.sub("", str(error))
+            raise Refusal(f"The kernel '{self.__qualname__}' cannot be compiled by Numba. {cause}") from None
         return self._compiled.address
 
 
