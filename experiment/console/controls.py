@@ -11,7 +11,7 @@ from experiment.storage.journal import Entry
 from experiment.storage.progress import Attempt, Progress
 
 LOGGED = {
-    "sitting_began": "SessionFlow began",
+    "sitting_began": "Sitting began",
     "sitting_ended": "{cause}",
     "note": "Note: {text}",
     "forces_stopped": "{cause}",
