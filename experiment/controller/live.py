@@ -72,8 +72,7 @@ class LiveRig(Rig):
         self._mailbox["collected"] = written
         return np.ascontiguousarray(rows).view(self.sample_dtype)[:, 0]
 
-    def point(self, x_m: float, y_m: float, buttons: int) -> None:
-        self._mailbox["buttons"] = buttons
+    def point(self, x_m: float, y_m: float) -> None:
         self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
 
     def close(self) -> None:

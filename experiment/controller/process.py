@@ -105,9 +105,11 @@ def _loop(controller: "Controller", kernels: list[Kernel], device: Device, hand:
     plan, order, reading, command = controller.plan, controller.order, controller.reading, controller.command
     ring, move_hand = mailbox["ring"], hand and hand(controller)
     sample = bytes_of(controller.state).view(ring.dtype)[: ring.shape[1]]
+    latest = controller.state["sample"]
     plans_taken, engine_beats, heard_s = 0, 0, time.monotonic()
     while not _closing(mailbox):
         device.read(reading)
+        latest["host_us"] = time.perf_counter_ns() // 1000 - int(reading["age_us"])
         posted = mailbox["posted"]
         if posted != mailbox["taken"]:
             overwrite(order, mailbox["order"])
@@ -118,7 +120,6 @@ def _loop(controller: "Controller", kernels: list[Kernel], device: Device, hand:
                 plan["limits"]["max_force_n"] = min(plan["limits"]["max_force_n"], device.traits.max_force_n)
                 if not device.traits.renders_force:  # a pointer may jump, and nothing can run away
                     plan["limits"]["max_speed_m_s"] = math.inf
-        order["buttons"] = mailbox["buttons"]
         news = controller.tick()
         if move_hand:
             move_hand()

@@ -42,8 +42,10 @@ ORDER = record(
 
 SAMPLE = record(
     t_us="i8",
+    host_us="i8",  # when a live reading arrived, by `time.perf_counter`; not stored at every tick
     attempt="i4",
     state="i1",
+    shown_state="i1",  # the engine fills this in
     outcome="i1",
     fault="i1",
     saturated="i1",
@@ -94,6 +96,7 @@ SAMPLE_COLUMNS = {
     "t_us": ("µs", "Device time since the session began, gaps included"),
     "attempt": ("", "The attempt that is awaited, running or just ended"),
     "state": ("", "returning, ready, running, collided or done"),
+    "shown_state": ("", "The state on the screen, from the flip that showed it; returning while no task is shown"),
     "outcome": ("", "How the attempt ended, from its last tick on"),
     "fault": ("", "Why the forces are off, if something is wrong"),
     "saturated": ("", "1 where the force limit cut the command"),

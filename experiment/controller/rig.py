@@ -42,6 +42,12 @@ class Rig(ABC):
         self.order["message"][: len(message)] = message
         self.deliver()
 
+    def press(self, buttons: int) -> None:
+        """The mouse's buttons. A tick has seen them on return, so the shortest click counts."""
+        if buttons != self.order["buttons"]:
+            self.order["buttons"] = buttons
+            self.deliver()
+
     @abstractmethod
     def deliver(self, plan: Plan | None = None) -> None:
         """Hand over `order`, and `plan` if given. The next `collect` includes a tick that has acted on them."""
@@ -53,7 +59,7 @@ class Rig(ABC):
     def connect(self) -> None:  # noqa: B027
         """Wait until the device is running."""
 
-    def point(self, x_m: float, y_m: float, buttons: int) -> None:  # noqa: B027
+    def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
         """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
 
     def close(self) -> None:  # noqa: B027

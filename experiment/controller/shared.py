@@ -24,7 +24,6 @@ MAILBOX = record(
     closing="i8",
     signalled="i8",  # the controller itself was told to end
     grip=GRIP,
-    buttons="i8",
     order=ORDER,
     plan=PLAN,
     ring=("i4", (RING, SAMPLE.itemsize // 4 + MAX_COLUMNS)),

@@ -53,14 +53,19 @@ class Canvas:
         return self._listener.pointer
 
     def show(
-        self, shapes: list[Shape], title: str, draw: Callable[[visual.Window], object] | None = None
+        self,
+        shapes: list[Shape],
+        title: str,
+        draw: Callable[[visual.Window], object] | None = None,
+        always: bool = False,
     ) -> float | None:
         """Returns the `time.perf_counter()` just after the flip, or None if the screen showed these shapes already.
 
         `draw` is called on every frame to draw PsychoPy stimuli: over a camera's picture, and under the other shapes.
+        With `always` it flips in any case, so that a missing flip is a dropped frame.
         """
         flipped_s = None
-        if draw or shapes != self._shown:
+        if always or draw or shapes != self._shown:
             self._shown, size = None if draw else shapes, self._native.get_framebuffer_size()
             photos = list(takewhile(lambda shape: isinstance(shape, Photo), shapes)) if draw else []
             if photos:
@@ -92,6 +97,10 @@ class Canvas:
         presses = list(self._listener.presses)
         self._listener.presses.clear()
         return presses
+
+    def buttons(self) -> int:
+        """The mouse's buttons that are down, or were pressed since the last call."""
+        return self._listener.buttons()
 
     def hide_idle_pointer(self, hide: bool) -> None:
         visible = not hide or time.perf_counter() - self._listener.moved_s < POINTER_SHOWN_S

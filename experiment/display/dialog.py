@@ -24,6 +24,10 @@ from protocols.texts import Texts, fill
 FOCUS_STEPS = {"down": 1, "tab": 1, "up": -1, "backtab": -1}
 
 
+def _refuses_consent(control: Control) -> bool:
+    return control.item.must_agree and control.item.agreeing_option not in (None, control.value)
+
+
 class Dialog:
     def __init__(self, view: Page | Form | Notice, face: Typeface, texts: Texts) -> None:
         self.view, self._face, self._texts = view, face, texts
@@ -41,6 +45,7 @@ class Dialog:
         self._was_refused = False
         self._asks_to_skip = False
         self._dragged: Slider | None = None
+        self._left_s = 0
         self._shapes: list[Shape] | None = None
 
     @property
@@ -57,10 +62,16 @@ class Dialog:
     def buttons(self) -> list[str]:
         if isinstance(self.view, Notice):
             return ["stay", "leave"] if self.view.asks_to_leave else []
+        if self._left_s and self.page + 1 == len(self.leaves):
+            return []
         if self._asks_to_skip:
             return ["back", "decline"]
         may_decline = isinstance(self.view, Form) and self.view.may_decline
         return ["go_on"] + ["back"] * (self.page > 0) + ["skip"] * may_decline
+
+    def count_down(self, left_s: int) -> None:
+        if left_s != self._left_s:
+            self._left_s, self._shapes = left_s, None
 
     def handle(self, event: Event) -> Response | None:
         """Act on one event. There is a response once the participant is through."""
@@ -134,7 +145,7 @@ class Dialog:
             self._turn_to(self.page - 1)
         elif unsettled := [at for at, control in enumerate(self.controls) if not control.is_settled]:
             self._focus, self._was_refused = unsettled[0], True
-        elif self.page + 1 < len(self.leaves):
+        elif self.page + 1 < len(self.leaves) and not any(map(_refuses_consent, self.controls)):
             self._turn_to(self.page + 1)
         elif isinstance(self.view, Form):
             return Response(answers=tuple(control.value for control in everything))
@@ -165,6 +176,9 @@ class Dialog:
             if number == self._focus and len(self.controls) + len(self.buttons) > 1:
                 shapes.append(Box(layout.BUTTONS[name].inset(-5, -5), None, ACCENT, radius=15))
             shapes += self._button(name, is_complete)
+        if self._left_s:
+            time_left = "{}:{:02d}".format(*divmod(self._left_s, 60))
+            shapes += self._face.fit(time_left, layout.COUNTDOWN, 56, ACCENT, bold=True, align="centre")
         if self._was_refused and not is_complete:
             shapes += self._face.fit(self._texts.incomplete, layout.FOOTNOTE, 20, RED, align="centre")
         elif self.controls:

@@ -26,7 +26,8 @@ class Move(Timed):
 
 @dataclass(frozen=True)
 class Key(Timed):
-    name: str  # enter, tab, backtab, escape, f5, f12, up, down, left, right, home, end or erase
+    name: str  # enter, tab, backtab, escape, f1, f5, f12, up, down, left, right, home, end or erase
+    repeated: bool = field(default=False, compare=False)  # by being held
 
 
 @dataclass(frozen=True)

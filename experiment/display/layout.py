@@ -22,6 +22,7 @@ BUTTONS = {
     "stay": Rect(980, 636, 220, 56),
 }
 FOOTER_RULE = Rect(64, 625, 1152, 2)  # what is below it belongs to no question
+COUNTDOWN = Rect(500, 616, 280, 84)
 FOOTNOTE = Rect(380, 632, 390, 64)
 
 READING_SIZE = 30

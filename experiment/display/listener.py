@@ -13,6 +13,7 @@ from experiment.display.toolkit import key, mouse
 MAX_UNREAD_PRESSES = 1000
 JOINERS = "\u200c\u200d"  # unprintable, but part of Persian and Indic spelling
 BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
+BITS = {mouse.LEFT: 1, mouse.RIGHT: 2, mouse.MIDDLE: 4}  # as in the samples
 
 # These count once however long they are held; the motions repeat.
 KEYS = {
@@ -21,6 +22,7 @@ KEYS = {
     key.TAB: "tab",
     0xFE20: "backtab",  # what X11 calls Shift+Tab
     key.ESCAPE: "escape",
+    key.F1: "f1",
     key.F5: "f5",
     key.F12: "f12",
 }
@@ -44,7 +46,8 @@ class Listener:
         self.pointer: Point | None = None
         self.moved_s = 0.0
         self._native = native
-        self._held_digit = ""
+        self._held_digit, self._repeating = "", False
+        self._down = self._clicked = 0
         self._time_s: Callable[[], float] = time.perf_counter  # of the event that is being handled
         if sys.platform == "linux":
             from experiment.display.x11 import X11Input
@@ -55,8 +58,14 @@ class Listener:
         native.on_key_release = self._on_key_release
         native.on_mouse_enter = native.on_mouse_motion = lambda x, y, *_: self._add(Move, self._locate(x, y))
         native.on_mouse_drag = lambda x, y, *_: self._add(Move, self._locate(x, y), True)
-        native.on_mouse_release = native.on_mouse_leave = native.on_mouse_scroll = lambda *_: None
+        native.on_mouse_release = self._on_mouse_release
+        native.on_mouse_leave = native.on_mouse_scroll = lambda *_: None
         native.on_close = lambda: self._add(Key, "escape")
+
+    def buttons(self) -> int:
+        """The mouse's buttons that are down, or were pressed since the last call."""
+        clicked, self._clicked = self._clicked, 0
+        return self._down | clicked
 
     def _add(self, kind: Callable[..., Event], *fields: object) -> None:
         self.events.append(kind(*fields, time_s=self._time_s()))
@@ -69,10 +78,16 @@ class Listener:
 
     def _on_mouse_press(self, x: int, y: int, button: int, _: int) -> None:
         self.presses.append(Press(f"mouse_{BUTTONS.get(button, button.bit_length())}", time_s=self._time_s()))
+        self._down |= BITS.get(button, 0)
+        self._clicked |= BITS.get(button, 0)
         if button == mouse.LEFT:
             self._add(Click, self._locate(x, y))
 
+    def _on_mouse_release(self, x: int, y: int, button: int, _: int) -> None:
+        self._down &= ~BITS.get(button, 0)
+
     def _on_key_press(self, symbol: int, modifiers: int) -> None:
+        self._repeating = False
         self.presses.append(Press(key.symbol_string(symbol).lower().lstrip("_"), time_s=self._time_s()))
         if name := KEYS.get(symbol):
             self._add(Key, "backtab" if name == "tab" and modifiers & key.MOD_SHIFT else name)
@@ -82,7 +97,8 @@ class Listener:
 
     def _on_text_motion(self, motion: int) -> None:
         if motion in MOTIONS:
-            self._add(Key, MOTIONS[motion])
+            self._add(Key, MOTIONS[motion], self._repeating)
+            self._repeating = True
 
     def _on_text(self, text: str) -> None:
         if (text.isprintable() or text in JOINERS) and text != self._held_digit:

@@ -22,6 +22,7 @@ OPEN_AREA = 0.6 * CORRIDOR.width * CORRIDOR.height  # so large that signs may st
 MAX_CLEARANCE = 40
 TOOL_M = 0.003
 ARROW = np.array([(0, 0), (26, 19), (26, 7), (60, 7), (60, -7), (26, -7), (26, -19)])  # its tip is first
+TICK = np.array([(-15, 1), (-10, -4), (-4, 2), (10, -12), (15, -7), (-4, 12)])
 TURNS_DEG = sorted(range(-165, 181, 15), key=lambda turn: (turn % 45 != 0, abs(turn)))
 PROMPT_COLOURS = {"ready": s.GREEN, "running": s.ACCENT, "collided": s.RED, "done": s.GREEN}
 
@@ -49,6 +50,7 @@ class Background:
         self._scale = float(np.hypot(*self._step(np.concatenate(outline).mean(axis=0), (TOOL_M, 0)))) / TOOL_M
         self._tool_size = float(np.clip(self._scale * TOOL_M, 10, 22))
         self._signs = lru_cache(maxsize=256)(self._signs_of)
+        self._success = lru_cache(maxsize=8)(self._success_at)
         self._captions = lru_cache(maxsize=8)(self._captions_of)
 
     def on_stage(self, point_m: Point) -> Point:
@@ -65,7 +67,8 @@ class Background:
             for at_m, radius_m, colour, filled in view.marks
         ]
         signs = [] if view.state == "done" else self._signs(view.scene.signs)
-        return self._captions(view.prompt, view.state, view.progress, view.fraction_done) + signs + marks
+        captions = self._captions(view.prompt, view.feedback, view.state, view.progress, view.fraction_done)
+        return captions + signs + marks + (self._success(tuple(view.success_m)) if view.success_m else [])
 
     def tool(self, view: TaskView) -> list[Shape]:
         """A tool beyond the stage waits at its edge, so that it can be found."""
@@ -77,12 +80,19 @@ class Background:
     def _step(self, point_m: Point, by_m: Point | np.ndarray) -> np.ndarray:
         return project(self._to_stage, np.add(point_m, by_m)) - self.on_stage(point_m)
 
-    def _captions_of(self, prompt: str, state: str, progress: str, fraction_done: float) -> list[Shape]:
+    def _success_at(self, point_m: Point) -> list[Shape]:
+        """The tick stands above a wide ring, since the tool is there and must stay in sight."""
+        x, y = self.on_stage(point_m)
+        ring = Box(Rect.around((x, y), 64, 64), None, s.GREEN, 32, 6)
+        return [ring, disc((x, y - 52), 48, s.GREEN), Figure([TICK + np.array([x, y - 52])], s.WHITE, s.WHITE, 1)]
+
+    def _captions_of(self, prompt: str, feedback: str, state: str, progress: str, fraction_done: float) -> list[Shape]:
         above = float(np.clip(self.underlay.rect.y - 90, 68, 100))
         colour = PROMPT_COLOURS.get(state, s.INK)
         middle = float(np.clip(self.underlay.rect.centre[0], 500, s.WIDTH - 500))
         shapes: list[Shape] = [Box(band, s.PAPER, radius=0) for band in self._bands]
         shapes += self._plate(prompt, Rect.around((middle, above), 940, 66), 46, colour)
+        shapes += self._plate(feedback, Rect.around((middle, above + 46), 940, 34), 26, s.INK, bold=False)
         shapes += self._plate(progress, Rect.around((s.WIDTH / 2, 670), 940, 32), 22, s.MUTED, bold=False)
         shapes.append(Box(PROGRESS, s.SHADE, radius=3))
         if (done := PROGRESS.width * min(1, fraction_done)) > 0:

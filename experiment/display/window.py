@@ -8,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from experiment.display.choice import ChoiceDialog
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
 from experiment.display.scene import Background, fitted
 from experiment.display.screens import require_screen
 from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
-from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView, View
+from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
 from experiment.plugins.scene import Outline, Scene, outline_key
 from hardware.camera.calibration import Calibration
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 BADGE = Rect(1014, 6, 260, 28)
 ECHO_S = 0.5  # the usual double-click time
 ECHO_DISTANCE = 12
+NOTICE_KEYS: dict[Event, Action] = {Key("f5"): Action.ARM, Key("f1"): Action.EXPLAIN}
 
 
 class EchoFilter:
@@ -77,8 +79,8 @@ class ParticipantWindow:
             words = self._face.fit(texts.simulated, BADGE.inset(8, 0), 19, bold=True, align="centre")
             self._badge = [Box(BADGE, AMBER), *words]
         self._scene: Scene | None = None
-        self._dialog: Dialog | None = None
-        self._resumable: Dialog | None = None
+        self._dialog: Dialog | ChoiceDialog | None = None
+        self._resumable: Dialog | ChoiceDialog | None = None
         self._echoes = EchoFilter()
         self._feed: Feed | None = None
         with ExitStack() as opened:
@@ -113,6 +115,7 @@ class ParticipantWindow:
 
     def _task_frame(self, view: TaskView) -> tuple[Response, list[Event]]:
         self._dialog = self._resumable = None
+        self._echoes = EchoFilter()  # or the same answer as last time could pass for an echo
         if view.scene is not self._scene:
             self._set_scene(view)
         background, feed = self._background, self._feed
@@ -123,13 +126,18 @@ class ParticipantWindow:
         if not feed or feed.lacks_tool:
             shapes += background.tool(view)
         draw = self._draw_stimuli and (lambda _: self._draw_stimuli(view.sample))
-        self._canvas.show(shapes + self._badge, f"{view.progress} · {view.prompt}", draw)
+        caption = " · ".join([view.progress, view.prompt, *filter(None, [view.feedback])])
+        flip_s = self._canvas.show(shapes + self._badge, caption, draw, always=True)
         age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh
         events, pointer = self._canvas.events(), self._canvas.pointer
         pointer_m = background.in_metres(pointer) if pointer else None
         trouble = feed.camera.trouble if feed else None
-        return Response(pointer_m=pointer_m, frame_age_s=age_s, trouble=trouble), events
+        buttons, frame = self._canvas.buttons(), self._frame([flip_s])
+        return Response(pointer_m=pointer_m, buttons=buttons, frame_age_s=age_s, trouble=trouble, frame=frame), events
+
+    def _frame(self, flips_s: list[float | None], answered_s: float | None = None) -> Frame:
+        return Frame(tuple(filter(None, flips_s)), answered_s)
 
     def _set_scene(self, view: TaskView) -> None:
         outline, before = view.scene.outline, self._scene
@@ -149,40 +157,46 @@ class ParticipantWindow:
         x, y = Viewport((width, height)).outward(*self._background.on_stage(point_m))
         return x - width / 2, height / 2 - y
 
-    def _dialog_frame(self, view: Page | Form | Notice) -> tuple[Response, list[Event]]:
+    def _dialog_frame(self, view: Page | Form | Choice | Notice) -> tuple[Response, list[Event]]:
         before = self._dialog
         dialog = self._dialog = self._dialog_for(view)
+        if isinstance(view, Page) and isinstance(dialog, Dialog):
+            dialog.count_down(view.left_s)
         unseen: list[Event] = []
+        flips_s = []
         if dialog is not before:  # what was pressed before it appeared was not meant for it
-            self._canvas.show(dialog.shapes() + self._badge, "")
+            flips_s.append(self._canvas.show(dialog.shapes() + self._badge, "", always=True))
             self._echoes.page_turned()
             unseen = self._canvas.events()
             for event in unseen:
                 self._echoes.drops(event)
-        self._canvas.show(dialog.shapes() + self._badge, dialog.caption)
+        flips_s.append(self._canvas.show(dialog.shapes() + self._badge, dialog.caption))
         self._canvas.wait()
         events = self._canvas.events()
-        return self._answer(dialog, events), unseen + events
+        self._canvas.buttons()  # these were for the dialog, not for the task that follows
+        response, answered_s = self._answer(dialog, events)
+        return replace(response, frame=self._frame(flips_s, answered_s)), unseen + events
 
-    def _dialog_for(self, view: Page | Form | Notice) -> Dialog:
+    def _dialog_for(self, view: Page | Form | Choice | Notice) -> Dialog | ChoiceDialog:
         for dialog in (self._dialog, self._resumable):
             if dialog and dialog.view == view:
                 return dialog
-        dialog = Dialog(view, self._face, self._texts)
+        style = self._face, self._texts
+        dialog = ChoiceDialog(view, *style) if isinstance(view, Choice) else Dialog(view, *style)
         if not isinstance(view, Notice):
             self._resumable = dialog
         return dialog
 
-    def _answer(self, dialog: Dialog, events: list[Event]) -> Response:
+    def _answer(self, dialog: Dialog | ChoiceDialog, events: list[Event]) -> tuple[Response, float | None]:
         for event in events:
             if self._echoes.drops(event):
                 continue
-            if event == Key("f5") and isinstance(dialog.view, Notice):
-                return Response(Action.ARM)
+            if event in NOTICE_KEYS and isinstance(dialog.view, Notice):
+                return Response(NOTICE_KEYS[event]), None
             page = dialog.page
             response = dialog.handle(event)
             if response or dialog.page != page:
                 self._echoes.page_turned(event)
             if response:
-                return response
-        return Response()
+                return response, event.time_s
+        return Response(), None

@@ -1,6 +1,7 @@
 """The screen, the rig and the experimenter's stop, kept in step one frame at a time."""
 
 import math
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,14 +16,17 @@ from experiment.controller.kernel import RANDOM_NUMBERS
 from experiment.controller.plan import Updater
 from experiment.controller.records import SAMPLE
 from experiment.controller.rig import Rig
+from experiment.engine.clock import SessionClock
+from experiment.engine.question import Question
 from experiment.engine.remote import Message, Remote
-from experiment.engine.screen import Action, Notice, Response, Screen, TaskView, View
+from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, Screen, TaskView, View
 from experiment.errors import Refusal
 from experiment.plugins import Trial
 from hardware.device import Record, blank
 from protocols.texts import Texts
 
 UNSEEN_FRAME_S = 0.005  # with no window, nothing else paces the frames
+SUCCESS_US = 700_000  # the green tick stays this long
 STOPPED = "The experimenter stopped the forces."
 PAUSED = "The experimenter paused the session."
 ESCAPED = "Escape was pressed."
@@ -72,15 +76,24 @@ class FrameLoop:
         self.held: str | None = None  # the cause
         self.frame_age_s = math.nan
         self.replan = False  # a command has changed what comes next
+        self.feedback = ""  # a line under the prompt
+        self.clock = SessionClock()
         self._watched, self._remote = watched, remote  # watched: there is a window, so somebody can press F5
-        self._pausing = self._asking = self._leaving = self._timed_out = False
+        self._pausing = self._asking = self._leaving = self._timed_out = self._explaining = False
         self._trail: deque[tuple[int, float, float]] = deque(maxlen=2000)
-        self._clock_us: int | None = None
-        self._offset_us = 0
+        self._question: Question | None = None
+        self._drawn: tuple[View | None, Frame | None] = None, None  # since the samples were last collected
+        self._shown_state = Phase.returning
+        self._success_m: tuple[float, float] | None = None
+        self._success_until_us = 0
+
+    @property
+    def t_us(self) -> int:
+        return int(self.latest["t_us"])
 
     @property
     def t_s(self) -> float:
-        return int(self.latest["t_us"]) / 1e6
+        return self.t_us / 1e6
 
     @property
     def running(self) -> bool:
@@ -97,15 +110,18 @@ class FrameLoop:
     def set_clock(self, t_s: float) -> None:
         """The next sample is stamped with this time, and later ones follow the device's clock."""
         self.rig.collect()
-        self.latest["t_us"] = self._clock_us = round(t_s * 1e6)
+        self.latest["t_us"] = round(t_s * 1e6)
+        self.clock.set(self.t_us)
 
     def show(self, view: View) -> Response:
         """One frame of `view`, or of the notice that stands in for it."""
         self.view, notice = view, self._notice()
         response = self.screen.frame(notice or view)
         if response.pointer_m:
-            self.rig.point(*response.pointer_m, response.buttons)
+            self.rig.point(*response.pointer_m)
+        self.rig.press(response.buttons)
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
+        self._drawn = notice or view, response.frame
         self._heed(response)
         self._collect()
         if self.rig.live and not self._watched:
@@ -120,42 +136,64 @@ class FrameLoop:
             raise Refusal(self.held)
         return Response() if notice else response
 
-    def ask(self, view: View) -> Response | None:
-        """Show a page or form, with forces off, until it is dealt with. None if a command changed the plan."""
+    def ask(self, view: Page | Form | Choice) -> Response | None:
+        """Show it, with forces off, until it is dealt with. None if a command changed the plan."""
         self.disarm()
-        self.replan = False
-        while not self.replan:
-            response = self.show(view)
-            if response.action == Action.GO_ON or response.answers is not None:
-                return response
+        self.rig.press(0)
+        self.replan, self._success_m = False, None
+        question = self._question = Question(view, self.t_us, self.latest["buttons"], self.rig.live)
+        try:
+            while not self.replan:
+                response = self.show(question.view(self.t_us))
+                answered_s = response.frame.answered_s if response.frame and self.clock.paired else None
+                if answer := question.answer(response, self.clock.of_host(answered_s) if answered_s else self.t_us):
+                    return answer
+        finally:
+            self._question = None
         return None
 
-    def attempt(self, trial: Trial, number: int, progress: str, fraction_done: float, last: bool = False) -> Outcome:
-        """Run until attempt `number` ends. Pending if a command changed the plan before it began."""
+    def attempt(
+        self, trial: Trial, number: int, progress: str, fraction_done: float, last: bool = False, prompt: str = ""
+    ) -> Outcome:
+        """Run until attempt `number` ends. Pending if a command changed the plan before it began.
+
+        `prompt` is shown in place of those for ready and running.
+        """
         self.trial, self.replan = trial, False
         self.rig.begin(trial.plan, number, last, random_numbers(self._seed, number))
         self.latest = _as(trial.plan.sample_dtype, self.latest)
         self._updaters = [term.updater(not self.rig.live) for term in trial.plan.terms if term.updater and term.active]
         try:
             while not (self.replan or self._outcome(number)):
-                self.show(self.task_view(trial, progress, fraction_done))
+                self.show(self.task_view(trial, progress, fraction_done, prompt=prompt))
                 if not (self.held or self.rig.armed or self.replan):  # only once the task has been drawn
                     self.rig.arm()
         finally:
             self._updaters = []
         self._timed_out = self._outcome(number) == Outcome.timeout
+        if self._outcome(number) == Outcome.completed:
+            self._success_m = trial.condition.task.success(trial, self.latest)
+            self._success_until_us = self.t_us + SUCCESS_US
         return self._outcome(number)
 
-    def task_view(self, trial: Trial, progress: str, fraction_done: float, state: str | None = None) -> TaskView:
+    def task_view(
+        self, trial: Trial, progress: str, fraction_done: float, state: str | None = None, prompt: str = ""
+    ) -> TaskView:
         state, task = state or Phase(self.latest["state"]).name, trial.condition.task
-        prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
+        if not (prompt and state in ("ready", "running")):
+            prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
+        if (own := task.prompt(trial, self.latest, self.texts)) is not None:
+            prompt = own
         delay_s = trial.condition.block.visual_delay_s
         while len(self._trail) > 1 and self._trail[1][0] <= self.latest["t_us"] - delay_s * 1e6:
             self._trail.popleft()
         tool_m, marks = self._trail[0][1:] if self._trail else (0.0, 0.0), tuple(task.marks(trial, self.latest))
-        stimuli = partial(task.stimuli, trial)
         return TaskView(
-            trial.scene, tool_m, prompt, state, progress, fraction_done, delay_s, marks, stimuli, self.latest
+            *(trial.scene, tool_m, prompt, state, progress, fraction_done, delay_s, marks),
+            stimuli=partial(task.stimuli, trial),
+            sample=self.latest,
+            feedback=self.feedback,
+            success_m=self._success_m if self.t_us < self._success_until_us or state == "done" else None,
         )
 
     def disarm(self, gently: bool = True) -> None:
@@ -169,22 +207,41 @@ class FrameLoop:
         self.disarm(gently=cause == PAUSED)
         if news:
             self._listener.log("forces_stopped", cause=cause)
+            if self._watched and cause not in (STOPPED, PAUSED, ESCAPED):
+                print(f"munin: The forces are off. {cause}", file=sys.stderr, flush=True)
 
     def _outcome(self, number: int) -> Outcome:
         return Outcome(self.latest["outcome"] if self.latest["attempt"] == number else 0)
 
     def _collect(self) -> None:
-        samples = self.rig.collect()
-        if not len(samples):
-            return
-        if self._clock_us is not None:
-            self._offset_us, self._clock_us = self._clock_us - int(samples["t_us"][0]), None
-        samples["t_us"] += self._offset_us
+        samples, (shown, frame), self._drawn = self.rig.collect(), self._drawn, (None, None)
+        if len(samples):
+            self.clock.stamp(samples)
+        windowed = self._watched and self.clock.paired
+        samples["shown_state"] = self._shown_state if windowed else samples["state"]
+        if shown and windowed and frame and frame.flips_s:
+            self._appeared(shown, self.clock.of_host(frame.flips_s[0]))
+            samples["shown_state"][samples["t_us"] >= self.clock.of_host(frame.flips_s[0])] = self._shown_state
+        elif shown:
+            self._appeared(shown, self.t_us)
+        if len(samples):
+            self._take(samples)
+
+    def _appeared(self, view: View, t_us: int) -> None:
+        self._shown_state = Phase[view.state] if isinstance(view, TaskView) else Phase.returning
+        if self._question and isinstance(view, Notice):
+            self._question.hidden()
+        elif self._question:
+            self._question.shown(t_us)
+
+    def _take(self, samples: np.ndarray) -> None:
         samples["frame_age_s"] = self.frame_age_s
         self.latest = samples[-1].copy()
         cursor_m = complex(self.latest["cursor_m"])
         self._trail.append((int(self.latest["t_us"]), cursor_m.real, cursor_m.imag))
         self._listener.observe(samples)
+        if self._question:
+            self._question.observe(samples)
         for updater in self._updaters:
             if (message := updater(samples)) is not None:
                 self.rig.send(message)
@@ -195,7 +252,8 @@ class FrameLoop:
         if self._asking:
             return Notice(self.texts.leave_title, self.texts.leave_body, asks_to_leave=True)
         if self.held:
-            return Notice(self.texts.paused_title, f"{self.texts.paused}\n\n{self.held}\n{self.texts.rearm_help}")
+            cause = self.held if self._explaining else self.texts.cause_help
+            return Notice(self.texts.paused_title, f"{self.texts.paused}\n\n{self.texts.rearm_help}\n{cause}")
         return None
 
     def _heed(self, response: Response) -> None:
@@ -213,6 +271,8 @@ class FrameLoop:
                     self._release()
             case Action.ARM if not self._asking:
                 self._release()
+            case Action.EXPLAIN:
+                self._explaining = True
             case Action.LEAVE:
                 self.leave()
 
@@ -233,7 +293,7 @@ class FrameLoop:
     def _release(self) -> None:
         if self.held:
             self._listener.log("forces_allowed")
-        self.held, self._asking, self._pausing = None, False, False
+        self.held, self._asking, self._pausing, self._explaining = None, False, False, False
 
     def leave(self) -> None:
         self._leaving = True

@@ -2,13 +2,29 @@
 
 The engine calls `Screen.frame` over and over. A view that compares equal to the last one is the
 same screen, so half-filled answers stay; a form also keeps them across a `Notice` that interrupts it.
+
+A `Page`, `Form` or `Choice` goes to `FrameLoop.ask`, which turns the forces off and returns the `Response`, with
+its `response_time_s`. It returns None if a console's command changed the plan: then decide anew what comes next.
+
+    loop.ask(Page(texts.break_title, texts.timed_break, wait_s=60))
+    if response := loop.ask(Choice("Which was stiffer?", (texts.first, texts.second))):
+        response.choice, response.response_time_s
+
+`FrameLoop.attempt` makes the `TaskView`s. What they say can be changed in these ways:
+
+    loop.feedback = "Correct"  # a line under the prompt. It stays, through later attempts too, until it is set to ""
+    loop.attempt(..., prompt=texts.first_interval)  # in place of the prompts for ready and running
+    Task.prompt(trial, sample, texts)  # asked at every frame; what it returns, such as texts.too_slow, comes first
+    Task.success(trial, sample)  # where a green tick appears for a moment after a completed attempt
+
+A reaction time within an attempt counts from the first sample whose `shown_state` is the state in question.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from experiment.plugins import Disc, Scene
 from questionnaires.schema import Answer, Questionnaire
@@ -16,14 +32,33 @@ from questionnaires.schema import Answer, Questionnaire
 
 @dataclass(frozen=True)
 class Page:
-    """Text to read, with a button to go on."""
+    """Text to read, with a button to go on.
+
+    With `wait_s` it is a timed break: a countdown runs, and the button comes after it. A virtual clock does not wait.
+    """
 
     title: str
     body: str  # paragraphs are separated by a blank line
+    wait_s: float = 0.0
+    left_s: int = field(default=0, compare=False)  # of the countdown; `FrameLoop.ask` fills it in
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A question that one press answers: a click, an option's number, or the device's button of that number.
+
+    Of two options, the left and right arrow keys choose too. `Response.choice` counts from 0.
+    """
+
+    title: str  # the question
+    options: tuple[str, ...]  # two to nine, from left to right
+    number: int = 0  # differs between two showings in a row
 
 
 @dataclass(frozen=True)
 class Form:
+    """It ends early, with None for the items not reached, on a page where a necessary consent is refused."""
+
     questionnaire: Questionnaire
     number: int  # differs between two showings of one questionnaire
     may_decline: bool
@@ -50,28 +85,43 @@ class TaskView:
     marks: tuple[Disc, ...] = ()
     stimuli: Callable[..., Any] | None = field(default=None, repr=False)  # the task's, for this scene
     sample: Any = field(default=None, repr=False, compare=False)  # for those stimuli
+    feedback: str = ""  # a line under the prompt
+    success_m: tuple[float, float] | None = None  # where a green tick is drawn
 
 
-View = Page | Form | Notice | TaskView
+View = Page | Form | Choice | Notice | TaskView
 
 
 class Action(Enum):
     GO_ON = auto()  # from a Page
     STOP = auto()  # F12, at any time
     ARM = auto()  # F5, on a Notice
+    EXPLAIN = auto()  # F1, on a Notice
     ESCAPE = auto()  # Escape or the window's close button, at any time
     STAY = auto()
     LEAVE = auto()
+
+
+class Frame(NamedTuple):
+    """What happened in a real window during one frame. Times are those of `time.perf_counter()`."""
+
+    flips_s: tuple[float, ...]  # none if the screen showed the same already
+    answered_s: float | None = None  # the press that made the response
 
 
 @dataclass(frozen=True)
 class Response:
     action: Action | None = None
     answers: tuple[Answer, ...] | None = None  # a Form was sent: one per item, all None if declined
+    choice: int | None = None  # the option of a Choice, counted from 0
+    response_time_s: float | None = None
+    """From the flip that showed the view (anew, after a pause) to the press. `FrameLoop.ask` fills it in from the
+    session's clock, unless a virtual participant has stated one."""
     pointer_m: tuple[float, float] | None = None  # the mouse in task coordinates, on a TaskView
-    buttons: int = 0  # of the mouse, that are down or were pressed since the last frame
+    buttons: int = 0  # of the mouse on a TaskView, down or pressed since the last frame: 1 left, 2 right, 4 middle
     frame_age_s: float | None = None  # of the camera picture that was just drawn
     trouble: str | None = None  # why the task cannot be seen, such as an unplugged camera
+    frame: Frame | None = field(default=None, compare=False)
 
 
 class Screen(Protocol):

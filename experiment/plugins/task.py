@@ -20,6 +20,7 @@ from hardware.device import Record
 from protocols.condition import Condition
 from protocols.fields import Table
 from protocols.plugins import TASKS
+from protocols.texts import Texts
 
 TARGET_RADIUS_M = 0.004
 
@@ -110,6 +111,14 @@ class Task(Table):
         """What is drawn anew in every frame. `sample` is the latest tick, with the channels by name."""
         target_m = complex(sample["target_m"])
         return [Disc((target_m.real, target_m.imag), TARGET_RADIUS_M)] if cmath.isfinite(target_m) else []
+
+    def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
+        """Words in place of the state's usual prompt, for this frame. "" shows none."""
+        return None
+
+    def success(self, trial: Trial, sample: Record) -> Point | None:
+        """Where a green tick appears for a moment, once an attempt is completed."""
+        return next((sign.at_m for sign in trial.scene.signs if sign.text == "target"), None)
 
     def stimuli(self, trial: Trial, window: Any, pixels: Callable[[Point], Point]) -> Callable[[Record], None] | None:
         """Make PsychoPy stimuli, and return a function that draws them for a sample."""

@@ -33,11 +33,14 @@ class VirtualParticipant:
 
     def frame(self, view: View) -> Response:
         # Whoever watches the window can still stop the forces or leave.
-        watched = (
-            replace(self._window.frame(view), pointer_m=None, buttons=0, answers=None) if self._window else Response()
-        )
-        if watched.action or watched.trouble:
+        if not self._window:
+            return self._respond(view) or Response()
+        watched = replace(self._window.frame(view), pointer_m=None, buttons=0, answers=None, choice=None)
+        if watched.action or watched.trouble or not (own := self._respond(view)):
             return watched
+        return replace(own, frame=watched.frame)
+
+    def _respond(self, view: View) -> Response | None:
         if isinstance(view, Page | Form) and view != self._page:
             self._page, self._read_s = view, time.monotonic() + self._reading_s
         match view:
@@ -51,7 +54,7 @@ class VirtualParticipant:
             case TaskView() if view.scene is not self._scene:
                 self._scene = view.scene
                 self._hand.look(view.scene, view.visual_delay_s)
-        return watched
+        return None
 
     def record(self, file: Path | None) -> None:
         if self._window:

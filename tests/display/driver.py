@@ -99,6 +99,8 @@ class Driver:
                     self._answer(field, answers[field.index])
             if send or page + 1 < len(twin.leaves):
                 self.push()
+            if any(f.item.must_agree and answers[f.index] != f.item.agreeing_option for f in leaf.fields):
+                return
 
     def _answer(self, field, answer):
         item, first = field.item, field.targets[0]

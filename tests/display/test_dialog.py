@@ -40,6 +40,11 @@ def test_van_der_laan_is_one_page_with_nothing_chosen():
     assert send(dialog, "=1", "enter") == (1, 2, 3, 4, 5, 4, 3, 2, 1)
 
 
+def test_consent_ends_at_the_first_necessary_no():
+    dialog = Dialog(Form(bundled("consent"), 1, False), FACE, Texts())
+    assert send(dialog, "=1", "enter", "=2", "enter") == (1, 2, *[None] * 6)
+
+
 def test_answers_survive_turning_back():
     dialog = Dialog(Form(bundled("nasa_tlx"), 1, False), FACE, Texts())
     send(dialog, "home", "down", "end", "down", "right", "right", "enter")

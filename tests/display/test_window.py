@@ -10,9 +10,10 @@ import pytest
 from PIL import ImageColor
 
 from experiment.display import layout, shapes
+from experiment.display.choice import option_boxes
 from experiment.display.scene import fitted
 from experiment.display.screens import screen_is_available
-from experiment.engine.screen import Action, Form, Notice, Page, TaskView
+from experiment.engine.screen import Action, Choice, Form, Notice, Page, TaskView
 from hardware.camera.calibration import project
 from hardware.camera.sheet import Sheet
 from hardware.camera.simulated import TOOL, RenderedSheet
@@ -94,6 +95,33 @@ class TestDrawn:
             driver.xdotool("keydown", "Return", "sleep", 1.3, "keyup", "Return")
         assert window.heard() == []
         assert f"{way} · 2 of" in driver.caption()
+
+    def test_one_press_answers_a_choice_and_a_held_key_answers_only_one(self, window, driver):
+        choice = Choice("Which surface was stiffer?", ("The first", "The second"))
+        window.show(choice)
+        driver.press("3", "Return", "2")
+        assert window.heard() == [1]
+        window.show(VIEW)
+        window.show(choice)
+        driver.press("2")
+        driver.click(option_boxes(2)[0].centre)
+        assert window.heard()[0] == 1
+        driver.xdotool("keydown", "Left", "sleep", 1, "keyup", "Left")
+        assert window.heard() == [0]
+
+    def test_a_break_has_no_button_until_its_time_is_up(self, window, driver):
+        window.show(Page("Break", "Rest.", wait_s=90, left_s=75))
+        driver.push()
+        driver.press("Return")
+        assert window.heard() == []
+        window.show(Page("Break", "Rest.", wait_s=90))
+        driver.press("Return")
+        assert window.heard() == [Action.GO_ON]
+
+    def test_success_is_a_green_sign_at_the_target(self, window, driver):
+        window.show(replace(VIEW, feedback="1.2 s", success_m=(0.1, -0.05)))
+        target = project(fitted([SCENE.outline]), (0.1, -0.05))
+        assert pixels_of(driver, shapes.GREEN).mean(axis=0) == pytest.approx(target, abs=40)
 
     def test_leaving(self, window, driver):
         window.show(Notice("Leave?", "", asks_to_leave=True))

@@ -161,7 +161,9 @@ def test_camera_trouble_interrupts_with_its_cause(tmp_path):
     def script(run):
         yield from run.running()
         yield Response(trouble="The camera is unplugged.")
-        assert "unplugged" in run.view.body and not run.loop.rig.armed
+        assert "unplugged" not in run.view.body and not run.loop.rig.armed
+        yield Response(Action.EXPLAIN)
+        assert "unplugged" in run.view.body
         yield Response(Action.ARM)
 
     run = Scripted(study_of(tmp_path, guided(repetitions=1)), script)
