@@ -12,6 +12,8 @@ class Block(Table):
     """Completed trials per path."""
     questionnaires: tuple[str, ...] = Field((), max_length=10)
     """Shown after the block: bundled names, or files beside the protocol."""
+    trial_questionnaires: tuple[str, ...] = Field((), max_length=5)
+    """Shown after every completed trial."""
     max_attempts: int = Field(30, ge=1, strict=True)
     """A trial is skipped after this many collisions and time-outs."""
     time_limit_s: Annotated[Positive, Field(le=3600)] | None = None

@@ -1,4 +1,4 @@
-"""Who does what in which order: Williams squares, groups, and the shuffled paths of a block."""
+"""Who takes which group and which order of conditions: Williams squares and their rows."""
 
 import math
 import random
@@ -16,6 +16,9 @@ class Slot(NamedTuple):
     row: int  # of that group's square, from 1
 
 
+Orders = dict[Slot, list[str]]  # the names of each row's blocks, after training
+
+
 def williams_square(size: int) -> list[list[int]]:
     """Each number comes equally often in each position, and equally often straight after each other one."""
     first = [(i + 1) // 2 if i % 2 else -(i // 2) for i in range(size)]
@@ -31,7 +34,8 @@ def group_conditions(conditions: Iterable[str], groups: Mapping[str, Any]) -> di
     return design
 
 
-def orders(design: Mapping[str, list[str]]) -> dict[Slot, list[str]]:
+def williams_orders(design: Mapping[str, list[str]]) -> Orders:
+    """Of a protocol without phases."""
     return {
         Slot(group, row): [names[i] for i in order]
         for group, names in design.items()
@@ -39,17 +43,18 @@ def orders(design: Mapping[str, list[str]]) -> dict[Slot, list[str]]:
     }
 
 
-def next_slot(design: Mapping[str, list[str]], taken: Iterable[Slot]) -> Slot:
+def next_slot(orders: Orders, taken: Iterable[Slot]) -> Slot:
     """The least used row of the smallest group, so that a drop-out's row is filled first."""
     rows = Counter(taken)
     groups = Counter(slot.group for slot in rows.elements())
-    smallest = min(design, key=lambda group: groups[group])
-    return min((slot for slot in orders(design) if slot.group == smallest), key=lambda slot: rows[slot])
+    smallest = min((slot.group for slot in orders), key=lambda group: groups[group])
+    return min((slot for slot in orders if slot.group == smallest), key=lambda slot: rows[slot])
 
 
-def balanced_size(design: Mapping[str, list[str]]) -> int:
+def balanced_size(orders: Orders) -> int:
     """The smallest number of people that uses every group, and every row in it, equally often."""
-    return len(design) * math.lcm(*(len(williams_square(len(names))) for names in design.values()))
+    rows = Counter(slot.group for slot in orders)
+    return len(rows) * math.lcm(*rows.values())
 
 
 def shuffled_paths(paths: int, repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:

@@ -1,24 +1,30 @@
 """A protocol: base settings, and the conditions and groups that differ from them."""
 
-import re
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, create_model, model_validator
 
 from protocols.analysis import Analysis, Hypothesis
+from protocols.blocks import block_conditions
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
+from protocols.factors import MAX_CONDITIONS, Factor, FactorName, Level, crossed, inherited, with_levels_applied
 from protocols.fields import Table, explain
+from protocols.phases import Phase
 from protocols.plugins import FORCES, TASKS, Plugins, approve
 from protocols.safety import Safety
-from protocols.schedule import TRAINING, group_conditions
+from protocols.schedule import TRAINING, Orders, Slot, group_conditions, williams_square
+from protocols.soundness import check_blocks, check_names
 from protocols.source import merged
 from protocols.texts import Texts
 from protocols.upgrades import FORMAT_VERSION, upgraded
 
 DEFAULT_TASK = "steering"
-NAME = re.compile(r"\w([\w .+%-]{0,38}[\w+%])?")
 FORCE_NAME = Annotated[str, Field(pattern=r"^\w[\w -]{0,39}$")]  # it begins the names of two columns
 Differences = dict[str, Any]
 
@@ -44,6 +50,16 @@ class Forms(Table):
     after: tuple[str, ...] = Field((), max_length=10)
 
 
+class Variant(NamedTuple):
+    """Settings that some trial runs under."""
+
+    group: str
+    name: str  # of its condition
+    differences: Differences  # from that condition
+    condition: Any  # with them
+    place: str  # for a message
+
+
 class Protocol(Condition):
     condition_type: ClassVar[type[Condition]]
 
@@ -59,54 +75,81 @@ class Protocol(Condition):
     training: Differences = Field(default_factory=dict)
     """How the training block differs from the base. It has no guidance or questionnaires unless it asks for them.
     With block.repetitions = 0 there is none."""
-    conditions: dict[str, Differences] = Field(min_length=1, max_length=32)
+    factors: dict[FactorName, Factor] = Field(default_factory=dict, max_length=8)
+    """The conditions are every combination of their levels. Those that are `between` make the groups."""
+    conditions: dict[str, Differences] = Field(min_length=1, max_length=MAX_CONDITIONS)
     """How each differs from the base, or from the condition named by `like`."""
     groups: dict[str, Differences] = Field(default_factory=dict, max_length=16)
     """Between-subject groups: how each differs from the base, and optionally which `conditions` it does."""
+    phases: tuple[Phase, ...] = Field((), max_length=100)
+    """They run as written, after training. Without any, all conditions follow a Williams square."""
     hypotheses: tuple[Hypothesis, ...] = Field((), max_length=50)
 
     @model_validator(mode="before")
     @classmethod
-    def _training_is_plain(cls, given: Any) -> Any:
+    def _spelt_out(cls, given: Any) -> Any:
         if isinstance(training := given.get("training", {}), dict):
-            defaults: Differences = cls.training_defaults(training) | {"block": {"questionnaires": []}}
+            defaults: Differences = cls.training_defaults(training) | {
+                "block": {"questionnaires": [], "trial_questionnaires": []}
+            }
             given = given | {"training": merged(defaults, training)}
+        given = crossed(given)
         return given | {"format_version": FORMAT_VERSION} if given.get("format_version") == 1 else given
 
     @model_validator(mode="after")
-    def _names_are_sound(self) -> Self:
-        for kind, names in (("condition", [TRAINING, *self.conditions]), ("group", list(self.groups))):
-            for name in names:
-                if not NAME.fullmatch(name):
-                    raise ValueError(f"the {kind} name '{name}' must be 1 to 40 letters, digits, spaces or . + % - _")
-                if sum(name.casefold() == other.casefold() for other in names) > 1:
-                    raise ValueError(f"the {kind} name '{name}' is used twice")
-        mentions = {f"hypothesis {each.name}": (each.lower, each.higher) for each in self.hypotheses}
-        mentions["analysis.order_pair"] = self.analysis.order_pair or ()  # type: ignore[assignment]
-        for place, mentioned in (mentions | {f"group '{g}'": c for g, c in self.design.items()}).items():
-            for name in mentioned:
-                if name not in self.conditions:
-                    raise ValueError(f"{place} names '{name}', but the conditions are {', '.join(self.conditions)}")
-            if len(set(mentioned)) < len(mentioned):
-                raise ValueError(f"{place} names a condition twice")
-        if idle := set(self.conditions).difference(*self.design.values()):
-            raise ValueError(f"no group does the condition '{min(idle)}'")
-        for asked in (
-            self.forms.before,
-            self.forms.after,
-            *(each.block.questionnaires for each in self.resolved.values()),
-        ):
-            if len(set(asked)) < len(asked):
-                raise ValueError(f"a questionnaire is listed twice in {list(asked)}")
-        for (_, name), condition in self.resolved.items():
-            if name != TRAINING and not condition.block.repetitions:
-                raise ValueError(f"condition '{name}' has no trials: block.repetitions is 0")
+    def _is_sound(self) -> Self:
+        check_names(self)
+        check_blocks(self)
         return self
 
     @property
-    def design(self) -> dict[str, list[str]]:
-        """The conditions that each group does. Without groups there is one, named ""."""
+    def listed(self) -> dict[str, list[str]]:
+        """The conditions that each group may do. Without groups there is one, named ""."""
         return group_conditions(self.conditions, self.groups)
+
+    @property
+    def design(self) -> dict[str, list[str]]:
+        """Those of them that are in a phase of that group."""
+        done = {group: {name for _, names in self.phases_of(group) for name in names} for group in self.listed}
+        return {group: [name for name in names if name in done[group]] for group, names in self.listed.items()}
+
+    def phases_of(self, group: str) -> list[tuple[Phase, list[str]]]:
+        """Each with its conditions. A protocol without phases has one, named ""."""
+        own = self.listed[group]
+        return [(each, names) for each in self.phases or [Phase(name="")] if (names := each.conditions_of(group, own))]
+
+    def row_count(self, group: str) -> int:
+        balanced = (n for phase, n in self.phases_of(group) if phase.order == "balanced" and not phase.is_one_block)
+        return math.lcm(*(len(williams_square(len(names))) for names in balanced))
+
+    @cached_property
+    def orders(self) -> Orders:
+        """A block of several conditions goes by its phase's name."""
+        return {
+            Slot(group, row): [
+                phase.name if together[1:] else together[0]
+                for phase, names in self.phases_of(group)
+                for together in block_conditions(phase, names, row) * phase.sets
+            ]
+            for group in self.listed
+            for row in range(1, self.row_count(group) + 1)
+        }
+
+    def trial_counts(self, phase: Phase, group: str) -> Counter[str]:
+        """By condition, in one set of the phase."""
+        names = phase.conditions_of(group, self.listed[group])
+        if phase.rows:
+            return Counter(dict.fromkeys(names, 0) | Counter(name for name, _ in phase.rows_of(names)))
+        conditions = {name: self.in_phase(phase, name, group) for name in names}
+        return Counter(
+            {n: len(c.task.path_numbers) * phase.repetitions_of(n, c.block.repetitions) for n, c in conditions.items()}
+        )
+
+    def levels(self, condition: str | None, group: str = "") -> dict[str, Level]:
+        """By factor, for those that the group or the condition has a level of. Training has only the group's."""
+        own = self._differences(condition) if condition and condition in self.conditions else {}
+        stated = self.groups.get(group, {}).get("levels", {}) | own.get("levels", {})
+        return {name: stated[name] for name in self.factors if name in stated}
 
     @cached_property
     def resolved(self) -> dict[tuple[str, str], Any]:
@@ -120,6 +163,19 @@ class Protocol(Condition):
     def condition(self, name: str, group: str = "") -> Any:
         return self.resolved[group, name]
 
+    def in_phase(self, phase: Phase, name: str, group: str) -> Any:
+        return self.varied(self.condition(name, group), phase.settings)
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        """Every condition, and what phases make of it. A gradual setting is taken at both ends and in the middle."""
+        found = {(*key, "{}"): Variant(*key, {}, each, _place(*key)) for key, each in self.resolved.items()}
+        for group, name, differences, place in self._phase_differences():
+            if (key := (group, name, json.dumps(differences, default=str))) not in found:
+                varied = self._checked(self.condition(name, group), differences, place)
+                found[key] = Variant(group, name, differences, varied, place)
+        return list(found.values())
+
     def find(self, name: str | None) -> tuple[str, str]:
         """The group and exact name of a condition as someone typed it; of the last one if they typed none."""
         for group, exact in reversed(self.resolved):
@@ -128,8 +184,9 @@ class Protocol(Condition):
         raise ProtocolError(f"There is no condition '{name}'. Choose from {', '.join(self.conditions)}.")
 
     def questionnaire_names(self) -> list[str]:
-        after_blocks = (name for each in self.resolved.values() for name in each.block.questionnaires)
-        return list(dict.fromkeys([*self.forms.before, *after_blocks, *self.forms.after]))
+        blocks = (each.condition.block for each in self.variants)
+        between = (name for block in blocks for name in (*block.trial_questionnaires, *block.questionnaires))
+        return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
 
     def metrics(self) -> list[Any]:
         """The task's, and those of the plug-ins."""
@@ -138,6 +195,8 @@ class Protocol(Condition):
 
     def varied(self, condition: Condition, differences: Differences) -> Condition:
         """Raises ValidationError."""
+        if not differences and type(condition) is self.condition_type:
+            return condition
         settings = condition.model_dump(include=set(self.condition_type.model_fields))
         return self.condition_type.model_validate(merged(settings, differences))
 
@@ -147,43 +206,56 @@ class Protocol(Condition):
 
     def _resolve(self, group: str, name: str) -> Condition:
         of_group = {key: value for key, value in self.groups.get(group, {}).items() if key != "conditions"}
-        place = ("training" if name == TRAINING else f"condition '{name}'") + (f" of group {group!r}" if group else "")
+        place = _place(group, name)
+        tables = (with_levels_applied(each, self.factors, place) for each in (of_group, self._differences(name)))
+        return self._checked(self, merged(*tables), place)
+
+    def _checked(self, base: Condition, differences: Differences, place: str) -> Condition:
         try:
-            condition = self.varied(self, merged(of_group, self._differences(name, ())))
+            condition = self.varied(base, differences)
         except ValidationError as error:
             raise ValueError(f"in {place}, {explain(error)}") from None
         if condition.task.kind != self.task.kind:
             raise ValueError(f"in {place}, task.kind differs from the base. A protocol has one kind of task")
         return condition
 
-    def _differences(self, name: str, visited: tuple[str, ...]) -> Differences:
-        own = dict(self.training if name == TRAINING else self.conditions[name])
-        like = own.pop("like", None)
-        if like is None:
-            return own
-        if not isinstance(like, str) or like not in self.conditions or like in (*visited, name):
-            raise ValueError(
-                f"condition '{name}' is like '{like}', which is not under [conditions] or leads back to it"
-            )
-        return merged(self._differences(like, (*visited, name)), own)
+    def _differences(self, name: str) -> Differences:
+        return inherited(self.conditions, self.training if name == TRAINING else self.conditions[name], (name,))
+
+    def _phase_differences(self) -> Iterator[tuple[str, str, Differences, str]]:
+        for group in self.listed:
+            for phase, names in self.phases_of(group):
+                rows = [
+                    (name, row.settings, f"{phase.trials}, line {row.line}, ") for name, row in phase.rows_of(names)
+                ]
+                for name, own, line in [(name, {}, "") for name in names] + rows:
+                    for share in (0, 1, 0.5) if phase.gradual else (0,):
+                        place = f"phase '{phase.name}', {line}{_place(group, name)}"
+                        yield group, name, merged(phase.differences(name, share), own), place
+
+
+def _place(group: str, name: str) -> str:
+    return ("training" if name == TRAINING else f"condition '{name}'") + (f" of group {group!r}" if group else "")
 
 
 def json_schema(protocol: Protocol) -> dict[str, Any]:
     """For editors. Differences are described as a condition in which nothing is required."""
     schema = protocol.model_json_schema()
-    for table in (schema, *schema["$defs"].values()):
-        table.pop("required", None)
+    for each in (schema, *schema["$defs"].values()):
+        each.pop("required", None)
     schema["properties"]["forces"] = {"type": "object", "additionalProperties": {"type": "object"}}
     settings = {key: schema["properties"][key] for key in protocol.condition_type.model_fields}
 
     def differences(**extra: object) -> dict[str, Any]:
         return {"type": "object", "properties": settings | extra, "additionalProperties": False}
 
-    name = {"type": "string"}
-    schema["properties"]["extends"], schema["properties"]["plugins"] = name, {"type": "array", "items": name}
+    name, table = {"type": "string"}, {"type": "object"}
+    names = {"type": "array", "items": name}
+    schema["$defs"]["Phase"]["properties"] |= {"settings": table, "gradual": table}
+    schema["properties"]["extends"], schema["properties"]["plugins"] = name, names
     schema["properties"]["training"] |= differences(like=name)
-    schema["properties"]["conditions"]["additionalProperties"] = differences(like=name)
-    schema["properties"]["groups"]["additionalProperties"] = differences(conditions={"type": "array", "items": name})
+    schema["properties"]["conditions"]["additionalProperties"] = differences(like=name, levels=table)
+    schema["properties"]["groups"]["additionalProperties"] = differences(conditions=names, levels=table)
     return schema
 
 

@@ -40,6 +40,23 @@ def merged(base: dict[str, Any], differences: Mapping) -> dict[str, Any]:
     return result
 
 
+def nested(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """{"a.b": 1} as {"a": {"b": 1}}."""
+    tables: dict[str, Any] = {}
+    for name, value in settings.items():
+        first, dot, rest = name.partition(".")
+        tables = merged(tables, {first: nested({rest: value}) if dot else value})
+    return tables
+
+
+def dotted(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """{"a": {"b": 1}} as {"a.b": 1}."""
+    settings = {}
+    for key, value in tables.items():
+        settings |= dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return settings
+
+
 def read(file: Path) -> dict[str, Any]:
     """The file's settings, on top of those of the bundled protocol that it `extends`, with its plug-ins' text."""
     settings = _extended(file)

@@ -5,7 +5,7 @@ from experiment.storage.study import Session
 
 
 def condition_of(session: Session, block: int, trial: int) -> str:
-    return session.progress.blocks[block].condition
+    return session.progress.trial(block, trial).condition
 
 
 def position(session: Session, block: int | None, condition: str | None) -> Row:

@@ -42,7 +42,7 @@ class Playback:
             table = read_recording(session, attempt.file)
         if table is None or running_samples(recording := column_arrays(table), attempt) is None:
             raise Refusal(" ".join([f"No movement of attempt {number} of {session.label} can be read.", *problems]))
-        trial = Design.of(session).trial(session.group, attempt.condition, attempt.path)
+        trial = Design.of(session).trial(session.group, attempt.condition, attempt.path, attempt.settings)
         seed = Study(session.study_folder).seed, session.subject
         plan = replace(trial.plan, random=tuple(random_numbers(seed, number)))
         logged = attempt_samples(plan, recording, number)

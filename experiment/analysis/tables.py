@@ -78,7 +78,7 @@ class Tables:
         return self
 
     def add(self, session: Session) -> None:
-        order = [block.condition for block in session.progress.blocks.values() if block.number]
+        order = [block.name for block in session.progress.blocks.values() if block.number]
         person = self._person(session) | {"status": session.status, "order": " > ".join(order) or None}
         person["withdrawal_reason"] = withdrawal_reason(session)
         rows = {"participants": [person], "events": [] if self.observing else list(_events(session))}

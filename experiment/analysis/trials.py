@@ -78,7 +78,7 @@ class TrialReader:
         self, session: Session, metrics: list[Metric], place: Place, attempts: list[Attempt], ticks: Ticks | None
     ) -> tuple[Row, TrialData]:
         (block, number), name, settings = place, condition_of(session, *place), self.dataset.plan.settings
-        condition, path = session.condition(name), session.progress.blocks[block].paths[number - 1]
+        condition, path = session.trial_condition(*place), session.progress.trial(*place).path
         trial = TrialData(ticks, attempts, condition, path, settings, session.protocol.setup.rate_hz, number)
         row = {"subject": session.subject, "trial": number, "path": path} | position(session, block, name)
         row["excluded"] = self.dataset.is_excluded(session.subject, place)

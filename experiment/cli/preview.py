@@ -8,7 +8,7 @@ import numpy as np
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from hardware.device import blank
-from protocols.schedule import TRAINING, balanced_size, orders
+from protocols.schedule import TRAINING, balanced_size
 
 WITH_BREAKS = 1.6
 PER_ITEM_S = 8
@@ -37,11 +37,11 @@ def describe(design: Design) -> str:
                 lines.append(f"  {name}: {trials} trials, {condition.in_words()}{forms}")
         lines += [
             "",
-            *(f"  Row {s.row}: {', '.join(o)}" for s, o in orders(protocol.design).items() if s.group == group),
+            *(f"  Row {s.row}: {', '.join(o)}" for s, o in protocol.orders.items() if s.group == group),
         ]
         minutes = 5 * math.ceil(duration_s(design, group) / 300)
         lines += ["", f"  Allow about {minutes} minutes a person, at the pace of the thesis's rig.", ""]
-    return "\n".join([*lines, f"The order is balanced for multiples of {balanced_size(protocol.design)} people."])
+    return "\n".join([*lines, f"The order is balanced for multiples of {balanced_size(protocol.orders)} people."])
 
 
 def draw(design: Design, file: Path) -> None:
@@ -76,7 +76,7 @@ def draw(design: Design, file: Path) -> None:
             axes.legend(fontsize=7, frameon=False, loc="lower center", ncols=2)
 
     axes = figure.add_subplot(rows, columns, len(shown) + 1, title="Order of conditions", frame_on=False)
-    names, square = list(protocol.conditions), orders(protocol.design)
+    names, square = [*protocol.conditions, *(phase.name for phase in protocol.phases)], protocol.orders
     for y, order in enumerate(square.values()):
         colours = [colormaps["Pastel1"](names.index(name) % 9) for name in order]
         bars = axes.barh(y, 0.96, 0.9, left=range(len(order)), color=colours)

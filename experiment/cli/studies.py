@@ -17,12 +17,13 @@ def init(
     seed: Seed = None,
 ) -> None:
     """Start a study."""
+    from experiment.storage.protocol_files import read_settings
     from experiment.storage.study import refuse_existing_study
     from protocols import source
 
     refuse_existing_study(study)
     file = source.locate(protocol)
-    settings = source.read(file)
+    settings = read_settings(file)
     from experiment.cli.equipment import check_font
     from experiment.engine.creation import create_study
     from experiment.engine.design import read_questionnaires
@@ -46,12 +47,13 @@ def check(
     ] = None,
 ) -> None:
     """Check a protocol, print its schedule and duration, and draw its task and references."""
+    from experiment.storage.protocol_files import read_settings
     from experiment.storage.study import Study
     from protocols import source
 
     study = Study(target) if Path(target).is_dir() else None
     file = study.protocol_file if study else source.locate(target)
-    settings = source.read(file)
+    settings = read_settings(file)
     if picture:
         refuse_existing_file(picture)
     from protocols.schema import validate

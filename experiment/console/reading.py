@@ -11,7 +11,7 @@ from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, taken_slots
 from experiment.storage.summary import study_summary
 from protocols.errors import ProtocolError
-from protocols.schedule import next_slot, orders
+from protocols.schedule import next_slot
 from protocols.schema import Protocol
 
 KINDS = ("participant", "pilot", "simulated")
@@ -36,10 +36,8 @@ class Overview:
             if not (unfinished := [each["subject"] for each in summary["subjects"] if each["status"] == "in_progress"]):
                 raise
             protocol, fault = study.session(unfinished[-1]).protocol, str(error)
-        slots = {kind: next_slot(protocol.design, taken_slots(sessions, kind, protocol.design)) for kind in KINDS}
-        places = {
-            kind: f"Row {place(*slot)}: {' → '.join(orders(protocol.design)[slot])}" for kind, slot in slots.items()
-        }
+        slots = {kind: next_slot(protocol.orders, taken_slots(sessions, kind, protocol.orders)) for kind in KINDS}
+        places = {kind: f"Row {place(*slot)}: {' → '.join(protocol.orders[slot])}" for kind, slot in slots.items()}
         driver, operator = (
             (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
         )

@@ -16,7 +16,6 @@ from experiment.storage.integrity import damage_in
 from experiment.storage.journal import Entry, Journal
 from experiment.storage.progress import Progress
 from experiment.storage.study import JOURNAL, MODELS, Session, Study, folder_number, identity_of, sha256_of
-from protocols.schedule import orders
 from protocols.schema import validate
 from questionnaires.schema import Questionnaire
 
@@ -105,7 +104,7 @@ def _enrolment(
         return dict(found.planned.detail["enrolment"])
     # Format 1 kept all this in the study's journal alone.
     order = [block.condition for block in found.progress.blocks.values() if block.number]
-    slots = [s for s, each in orders(found.protocol.design).items() if each == order and group in (None, s.group)]
+    slots = [s for s, each in found.protocol.orders.items() if each == order and group in (None, s.group)]
     if len(slots) != 1:
         raise Refusal(f"{found.folder} does not say which group it was in. Add --group with the right one.")
     if not kind:

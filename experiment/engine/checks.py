@@ -66,15 +66,20 @@ def unit_faults(table: Any, place: str = "") -> Iterator[str]:
 
 def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     for hypothesis in protocol.hypotheses:
-        for (_, name), condition in protocol.resolved.items():
-            if name not in (hypothesis.lower, hypothesis.higher):
-                continue
-            known = [each.name for each in protocol.metrics() if each.name not in condition.task.lacks(condition)]
-            known += [scale for form in condition.block.questionnaires for scale in questionnaires[form].subscales]
+        compared = [name for name in (hypothesis.lower, hypothesis.higher) if name in protocol.conditions]
+        for name in compared or [hypothesis.condition]:  # None stands for any
+            conditions = [each.condition for each in protocol.variants if name in (None, each.name)]
+            known = [metric for each in conditions for metric in _measured(protocol, each, questionnaires)]
             if not set(hypothesis.metrics) <= set(known):
-                known += [each.name for each in condition.task.report().measures]
+                known += [each.name for each in protocol.task.report().measures]
             if unknown := [metric for metric in hypothesis.metrics if metric not in known]:
                 raise ProtocolError(
-                    f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured in the "
-                    f"condition '{name}'. Choose from {', '.join(known)}."
+                    f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured"
+                    f"{f' in the condition {name!r}' if name else ''}. Choose from {', '.join(dict.fromkeys(known))}."
                 )
+
+
+def _measured(protocol: Protocol, condition: Any, questionnaires: Mapping[str, Questionnaire]) -> list[str]:
+    forms = (*condition.block.questionnaires, *condition.block.trial_questionnaires)
+    metrics = [each.name for each in protocol.metrics() if each.name not in condition.task.lacks(condition)]
+    return metrics + [scale for form in forms for scale in questionnaires[form].subscales]

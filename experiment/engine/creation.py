@@ -8,6 +8,7 @@ from pathlib import Path
 from experiment.engine.design import Design, learners, read_questionnaires
 from experiment.errors import Refusal
 from experiment.storage.journal import Journal
+from experiment.storage.protocol_files import read_settings
 from experiment.storage.study import JOURNAL, PROTOCOL, Study, refuse_existing_study
 from protocols import source
 from protocols.plugins import trust
@@ -17,15 +18,15 @@ from protocols.schema import json_schema, validate
 def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int | None = None) -> Study:
     """The protocol and the files that it names are copied in. A protocol that is already there may be adopted."""
     file = source.locate(protocol_name)
-    protocol = validate(source.read(file), file)
+    protocol = validate(read_settings(file), file)
     needed = {name for learner in learners(protocol).values() for name in learner.files}
     if all((file.parent / name).is_file() for name in needed):
         Design.prepare(protocol, file.parent)
     else:  # the demonstrations are yet to be taught
         Design(protocol, read_questionnaires(protocol, file.parent)).check()
-    named = [
-        name for name in (*needed, *protocol.questionnaire_names(), *protocol.plugins) if (file.parent / name).is_file()
-    ]
+    tables = (phase.trials for phase in protocol.phases if phase.trials)
+    names = (*needed, *tables, *protocol.questionnaire_names(), *protocol.plugins)
+    named = [name for name in names if (file.parent / name).is_file()]
     wanted = {folder / PROTOCOL: file} | {folder / name: file.parent / name for name in named}
     copies = {copy: original for copy, original in wanted.items() if copy.resolve() != original.resolve()}
     refuse_existing_study(folder)

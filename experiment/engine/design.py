@@ -15,16 +15,15 @@ from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
 from experiment.storage.models import keep_model
-from experiment.storage.progress import Block
 from experiment.storage.study import MODELS, Session
 from hardware.drivers import ratings
 from protocols.errors import ProtocolError
-from protocols.schedule import TRAINING, Slot, orders, shuffled_paths
-from protocols.schema import Protocol
+from protocols.schema import Protocol, Variant
 from questionnaires.library import load
 from questionnaires.schema import Questionnaire
 
 Key = tuple[str, str]  # a group and a condition
+KEPT_TRIALS = 256  # each is large, and a gradual setting makes every trial another
 
 
 @dataclass
@@ -52,6 +51,13 @@ class Design:
                     keep_model(file, partial(learner.write, learner.train(folder)))
                 learnt[name] = learner.read(file) if file.exists() else learner.train(folder)
             design.models[name] = learnt[name]
+        for each in protocol.variants:
+            needed = each.condition.task.learner(each.condition) if each.differences else None
+            if needed and needed.name(folder) != design.model_names.get((each.group, each.name)):
+                raise ProtocolError(
+                    f"The protocol's {each.place} needs a learnt model that its condition does not have. "
+                    "Make a condition with those settings."
+                )
         if design.models:
             design.check()
         return design
@@ -75,35 +81,35 @@ class Design:
 
     def trial(self, group: str, condition: str, path: int, settings: dict[str, Any] | None = None) -> Trial:
         """`settings` are this trial's differences from its condition."""
-        if (key := (group, condition, path, json.dumps(settings or {}))) in self._trials:
-            return self._trials[key]
-        protocol, model = self.protocol, self.models.get(self.model_names.get((group, condition), ""))
-        own = protocol.condition(condition, group)
-        own = protocol.varied(own, settings) if settings else own
-        trial = Trial(own, path, model, protocol.safety, self.columns, tuple(self.sensors))
-        return trial if settings else self._trials.setdefault(key, trial)
+        if (key := (group, condition, path, json.dumps(settings or {}))) not in self._trials:
+            protocol, model = self.protocol, self.models.get(self.model_names.get((group, condition), ""))
+            own = protocol.varied(protocol.condition(condition, group), settings or {})
+            if len(self._trials) >= KEPT_TRIALS:
+                del self._trials[next(iter(self._trials))]
+            self._trials[key] = Trial(own, path, model, protocol.safety, self.columns, tuple(self.sensors))
+        return self._trials[key]
 
     @cached_property
     def columns(self) -> dict[str, Column]:
         """Of all conditions together, so that everyone's sample files are alike."""
         columns = {name: Column(*each) for name, each in self.sensors.items()}
-        for key, condition in self.protocol.resolved.items():
-            with _refusing(key):
-                columns |= Trial(condition).plan.columns
+        for variant in self.protocol.variants:
+            with _refusing(variant):
+                columns |= Trial(variant.condition).plan.columns
         return columns
 
-    def trials(self) -> Iterator[tuple[Key, Trial]]:
+    def trials(self) -> Iterator[tuple[Variant, Trial]]:
         """One of every kind that is run."""
-        for key, condition in self.protocol.resolved.items():
-            for path in condition.task.path_numbers if condition.block.repetitions else ():
-                yield key, self.trial(*key, path)
+        for each in self.protocol.variants:
+            for path in each.condition.task.path_numbers if each.condition.block.repetitions else ():
+                yield each, self.trial(each.group, each.name, path, each.differences)
 
     def check(self) -> None:
         protocol = self.protocol
         for fault in unit_faults(protocol):
             raise ProtocolError(f"In the protocol, {fault}.")
-        for key, trial in self.trials():
-            with _refusing(key):
+        for variant, trial in self.trials():
+            with _refusing(variant):
                 check_trial(trial, protocol)
 
 
@@ -130,23 +136,14 @@ def learners(protocol: Protocol) -> dict[Key, Learner]:
 
 def kernels(protocol: Protocol) -> list[Kernel]:
     """All that a session or free practice may need."""
-    trials = (Trial(each, path) for each in protocol.resolved.values() for path in each.task.path_numbers)
+    trials = (Trial(v.condition, path) for v in protocol.variants for path in v.condition.task.path_numbers)
     return list({term.kernel: None for trial in trials for term in trial.plan.terms})
 
 
 def outlines(protocol: Protocol) -> list[Outline]:
     """The distinct ones. They share one scale on the screen, and under a camera each is a page of the sheet."""
-    found = (each.task.outline() for each in protocol.resolved.values() if each.block.repetitions)
+    found = (each.condition.task.outline() for each in protocol.variants if each.condition.block.repetitions)
     return list({outline_key(outline): outline for outline in found}.values())
-
-
-def schedule(protocol: Protocol, slot: Slot, seed: int, subject: int) -> list[Block]:
-    blocks = []
-    for number, name in enumerate([TRAINING, *orders(protocol.design)[slot]]):
-        condition = protocol.condition(name, slot.group)
-        paths = shuffled_paths(len(condition.task.path_numbers), condition.block.repetitions, seed, subject, number)
-        blocks.append(Block(number, name, paths, list(condition.block.questionnaires) if paths else []))
-    return blocks
 
 
 def read_questionnaires(protocol: Protocol, folder: Path) -> dict[str, Questionnaire]:
@@ -156,12 +153,10 @@ def read_questionnaires(protocol: Protocol, folder: Path) -> dict[str, Questionn
 
 
 @contextmanager
-def _refusing(key: Key) -> Iterator[None]:
+def _refusing(variant: Variant) -> Iterator[None]:
     try:
         yield
     except ProtocolError:
         raise
     except ValueError as fault:
-        group, condition = key
-        place = f"'{condition}'{f' of group {group!r}' if group else ''}"
-        raise ProtocolError(f"In the protocol's condition {place}, {str(fault).rstrip('.')}.") from None
+        raise ProtocolError(f"In the protocol's {variant.place}, {str(fault).rstrip('.')}.") from None

@@ -10,7 +10,8 @@ from experiment.errors import Refusal
 from experiment.storage.erasure import erase_data
 from experiment.storage.journal import Journal
 from experiment.storage.study import JOURNAL, MODELS, Session, Study, sha256_of, taken_slots
-from protocols.schedule import next_slot, orders
+from protocols.blocks import schedule
+from protocols.schedule import next_slot
 from questionnaires.consent import agreeing_option
 
 if TYPE_CHECKING:
@@ -43,8 +44,6 @@ def enrol(
     study: Study, design: "Design", subject: int | None, kind: str, driver: str, device: str, operator: str
 ) -> Session:
     """The caller holds the register's lock."""
-    from experiment.engine.design import schedule
-
     sessions = study.sessions()
     refuse_used(sessions, subject)
     if subject and subject in study.used_numbers():
@@ -52,9 +51,9 @@ def enrol(
             f"Subject {subject} has a folder that the study does not list. Take it in with `munin adopt`, "
             f"or leave out --subject; the next free number is {study.next_number()}."
         )
-    slot = next_slot(design.protocol.design, taken_slots(sessions, kind, design.protocol.design))
+    slot = next_slot(design.protocol.orders, taken_slots(sessions, kind, design.protocol.orders))
     place = {"subject": subject or study.next_number(), "kind": kind, **slot._asdict()}
-    place |= {"order": orders(design.protocol.design)[slot], "driver": driver, "device": device, "operator": operator}
+    place |= {"order": design.protocol.orders[slot], "driver": driver, "device": device, "operator": operator}
     session = Session(study.folder, **place, identity=uuid.uuid4().hex)
     models = {condition: name for (group, condition), name in design.model_names.items() if group == slot.group}
     files = (study.folder / MODELS / name for name in models.values())

@@ -9,10 +9,11 @@ import numpy as np
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
 from experiment.controller.plan import Column
 from experiment.engine.frame_loop import FrameLoop
-from experiment.storage.progress import Attempt, Block
+from experiment.storage.progress import Attempt
 from experiment.storage.quality import measure_quality
 from experiment.storage.samples import SampleWriter, unfinished_attempt
 from experiment.storage.study import Session
+from protocols.blocks import Block, PlannedTrial
 
 FLUSH_US = 100_000  # with a frame's delay, the most that a kill can lose
 FILE_TICKS = 200_000  # the next attempt then begins a new file, so that reading one never needs much memory
@@ -38,7 +39,7 @@ class Recorder:
         self._waiting: list[np.ndarray] = []
         self._started_t_s: float | None = None
 
-    def order(self, block: Block, trial: int) -> Attempt:
+    def order(self, block: Block, trial: int, planned: PlannedTrial) -> Attempt:
         """Journal the next attempt now, so that the disk is left alone while it runs."""
         progress = self._session.progress
         if self._writer and (progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS):
@@ -46,7 +47,7 @@ class Recorder:
         if not self._writer:
             self._open(block)
         number = max(progress.attempts, default=0) + 1
-        attempt = Attempt(number, block.number, block.condition, trial, block.paths[trial - 1], self._name)
+        attempt = Attempt(number, block.number, trial=trial, file=self._name, **asdict(planned))
         self._session.record("attempt_ordered", self._loop.t_s, **asdict(attempt))
         self._started_t_s = None
         return attempt

@@ -17,9 +17,10 @@ from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
 from experiment.errors import Refusal
 from experiment.plugins.scene import Outline, outline_key
-from experiment.storage.progress import Block, FilledForm
+from experiment.storage.progress import FilledForm
 from experiment.storage.study import Session, Study
 from hardware.errors import DeviceError
+from protocols.blocks import Block, PlannedTrial
 from protocols.schedule import shuffled_paths
 from protocols.texts import fill
 
@@ -121,7 +122,7 @@ class SessionFlow(Listener):
         return None
 
     def _counts(self, block: Block) -> dict[str, int]:
-        return {"set": block.number, "sets": len(self._progress.blocks) - 1, "trials": len(block.paths)}
+        return {"set": block.number, "sets": len(self._progress.blocks) - 1, "trials": len(block.trials)}
 
     def _page(self, name: str, key: object = None, **values: object) -> None:
         self._stop_recording()
@@ -140,9 +141,14 @@ class SessionFlow(Listener):
             self._log("form_answered", **asdict(filled))
             self._after_form()
 
+    def _planned(self, block: Block, trial: int) -> PlannedTrial:
+        """What the next attempt runs under. It may depend on the protocol, the seed and the journal alone."""
+        return block.trials[trial - 1]
+
     def _attempt(self, block: Block, trials: list[int]) -> None:
         loop, trial = self._loop, trials[0]
-        ready = self._design.trial(self._session.group, block.condition, block.paths[trial - 1])
+        planned = self._planned(block, trial)
+        ready = self._design.trial(self._session.group, planned.condition, planned.path, planned.settings)
         count = partial(self._progress.count, block=block.number, trial=trial)
         if (
             count("collision", "timeout") >= ready.condition.block.max_attempts
@@ -153,8 +159,8 @@ class SessionFlow(Listener):
         self._ask_for_sheet(ready.scene.outline)
         text = self._texts.progress if block.number else self._texts.training_progress
         caption = fill(text, trial=trial, **self._counts(block))
-        number = self._recorder.order(block, trial).number
-        loop.attempt(ready, number, caption, 1 - len(trials) / len(block.paths), last=len(trials) == 1)
+        number = self._recorder.order(block, trial, planned).number
+        loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), last=len(trials) == 1)
         if not self._progress.open_trials(block.number):
             loop.disarm()
             until_s = loop.t_s + DONE_S
@@ -190,7 +196,7 @@ class SessionFlow(Listener):
 
     def _status(self) -> Message:
         progress, ordered = self._progress, self._progress.ordered
-        total = sum(len(block.paths) for block in progress.blocks.values())
+        total = sum(len(block.trials) for block in progress.blocks.values())
         left = sum(len(progress.open_trials(number)) for number in progress.blocks)
         return self._monitor.status() | {
             "condition": ordered.condition if ordered else None,
@@ -243,6 +249,6 @@ class SessionFlow(Listener):
         self._loop.disarm()
         training = self._progress.blocks[0]
         count = len(self._session.condition(training.condition).task.path_numbers)
-        paths = shuffled_paths(count, 1, self._study.seed, self._session.subject, f"extra-{len(training.paths)}")
+        paths = shuffled_paths(count, 1, self._study.seed, self._session.subject, f"extra-{len(training.trials)}")
         self._read.discard(1)
         self._change("training_extended", paths=paths)

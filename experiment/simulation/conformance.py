@@ -22,6 +22,7 @@ from experiment.simulation.arm import Arm
 from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.progress import Attempt
+from experiment.storage.protocol_files import read_settings
 from hardware.checklist import NotTested, Verdict, assert_passed, expect, run_checks
 from hardware.device import blank
 from protocols import source
@@ -50,7 +51,7 @@ class Subject:
 
     @cached_property
     def design(self) -> Design:
-        return Design.prepare(validate(source.read(self.file), self.file), self.file.parent)
+        return Design.prepare(validate(read_settings(self.file), self.file), self.file.parent)
 
     @cached_property
     def trials(self) -> dict[str, Trial]:

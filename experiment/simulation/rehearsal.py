@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from experiment.controller.codes import Outcome
 from experiment.controller.records import SAMPLE_COLUMNS
-from experiment.engine.design import Design, schedule
+from experiment.engine.design import Design
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.tape import Tape
 from experiment.plugins import Trial
@@ -21,6 +21,7 @@ from experiment.simulation.arm import Arm
 from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.progress import Attempt
+from protocols.blocks import schedule
 from protocols.schedule import Slot, next_slot
 
 Row = dict[str, Any]
@@ -30,7 +31,7 @@ Measure = Callable[[Trial, dict[str, np.ndarray]], Row]  # of a completed attemp
 def slots(design: Design, subjects: int) -> list[Slot]:
     taken: list[Slot] = []
     for _ in range(subjects):
-        taken.append(next_slot(design.protocol.design, taken))
+        taken.append(next_slot(design.protocol.orders, taken))
     return taken
 
 
@@ -48,16 +49,19 @@ def rehearse(
     loop = FrameLoop(rig, VirtualParticipant(arm, [seed, subject], traits=traits), protocol.texts, watched=False)
     numbers, rows = itertools.count(1), []
     for block in schedule(protocol, slot, seed, subject):
-        for trial, path in enumerate(block.paths, 1):
-            plan = design.trial(slot.group, block.condition, path)
-            row: Row = {"subject": subject, "group": slot.group, "block": block.number, "condition": block.condition}
+        for trial, planned in enumerate(block.trials, 1):
+            path = planned.path
+            plan = design.trial(slot.group, planned.condition, path, planned.settings)
+            row: Row = {"subject": subject, "group": slot.group, "block": block.number, "condition": planned.condition}
             row |= {"trial": trial, "path": path}
             attempts, running, more = [], None, {}
             for _ in range(plan.condition.block.max_attempts):
                 number = next(numbers)
                 with loop.reporting_to(tape):
                     outcome, samples = loop.attempt(plan, number, "", 0.0), tape.take()
-                attempts.append(Attempt(number, block.number, block.condition, trial, path, "", Outcome(outcome).name))
+                attempts.append(
+                    Attempt(number, block.number, planned.condition, trial, path, "", Outcome(outcome).name)
+                )
                 if outcome == Outcome.completed:
                     running, more = samples, measure(plan, samples) if measure else {}
                     break

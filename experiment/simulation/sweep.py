@@ -23,7 +23,6 @@ from experiment.simulation.rehearsal import rehearse, slots
 from experiment.storage.journal import FORMAT_VERSION
 from experiment.storage.locks import held
 from experiment.storage.study import Study
-from protocols import source
 from protocols.schedule import TRAINING, Slot
 from protocols.schema import Protocol, validate
 
@@ -43,7 +42,7 @@ def sweep(
     track: Track,
 ) -> None:
     """`workers` is a number of local processes, or a Dask scheduler's address. Every cell gets the same people."""
-    settings, grid = source.read(study.protocol_file), cells(axes)
+    settings, grid = study.settings(), cells(axes)
     learnt: dict[str, Any] = {}
     designs = [
         Design.prepare(

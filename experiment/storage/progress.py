@@ -5,18 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from experiment.storage.journal import Entry
+from protocols.blocks import Block, PlannedTrial
+from protocols.schedule import TRAINING
 from questionnaires.consent import agreeing_option, asks_consent
 
 RETURN_S = 5.0
 USUAL_TRIAL_S = 15.0
-
-
-@dataclass
-class Block:
-    number: int  # 0 is training
-    condition: str
-    paths: list[int]  # of trial 1, 2, ...
-    questionnaires: list[str]
 
 
 @dataclass
@@ -33,6 +27,7 @@ class Attempt:
     x_m: float | None = None  # where the tool was at the end
     y_m: float | None = None
     reason: str = ""  # of an interruption or a voiding
+    settings: dict[str, Any] = field(default_factory=dict)  # its differences from its condition
 
 
 @dataclass
@@ -42,6 +37,9 @@ class FilledForm:
     questionnaire: str  # as the protocol names it: a key of `Progress.questionnaires`
     answers: list[Any]  # one per item; None where declined
     synthetic: bool
+    trial: int | None = None  # of a question after a trial
+    attempt: int | None = None  # that completed it
+    response_time_s: float | None = None  # from the form's first frame until it was sent
 
 
 @dataclass
@@ -59,6 +57,7 @@ class Progress:
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
     complete: bool = False
     latest: Entry | None = None
+    _as_ordered: dict[tuple[int, int], Attempt] = field(default_factory=dict)  # the last, by block and trial
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "Progress":
@@ -73,15 +72,19 @@ class Progress:
             case "session_planned":
                 self.protocol, self.questionnaires = detail["protocol"], detail["questionnaires"]
                 self.models, self.model_hashes = detail["models"], detail["model_hashes"]
-                self.blocks = {block["number"]: Block(**block) for block in detail["blocks"]}
+                self.blocks = {
+                    block["number"]: Block(**block | {"trials": [PlannedTrial(**each) for each in block["trials"]]})
+                    for block in detail["blocks"]
+                }
             case "models_renamed":
                 self.models = detail["models"]
             case "sitting_began":
                 self.sittings.append(detail)
             case "training_extended":
-                self.blocks[0].paths = self.blocks[0].paths + detail["paths"]
+                self.blocks[0].trials += [PlannedTrial(TRAINING, path) for path in detail["paths"]]
             case "attempt_ordered":
-                self.ordered = Attempt(**detail)
+                self.ordered = ordered = Attempt(**detail)
+                self._as_ordered[ordered.block, ordered.trial] = ordered
             case "attempt_ended":
                 self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
             case "attempt_voided":
@@ -96,9 +99,15 @@ class Progress:
             case "session_completed":
                 self.complete = True
 
+    def trial(self, block: int, trial: int) -> PlannedTrial:
+        """Its condition, path and settings: as they were last ordered, or else as planned."""
+        if ordered := self._as_ordered.get((block, trial)):
+            return PlannedTrial(ordered.condition, ordered.path, ordered.settings)
+        return self.blocks[block].trials[trial - 1]
+
     def open_trials(self, block: int) -> list[int]:
         done = {each.trial for each in self.attempts.values() if each.block == block and each.outcome == "completed"}
-        trials = range(1, len(self.blocks[block].paths) + 1)
+        trials = range(1, len(self.blocks[block].trials) + 1)
         return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
 
     def count(self, *outcomes: str, block: int | None = None, trial: int | None = None) -> int:
@@ -108,7 +117,9 @@ class Progress:
         )
 
     def answered(self, questionnaire: str, block: int | None) -> bool:
-        return any(form.questionnaire == questionnaire and form.block == block for form in self.forms)
+        return any(
+            form.questionnaire == questionnaire and (form.block, form.trial) == (block, None) for form in self.forms
+        )
 
     @property
     def after_blocks(self) -> int:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,9 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from experiment.errors import Refusal
 from experiment.storage.journal import Entry, Journal, StorageError
 from experiment.storage.progress import Progress
-from protocols import source
+from experiment.storage.protocol_files import read_settings
 from protocols.errors import ProtocolError
-from protocols.schedule import Slot, orders
+from protocols.schedule import Orders, Slot
 
 if TYPE_CHECKING:
     from protocols.condition import Condition
@@ -151,6 +150,11 @@ class Session:
     def condition(self, name: str) -> "Condition":
         return self.protocol.condition(name, self.group)
 
+    def trial_condition(self, block: int, trial: int) -> "Condition":
+        """The full settings of a trial, its own differences included."""
+        own = self.progress.trial(block, trial)
+        return self.protocol.varied(self.condition(own.condition), own.settings)
+
     def record(self, kind: str, t_s: float | None = None, **detail: Any) -> None:
         progress = self.progress  # read before the entry lands, or it would count twice
         progress.apply(self.journal.append(kind, detail, t_s))
@@ -173,13 +177,12 @@ def readable(sessions: list[Session]) -> Readable:
     return Readable([session for session in sessions if session.label not in problems], problems)
 
 
-def taken_slots(sessions: list[Session], kind: str, design: Mapping[str, list[str]]) -> list[Slot]:
+def taken_slots(sessions: list[Session], kind: str, orders: Orders) -> list[Slot]:
     """Each kind fills a square of its own. A row is free again if its person withdrew, or its conditions changed."""
-    square = orders(design)
     return [
         each.slot
         for each in sessions
-        if each.kind == kind and not each.withdrawal and square.get(each.slot) == each.order
+        if each.kind == kind and not each.withdrawal and orders.get(each.slot) == each.order
     ]
 
 
@@ -211,7 +214,7 @@ class Study:
         """Today's protocol file, not yet validated."""
         if not self.protocol_file.is_file():
             raise ProtocolError(f"{self.protocol_file} is missing. Restore it from a backup.")
-        return source.read(self.protocol_file)
+        return read_settings(self.protocol_file)
 
     def entries(self, *kinds: str) -> list[Entry]:
         """Kinds: study_created, enrolled, adopted, withdrawn, frozen, amended, copy_begun, copied."""

@@ -7,7 +7,7 @@ from experiment.storage import checksums
 from experiment.storage.progress import Progress
 from experiment.storage.study import Session, Study, taken_slots
 from protocols.errors import ProtocolError
-from protocols.schedule import group_conditions, next_slot, orders
+from protocols.schedule import Orders, group_conditions, next_slot, williams_orders
 
 MISSED_SHARE = 0.001
 SATURATED_SHARE = 0.01
@@ -27,7 +27,7 @@ def session_summary(session: Session) -> dict[str, Any]:
         "erased": session.erased,
         "order": session.order,
         "trials_completed": progress.count("completed"),
-        "trials_planned": sum(len(block.paths) for block in progress.blocks.values()),
+        "trials_planned": sum(len(block.trials) for block in progress.blocks.values()),
         "trials_skipped": len(progress.skipped),
         "wall_hits": progress.count("collision"),
         "interrupted": progress.count("interrupted"),
@@ -80,38 +80,41 @@ def study_summary(study: Study) -> dict[str, Any]:
     sessions = study.sessions()
     summaries, problems = [session_summary(replace(session)) for session in sessions], list(study.unlisted().values())
     try:
-        title, design = _outline(study)
+        title, orders = _outline(study)
     except ProtocolError as error:
         problems.append(str(error))
-        title, design = "", {}
+        title, orders = "", {}
     kinds = {session.kind for session in sessions}
     kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
     done = [session for session, summary in zip(sessions, summaries, strict=True) if summary["status"] == "complete"]
-    complete = taken_slots(done, kind, design)
-    upcoming = next_slot(design, taken_slots(sessions, "participant", design)) if design else None
+    complete = taken_slots(done, kind, orders)
+    upcoming = next_slot(orders, taken_slots(sessions, "participant", orders)) if orders else None
     rows: list[dict[str, Any]] = [
-        slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders(design).items()
+        slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders.items()
     ]
-    per_group = {(sum(each["complete"] for each in rows if each["group"] == group)) for group in design}
-    even_rows = len({(each["group"], each["complete"]) for each in rows}) == len(design)
+    groups = {slot.group for slot in orders}
+    per_group = {(sum(each["complete"] for each in rows if each["group"] == group)) for group in groups}
+    even_rows = len({(each["group"], each["complete"]) for each in rows}) == len(groups)
     return {
         "study": str(study.folder),
         "title": title,
         "frozen": study.frozen() is not None,
         "amendments": len(study.entries("amended")),
         "subjects": summaries,
-        "next": upcoming and {"subject": study.next_number(), **upcoming._asdict(), "order": orders(design)[upcoming]},
+        "next": upcoming and {"subject": study.next_number(), **upcoming._asdict(), "order": orders[upcoming]},
         "problems": problems,
         "balance": {"kind": kind, "balanced": bool(complete) and even_rows and len(per_group) == 1, "rows": rows},
     }
 
 
-def _outline(study: Study) -> tuple[str, dict[str, list[str]]]:
-    """The title, and each group's conditions."""
+def _outline(study: Study) -> tuple[str, Orders]:
+    """The title, and each row's order."""
     settings = study.settings()
+    if settings.keys() & {"factors", "phases"}:
+        return (protocol := study.protocol()).title, protocol.orders
     try:  # validating takes longer than all the rest, so it waits until something is amiss
         design = group_conditions(settings["conditions"], settings.get("groups", {}))
-        return str(settings.get("title", "")), design
+        return str(settings.get("title", "")), williams_orders(design)
     except (KeyError, TypeError, AttributeError, ValueError):
         study.protocol()
         raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None

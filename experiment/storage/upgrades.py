@@ -15,6 +15,8 @@ def upgraded(version: int, kind: str, detail: dict[str, Any]) -> tuple[str, dict
                 detail |= {"erase": detail["erased"], "found": detail["erased"]}
             case "session_planned":
                 detail |= {"identity": None, "study": None, "enrolment": None, "model_hashes": {}}
+                for block in detail["blocks"]:
+                    block["trials"] = [{"condition": block["condition"], "path": path} for path in block.pop("paths")]
                 for item in _items(detail):
                     item["agree"] = ""  # what the person meant is told from the words, or stays in doubt
             case "frozen" | "amended":

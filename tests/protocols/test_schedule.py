@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from protocols.schedule import balanced_size, next_slot, shuffled_paths, williams_square
+from protocols.schedule import balanced_size, next_slot, shuffled_paths, williams_orders, williams_square
 
 
 @pytest.mark.parametrize("size", range(2, 10))
@@ -22,7 +22,7 @@ def test_half_the_rows_have_each_order_of_any_two_conditions():
 
 
 def test_groups_of_unlike_size_fill_evenly():
-    design, taken = {"a": ["x", "y"], "b": ["x", "y", "z"]}, []
+    design, taken = williams_orders({"a": ["x", "y"], "b": ["x", "y", "z"]}), []
     for _ in range(balanced_size(design)):
         taken.append(next_slot(design, taken))
     assert [slot.group for slot in taken] == ["a", "b"] * 6

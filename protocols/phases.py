@@ -1,0 +1,107 @@
+"""Phases: the parts of a study that come in the written order, such as baseline, practice and retention."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from protocols.fields import NonNegative, Positive, Table
+from protocols.source import dotted, merged, nested
+
+MAX_TRIALS = 10_000  # of one person
+
+Repetitions = Annotated[int, Field(ge=1, le=MAX_TRIALS, strict=True)]
+Value = Annotated[float, Field(strict=True)]
+
+
+class Row(Table):
+    """One trial of a phase's file."""
+
+    line: int = Field(0, exclude=True)  # for messages
+    condition: str | None = None
+    path: int = Field(1, ge=1)
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+class Phase(Table):
+    name: str
+    conditions: tuple[str, ...] = ()
+    """By default all. A group does those of them that are its own."""
+    groups: tuple[str, ...] = ()
+    """Who does this phase. By default everyone."""
+    order: Literal["balanced", "fixed", "mixed"] = "balanced"
+    """A block for each condition, by a Williams square or as listed; or one block of them all, shuffled."""
+    repetitions: Repetitions | dict[str, Repetitions] | None = None
+    """Per path and set: one number, or one for each condition. By default each condition's own."""
+    max_run: Repetitions | dict[str, Repetitions] | None = None
+    """In a mixed phase, the most trials of one condition in a row: one number, or one for each condition."""
+    sets: int = Field(1, ge=1, le=100, strict=True)
+    """How many times the phase's blocks are done, each time shuffled anew."""
+    cycles: bool = False
+    """Every path comes once before any comes again."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """How every trial of this phase differs from its condition."""
+    gradual: dict[str, tuple[Value, Value]] = Field(default_factory=dict)
+    """Settings that change in equal steps, each as [value in the first trial, value in the last]."""
+    gradual_in: tuple[str, ...] = ()
+    """The conditions that `gradual` applies to. By default all."""
+    trials: str | None = None
+    """A CSV file beside the protocol with a row for each trial."""
+    rows: tuple[Row, ...] = Field((), max_length=MAX_TRIALS)
+    """Filled in from that file."""
+    visit: int = Field(1, ge=1, le=100, strict=True)
+    min_gap_h: NonNegative | None = None
+    """On the first phase of a later visit: the least hours since the visit before it ended."""
+    max_gap_h: Positive | None = None
+    """Likewise, the most."""
+    instructions: str = ""
+    """A page before the phase."""
+
+    @field_validator("gradual", mode="before")
+    @classmethod
+    def _by_dotted_name(cls, given: Any) -> Any:
+        return dotted(given) if isinstance(given, dict) else given
+
+    @field_validator("settings")
+    @classmethod
+    def _as_tables(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return nested(given)
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if self.max_run and self.order != "mixed":
+            raise ValueError('max_run needs order = "mixed"')
+        if self.trials and not self.rows:
+            raise ValueError(f"{self.trials} has not been read")
+        if self.rows and (self.repetitions or self.cycles):
+            raise ValueError("a file of trials lists every trial, so leave out repetitions and cycles")
+        if self.max_gap_h and self.max_gap_h <= (self.min_gap_h or 0):
+            raise ValueError("max_gap_h must be above min_gap_h")
+        return self
+
+    @property
+    def is_one_block(self) -> bool:
+        return self.order == "mixed" or bool(self.rows)
+
+    def conditions_of(self, group: str, own: list[str]) -> list[str]:
+        """Of a group that has the conditions `own`. Empty if it passes over this phase."""
+        if self.groups and group not in self.groups:
+            return []
+        listed = self.conditions or dict.fromkeys(row.condition for row in self.rows if row.condition) or own
+        return [name for name in listed if name in own]
+
+    def rows_of(self, names: list[str]) -> list[tuple[str, Row]]:
+        """Those of a group that does these conditions, each with its condition."""
+        return [(row.condition or names[0], row) for row in self.rows if (row.condition or names[0]) in names]
+
+    def repetitions_of(self, name: str, own: int) -> int:
+        return self.repetitions.get(name, own) if isinstance(self.repetitions, dict) else self.repetitions or own
+
+    def run_limit(self, name: str) -> int:
+        limit = self.max_run.get(name) if isinstance(self.max_run, dict) else self.max_run
+        return limit or MAX_TRIALS
+
+    def differences(self, name: str, share: float) -> dict[str, Any]:
+        """Of a trial of this condition, when `share` of the way from the phase's first trial to its last."""
+        gradual = self.gradual if name in (self.gradual_in or [name]) else {}
+        values = {key: float(f"{first + share * (last - first):.12g}") for key, (first, last) in gradual.items()}
+        return merged(self.settings, nested(values))

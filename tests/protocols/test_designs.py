@@ -1,0 +1,175 @@
+import random
+from collections import Counter
+from itertools import groupby, pairwise
+
+import pytest
+
+from protocols.blocks import mixed_order, schedule
+from protocols.errors import ProtocolError
+from protocols.schedule import Slot, balanced_size, next_slot
+from protocols.schema import validate
+from tests.studies import BRIEF, design_of, protocol_of, study_of
+
+BARE = {key: value for key, value in BRIEF.items() if key != "conditions"}
+STIFFNESS = {"setting": "guidance.stiffness_n_m", "levels": [100, 300]}
+
+
+def blocks_of(protocol, group="", row=1):
+    return schedule(protocol, Slot(group, row), 1, 1)[1:]
+
+
+def test_factors_cross_within_and_between_people():
+    delay = {"setting": "block.visual_delay_s", "levels": {"none": 0, "late": 0.3}, "between": True}
+    help_ = {"levels": {"off": {"guidance": {"enabled": False}}, "on": {}}}
+    protocol = protocol_of(BARE, factors={"stiffness": STIFFNESS, "delay": delay, "help": help_})
+    assert list(protocol.groups) == ["delay_none", "delay_late"] and len(protocol.conditions) == 4
+    assert protocol.levels("stiffness_300_help_off", "delay_late") == {"stiffness": 300, "delay": "late", "help": "off"}
+    one = protocol.condition("stiffness_300_help_off", "delay_late")
+    assert (one.guidance.stiffness_n_m, one.guidance.enabled, one.block.visual_delay_s) == (300, False, 0.3)
+    assert protocol.levels("Training", "delay_late") == {"delay": "late"}
+    assert validate(dump := protocol.model_dump(mode="json"), "stored").model_dump(mode="json") == dump
+
+
+def test_named_conditions_state_their_levels_or_become_one():
+    stated = {"A": {"levels": {"wrong": False, "adapts": False}}, "B": {"like": "A", "levels": {"wrong": True}}}
+    protocol = protocol_of(BARE, conditions=stated)
+    assert protocol.factors["wrong"].levels == [False, True]
+    assert protocol.levels("B") == {"wrong": True, "adapts": False}
+    crossed = protocol_of(BRIEF, factors={"stiffness": STIFFNESS})
+    assert crossed.levels("waHSC_stiffness_100") == {"stiffness": 100, "variant": "waHSC"}
+
+
+def test_a_setting_changes_in_equal_steps_over_all_sets_of_its_phase():
+    fading = {"name": "Fading", "conditions": ["waHSC"], "sets": 2, "repetitions": 3}
+    fading |= {"gradual": {"guidance": {"stiffness_n_m": [200, 0]}}, "settings": {"block.visual_delay_s": 0.1}}
+    trials = [trial for block in blocks_of(protocol_of(BRIEF, phases=[fading])) for trial in block.trials]
+    assert [each.settings["guidance"]["stiffness_n_m"] for each in trials] == [200, 160, 120, 80, 40, 0]
+    assert all(each.settings["block"] == {"visual_delay_s": 0.1} for each in trials)
+
+
+def test_limited_trials_do_not_gather_at_the_end():
+    orders = [mixed_order({"a": 12, "b": 8}, {"a": 99, "b": 1}, random.Random(seed)) for seed in range(300)]
+    first, last = (sum(order[half].count("b") for order in orders) / 300 for half in (slice(10), slice(10, 20)))
+    assert abs(first - last) < 0.25
+
+
+def generated_phase(rng, number, names):
+    own = rng.sample(names, rng.randint(1, len(names)))
+    phase = {"name": f"P{number}", "conditions": own, "order": rng.choice(["balanced", "fixed", "mixed"])}
+    phase |= {"repetitions": {name: rng.randint(1, 5) for name in own}, "sets": rng.randint(1, 2)}
+    limits = {name: rng.randint(1, 3) for name in own if rng.random() < 0.5}
+    return phase | {"cycles": rng.random() < 0.3} | ({"max_run": limits} if phase["order"] == "mixed" else {})
+
+
+def can_be_met(counts, limits, last=None, run=0, seen=None):
+    """By trying every order."""
+    seen = set() if seen is None else seen
+    if not any(counts.values()) or (state := (*counts.values(), last, run)) in seen:
+        return not any(counts.values())
+    seen.add(state)
+    runs = {name: run + 1 if name == last else 1 for name in counts if counts[name]}
+    allowed = (name for name in runs if runs[name] <= limits.get(name, 99))
+    return any(can_be_met(counts | {name: counts[name] - 1}, limits, name, runs[name], seen) for name in allowed)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_generated_protocols_keep_their_counts_orders_and_balance_despite_drop_outs(seed):
+    rng = random.Random(seed)
+    names = list("ABCD")[: rng.randint(2, 4)]
+    phases = [generated_phase(rng, number, names) for number in range(rng.randint(1, 3))]
+    changes = {"conditions": {name: {} for name in names}, "phases": phases, "task": {"paths": [["line"]] * 2}}
+    changes["groups"] = {name: {} for name in ["x", "y"][: rng.choice([0, 2])]}
+    if not all(can_be_met({k: 2 * n for k, n in p["repetitions"].items()}, p.get("max_run", {})) for p in phases):
+        with pytest.raises(ProtocolError, match=r"phase 'P\d': max_run cannot be met"):
+            protocol_of(BARE, **changes)
+        return
+    protocol, staying, subject = protocol_of(BARE, **changes), {}, 0
+    while len(staying) < balanced_size(protocol.orders):
+        staying[subject := subject + 1] = next_slot(protocol.orders, staying.values())
+        if rng.random() < 0.25:
+            del staying[rng.choice(list(staying))]
+    assert len(set(Counter(slot.group for slot in staying.values()).values())) == 1
+    people = {subject: schedule(protocol, slot, seed, subject)[1:] for subject, slot in staying.items()}
+    for subject, blocks in people.items():
+        assert [name for name, _ in groupby(block.phase for block in blocks)] == [p["name"] for p in phases]
+        assert [block.name for block in blocks] == protocol.orders[staying[subject]]
+    for phase in phases:
+        own = {subject: [b for b in blocks if b.phase == phase["name"]] for subject, blocks in people.items()}
+        wanted = {(name, path): n * phase["sets"] for name, n in phase["repetitions"].items() for path in (1, 2)}
+        for blocks in own.values():
+            assert Counter((t.condition, t.path) for block in blocks for t in block.trials) == wanted
+            runs = (each for block in blocks for each in groupby(t.condition for t in block.trials))
+            assert all(len(list(run)) <= phase.get("max_run", {}).get(name, 99) for name, run in runs)
+            for name in phase["conditions"] if phase["cycles"] else ():
+                paths = [t.path for block in blocks for t in block.trials if t.condition == name]
+                assert all(a != b for a, b in zip(paths[::2], paths[1::2], strict=True))
+        size = len(phase["conditions"])
+        for group in protocol.design:
+            orders = [[b.condition for b in own[s][:size]] for s, slot in staying.items() if slot.group == group]
+            if phase["order"] == "fixed":
+                assert all(order == phase["conditions"] for order in orders)
+            for pairs, kinds in ((enumerate, size * size), (pairwise, size * (size - 1))):
+                counts = Counter(pair for order in orders for pair in pairs(order))
+                assert phase["order"] != "balanced" or (len(counts) == kinds and len(set(counts.values())) <= 1)
+
+
+def phase(**keys):
+    return {"phases": [{"name": "P", **keys}]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (phase(conditions=["Manul"]), "phase 'P' names 'Manul', but the conditions are Manual, waHSC"),
+        (phase(repetitions={"X": 2}), "phase 'P': repetitions names 'X'"),
+        (phase(settings={"guidance": {"stifness_n_m": 1}}), "in phase 'P', condition 'Manual', .*did you mean"),
+        (phase(gradual={"guidance.stiffness_n_m": [100, -1]}), "in phase 'P', .*stiffness_n_m"),
+        (phase(gradual={"guidance.stiffness_n_m": [100, 9000]}), "phase 'P', condition 'waHSC', .*unstable"),
+        (phase(settings={"guidance.enabled": True}), "phase 'P', condition 'Manual' needs a learnt model"),
+        (phase(order="mixed", repetitions={"Manual": 9}, max_run=2), "9 trials of 'Manual' and 1 others.* least 5"),
+        (phase(max_run=2), "phases.1: max_run needs"),
+        (phase(repetitions=9000), "18000 trials"),
+        (phase(visit=2), "phase 'P' has visit = 2"),
+        (phase(min_gap_h=2), "first phase of a later visit"),
+        ({"factors": {"k": STIFFNESS | {"setting": "guidance.stiff"}}}, "'Manual_k_100', guidance: unknown key"),
+        ({"factors": {"trial": STIFFNESS}}, "factors.trial: the tables have a column"),
+        ({"factors": dict.fromkeys("abcde", STIFFNESS)}, "makes 64 conditions"),
+        ({"factors": {"k": STIFFNESS | {"levels": []}}}, "factors.k.levels"),
+        ({"factors": {"k": STIFFNESS | {"levels": [1, 1]}}}, "factors.k: a level is listed twice"),
+    ],
+)
+def test_a_design_that_cannot_be_met_is_refused_with_its_place(changes, cause):
+    with pytest.raises(ProtocolError, match=cause):
+        design_of(BRIEF, **changes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "condition,path,block.visual_delay_s,cues.buzz_n\nwaHSC,1,0.25,\nManual,,,1\n",
+        "\ufeffTrial;Condition;Path;block.visual_delay_s;cues.buzz_n\r\n1;waHSC;1;0,25;\r\n2; Manual ;;;1\r\n;;;;\r\n",
+    ],
+)
+def test_trials_come_from_a_table_that_is_kept_in_the_protocol(tmp_path, text):
+    (tmp_path / "trials.csv").write_text(text, encoding="utf-8", newline="")
+    stored = study_of(tmp_path, **phase(trials="trials.csv")).protocol().model_dump(mode="json")
+    (block,) = blocks_of(validate(stored, "stored"))
+    assert [(each.condition, each.path, each.settings) for each in block.trials] == [
+        ("waHSC", 1, {"block": {"visual_delay_s": 0.25}}),
+        ("Manual", 1, {"cues": {"buzz_n": 1}}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("condition\nManual\nwaHCS\n", "trials.csv, line 3, names 'waHCS'"),
+        ("condition,path\nManual,2\n", "trials.csv, line 2: the paths run from 1 to 1"),
+        ("condition,stiffness\nManual,2\n", "the column 'stiffness' is not"),
+        ("condition,cues.buzz_n\nManual,1\nManual,9\n", "trials.csv, line 3, condition 'Manual', cues.buzz_n"),
+    ],
+)
+def test_a_wrong_table_of_trials_is_refused_with_its_line(tmp_path, text, cause):
+    (tmp_path / "trials.csv").write_text(text)
+    with pytest.raises(ProtocolError, match=cause):
+        study_of(tmp_path, **phase(trials="trials.csv"))
