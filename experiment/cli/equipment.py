@@ -178,7 +178,7 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
             "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
     rated = Ratings(traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m)
-    for (_, name), trial in Design(protocol).trials():
+    for (_, name, *_), trial in Design(protocol).trials():
         if fault := rendering_fault(trial.plan, protocol.setup.rate_hz, traits.name, rated):
             raise Refusal(f"In the condition '{name}', {fault}.")
         if any(term.active and term.moves_slave for term in trial.plan.terms) and not traits.simulated_slave:
