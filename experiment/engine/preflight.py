@@ -67,7 +67,7 @@ def _round_trip(trip_ms: float, protocol: Protocol) -> Finding:
             else "Use a direct cable, with no hub or Wi-Fi."
         )
         return Finding("round trip", "failed", f"{measured} Guidance needs {MAX_ROUND_TRIP_MS} ms or less. {cause}")
-    for (_, name), trial in Design(protocol).trials():
+    for (_, name, *_), trial in Design(protocol).trials():
         if fault := stability_fault(trial.plan, protocol.setup.rate_hz, trip_ms / 1000):
             return Finding("round trip", "failed", f"{measured} In '{name}', {fault}.")
     if trip_ms > WARN_ROUND_TRIP_MS:
