@@ -46,6 +46,7 @@ class Impedance(NamedTuple):
     tool_stiffness_n_m: float = 0.0  # against the slave's position
     force_n: float = 0.0  # that must pass uncut, such as a vibration's amplitude
     frequency_hz: float = 0.0
+    curl_ns_m: float = 0.0  # at right angles to the handle's velocity, to either side
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Term:
     updater: Callable[[bool], Updater] | None = None  # makes one for an attempt; True: the clock waits for it
     curves: Mapping[str, Callable[[Record], np.ndarray]] = field(default_factory=dict)  # drawn for the experimenter
     moves_slave: bool = False
+    must_be_felt: bool = False  # otherwise it may be tried with a mouse
 
     def parameter_record(self) -> Record:
         return filled(self.kernel.records[1], self.parameters() if callable(self.parameters) else self.parameters)

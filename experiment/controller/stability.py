@@ -1,4 +1,4 @@
-"""Whether forces are stable with the hand off the handle, on one axis."""
+"""Whether forces are stable with the hand off the handle. Points are complex, so that a force may turn."""
 
 import math
 
@@ -25,6 +25,6 @@ def is_stable(impedance: Impedance, filter_hz: float, safety: Safety, rate_hz: f
         x_slave, v_slave = x_master, v_master
     v_filtered = v_filtered - math.expm1(-math.tau * filter_hz * dt) * (v_measured - v_filtered)
     force = -impedance.stiffness_n_m * x_master - impedance.tool_stiffness_n_m * x_slave
-    force -= impedance.damping_ns_m * v_filtered
+    force = force - complex(impedance.damping_ns_m, impedance.curl_ns_m) * v_filtered
     step = np.array([x_master, v_master, x_slave, v_slave, v_filtered, force, *forces[:-1]])
     return bool(np.abs(np.linalg.eigvals(step)).max() <= 1 + 1e-9)

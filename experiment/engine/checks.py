@@ -1,6 +1,7 @@
 """What makes a protocol wrong or unsafe, beyond what its schema and its task can tell."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,17 @@ WORKSPACE_M = 2.0
 
 
 def stability_fault(plan: Plan, rate_hz: float, delay_s: float) -> str | None:
-    """Each force must be stable alone, since it may act alone, and so must their sum."""
+    """Any of the forces may act without the others, so every sum of them must be stable."""
     acting = {name: term.impedance for name, term in plan.forces.items() if term.active and any(term.impedance)}
-    if len(acting) > 1:
-        acting[" plus ".join(acting)] = Impedance(*np.sum(list(acting.values()), axis=0))
-    for name, each in acting.items():
+    for names in chain.from_iterable(combinations(acting, count + 1) for count in range(len(acting))):
+        each = Impedance(*np.sum([acting[name] for name in names], axis=0))
         if not is_stable(each, plan.timing.velocity_filter_hz, plan.safety, rate_hz, delay_s):
+            curl = f"a curl of {each.curl_ns_m:g} Ns/m, " if each.curl_ns_m else ""
             return (
-                f"{name}, with a stiffness of {each.stiffness_n_m + each.tool_stiffness_n_m:g} N/m and a damping of "
-                f"{each.damping_ns_m:g} Ns/m, is unstable on a {plan.safety.handle_kg:g} kg handle at "
-                f"{delay_s * 1000:g} ms of delay. Change the stiffness, or the damping or look-ahead"
+                f"{' plus '.join(names)}, with {curl}a stiffness of {each.stiffness_n_m + each.tool_stiffness_n_m:g} "
+                f"N/m and a damping of {each.damping_ns_m:g} Ns/m, is unstable on a {plan.safety.handle_kg:g} kg "
+                f"handle at {delay_s * 1000:g} ms of delay. "
+                + ("Weaken the curl" if curl else "Change the stiffness, or the damping or look-ahead")
             )
     return None
 
@@ -37,11 +39,12 @@ def rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> 
     """Whether the device can make all the forces at once."""
     acting = [term.impedance for term in plan.forces.values() if term.active]
     total, limit_n = Impedance(*np.sum([Impedance(), *acting], axis=0)), min(plan.safety.max_force_n, rated.max_force_n)
-    if not rated.max_force_n:  # a mouse: nobody expects to feel it
-        return None
+    if not rated.max_force_n:  # a mouse
+        unfelt = [name for name, term in plan.forces.items() if term.active and term.must_be_felt]
+        return f"the force '{unfelt[0]}' must be felt, and '{device}' has no motors" if unfelt else None
     for what, asked, most, unit in (
         ("stiffness", total.stiffness_n_m + total.tool_stiffness_n_m, rated.max_stiffness_n_m, "N/m"),
-        ("damping", total.damping_ns_m, rated.max_damping_ns_m, "Ns/m"),
+        ("damping", abs(complex(total.damping_ns_m, total.curl_ns_m)), rated.max_damping_ns_m, "Ns/m"),
         ("force", total.force_n, limit_n, "N"),
         ("frequency", max((each.frequency_hz for each in acting), default=0), rate_hz / TICKS_A_WAVE, "Hz"),
     ):

@@ -111,7 +111,7 @@ def stated_impedance(subject: Subject) -> None:
         )
         for measured, most, unit in (
             (stiffness, stated.stiffness_n_m + stated.tool_stiffness_n_m, "N/m"),
-            (damping, abs(stated.damping_ns_m), "Ns/m"),
+            (damping, abs(complex(stated.damping_ns_m, stated.curl_ns_m)), "Ns/m"),
         ):
             expect(not measured > TOLERANCE * most + 1e-3, f"{name} reaches {measured:.3g} {unit}, and states {most:g}")
 
