@@ -72,8 +72,8 @@ IO = record(
     cursor_m="c16",  # where the tool is shown; NaN hides it
     target_m="c16",  # where a target is shown; NaN for none
 )
-# All that a virtual hand is told: what a person would see and feel
-SENSES = record(t_us="i8", state="i8", cursor_m="c16", target_m="c16", hand_m="c16", force_n="c16")
+# All that a virtual hand is told: what a person would see and feel. It sets `buttons` itself, to press them.
+SENSES = record(t_us="i8", state="i8", cursor_m="c16", target_m="c16", hand_m="c16", force_n="c16", buttons="i8")
 
 
 class Kernel:

@@ -18,7 +18,7 @@ ARM = record(senses=SENSES, memory=record(words=("i8", MAX_WORDS)))  # one type 
 
 
 @compiled
-def move_hand(address: int, arm: Record, sample: Record, grip: Record) -> None:
+def move_hand(address: int, arm: Record, sample: Record, grip: Record, order: Record) -> None:
     """Of the sample, only what a person would see and feel goes any further."""
     senses = arm.senses
     senses.t_us, senses.state = sample.t_us, sample.state
@@ -26,11 +26,12 @@ def move_hand(address: int, arm: Record, sample: Record, grip: Record) -> None:
     senses.hand_m = complex(sample.master_x_m, sample.master_y_m)
     senses.force_n = complex(sample.command_fx_n, sample.command_fy_n)
     call(address, senses, arm.memory, grip)
+    order.buttons = senses.buttons
 
 
 @compiled
-def _move_hand_in(address: int, arm: np.ndarray, state: np.ndarray, command: np.ndarray) -> None:
-    move_hand(address, arm[0], state[0].sample, command[0].grip)
+def _move_hand_in(address: int, arm: np.ndarray, state: np.ndarray, command: np.ndarray, order: np.ndarray) -> None:
+    move_hand(address, arm[0], state[0].sample, command[0].grip, order[0])
 
 
 class Arm:
@@ -46,6 +47,5 @@ class Arm:
         return self.hand.kernel.address()
 
     def __call__(self, controller: Controller) -> Callable[[], None]:
-        return partial(
-            _move_hand_in, self.address, self.shared.record.base, controller.state.base, controller.command.base
-        )
+        records = self.shared.record, controller.state, controller.command, controller.order
+        return partial(_move_hand_in, self.address, *(each.base for each in records))

@@ -28,7 +28,7 @@ def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: int, arm: 
         step(machine[0])
         sense(machine[0], reading)
         tick(state, plan, order, reading, command)
-        move_hand(hand, arm[0], state.sample, command.grip)
+        move_hand(hand, arm[0], state.sample, command.grip, order)
         accept(machine[0], command)
         copy_sample(state, rows[i])
         if state.sample.outcome if order.arming else not state.sample.fading:
