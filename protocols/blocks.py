@@ -43,7 +43,7 @@ class Block:
 
 def schedule(protocol: "Protocol", slot: Slot, seed: int, subject: int) -> list[Block]:
     training = protocol.condition(TRAINING, slot.group)
-    paths = shuffled_paths(len(training.task.path_numbers), training.block.repetitions, seed, subject, 0)
+    paths = ordered_paths(training.task, training.block.repetitions, seed, subject, 0)
     forms = list(training.block.questionnaires) if paths else []
     blocks = [Block(0, TRAINING, [PlannedTrial(TRAINING, path) for path in paths], forms)]
     for phase, names in protocol.phases_of(slot.group):
@@ -54,6 +54,12 @@ def schedule(protocol: "Protocol", slot: Slot, seed: int, subject: int) -> list[
             blocks.append(Block(number, "" if together[1:] else together[0], trials, forms, phase.name, phase.visit))
         _add_differences(phase, blocks[first:])
     return blocks
+
+
+def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:
+    if task.keeps_path_order:
+        return list(task.path_numbers) * repetitions
+    return shuffled_paths(len(task.path_numbers), repetitions, seed, subject, block)
 
 
 def block_conditions(phase: "Phase", names: list[str], row: int) -> list[list[str]]:
@@ -69,11 +75,11 @@ def _trials(phase: "Phase", conditions: Mapping[str, Any], seed: int, subject: i
     trials = [PlannedTrial(name, row.path, row.settings) for name, row in phase.rows_of(list(conditions))]
     for name, condition in () if phase.rows else conditions.items():
         count, repetitions = len(condition.task.path_numbers), phase.repetitions_of(name, condition.block.repetitions)
-        if phase.cycles:
+        if phase.cycles and not condition.task.keeps_path_order:
             paths = [path for _ in range(repetitions) for path in rng.sample(range(1, count + 1), count)]
         else:
-            paths = shuffled_paths(
-                count, repetitions, seed, subject, f"{block}/{name}" if conditions.keys() - {name} else block
+            paths = ordered_paths(
+                condition.task, repetitions, seed, subject, f"{block}/{name}" if conditions.keys() - {name} else block
             )
         trials += [PlannedTrial(name, path) for path in paths]
     if phase.order != "mixed":

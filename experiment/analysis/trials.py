@@ -12,7 +12,7 @@ import numpy as np
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.layout import condition_of, position
 from experiment.analysis.recordings import Channels, Ticks, running_rows
-from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
@@ -56,7 +56,7 @@ class TrialReader:
                 rows[row["block"], row["trial"]] = row
                 if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
                     report.observe(row, trial)
-        return [rows[place] for place in sorted(rows)]
+        return in_context([rows[place] for place in sorted(rows)], metrics)
 
     def report(self, session: Session) -> TaskReport:
         if (task := session.protocol.task).name not in self.reports:

@@ -30,6 +30,8 @@ class Metric:
     meaning: str = ""
     reported: bool = True  # otherwise it is in the tables, and in the report only if the plan names it
     dtype: type = float  # or int, bool or str
+    in_context: Callable[[Sequence[dict[str, Any]]], Sequence[Any]] | None = None
+    """Gets all of one person's rows of trials.csv, and gives a new value for each: less a baseline, for example."""
 
     @property
     def caption(self) -> str:
@@ -113,6 +115,14 @@ def metric_row(trial: Any, metrics: Iterable[Metric]) -> dict[str, Any]:
         except Exception as error:
             raise Refusal(f"The metric {metric.name} failed with {type(error).__name__}: {error}") from error
     return row
+
+
+def in_context(rows: list[dict[str, Any]], metrics: Iterable[Metric]) -> list[dict[str, Any]]:
+    """One person's rows, in order, with the values that depend on other trials."""
+    for metric in metrics:
+        if metric.in_context:
+            rows = [row | {metric.name: value} for row, value in zip(rows, metric.in_context(rows), strict=True)]
+    return rows
 
 
 def low_pass(values: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:

@@ -32,6 +32,7 @@ class Scene:
     signs: tuple[Sign, ...] = ()
     way_m: np.ndarray | None = None  # the line from the start to the target, if there is one. It is not drawn.
     widths_m: np.ndarray | None = None  # of the room around each piece of the way
+    tool_radius_m: float | None = None  # for targets so small that the usual dot would cover them
 
 
 def rectangle(width_m: float, height_m: float) -> Outline:

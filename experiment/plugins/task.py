@@ -98,6 +98,11 @@ class Task(Table):
         """Of its variants, such as paths or targets. A block repeats each."""
         return range(1, 2)
 
+    @property
+    def keeps_path_order(self) -> bool:
+        """Whether a block goes through its paths by number, again and again. Otherwise it shuffles them."""
+        return False
+
     # The screen
 
     def outline(self) -> Outline:
