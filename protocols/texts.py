@@ -51,6 +51,7 @@ class Texts(Table):
     done: str = "Done!"
     too_slow: str = "Too slow"
     too_fast: str = "Too fast"
+    click_start: str = "Click the grey circle to begin"
     first_interval: str = "First"
     second_interval: str = "Second"
     first: str = "The first"

@@ -1,0 +1,171 @@
+"""A virtual person who reaches, and learns from the errors that they see and feel.
+
+They move in minimum-jerk strokes, through an arm that is a spring and a damper. Two pairs of a slow and a fast state
+learn between trials: one turns the aim, and the other pushes sideways in proportion to the speed.
+"""
+
+import cmath
+import math
+
+import numpy as np
+
+from experiment.compiled import compiled
+from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins.hand import Traits
+from experiment.plugins.plane import dot
+from hardware.device import Record
+
+# Each trait's median, and its log-normal spread over people. The rates are near those of published two-state fits.
+POPULATION = {
+    "reaction_s": (0.22, 0.12),
+    "pace_s": (0.2, 0.08),  # a stroke lasts this times the cube root of its length in target widths
+    "aim_noise": (0.04, 0.2),  # standard deviations: of its direction in radians,
+    "length_noise": (0.05, 0.2),  # and of its length as a share
+    "slow_forgetting": (0.004, 0.3),
+    "slow_learning": (0.05, 0.2),
+    "fast_forgetting": (0.3, 0.15),
+    "fast_learning": (0.3, 0.15),
+}
+STIFFNESS_N_M, DAMPING_NS_M, ARM_KG = 250.0, 10.0, 1.0
+HANDLE_NS_M, HANDLE_KG = 10.0, 0.5  # as it feels to the hand, which is used to it
+LOOK_S, CLICK_S, GIVE_UP_S = 0.12, 0.005, 1.0
+READY_S = 0.1  # a target that comes sooner than this after the last one was expected
+NEAR_ENOUGH = 0.45  # of the target's width
+MAX_CORRECTIONS = 3
+NOISE = 4096  # numbers drawn in advance
+
+PERSON = record(
+    *POPULATION,
+    *("overshoot", "width_m", "now_s", "changed_s", "stroke_s", "stroke_began_s", "pushed", "swept"),
+    running="?",
+    has_seen="?",
+    strokes="i8",  # in this reach
+    drawn="i8",
+    home_m="c16",
+    origin_m="c16",
+    target_m="c16",
+    aim="c16",  # of the first stroke, as a unit vector
+    from_m="c16",
+    by_m="c16",
+    seen_error="f8",
+    turn=("f8", 2),  # slow and fast, in radians
+    push=("f8", 2),  # in Ns/m, to the left
+    noise=("f8", NOISE),
+)
+
+
+@compiled
+def stroke(person: Record, by_m: complex, noisy: bool) -> None:
+    if noisy:
+        person.drawn += 2
+        noise = person.noise[person.drawn % NOISE :]
+        by_m *= cmath.exp(complex(person.length_noise * noise[0], person.aim_noise * noise[1]))
+    person.from_m, person.by_m, person.stroke_began_s = person.from_m + person.by_m, by_m, person.now_s
+    person.stroke_s = person.pace_s * max(1.0, abs(by_m) / person.width_m) ** (1 / 3)
+
+
+@compiled
+def update(person: Record, states: np.ndarray, error: float) -> None:
+    states[0] -= person.slow_forgetting * states[0] + person.slow_learning * error
+    states[1] -= person.fast_forgetting * states[1] + person.fast_learning * error
+
+
+@compiled
+def watch(senses: Record, person: Record) -> None:
+    """The cursor's error when it is first seen past half-way, less what the arm was felt to be pushed aside."""
+    way_m, seen_m = person.target_m - person.origin_m, senses.cursor_m - person.origin_m
+    if not person.has_seen and dot(seen_m, seen_m) > dot(way_m, way_m) / 4:
+        pushed_aside = (senses.hand_m - person.origin_m) / person.aim
+        person.has_seen, person.seen_error = True, cmath.phase(seen_m / way_m / pushed_aside)
+
+
+@compiled
+def reach(senses: Record, person: Record, rested_s: float) -> None:
+    turn = cmath.exp(1j * (person.turn[0] + person.turn[1])) if rested_s > 0 else 0j
+    if not person.strokes:
+        if person.now_s >= person.changed_s and rested_s > 0:
+            person.origin_m, person.target_m, person.strokes = senses.hand_m, senses.target_m, 1
+            stroke(person, person.overshoot * turn * (senses.target_m - senses.hand_m), True)
+            person.aim = person.by_m / abs(person.by_m)
+        return
+    watch(senses, person)
+    if rested_s > LOOK_S:
+        error_m = senses.target_m - senses.cursor_m
+        if person.overshoot == 1 and person.strokes <= MAX_CORRECTIONS and abs(error_m) > NEAR_ENOUGH * person.width_m:
+            person.strokes += 1
+            stroke(person, turn * error_m, True)
+        elif rested_s > GIVE_UP_S:  # nothing has happened, so it was not far enough
+            person.strokes += 1
+            stroke(person, 0.5 * abs(person.target_m - person.origin_m) * person.aim, False)
+        else:
+            senses.buttons = rested_s < LOOK_S + CLICK_S
+
+
+@compiled
+def go_home(senses: Record, person: Record, rested_s: float) -> None:
+    if senses.state == Phase.ready.value:
+        senses.buttons = rested_s > 0 and (person.now_s - person.changed_s) % GIVE_UP_S > GIVE_UP_S - CLICK_S
+    elif rested_s > LOOK_S and person.now_s > person.changed_s + LOOK_S:
+        stroke(person, person.home_m - senses.hand_m, False)
+
+
+@compiled
+def notice(senses: Record, person: Record) -> None:
+    """A target has appeared, or has gone. They learn when it has gone."""
+    person.running, expected = not person.running, person.now_s - person.changed_s < READY_S
+    person.changed_s = person.now_s + person.running * person.reaction_s * (0.3 if expected else 1.0)
+    if person.strokes:
+        update(person, person.turn, person.seen_error)
+        update(person, person.push, STIFFNESS_N_M * person.pushed / person.swept if person.swept else 0.0)
+    person.strokes, person.has_seen, person.seen_error, person.pushed, person.swept = 0, False, 0.0, 0.0, 0.0
+
+
+@hand_kernel(PERSON)
+def act(senses: Record, person: Record, grip: Record) -> None:
+    person.now_s, senses.buttons = senses.t_us * 1e-6, 0
+    if person.running != (senses.state == Phase.running.value):
+        notice(senses, person)
+    rested_s = person.now_s - person.stroke_began_s - person.stroke_s
+    if person.running:
+        reach(senses, person, rested_s)
+    else:
+        go_home(senses, person, rested_s)
+
+    done = min(1.0, (person.now_s - person.stroke_began_s) / person.stroke_s)
+    planned_m = person.from_m + person.by_m * done**3 * (10 - 15 * done + 6 * done**2)
+    planned_m_s = person.by_m * (30 * (done * (1 - done)) ** 2 / person.stroke_s)
+    planned_m_s2 = person.by_m * (60 * done * (1 - done) * (1 - 2 * done) / person.stroke_s**2)
+    force_n = (ARM_KG + HANDLE_KG) * planned_m_s2 + (DAMPING_NS_M + HANDLE_NS_M) * planned_m_s
+    if person.strokes == 1:
+        force_n += 1j * (person.push[0] + person.push[1]) * planned_m_s
+        person.pushed += dot(senses.hand_m - planned_m, 1j * planned_m_s)
+        person.swept += dot(planned_m_s, planned_m_s)
+    anchor_m = planned_m + force_n * (1 / STIFFNESS_N_M)
+    grip.x_m, grip.y_m = anchor_m.real, anchor_m.imag
+    grip.stiffness_n_m, grip.damping_ns_m, grip.mass_kg = STIFFNESS_N_M, DAMPING_NS_M, ARM_KG
+
+
+class Reacher(VirtualHand):
+    """Was told to end on the target."""
+
+    kernel = act
+    overshoot = 1.0
+
+    def __init__(
+        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
+    ) -> None:
+        self.memory = memory
+        for name, (median, spread) in (traits or POPULATION).items():
+            memory[name] = median * rng.lognormal(0, spread)
+        memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
+        memory["overshoot"], memory["stroke_s"], memory["width_m"] = self.overshoot, LOOK_S, math.inf
+
+    def look(self, scene: Scene, visual_delay_s: float) -> None:
+        assert scene.way_m is not None and scene.widths_m is not None
+        self.memory["home_m"], self.memory["width_m"] = complex(*scene.way_m[0]), scene.widths_m[0]
+
+
+class Slicer(Reacher):
+    """Was told to move through the target."""
+
+    overshoot = 1.25

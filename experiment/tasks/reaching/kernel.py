@@ -1,0 +1,117 @@
+"""A reach at every tick: the hold, the cursor that is shown for the hand, and the end."""
+
+import math
+from enum import IntEnum
+
+from experiment.compiled import compiled
+from experiment.plugins import Outcome, kernel, record
+from hardware.device import Record
+
+STILL_M, STILL_S = 0.001, 0.15  # a hand that stays this near for this long has stopped
+NOWHERE = complex(math.nan, math.nan)
+
+
+class Stage(IntEnum):
+    """The `reach_stage` column."""
+
+    waiting = 0
+    moving = 1
+    ended = 2
+
+
+COURSE = record(
+    "start_radius_m",
+    "return_radius_m",
+    "hold_s",
+    "jitter_s",
+    "feedback_s",
+    "onset_m",
+    "pull",
+    "pull_radius_m",
+    start_m="c16",
+    target_m="c16",
+    turn="c16",  # multiplies the hand's movement: the gain, and the rotation or the clamp's direction
+    mirrored="?",
+    clamped="?",
+    shows_way="?",
+    shows_end="?",
+    is_ring="?",
+    starts_on_click="?",
+    ends_on_crossing="?",
+    ends_on_stopping="?",
+    ends_on_click="?",
+)
+REACH = record(
+    "began_s",
+    "rested_s",
+    "ended_s",
+    "moved_s",  # from the onset to the end; 0 until then
+    reach_stage="i8",
+    released="?",  # the button, so that one that is still down makes no click
+    origin_m="c16",
+    rest_m="c16",
+    cursor_m="c16",  # also while it is hidden
+)
+
+
+@compiled
+def pulled(course: Record, point_m: complex, middle_m: complex) -> complex:
+    nearness = max(0.0, 1 - abs(point_m - middle_m) / course.pull_radius_m)
+    return point_m + course.pull * nearness * (middle_m - point_m)
+
+
+@compiled
+def cursor_for(course: Record, hand_m: complex) -> complex:
+    moved_m = hand_m - course.start_m
+    if course.clamped:
+        moved_m = complex(abs(moved_m))
+    elif course.mirrored:
+        moved_m = moved_m.conjugate()
+    cursor_m = pulled(course, course.start_m + course.turn * moved_m, course.target_m)
+    # On a ring the start was the last target. If it let go at the click, the cursor would jump.
+    return pulled(course, cursor_m, course.start_m) if course.is_ring else cursor_m
+
+
+@compiled
+def wait(io: Record, course: Record, reach: Record, clicked: bool) -> None:
+    """Off the ring, the way back shows the true hand or nothing, so that it teaches no rotation."""
+    reach.cursor_m = cursor_for(course, io.hand_m) if course.is_ring else io.hand_m
+    reach.origin_m, away_m = io.hand_m, abs(reach.cursor_m - course.start_m)
+    io.cursor_m = reach.cursor_m if away_m <= course.return_radius_m else NOWHERE
+    io.at_start = away_m <= course.start_radius_m
+    io.go = clicked if course.starts_on_click else io.t_s >= course.hold_s + course.jitter_s * io.random[0]
+
+
+@compiled
+def move(io: Record, course: Record, reach: Record, clicked: bool) -> None:
+    reach.cursor_m = cursor_for(course, io.hand_m)
+    if reach.reach_stage == Stage.waiting.value and abs(io.hand_m - reach.origin_m) >= course.onset_m:
+        reach.reach_stage, reach.began_s = Stage.moving.value, io.t_s
+    if abs(io.hand_m - reach.rest_m) > STILL_M:
+        reach.rest_m, reach.rested_s = io.hand_m, io.t_s
+    share = abs(reach.cursor_m - course.start_m) / abs(course.target_m - course.start_m)
+    if reach.reach_stage != Stage.moving.value or share < 0.5:  # a double click or a pause at the start ends nothing
+        return
+    stopped = course.ends_on_stopping and io.t_s - reach.rested_s >= STILL_S
+    crossed = course.ends_on_crossing and share >= 1
+    if crossed:  # a mouse jumps, and would show the end well beyond the target
+        reach.cursor_m = course.start_m + (reach.cursor_m - course.start_m) / share
+    if stopped or crossed or (course.ends_on_click and clicked):
+        reach.reach_stage, reach.ended_s = Stage.ended.value, io.t_s
+        reach.moved_s = (reach.rested_s if stopped else io.t_s) - reach.began_s
+
+
+@kernel(COURSE, REACH)
+def reach_out(io: Record, course: Record, reach: Record) -> None:
+    clicked, reach.released = reach.released and io.buttons != 0, io.buttons == 0
+    if not io.running:
+        wait(io, course, reach, clicked)
+        return
+    io.target_m = course.target_m
+    if reach.reach_stage == Stage.ended.value:
+        if io.t_s - reach.ended_s >= course.feedback_s:
+            io.outcome = Outcome.completed.value
+    else:
+        move(io, course, reach, clicked)
+    ended = reach.reach_stage == Stage.ended.value
+    io.cursor_m = reach.cursor_m if course.shows_way or (ended and course.shows_end) else NOWHERE

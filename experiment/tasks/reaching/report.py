@@ -1,0 +1,114 @@
+"""What reaching adds to the tables and the report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from experiment.analysis.cohort import Cohort
+from experiment.plugins.metric import Metric, TrialData
+from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
+from experiment.tasks.reaching import adaptation, figures, sequences, wording
+from experiment.tasks.reaching.metrics import reach_of
+from protocols.condition import Condition
+
+MAX_PEOPLE, MAX_PANELS, PATH_POINTS = 16, 16, 60  # of the hand paths
+
+
+def _mean_of(name: str, label: str, unit: str) -> Metric:
+    return Metric(
+        name, label, unit, lambda found: found[name].astype(float).mean(), meaning="The mean of sequences.csv"
+    )
+
+
+class ReachingReport(TaskReport):
+    exported: ClassVar = {  # type: ignore[misc]
+        "sequences": {
+            "block": Column(int, "", "As in trials.csv"),
+            "condition": Column(str, "", "As in trials.csv"),
+            "distance_m": Column(float, "m", "From one target to the next"),
+            "target_width_m": Column(float, "m", "The targets' diameter"),
+            "sequence": Column(int, "", "Which time round the ring this was, in its block"),
+            "trials": Column(int, "", "That were completed and not excluded"),
+            "misses": Column(int, "", "Trials that ended outside the target"),
+            "effective_distance_m": Column(float, "m", "The mean length of the movements, towards their targets"),
+            "effective_width_m": Column(float, "m", "4.133 standard deviations of their ends, in that direction"),
+            "effective_difficulty_bit": Column(float, "bit", "log2(effective distance / effective width + 1)"),
+            "mean_time_s": Column(float, "s", "The mean selection time"),
+            "throughput_bit_s": Column(float, "bit/s", "Effective difficulty over mean time"),
+        },
+        "two_state": {
+            "slow_retention": Column(float, "", "The share of the slow state that is kept from trial to trial"),
+            "slow_learning": Column(float, "", "The share of each error that the slow state learns"),
+            "fast_retention": Column(float, "", "The share of the fast state that is kept"),
+            "fast_learning": Column(float, "", "The share of each error that the fast state learns"),
+            "mse": Column(float, "", "The fit's mean squared error, in degrees or Ns/m, squared"),
+        },
+    }
+    measures = (
+        _mean_of("throughput_bit_s", "Throughput", "bit/s"),
+        _mean_of("effective_width_m", "Effective width", "m"),
+    )
+
+    def __init__(self) -> None:
+        self._paths: dict[tuple[str, str, str], dict[int, list[np.ndarray]]] = defaultdict(dict)
+        self._distances_m: dict[tuple[str, str, str], float] = {}
+        self._courses: tuple[Cohort | None, list[adaptation.Course]] = None, []
+
+    def rows(self, session: Any, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
+        fit = adaptation.fitted(adaptation.modelled(trials))
+        return {
+            "sequences": sequences.sequences(trials).to_dict("records"),
+            "two_state": [fit._asdict()] if fit else [],
+        }
+
+    def summarise(self, session: Any, trials: pd.DataFrame) -> pd.DataFrame:
+        return sequences.sequences(trials)
+
+    def observe(self, row: Row, trial: TrialData) -> None:
+        people = self._paths[place := (row["group"] or "", row["phase"] or "", row["condition"])]
+        if row["subject"] in people or len(people) < MAX_PEOPLE:
+            reach = reach_of(trial)
+            path_m = reach.path_m[np.linspace(max(reach.onset - 1, 0), reach.end, PATH_POINTS).astype(int)]
+            people.setdefault(row["subject"], [path_m, path_m])[1] = path_m
+            self._distances_m[place] = row["distance_m"]
+
+    def figures(self, cohort: Cohort) -> Iterator[Plot]:
+        if courses := self._adapting(cohort):
+            yield figures.learning_curves(cohort, courses)
+        if fitted := [each for each in courses if each.fits]:
+            yield figures.two_states(fitted)
+        if lines := sequences.lines(cohort):
+            yield figures.fitts_law(lines)
+        cells = cohort.cells.reset_index().set_index(["phase", "condition"]).cell
+        names = {
+            (group, *place): f"{cell} ({group})" if group else cell
+            for group in sorted({place[0] for place in self._paths})
+            for place, cell in cells.items()
+            if (group, *place) in self._paths
+        }
+        if shown := list(names)[:MAX_PANELS]:
+            yield figures.hand_paths(
+                *({names[key]: of[key] for key in shown} for of in (self._paths, self._distances_m))
+            )
+
+    def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
+        if (fits := adaptation.table(self._adapting(cohort))).rows:
+            yield fits
+        if lines := sequences.lines(cohort):
+            yield sequences.table(lines)
+
+    def describe(self, condition: Condition) -> str:
+        return "\n".join(wording.described(condition.task))
+
+    def methods(self, cohort: Cohort) -> str:
+        return wording.measured(cohort.protocol.task, cohort.measures, bool(len(cohort.exported["two_state"])))
+
+    def _adapting(self, cohort: Cohort) -> list[adaptation.Course]:
+        if self._courses[0] is not cohort:
+            trials = cohort.trials
+            perturbed = trials.rotation_deg.any() or trials.curl_ns_m.any() or trials.mirror_deg.notna().any()
+            self._courses = cohort, adaptation.courses(cohort) if perturbed and trials.reach_angle_deg.count() else []
+        return self._courses[1]

@@ -1,0 +1,142 @@
+"""The reaching task. Its heavy parts load when they are first used, so that reading a protocol stays quick."""
+
+import cmath
+import math
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins.scene import Outline, Point
+from experiment.tasks.reaching import wording
+from experiment.tasks.reaching.metrics import METRICS, lacking
+from experiment.tasks.reaching.settings import Settings
+from hardware.device import Record
+from protocols.texts import Texts
+
+MARGIN_M = 0.008  # around the targets
+CURSOR_RADIUS_M = 0.0015
+RING_START = 0.25  # of the distance. After a miss by more, the hand must come back.
+PULL_WIDTHS = 2  # from a target's middle, where the pull ends
+GREY, GREEN, RED, BLUE = "#6b7280", "#1e7444", "#c0392b", "#2563c9"
+CHANNELS = {
+    "cursor_m": Channel("m", "Where the cursor was, or would have been if it was hidden"),
+    "target_m": Channel("m", "Where the target was, once it had appeared"),
+    "reach_stage": Channel("", "0 until the hand sets off, 1 while it reaches, 2 once the reach has ended"),
+    "moved_s": Channel("s", "How long the movement took; 0 until it has ended"),
+}
+
+
+class Reaching(Settings, Task):
+    name = "reaching"
+    metrics = METRICS
+    texts: ClassVar[dict[str, str]] = Task.texts | {
+        "instructions": (
+            "Bring the dot into the grey circle and hold it there. While the dot is hidden, a ring shows how far "
+            "away it is: make the ring shrink.\n\n"
+            "When a green target appears, bring the dot to it in one quick, straight movement."
+        ),
+        "training": "First come {trials} trials to get used to the task.",
+        "returning": "Go to the start",
+        "ready": "Hold still",
+        "running": "Go",
+    }
+
+    kind: str = "reaching"
+
+    def term(self, trial: Trial) -> Term:
+        from experiment.tasks.reaching.kernel import reach_out
+
+        start_m, target_m = self.start(trial.path), self.target(trial.path)
+        turn = cmath.rect(self.gain, math.radians(self.rotation_deg + 2 * (self.mirror_deg or 0)))
+        opens_ring = self.is_ring and trial.path == 1
+        course = {
+            "start_m": start_m,
+            "target_m": target_m,
+            "start_radius_m": self.start_width_m / 2,
+            "turn": turn * (target_m - start_m) / self.distance_m if self.clamped else turn,
+            "pull_radius_m": min(PULL_WIDTHS * self.target_width_m, self.distance_m / 2),
+            "mirrored": self.mirror_deg is not None,
+            "shows_way": self.cursor == "shown",
+            "shows_end": self.cursor != "hidden",
+            "starts_on_click": opens_ring and self.ending == "click",
+        }
+        course |= {f"ends_on_{ending}": self.ending == ending for ending in ("crossing", "stopping", "click")}
+        for name in ("return_radius_m", "hold_s", "jitter_s", "feedback_s", "onset_m", "pull", "clamped", "is_ring"):
+            course[name] = getattr(self, name)
+        if self.is_ring:  # only its first reach waits
+            radius_m = self.target_width_m / 2
+            course["start_radius_m"] = radius_m if opens_ring else max(radius_m, RING_START * self.distance_m)
+            course |= {"return_radius_m": math.inf, "hold_s": self.hold_s * opens_ring, "jitter_s": 0, "feedback_s": 0}
+        return Term(reach_out, course, channels=CHANNELS)
+
+    def timing(self, trial: Trial) -> Timing:
+        return Timing(dwell_s=0.0)  # the hold is the ready state
+
+    @property
+    def keeps_path_order(self) -> bool:
+        return self.is_ring
+
+    def outline(self) -> Outline:
+        """A circle around all starts and targets."""
+        places_m = np.array([place(path) for path in self.path_numbers for place in (self.start, self.target)])
+        middle_m = complex(*(np.min(axis) + np.ptp(axis) / 2 for axis in (places_m.real, places_m.imag)))
+        radius_m = abs(places_m - middle_m).max() + max(self.target_width_m, self.start_width_m) / 2 + MARGIN_M
+        rim_m = middle_m + radius_m * np.exp(1j * np.radians(np.arange(0, 361, 3) % 360))
+        return [np.column_stack([rim_m.real, rim_m.imag])]
+
+    def scene(self, trial: Trial) -> Scene:
+        way_m = np.array([_point(self.start(trial.path)), _point(self.target(trial.path))])
+        return Scene(self.outline(), (), way_m, np.array([self.target_width_m]), CURSOR_RADIUS_M)
+
+    @cached_property
+    def _circles(self) -> list[Disc]:
+        if self.is_ring:
+            return [Disc(_point(self.target(path)), self.target_width_m / 2, GREY, False) for path in self.path_numbers]
+        return [Disc(self.centre_m, self.start_width_m / 2, GREY, False)]
+
+    def marks(self, trial: Trial, sample: Record) -> list[Disc]:
+        if cmath.isfinite(target_m := complex(sample["target_m"])):
+            colour = {"too_fast": RED, "too_slow": BLUE}.get(self._verdict(sample), GREEN)
+            return [*self._circles, Disc(_point(target_m), self.target_width_m / 2, colour)]
+        if self.is_ring:
+            return [*self._circles, Disc(_point(self.start(trial.path)), self.target_width_m / 2, GREY)]
+        if cmath.isfinite(sample["cursor_m"]):
+            return self._circles
+        away_m = math.dist((sample["master_x_m"], sample["master_y_m"]), self.centre_m)
+        return [*self._circles, Disc(self.centre_m, round(min(away_m, 1.3 * self.distance_m), 3), GREY, False)]
+
+    def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
+        if self.is_ring and self.ending == "click":  # words that changed with every click would only flicker
+            return texts.click_start if trial.path == 1 and not cmath.isfinite(sample["target_m"]) else ""
+        return getattr(texts, verdict) if (verdict := self._verdict(sample)) else None
+
+    def _verdict(self, sample: Record) -> str:
+        if not (sample["moved_s"] > 0 and cmath.isfinite(sample["target_m"])):
+            return ""
+        too_slow = sample["moved_s"] > (self.slowest_s or math.inf)
+        return "too_fast" if sample["moved_s"] < self.fastest_s else "too_slow" if too_slow else ""
+
+    def in_words(self, condition: Any) -> list[str]:
+        return [f"targets {wording.sizes(self)}", *(f"the cursor {words}" for words in wording.cursor(self))]
+
+    def seconds(self, trial: Trial) -> float:
+        return 1.0 if self.is_ring else 2.2 + self.hold_s + self.jitter_s / 2 + self.feedback_s
+
+    def lacks(self, condition: Any) -> set[str]:
+        return lacking(condition)
+
+    def report(self) -> TaskReport:
+        from experiment.tasks.reaching.report import ReachingReport
+
+        return ReachingReport()
+
+    def hand(self) -> type[VirtualHand]:
+        from experiment.tasks.reaching.hand import Reacher, Slicer
+
+        return Slicer if self.ending == "crossing" else Reacher
+
+
+def _point(point_m: complex) -> Point:
+    return point_m.real, point_m.imag
