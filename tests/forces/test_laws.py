@@ -99,7 +99,7 @@ TOUCH = {"setup": {"device": "openhaptics"}}
     ("forces", "more", "cause"),
     [
         ({"a": WALL | {"stiffness_n_m": 5000.0}}, {}, "a, with a stiffness of 5000 N/m .* is unstable"),
-        ({"a": WALL, "b": WALL, "c": WALL}, {}, "a plus b plus c, with a stiffness of 3600 N/m"),
+        ({"a": WALL, "b": WALL, "c": WALL}, {}, "a plus b, with a stiffness of 2400 N/m"),
         ({"a": DAMPER | {"damping_ns_m": 400.0}}, {}, "damping of 400 Ns/m, is unstable"),
         ({"a": WALL}, TOUCH, "stiffness of 1200 N/m, and 'openhaptics' renders at most 400"),
         ({"a": {"law": "vibration", "amplitude_n": 4.0}}, TOUCH, "force of 4 N"),
