@@ -5,7 +5,7 @@ from pathlib import Path
 from experiment.analysis import style
 from experiment.analysis.cohort import make_cohort
 from experiment.analysis.dataset import Dataset, read_dataset
-from experiment.analysis.figures import plots
+from experiment.analysis.figures import detail_plots, main_plots
 from experiment.analysis.findings import Findings, find, write_tables
 from experiment.analysis.output import Track, note_copy, untracked
 from experiment.analysis.plan import original_plan
@@ -49,7 +49,8 @@ def _draw(findings: Findings, folder: Path, saver: FigureSaver, problems: list[s
     cohort, font = findings.cohort, findings.cohort.protocol.texts.font
     folder.mkdir(parents=True)
     with style.styled(font, problems):
-        general = saver.save(plots(cohort, findings.results), folder, cohort.simulated, font)
+        main = saver.save(main_plots(cohort, findings.results), folder, cohort.simulated, font)
+        details = saver.save(detail_plots(cohort), folder, cohort.simulated, font)
         # A task's figure may hold a lab's own code, which only this process has loaded.
-        own = cohort.report.figures(cohort)
-        return general[:1] + [(style.save(each, folder, cohort.simulated), each.caption) for each in own] + general[1:]
+        own = [(style.save(each, folder, cohort.simulated), each.caption) for each in cohort.report.figures(cohort)]
+    return main + own + details

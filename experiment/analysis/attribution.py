@@ -76,6 +76,7 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
             "hypotheses",
         }
         settings = version.protocol.model_dump(mode="json", exclude=elsewhere)
+        settings["phases"] = {each.pop("name"): each | {"rows": None} for each in settings["phases"]}
         sums = {
             name: hashlib.sha256(text.encode()).hexdigest() for name, text in version.protocol.plugins.items() if text
         }
@@ -96,5 +97,5 @@ def _flat(settings: Any, place: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(settings, dict):
         for key, value in settings.items():
             yield from _flat(value, f"{place}.{key}" if place else key)
-    elif settings is not None:
+    elif settings not in (None, "", []):
         yield place, settings if isinstance(settings, str) else json.dumps(settings, ensure_ascii=False)

@@ -41,6 +41,7 @@ class Cohort:
     person_measures: pd.DataFrame  # by subject and cell
     exported: dict[str, pd.DataFrame]  # the tasks' own tables
     factors: Columns
+    between: set[str]  # those of them of which each person has one level
     subscales: dict[str, Subscale]  # by column of scores
     records: dict[str, Metric]  # of the tasks' metrics and per-person measures
     report: TaskReport
@@ -97,10 +98,10 @@ class Cohort:
 
     @cached_property
     def positions(self) -> pd.DataFrame:
-        """By person and cell, the block in which they did it. NaN unless that was one block with nothing else in it."""
+        """By person and cell, the first block in which they did it. NaN if it was mixed with other conditions."""
         blocks = self.recorded_trials[[*PERSON_IN_CELL, "block"]].drop_duplicates()
-        alone = ~(blocks.duplicated(PERSON_IN_CELL, keep=False) | blocks.duplicated(["subject", "block"], keep=False))
-        return self._wide(blocks[alone].set_index(PERSON_IN_CELL).block)
+        alone = blocks.drop_duplicates(["subject", "block"], keep=False)
+        return self._wide(alone.groupby(PERSON_IN_CELL).block.min())
 
     def _wide(self, values: pd.Series) -> pd.DataFrame:
         return values.unstack().reindex(index=self.people.index, columns=self.cells.index).astype(float)
@@ -190,6 +191,7 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         frames = {
             name: frame.assign(excluded=False) if "excluded" in frame else frame for name, frame in frames.items()
         }
+    frames |= {name: _of_trials(frames[name], frames["trials"]) for name in ("answers", "scores")}
     phases = frames["trials"].groupby("condition").phase.nunique(dropna=False)
     for name in ("trials", "attempts", "answers", "scores", "measures"):
         frames[name] = _with_cells(frames[name], phases.index[phases > 1])
@@ -209,10 +211,22 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         person_measures=frames["measures"].set_index(PERSON_IN_CELL)[list(reader.measures)],
         exported={name: frames[name] for name in tables.columns if name not in TABLES},
         factors=tables.factors,
+        between=tables.between,
         subscales=scales,
         records=reader.metrics | reader.measures,
         report=reader.reports[dataset.versions[members[0].subject].protocol.task.name],
     )
+
+
+def _of_trials(forms: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Without the forms of voided attempts. One that followed a mixed block counts for each of its conditions."""
+    completed = pd.MultiIndex.from_frame(trials[["subject", "attempt"]].astype(float))
+    voided = forms.attempt.notna() & ~pd.MultiIndex.from_frame(forms[["subject", "attempt"]].astype(float)).isin(
+        completed
+    )
+    conditions = trials[["subject", "block", "condition"]].drop_duplicates()
+    mixed = forms[forms.condition.isna()].drop(columns="condition").merge(conditions, "left", ["subject", "block"])
+    return pd.concat([forms[forms.condition.notna() & ~voided], mixed], ignore_index=True)
 
 
 def _with_cells(table: pd.DataFrame, in_several_phases: pd.Index) -> pd.DataFrame:

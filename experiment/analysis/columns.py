@@ -41,6 +41,8 @@ TRIAL = BLOCK | {
 }
 FORM = BLOCK | {
     "trial": count("The trial that the question followed; empty after a block"),
+    "attempt": count("The attempt that completed that trial"),
+    "response_time_s": measure("s", "From when the form was shown until it was sent"),
     "questionnaire": text("The questionnaire's name"),
 }
 SYNTHETIC = {"synthetic": flag("True where a program made up the answers")} | EXCLUDED
@@ -52,7 +54,7 @@ OWN_COLUMNS: dict[str, Columns] = {
         "device": text("The device that the session ran on"),
         "operator": text("hand, mouse or virtual"),
         **GROUP,
-        "order": text("The conditions in the order planned for this person"),
+        "order": text("The conditions in the order planned for this person; a mixed block goes by its phase"),
         "withdrawal_reason": text("Why the person withdrew"),
         "erased": flag("True if the person's data were erased"),
         **EXCLUDED,

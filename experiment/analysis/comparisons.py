@@ -40,8 +40,8 @@ class Comparison:
     @cached_property
     def levels(self) -> list[str]:
         """Those in which the measure was taken."""
-        taken = self.cohort.cells_with(self.measure)
-        return [level for level, cell in self.cells.items() if cell in taken]
+        taken, valued = self.cohort.cells_with(self.measure), self.cohort.means[self.measure].loc[self.people].count()
+        return [level for level, cell in self.cells.items() if cell in taken and (valued[cell] or not self.group)]
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -50,7 +50,11 @@ class Comparison:
 
     @cached_property
     def did(self) -> pd.DataFrame:
-        return self._by_level(self.cohort.did, self.levels)
+        """By person and level, whether a value is due. None is due in a group that has none, such as of force."""
+        did = self._by_level(self.cohort.did, self.levels)
+        if not self.cohort.groups:
+            return did
+        return did & self.values.notna().groupby(self.cohort.people.group, dropna=False).transform("any")
 
     def _by_level(self, table: pd.DataFrame, levels: list[str]) -> pd.DataFrame:
         own = table.loc[self.people, [self.cells[level] for level in levels]]

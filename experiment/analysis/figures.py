@@ -30,14 +30,21 @@ from protocols.schedule import TRAINING
 MAX_BRACKETS = 10
 
 
-def plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
-    """One at a time, so that each can be saved and let go."""
-    if measures := [name for name in cohort.measures if cohort.means[name].notna().any(axis=None)]:
+def _with_values(cohort: Cohort) -> list[str]:
+    return [name for name in cohort.measures if cohort.means[name].notna().any(axis=None)]
+
+
+def main_plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
+    if measures := _with_values(cohort):
         yield _groups(cohort, measures) if _groups_share_cells(cohort) else _conditions(cohort, measures, results)
         yield from _interactions(cohort, measures)
+
+
+def detail_plots(cohort: Cohort) -> Iterator[Plot]:
+    measures = _with_values(cohort)
     if cohort.metrics and cohort.trials.path.nunique() > 1:
         yield _along(cohort, "paths", f"Each condition on each path. {BARS}", cohort.trials.path, "Path", bars=True)
-    if cohort.metrics and cohort.all_trials.trial.max() > 1:
+    if cohort.metrics and cohort.all_trials.duplicated(["subject", "condition"]).any():
         yield _learning(cohort)
     if measures and len(cohort.people) > 1:
         yield _subjects(cohort, measures)
@@ -158,17 +165,20 @@ def _series(trials: pd.DataFrame, metric: str, by: str, names: Iterable[str]) ->
 
 
 def _learning(cohort: Cohort) -> Plot:
-    """Without phases, the blocks lie over each other. With them, they follow each other, as they were done."""
+    """A phase's conditions lie over each other unless they were mixed. Phases follow each other."""
     look = looks(cohort.conditions) | {TRAINING: {"color": GREY, "linestyle": "--", "marker": "."}}
-    trials, phased = cohort.all_trials, cohort.cells.phase.nunique() > 1
+    trials, phased = cohort.recorded_trials, cohort.cells.phase.nunique() > 1
+    mixed = trials.groupby(["subject", "block"]).condition.transform("nunique") > 1
+    counted = trials.groupby([trials.subject, trials.phase, trials.condition.mask(mixed, "")]).cumcount() + 1
+    trials = trials.assign(_x=counted)[~trials.excluded]
     rated = cohort.scores.dropna(subset="trial")
     ratings = [name for name in cohort.subscales if rated[name].notna().any()]
     place = ["subject", "block", "trial"]
     trials = trials.join(rated.astype({"trial": int, "block": int}).groupby(place)[ratings].mean(), on=place)
     parts = trials.phase.where(trials.condition != TRAINING, TRAINING)
-    lengths = trials.trial.groupby(parts).max()[list(trials.block.groupby(parts).min().sort_values().index)]
+    lengths = trials._x.groupby(parts).max()[list(trials.block.groupby(parts).min().sort_values().index)]
     starts = (lengths.cumsum() - lengths) * phased
-    trials = trials.assign(_x=trials.trial + parts.map(starts))
+    trials = trials.assign(_x=trials._x + parts.map(starts))
 
     def draw(panel: Axes, metric: str, people: pd.Index) -> None:
         own = trials[trials.subject.isin(people)]
@@ -176,9 +186,9 @@ def _learning(cohort: Cohort) -> Plot:
             draw_means(panel, _series(part, metric, "condition", look), look, 0, bars=False)
         for start in starts[starts > 0]:
             panel.axvline(start + 0.5, color=GREY, lw=0.6, linestyle=":")
-        whole_numbers(panel, "Trial" if phased else "Trial in the block")
+        whole_numbers(panel, "Trial")
 
-    caption = "Learning curves: the mean over people of each trial in a block."
+    caption = "Learning curves: the mean over people of each trial, in the order done."
     caption += f" Dotted lines part {listed(starts.index)}." * phased
     return Plot("learning", caption, by_group(cohort, [*cohort.metrics, *ratings], draw, columns=2, height_in=2.2))
 

@@ -1,20 +1,21 @@
-"""Where a block or a trial stands in the design: its group, phase, visit, condition and factor levels."""
+"""Where a row stands in the design: its group, phase, visit, condition and factor levels."""
 
+from experiment.analysis.columns import Column, Columns
 from experiment.plugins.task_report import Row
 from experiment.storage.study import Session
 
 
-def condition_of(session: Session, block: int, trial: int) -> str:
-    return session.progress.trial(block, trial).condition
-
-
 def position(session: Session, block: int | None, condition: str | None) -> Row:
     """The design's columns of any table."""
-    row: Row = {"group": session.group or None, "block": block, "condition": condition}
-    if block in session.progress.blocks:
-        row |= {"phase": None, "visit": 1}
-    return row | levels(session, condition)
+    row: Row = {"group": session.group or None, "block": block, "condition": condition or None}
+    if block is not None and (planned := session.progress.blocks.get(block)):
+        row |= {"phase": planned.phase or None, "visit": planned.visit}
+    return row | session.protocol.levels(condition, session.group)
 
 
-def levels(session: Session, condition: str | None) -> Row:
-    return {}
+def add_columns(columns: Columns, values: Row, meaning: str) -> None:
+    """A column for each of a protocol's values, of a type that also holds those that came before."""
+    for name, value in values.items():
+        types = {type(value), columns[name].type if name in columns else type(value)}
+        kind = float if types == {int, float} else types.pop() if len(types) == 1 else str
+        columns[name] = Column(kind if kind in (int, float, bool) else str, "", meaning)

@@ -19,6 +19,8 @@ def mean_tables(cohorts: list[Cohort]) -> dict[str, tuple[pa.Table, Columns]]:
     for cohort in cohorts:
         long |= cohort.factors | POSITION | {name: measure(*cohort.explain(name)) for name in cohort.means}
         long_rows += _with_origin(cohort.tidy_means, cohort)
+        between = {name: column for name, column in cohort.factors.items() if name in cohort.between}
+        wide |= between
         spread = {}
         for name, means in cohort.means.items():
             for cell, values in means.dropna(axis=1, how="all").items():
@@ -26,7 +28,7 @@ def mean_tables(cohorts: list[Cohort]) -> dict[str, tuple[pa.Table, Columns]]:
                 column = "__".join([name, condition] if cell == condition else [name, phase, condition])
                 unit, meaning = cohort.explain(name)
                 spread[column], wide[column] = values, measure(unit, f"In {cell}. {meaning}")
-        wide_rows += _with_origin(cohort.people[["group"]].join(pd.DataFrame(spread)).reset_index(), cohort)
+        wide_rows += _with_origin(cohort.people[["group", *between]].join(pd.DataFrame(spread)).reset_index(), cohort)
     tables = {"means": (long_rows, long | ORIGIN), "wide": (wide_rows, wide | ORIGIN)}
     return {name: (arrow_table(rows, columns), columns) for name, (rows, columns) in tables.items()}
 

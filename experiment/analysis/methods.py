@@ -1,5 +1,6 @@
 """The report's methods, from what was recorded. Each statement says of whom it is true."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
@@ -13,6 +14,7 @@ from experiment.analysis.outliers import rule
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import counted, level, listed, subjects
 from protocols.schedule import TRAINING
+from protocols.source import dotted
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
 TEST_METHODS = {
@@ -37,7 +39,7 @@ def methods(findings: Findings) -> dict[str, list[str]]:
         "Task": _paragraphs(
             of_conditions(cohort, lambda _, each: filter(None, cohort.report.describe(each).splitlines()))
         ),
-        "Conditions": [*_conditions(cohort), _skips(cohort)],
+        "Conditions": [*_conditions(cohort), *_paragraphs(of_people(cohort, _phase_settings)), _skips(cohort)],
         "Questionnaires": _paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
         "Apparatus": [_timing(cohort)],
         "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],
@@ -61,6 +63,21 @@ def _conditions(cohort: Cohort) -> list[str]:
         who = where.removeprefix(f"in {name}").removeprefix(", ")
         sentences += [f"{name}{f', {who},' if who else ''} had {words}."] if words else []
     return [" ".join(sentences)]
+
+
+def _phase_settings(version: Version, group: str) -> Iterator[str]:
+    for phase, _ in version.protocol.phases_of(group):
+        if settings := [f"{name} = {json.dumps(value)}" for name, value in dotted(phase.settings).items()]:
+            yield f"In {phase.name}, every condition had {listed(settings)} instead."
+        for name, (first, last) in phase.gradual.items():
+            where = f" of {listed(phase.gradual_in)}" * bool(phase.gradual_in)
+            yield f"Over the trials{where} in {phase.name}, {name} went in equal steps from {first:g} to {last:g}."
+        if phase.trials:
+            yield f"The trials of {phase.name} were those of {phase.trials}; trials.csv has each one's settings."
+        if gaps := [
+            f"at {word} {hours:g}" for word, hours in (("least", phase.min_gap_h), ("most", phase.max_gap_h)) if hours
+        ]:
+            yield f"Visit {phase.visit} was planned for {listed(gaps)} hours after the one before."
 
 
 def _either(values: Iterable[float]) -> str:
@@ -126,13 +143,13 @@ def _orders(trials: pd.DataFrame) -> str:
     blocks = trials[["subject", "block", "condition"]].drop_duplicates()
     if blocks.duplicated(["subject", "block"]).any():
         return "The conditions were mixed trial by trial."
-    if not blocks.duplicated("subject").any():
+    if not blocks.drop_duplicates(["subject", "condition"]).duplicated("subject").any():
         return ""
     orders = blocks.groupby("subject").condition.agg(tuple).value_counts()
     if len({frozenset(order) for order in orders.index}) == len(orders):
-        return "Each condition was a block, in one order, so their differences include practice and fatigue."
+        return "The conditions came in blocks, in one order, so their differences include practice and fatigue."
     return (
-        "Each condition was a block. The orders were rows of a Williams square: "
+        "The conditions came in blocks. The orders were rows of a Williams square: "
         f"{counted(len(orders), 'order')}, with n = {_either(orders)} each."
     )
 
@@ -207,7 +224,7 @@ def _tests(findings: Findings) -> str:
         return "No statistical test could be made."
     ranked = [cohort.records[name].label.lower() for name in cohort.measures if cohort.by_rank(name)]
     sentences = [
-        "Trials were averaged by person, condition and path, and then over the paths.",
+        f"Trials were averaged by person, {'phase, ' * any(cohort.cells.phase)}condition and path, then over paths.",
         f"The tests, all two-sided at α = {cohort.alpha:g}, were: {'; '.join(used)}.",
         f"The rank tests are of {listed(ranked)}." if ranked else "",
         "To take out practice and fatigue, each person's block means were also fitted by least squares with subject, "

@@ -9,7 +9,7 @@ import pandas as pd
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.comparisons import Comparison, comparisons, noting, noting_absent
-from experiment.analysis.factorial import Crossing, crossing, factor_tests
+from experiment.analysis.factorial import crossing, factor_tests
 from experiment.analysis.inference import Result
 from experiment.analysis.linear_models import anova
 
@@ -24,24 +24,27 @@ def all_tests(cohort: Cohort) -> list[Result]:
 
 
 def _tests(comparison: Comparison) -> list[Result]:
-    tagged, crossed = comparison.tagged, crossing(comparison)
+    tagged = comparison.tagged
     between = bool(comparison.cohort.groups) and not comparison.group
-    results = tagged(factor_tests(comparison, crossed), "factors") if crossed else []
-    if not (crossed and crossed.is_whole):
-        results += tagged(omnibus(comparison), "omnibus")
+    results = overall_tests(comparison)
     if between:
         results += tagged(comparison.group_pairs(), "groups")
     results += tagged(comparison.pairs(), f"{comparison.factor}s")
     if not comparison.group:
-        results += _period(comparison, crossed)
+        results += _period(comparison)
     for own in map(comparison.within, comparison.cohort.groups) if between else ():
         results += _tests(own) if len(own.levels) > 1 else []
     return results
 
 
-def omnibus(comparison: Comparison) -> list[Result]:
-    """Whether the levels, or the groups, differ at all."""
-    return _between(comparison) if comparison.cohort.groups and not comparison.group else _within(comparison)
+def overall_tests(comparison: Comparison) -> list[Result]:
+    """Whether the factors, the levels or the groups matter at all."""
+    crossed = crossing(comparison)
+    results = comparison.tagged(factor_tests(comparison, crossed), "factors") if crossed else []
+    if crossed and crossed.is_whole:
+        return results
+    omnibus = _between(comparison) if comparison.cohort.groups and not comparison.group else _within(comparison)
+    return results + comparison.tagged(omnibus, "omnibus")
 
 
 def _within(comparison: Comparison) -> list[Result]:
@@ -87,7 +90,7 @@ def _between(comparison: Comparison) -> list[Result]:
     return noting_absent(results, comparison.people[comparison.did.any(axis=1)], whole.index)
 
 
-def _period(comparison: Comparison, crossed: Crossing | None) -> list[Result]:
+def _period(comparison: Comparison) -> list[Result]:
     """With block position in the model, where people did the conditions in different orders."""
     pairs, results = list(combinations(comparison.levels, 2)), []
     for by_rank in {False, comparison.by_rank}:
@@ -95,7 +98,7 @@ def _period(comparison: Comparison, crossed: Crossing | None) -> list[Result]:
         results += comparison.tagged(inference.bonferroni([each for each in adjusted if each]), "adjusted")
     if not results or comparison.by_rank:
         return results
-    factors = None
+    factors, crossed = None, crossing(comparison)
     if crossed and crossed.is_whole and crossed.within:
         levels = crossed.rows.groupby("condition")[crossed.within].first().loc[comparison.levels]
         factors = None if levels.duplicated().any() else levels

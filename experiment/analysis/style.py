@@ -9,12 +9,12 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from experiment.plugins.task_report import Plot
 
 WIDTH_IN = 10.0
+LETTER_IN = 0.07  # about how wide one is
 OKABE_ITO = ["#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = "osD^vP<X>"
 GREY = "#8a8a8a"
@@ -76,7 +76,8 @@ def add_legend(figure: Figure) -> None:
         name: handle for axes in figure.axes for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), 6))
+        fitting = max(1, int(figure.get_figwidth() / (0.6 + LETTER_IN * max(map(len, entries)))))
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), fitting))
 
 
 def save(plot: Plot, folder: Path, simulated: bool) -> Path:
@@ -87,8 +88,6 @@ def save(plot: Plot, folder: Path, simulated: bool) -> Path:
     if engine := plot.figure.get_layout_engine():
         engine.execute(plot.figure)  # once for both files
     plot.figure.set_layout_engine(None)
-    for axis in (axis for axes in plot.figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        _pin_label(axis)
     plot.figure.savefig(svg, metadata={"Date": None})
     plot.figure.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
     return svg
@@ -100,9 +99,3 @@ def save_styled(plot: Plot, folder: Path, simulated: bool, font: str) -> list[st
     with styled(font, problems):
         save(plot, folder, simulated)
     return problems
-
-
-def _pin_label(axis: Axis) -> None:
-    """Where the layout put it. Otherwise every drawing measures all the ticks again to place it."""
-    label, to_axes = axis.label, axis.axes.transAxes.inverted()
-    axis.set_label_coords(*to_axes.transform(label.get_transform().transform(label.get_position())))

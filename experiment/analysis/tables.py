@@ -10,7 +10,7 @@ import pyarrow as pa
 from experiment.analysis import forms
 from experiment.analysis.columns import ORIGIN, SUBJECT, TABLES, Column, Columns
 from experiment.analysis.dataset import Dataset
-from experiment.analysis.layout import levels, position
+from experiment.analysis.layout import add_columns, position
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import is_simulated, noting_damage
 from experiment.analysis.selection import cohort_of, withdrawal_reason
@@ -23,6 +23,7 @@ from experiment.storage.quality import measure_quality
 from experiment.storage.samples import all_attempts
 from experiment.storage.study import Session
 from protocols.schedule import TRAINING
+from protocols.source import dotted
 
 PER_SECOND = {"ms": 1e3, "us": 1e6}
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
@@ -36,6 +37,8 @@ class Tables:
     observing: bool = False  # for a report: the tasks see the samples, and events are left out
     columns: dict[str, Columns] = field(default_factory=lambda: {n: dict(c) for n, c in TABLES.items()})
     factors: Columns = field(default_factory=dict)
+    between: set[str] = field(default_factory=set)  # the factors of which each person has one level
+    settings: Columns = field(default_factory=dict)  # in which trials differ from their condition
     _rows: dict[str, list[Row]] = field(default_factory=dict)
     _measures: list[Row] = field(default_factory=list)
 
@@ -54,11 +57,18 @@ class Tables:
     def described(self, name: str) -> Columns:
         """A table's columns in order, with those that the protocol and the tasks bring."""
         metrics = {m.name: Column(m.dtype, m.unit, m.meaning or m.label) for m in self.reader.metrics.values()}
-        after = {"condition": self.factors, "status": metrics if name == "trials" else {}}
+        after = {"condition": self.factors} | {
+            "participants": {"group": self.between_factors},
+            "trials": {"path": self.settings, "status": metrics},
+        }.get(name, {})
         columns: Columns = {}
         for key, column in self.columns[name].items():
             columns |= {} if key in ORIGIN else {key: column} | after.get(key, {})
         return columns | ORIGIN
+
+    @property
+    def between_factors(self) -> Columns:
+        return {name: column for name, column in self.factors.items() if name in self.between}
 
     @property
     def taken(self) -> set[str]:
@@ -91,7 +101,8 @@ class Tables:
         for row in rows["quality"]:
             row["damaged"] = any(row["file"] in message for message in damage)
         rows["attempts"] = [_attempt(each) | position(session, each.block, each.condition) for each in attempts]
-        self._meet_factors(session, {row["condition"] for row in rows["attempts"] + rows["trials"]})
+        if session.progress.protocol:
+            person |= self._meet_design(session, rows["trials"])
         if rows["trials"] and ((report := self.reader.report(session)).exported or report.measures):
             trials = pd.DataFrame(rows["trials"])
             rows |= self._own_rows(session, report, trials)
@@ -113,17 +124,21 @@ class Tables:
             "exclusion_reason": exclusion and exclusion.reason,
         }
 
-    def _meet_factors(self, session: Session, conditions: set[str]) -> None:
-        for condition in sorted(conditions):
-            for name, level in levels(session, condition).items():
-                types = {type(level), self.factors[name].type if name in self.factors else type(level)}
-                kind = types.pop() if len(types) == 1 else float if types == {int, float} else str
-                self.factors[name] = Column(kind if kind in ARROW_TYPES else str, "", "The level of this factor")
+    def _meet_design(self, session: Session, trials: list[Row]) -> Row:
+        """Makes room for the factors and the trials' own settings. Returns the person's levels."""
+        for name, factor in session.protocol.factors.items():
+            for level in factor.levels:
+                add_columns(self.factors, {name: level}, "The level of this factor")
+        for row in trials:
+            differences = dotted(session.progress.trial(row["block"], row["trial"]).settings)
+            add_columns(self.settings, differences, "This setting, in trials that differ in it from their condition")
+        self.between.update(levels := session.protocol.levels(None, session.group))
+        return dict(levels)
 
     def _own_rows(self, session: Session, report: TaskReport, trials: pd.DataFrame) -> dict[str, list[Row]]:
         self.columns |= {name: SUBJECT | dict(columns) for name, columns in report.exported.items()}
         return {
-            name: [levels(session, row.get("condition")) | row for row in rows]
+            name: [session.protocol.levels(row.get("condition"), session.group) | row for row in rows]
             for name, rows in report.rows(session, trials).items()
         }
 
@@ -141,13 +156,14 @@ class Tables:
     def _form_rows(self, session: Session, person: Row) -> dict[str, list[Row]]:
         asked, answers, scores = questionnaires_of(session), [], []
         for filled in session.progress.forms:
-            form, trial = asked[filled.questionnaire], None
+            form, trial = asked[filled.questionnaire], filled.trial
             if filled.block is None and filled.questionnaire in session.protocol.forms.before and not form.subscales:
                 forms.add_intake(form, filled, person, self.columns["participants"])
                 continue
             place = position(session, filled.block, filled.condition) | {"trial": trial, "questionnaire": form.name}
             excluded = self.dataset.is_excluded(session.subject, (filled.block or 0, trial) if trial else None)
             place |= {"synthetic": filled.synthetic, "excluded": excluded}
+            place |= {"attempt": filled.attempt, "response_time_s": filled.response_time_s}
             answers += [place | row for row in forms.answer_rows(form, filled)]
             if scales := forms.subscales(form, asked.values(), self.taken):
                 scores.append(place | forms.score_row(form, filled, scales, self.columns["scores"]))

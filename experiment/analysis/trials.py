@@ -10,13 +10,14 @@ from itertools import chain
 import numpy as np
 
 from experiment.analysis.dataset import Dataset
-from experiment.analysis.layout import condition_of, position
+from experiment.analysis.layout import position
 from experiment.analysis.recordings import Channels, Ticks, running_rows
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
 from protocols.schedule import TRAINING
+from protocols.source import dotted
 
 THREADS = min(os.cpu_count() or 1, 4)  # unpacking and filtering leave Python's lock free
 
@@ -77,10 +78,14 @@ class TrialReader:
     def _measure(
         self, session: Session, metrics: list[Metric], place: Place, attempts: list[Attempt], ticks: Ticks | None
     ) -> tuple[Row, TrialData]:
-        (block, number), name, settings = place, condition_of(session, *place), self.dataset.plan.settings
-        condition, path = session.trial_condition(*place), session.progress.trial(*place).path
+        (block, number), planned, settings = place, session.progress.trial(*place), self.dataset.plan.settings
+        condition, path = session.trial_condition(*place), planned.path
         trial = TrialData(ticks, attempts, condition, path, settings, session.protocol.setup.rate_hz, number)
-        row = {"subject": session.subject, "trial": number, "path": path} | position(session, block, name)
+        row = (
+            {"subject": session.subject, "trial": number, "path": path}
+            | position(session, block, planned.condition)
+            | dotted(planned.settings)
+        )
         row["excluded"] = self.dataset.is_excluded(session.subject, place)
         if ticks:
             row["longest_gap_s"] = float(np.diff(ticks["t_us"]).max(initial=0)) / 1e6

@@ -107,6 +107,12 @@ class _Script:
             if dies:
                 self.writer.close()
                 return False
+            for name in () if move.skipped else session.trial_condition(block.number, trial).block.trial_questionnaires:
+                place = {"block": block.number, "condition": block.trials[trial - 1].condition, "trial": trial}
+                form = {"questionnaire": name, "answers": [1 + (trial + session.subject) % 5], "synthetic": False}
+                session.record(
+                    "form_answered", self.t_us / 1e6, **place, **form, attempt=len(session.progress.attempts)
+                )
             if move.skipped:
                 session.record("trial_skipped", self.t_us / 1e6, block=block.number, trial=trial, reason="=1+1")
         self.writer.close()
@@ -116,7 +122,10 @@ class _Script:
     def _attempt(self, block, trial, move, outcome):
         session, ticks = self.session, round(move.time_s * 1000)
         number = len(session.progress.attempts) + 1
-        attempt = Attempt(number, block.number, block.condition, trial, block.paths[trial - 1], self.file)
+        planned = block.trials[trial - 1]
+        attempt = Attempt(
+            number, block.number, planned.condition, trial, planned.path, self.file, settings=planned.settings
+        )
         session.record("attempt_ordered", self.t_us / 1e6, **asdict(attempt))
         samples = np.zeros(WAITING_TICKS + ticks + (outcome != "pending"), TICK)
         samples["t_us"], samples["attempt"] = self.t_us + 1000 * np.arange(len(samples)), number
@@ -127,7 +136,7 @@ class _Script:
         running["state"] = Phase.running
         running["slave_x_m"] = running["ref_x_m"] = 0.2 * share - 0.1
         running["slave_y_m"] = 0.004 * np.sin(2 * np.pi * move.cycles * share)
-        force_n = move.force_n * session.condition(block.condition).guidance.enabled
+        force_n = move.force_n * session.condition(planned.condition).guidance.enabled
         running["guidance_fx_n"], running["guidance_fy_n"] = 0.6 * force_n, -0.8 * force_n
         ending = "collision" if outcome == "voided" else outcome
         samples["outcome"][-1] = Outcome[ending]

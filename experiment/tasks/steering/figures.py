@@ -1,6 +1,7 @@
 """Figures of where the tool went, how fast, and against what force."""
 
 from collections.abc import Iterator
+from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,11 +16,13 @@ from experiment.tasks.steering.steering_law import Fit
 from experiment.tasks.steering.traces import MAX_LINES, STATIONS, Place, Traces
 
 MAX_PANELS = 24
+TITLE_LETTERS = 28  # that fit above a panel
 MAX_HITS = 300  # drawn in a panel
 
 
 def movement_plots(cohort: Cohort, traces: Traces) -> Iterator[Plot]:
-    drawn = [place for name in cohort.conditions for place in sorted(traces.paths) if place.condition == name]
+    cells = zip(cohort.cells.phase, cohort.cells.condition, strict=True)
+    drawn = [place for cell in cells for place in sorted(traces.paths) if place[:2] == cell]
     if drawn:
         yield _trajectories(cohort, traces, drawn)
         yield _profiles(cohort, traces, drawn)
@@ -40,18 +43,19 @@ def _trajectories(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
     figure.set_layout_engine("compressed", h_pad=0.08)
     for panel, (title, places) in zip(axes, shown.items(), strict=True):
         _draw_trajectories(panel, cohort, traces, places)
-        panel.set(title=title, aspect="equal", xlabel="x, cm", ylabel="y, cm")
+        panel.set(title=fill(title, TITLE_LETTERS), aspect="equal", xlabel="x, cm", ylabel="y, cm")
         panel.label_outer()
     axes[0].set_ymargin(0.015 / height_m)  # room for the ticks of a straight corridor
     axes[0].plot([], [], color=OKABE_ITO[0], label="Tool")
-    axes[0].plot([], [], color=OKABE_ITO[4], label="Reference, as the tool met it")
+    if any(each.references_m for each in traces.paths.values()):
+        axes[0].plot([], [], color=OKABE_ITO[4], label="Reference, as the tool met it")
     add_legend(figure)
     caption = f"The first completed trial of up to {MAX_LINES} people, and where they and the others hit a wall."
     return Plot("trajectories", caption, figure)
 
 
 def _draw_trajectories(panel: Axes, cohort: Cohort, traces: Traces, places: list[Place]) -> None:
-    (group, condition, _), paths = places[0], [place.path for place in places]
+    (phase, condition, group, _), paths = places[0], [place.path for place in places]
     shown = [traces.paths[place] for place in places]
     opacity = max(0.45, len(cohort.people) ** -0.5)
     layers = [
@@ -61,7 +65,7 @@ def _draw_trajectories(panel: Axes, cohort: Cohort, traces: Traces, places: list
     ]
     for lines_m, colour, width, alpha in layers:
         panel.add_collection(LineCollection([100 * line for line in lines_m], color=colour, alpha=alpha, lw=width))
-    attempts = cohort.attempts[cohort.attempts.group.fillna("") == group]
+    attempts = cohort.attempts[(cohort.attempts.group.fillna("") == group) & (cohort.attempts.phase == phase)]
     hits = attempts[(attempts.outcome == "collision") & (attempts.condition == condition) & attempts.path.isin(paths)]
     hits = hits.sample(min(len(hits), MAX_HITS), random_state=0)
     panel.plot(100 * hits.end_x_m, 100 * hits.end_y_m, "kx", markersize=3.5, markeredgewidth=0.7, label="Wall hit")
@@ -87,7 +91,8 @@ def _profiles(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
     for panel in first.values():
         panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
     add_legend(figure)
-    return Plot("profiles", "Speed and guidance force along the path: means over all completed trials.", figure)
+    shown = "Speed and guidance force" if len(quantities) > 1 else "Speed"
+    return Plot("profiles", f"{shown} along the path: means over all completed trials.", figure)
 
 
 def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
@@ -100,7 +105,7 @@ def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
         peaks = np.array([line[line[:, 1].argmax()] for line in lines])
         panel.add_collection(LineCollection(lines, color=style["color"], alpha=0.3, lw=0.5))
         panel.plot(*peaks.T, linestyle="", markersize=3.5, label=f"Path {place.path}", **style)
-        panel.set(title=place.name, xlabel="Along the path, %", ylabel="Speed, mm/s")
+        panel.set(title=fill(place.name, TITLE_LETTERS), xlabel="Along the path, %", ylabel="Speed, mm/s")
     for panel in axes:
         panel.label_outer()
     axes[0].set_ylim(bottom=0)

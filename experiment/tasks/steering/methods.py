@@ -7,6 +7,10 @@ from protocols.analysis import Analysis
 from protocols.geometry import route
 from protocols.steering import SteeringCondition
 
+COMPLETIONS = {
+    "guidance": "guidance pulled the hand towards it with up to {0.completion_force_n:g} N",
+    "slave": "the tool completed the move by itself at {0.completion_speed_m_s:g} m/s",
+}
 MODELS = {
     "tpgmm": "Gaussian mixture regression on a task-parameterised mixture",
     "hsmm": "optimal tracking of a hidden semi-Markov model",
@@ -70,8 +74,8 @@ def _guidance(condition: SteeringCondition) -> Iterator[str]:
         yield f"During each attempt the adapter “{adapter}” moved the reference ({values})."
     if guidance.recognition != "off":
         yield (
-            f"The controller was not told the target. Once it was {guidance.confidence:.1%} sure of it, "
-            f"the {guidance.recognition} completed the move."
+            f"The controller was not told the target. Once it was {100 * guidance.confidence:g}% sure of it, "
+            f"{COMPLETIONS[guidance.recognition].format(guidance)}."
         )
 
 

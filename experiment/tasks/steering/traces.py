@@ -18,18 +18,20 @@ STATIONS = np.linspace(0.005, 0.995, 100)  # as shares of the path's length
 
 
 class Place(NamedTuple):
-    group: str
+    phase: str
     condition: str
+    group: str
     path: int
 
     @property
     def name(self) -> str:
-        return f"{self.condition} ({self.group})" if self.group else self.condition
+        where = ", ".join(filter(None, [self.phase, self.group]))
+        return f"{self.condition} ({where})" if where else self.condition
 
 
 @dataclass
 class PathTraces:
-    """One group in one condition on one path."""
+    """The trials of one place."""
 
     tools_m: dict[int, np.ndarray] = field(default_factory=dict)  # by subject: their first completed trial
     references_m: dict[int, np.ndarray] = field(default_factory=dict)
@@ -47,7 +49,7 @@ class Traces:
 
     def add(self, row: Row, trial: TrialData) -> None:
         subject, condition, running = row["subject"], trial.condition, trial.samples
-        place = Place(row["group"] or "", row["condition"], trial.path)
+        place = Place(row["phase"] or "", row["condition"], row["group"] or "", trial.path)
         task = condition.task.model_dump_json()
         if task not in self.walls_m[place]:
             known = next((walls[task] for walls in self.walls_m.values() if task in walls), None)
