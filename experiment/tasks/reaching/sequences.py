@@ -39,10 +39,9 @@ class Line(NamedTuple):
 
 def lines(cohort: Cohort) -> list[Line]:
     """One for each set of conditions that differ only in distance and width."""
-    design = cohort.trials.fillna({"group": ""}).groupby(["subject", "block", "condition"]).first()
-    found = cohort.exported["sequences"].join(
-        design[["group", "phase", *cohort.factors]], design.index.names, "inner", rsuffix="_"
-    )
+    place = ["subject", "block", "condition"]
+    design = cohort.trials[[*place, "group", "phase", *cohort.factors]].fillna({"group": ""}).drop_duplicates(place)
+    found = cohort.exported["sequences"].merge(design, on=place, suffixes=("", "_factor"))
     alike: dict[tuple[str, str, str], list[pd.DataFrame]] = {}
     for (subject, group, phase, name), own in found.groupby(["subject", "group", "phase", "condition"]):
         settings = cohort.versions[subject].protocol.condition(name, group)
