@@ -13,10 +13,6 @@ if TYPE_CHECKING:
 Total = TypeVar("Total", float, "np.ndarray")
 
 
-def score_range(item: Item) -> tuple[float, float]:
-    return item.score_range
-
-
 def check(item: Item, answer: Answer) -> None:
     """Refuse an answer that the item does not offer."""
     if answer is None or item.kind == "text":

@@ -16,7 +16,7 @@ from experiment.storage.integrity import damage_in
 from experiment.storage.journal import Entry, Journal
 from experiment.storage.progress import Progress
 from experiment.storage.study import JOURNAL, MODELS, Session, Study, folder_number, identity_of, sha256_of
-from protocols.schema import validate
+from protocols.schema import validate_stored
 from questionnaires.schema import Questionnaire
 
 ENROLMENT = ("subject", "kind", "group", "row", "order", "driver", "device", "operator")
@@ -36,7 +36,7 @@ class Found:
         if not self.entries or self.entries[0].kind != "session_planned":
             raise Refusal(f"{folder} is not a subject's folder. Name one such as OTHER_STUDY/sub-03.")
         self.planned, self.progress = self.entries[0], Progress.of(self.entries)
-        self.protocol = validate(self.progress.protocol, folder / JOURNAL)
+        self.protocol = validate_stored(self.progress.protocol, folder / JOURNAL)
         self.home = Study(folder.parent) if (folder.parent / JOURNAL).is_file() else None
         self.listed = _owner(self.home, self.planned) if self.home else None
 

@@ -42,7 +42,7 @@ def _sit(folder: Path, subject: int, seed: int) -> int:
     loop = FrameLoop(
         rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False, seed=[study.seed, subject]
     )
-    with session_lock(study, session):
+    with session_lock(study, session), session.journal.kept_open():
         SessionFlow(study, session, design, loop).run(
             versions=versions(), seed=study.seed, person_seed=seed, real_time=False
         )

@@ -15,7 +15,7 @@ from hardware.device import Record
 from hardware.drivers.mock import Mock
 from hardware.emulator.physics import RUNNING_FROM_US, accept, new_machine, sense, step
 
-CHUNK = 4096  # ticks; about what stays in the processor's cache
+CHUNK = 16384  # ticks; most attempts fit in one
 UPDATE_CHUNK_S = 0.02  # where an updater must see the samples in time
 PATIENCE_S = 900
 

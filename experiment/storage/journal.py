@@ -51,6 +51,7 @@ class Journal:
     def __init__(self, file: Path, durable: bool = True) -> None:
         self.file = file
         self.durable = durable  # wait for the disk: simulated data can be made again, so it need not
+        self._open: sqlite3.Connection | None = None
 
     def create(self) -> None:
         with self._connected(new=True) as database:
@@ -98,7 +99,20 @@ class Journal:
             database.backup(copy)
 
     @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For many entries in quick succession: connecting takes longer than an entry that waits for no disk."""
+        with self._connected() as self._open:
+            try:
+                yield
+            finally:
+                self._open = None
+
+    @contextmanager
     def _connected(self, new: bool = False) -> Iterator[sqlite3.Connection]:
+        if self._open:
+            with self._open:  # ends a transaction that was left open
+                yield self._open
+            return
         if not (new or self.file.is_file()):
             raise StorageError(f"{self.file} is missing. Restore it from a backup.")
         try:

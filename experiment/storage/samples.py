@@ -39,7 +39,7 @@ class SampleWriter:
             metadata={"format_version": str(FORMAT_VERSION)},
         )
         self._file, self._encoded = file.open("xb"), io.BytesIO()
-        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         self._stream = pa.ipc.new_stream(self._encoded, self._schema, options=options)
         self.write(np.zeros(0, [each[:2] for each in fields]))  # so that the schema has a checksum of its own
 
