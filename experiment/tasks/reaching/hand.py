@@ -30,7 +30,7 @@ STIFFNESS_N_M, DAMPING_NS_M, ARM_KG = 250.0, 10.0, 1.0
 HANDLE_NS_M, HANDLE_KG = 10.0, 0.5  # as it feels to the hand, which is used to it
 LOOK_S, CLICK_S, GIVE_UP_S = 0.12, 0.005, 1.0
 READY_S = 0.1  # a target that comes sooner than this after the last one was expected
-NEAR_ENOUGH = 0.45  # of the target's width
+NEAR_ENOUGH, GLANCE_NOISE = 0.45, 0.15  # of the target's width
 MAX_CORRECTIONS = 3
 NOISE = 4096  # numbers drawn in advance
 
@@ -91,7 +91,8 @@ def reach(senses: Record, person: Record, rested_s: float) -> None:
     watch(senses, person)
     if rested_s > LOOK_S:
         error_m = senses.target_m - senses.cursor_m
-        if person.overshoot == 1 and person.strokes <= MAX_CORRECTIONS and abs(error_m) > NEAR_ENOUGH * person.width_m:
+        seems_m = abs(error_m) + GLANCE_NOISE * person.width_m * person.noise[(person.drawn + NOISE // 2) % NOISE]
+        if person.overshoot == 1 and person.strokes <= MAX_CORRECTIONS and seems_m > NEAR_ENOUGH * person.width_m:
             person.strokes += 1
             stroke(person, turn * error_m, True)
         elif rested_s > GIVE_UP_S:  # nothing has happened, so it was not far enough

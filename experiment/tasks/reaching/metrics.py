@@ -61,25 +61,22 @@ def lateral_error(reach: Reach) -> float:
     return reach.path_m.imag[abs(reach.path_m.imag).argmax()]
 
 
-def forces_of(condition: Any, law: str) -> dict[str, Any]:
-    return {name: each for name, each in condition.forces.items() if each.law == law}
-
-
-def channel_of(condition: Any) -> str | None:
-    return next((name for name, each in forces_of(condition, "channel").items() if each.enabled), None)
+def has_channel(condition: Any) -> bool:
+    return any(each.law == "channel" and each.enabled for each in condition.forces.values())
 
 
 def viscosity(condition: Any, acting: bool = True) -> float:
     """Of the curl field. A field that is not enabled still says what a channel's force is compared with."""
-    return sum(each.viscosity_ns_m for each in forces_of(condition, "curl").values() if each.enabled or not acting)
+    fields = (each for each in condition.forces.values() if each.law == "curl")
+    return sum(each.viscosity_ns_m for each in fields if each.enabled or not acting)
 
 
 def channel_slope(trial: TrialData) -> float | None:
     """A hand that expects the field presses on the wall, which then pushes just as the field would have."""
     if "adaptation_index" in lacking(trial.condition):
         return None
-    reach, name = reach_of(trial), channel_of(trial.condition)
-    left_n = (reach.points(f"{name}_fx_n", f"{name}_fy_n") * reach.forwards).imag
+    reach = reach_of(trial)
+    left_n = (reach.points("command_fx_n", "command_fy_n") * reach.forwards).imag
     forward_m_s = (reach.points("master_vx_m_s", "master_vy_m_s") * reach.forwards).real
     return np.polyfit(-viscosity(trial.condition, acting=False) * forward_m_s, left_n, 1)[0]
 
@@ -120,7 +117,7 @@ def ended(trial: TrialData) -> float | None:
 
 def lacking(condition: Any) -> set[str]:
     lacks = {"reaction_time_s"} if condition.task.is_ring else {"selection_time_s"}
-    return lacks if channel_of(condition) and viscosity(condition, acting=False) else lacks | {"adaptation_index"}
+    return lacks if has_channel(condition) and viscosity(condition, acting=False) else lacks | {"adaptation_index"}
 
 
 def _measured(name: str, label: str, unit: str, of: Callable[[Reach], Any], meaning: str, **more: Any) -> Metric:
@@ -154,7 +151,7 @@ METRICS = (
         "clamped",
         "A clamped cursor or a force channel hid the error",
         "",
-        lambda trial: trial.condition.task.clamped or channel_of(trial.condition) is not None,
+        lambda trial: trial.condition.task.clamped or has_channel(trial.condition),
         bool,
     ),
     _column("cursor", "shown, hidden, or shown at the end", "", lambda trial: trial.condition.task.cursor, str),
@@ -163,7 +160,7 @@ METRICS = (
         "compared_ns_m",
         "The curl field that the adaptation index is a share of",
         "Ns/m",
-        lambda trial: viscosity(trial.condition, acting=False) if channel_of(trial.condition) else None,
+        lambda trial: viscosity(trial.condition, acting=False) if has_channel(trial.condition) else None,
     ),
     _measured(
         "reach_angle_deg", "Reach angle", "°", reach_angle, "The hand's direction, anticlockwise from the target's"
