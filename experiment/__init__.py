@@ -1,0 +1,1 @@
+"""munin itself. docs/architecture.md says which folder holds what."""

@@ -1,0 +1,1 @@
+"""The `munin` command: parse, call, print. A command imports the rest only when it runs."""

@@ -1,0 +1,1 @@
+"""The experimenter's window, in Qt."""

@@ -1,0 +1,1 @@
+"""The compiled tick, and the process that runs it beside a device."""

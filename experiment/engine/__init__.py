@@ -1,0 +1,1 @@
+"""Enrolment, provenance and the flow of a session. It knows no task and no window toolkit."""

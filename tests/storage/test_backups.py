@@ -73,7 +73,8 @@ def test_a_broken_or_missing_protocol_blocks_no_care_of_the_data(study, tmp_path
     study.protocol_file.write_text(text) if text else study.protocol_file.unlink()
     shown = munin("status", study.folder).stdout
     assert "protocol.toml" in shown and shown.count("complete") == 2
-    assert export_study(Study(study.folder), tmp_path / "out") == back_up(study, tmp_path / "safe") == []
+    [warning] = export_study(Study(study.folder), tmp_path / "out")
+    assert "plan stored with subject 2 is used" in warning and back_up(study, tmp_path / "safe") == []
     munin("withdraw", study.folder, "--subject", 1, "--data", "erase")
 
 
