@@ -1,0 +1,152 @@
+"""The [comparison] table: a trial is one or two intervals of the task, and a question about them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from protocols.fields import Positive, Table
+from protocols.source import merged, nested
+
+Level = Annotated[float, Field(strict=True)]
+USUAL_RANGE = (0.2, 1.8)  # times the reference
+# A step down over a step up, for 1 to 4 right answers in a row (García-Pérez 1998)
+STEP_RATIOS = {1: 0.2845, 2: 0.5488, 3: 0.7393, 4: 0.8415}
+
+
+class Staircase(Table):
+    """It works on the difference between the level and the reference."""
+
+    down: int = Field(3, ge=1, le=10, strict=True)
+    """Right answers in a row that make the difference smaller."""
+    up: int = Field(1, ge=1, le=10, strict=True)
+    """Wrong answers in a row that make it larger."""
+    steps: tuple[Positive, ...] = Field((6.0, 4.0, 3.0), min_length=1, max_length=20)
+    """The size of a step up: at first, from the first reversal, from the second, and so on."""
+    scale: Literal["db", "linear"] = "db"
+    """Steps are in decibels (6 dB is a factor of 2), or in the setting's own unit."""
+    down_ratio: Positive | None = Field(None, le=10)
+    """A step down over a step up. By default, the ratio that makes the staircase converge."""
+    start: Positive | None = None
+    """The first difference. By default the largest."""
+    least: Positive | None = None
+    """The smallest difference. By default a hundredth of the largest."""
+    quick_start: bool = True
+    """Until the first reversal, every answer makes a step."""
+    reversals: int | None = Field(None, ge=1, le=1000, strict=True)
+    """A track ends after this many, if the trials have not run out before."""
+    tracks: int = Field(1, ge=1, le=8, strict=True)
+    """Interleaved staircases on each side of the reference."""
+
+    @property
+    def step_ratio(self) -> float:
+        return self.down_ratio or (STEP_RATIOS.get(self.down, 1.0) if self.up == 1 else 1.0)
+
+    @model_validator(mode="after")
+    def _steps_have_a_unit(self) -> Self:
+        if self.scale == "linear" and "steps" not in self.model_fields_set:
+            raise ValueError("a linear staircase needs steps, in the unit of the setting")
+        if self.scale == "db" and max(self.steps) > 40:
+            raise ValueError('a step of over 40 dB is a factor of over 100. Did you mean scale = "linear"?')
+        return self
+
+
+class Comparison(Table):
+    setting: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=8)]
+    """The number that is varied, such as "forces.surface.stiffness_n_m". A list of them get the same value."""
+    reference: Level
+    procedure: Literal["quest+", "staircase", "constant"] = "quest+"
+    trials: int = Field(80, ge=1, le=2000, strict=True)
+    """In all, catch trials included. It takes the place of block.repetitions."""
+    range: tuple[Level, Level] | None = None
+    """The lowest and highest level. By default 0.2 and 1.8 times the reference."""
+    levels: tuple[Level, ...] | None = Field(None, min_length=1, max_length=200)
+    """In place of a range: the only levels that may be shown."""
+    intervals: Literal[1, 2] = 2
+    catch_share: float | None = Field(None, ge=0, le=0.9, strict=True)
+    """Of trials that show the easiest level or, in a yes/no detection, the reference. By default 0, but there half."""
+    feedback: bool = False
+    reference_settings: dict[str, Any] = Field(default_factory=dict)
+    """Whatever else differs in the reference's interval."""
+    staircase: Staircase = Staircase()
+
+    question: str = Field("", max_length=500)
+    answers: tuple[str, str] | None = None
+    """For the first and the second interval, or for yes and no."""
+
+    @field_validator("levels")
+    @classmethod
+    def _in_order(cls, levels: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        return levels and tuple(sorted(set(levels)))
+
+    @model_validator(mode="after")
+    def _leaves_something_to_compare(self) -> Self:
+        if self.range and self.levels:
+            raise ValueError("give range or levels, not both")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range must go from the lowest level to the highest")
+        if set(self.bounds) == {self.reference}:
+            raise ValueError(f"no level differs from the reference of {self.reference:g}. Give range = [low, high]")
+        if self.single_level and self.procedure != "constant":
+            raise ValueError('one level leaves nothing to adapt. Give more, or procedure = "constant"')
+        if self.yes_no_detection and self.catch_share == 0:
+            raise ValueError("without catch trials, noticing cannot be told from always saying yes. Raise catch_share")
+        for name in ("start", "least"):
+            if self.procedure == "staircase" and (getattr(self.staircase, name) or 0) > self.span:
+                raise ValueError(f"staircase.{name} is a difference from the reference, and at most {self.span:g}")
+        return self
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (self.setting,) if isinstance(self.setting, str) else self.setting
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        levels = self.levels or self.range or [self.reference * each for each in USUAL_RANGE]
+        return min(levels), max(levels)
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """Where levels lie: -1 is below the reference, and 1 above."""
+        return tuple(side for side, end in zip((-1, 1), self.bounds, strict=True) if side * (end - self.reference) > 0)
+
+    @property
+    def detection(self) -> bool:
+        """Levels lie on one side only, so the curve runs from guessing to being right."""
+        return len(self.sides) == 1
+
+    @property
+    def yes_no_detection(self) -> bool:
+        return self.detection and self.intervals == 1
+
+    @property
+    def single_level(self) -> bool:
+        return bool(self.levels) and len(set(self.levels or ()) - {self.reference}) == 1
+
+    @property
+    def span(self) -> float:
+        """The largest difference from the reference."""
+        return max(abs(end - self.reference) for end in self.bounds)
+
+    @property
+    def catch_trials(self) -> int:
+        return round(self.trials * (self.yes_no_detection / 2 if self.catch_share is None else self.catch_share))
+
+    def is_right(self, level: float, chose_level: bool) -> bool | None:
+        """The question asks for the higher value or, in a detection, for the one that is further from zero."""
+        if self.yes_no_detection:
+            return chose_level == (level != self.reference)
+        if level == self.reference:
+            return None
+        return chose_level == (abs(level) > abs(self.reference) if self.detection else level > self.reference)
+
+    def differences(self, level: float | None) -> dict[str, Any]:
+        """From the condition, in the interval with this level, or in the reference's."""
+        others, value = (self.reference_settings, self.reference) if level is None else ({}, level)
+        whole = int(value) if value == int(value) else value  # some settings take only whole numbers
+        return merged(nested(others), nested(dict.fromkeys(self.settings, whole)))
+
+    def in_words(self) -> str:
+        name = {"quest+": "QUEST+", "staircase": "staircases", "constant": "constant stimuli"}[self.procedure]
+        levels = " to ".join(f"{end:g}" for end in sorted(set(self.bounds)))
+        kind = "yes or no" if self.intervals == 1 else "two intervals"
+        return f"{' and '.join(self.settings)} of {levels} against {self.reference:g}, by {name} ({kind})"
