@@ -1,8 +1,8 @@
 """The settings that may differ from one condition to the next."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from protocols.fields import NonNegative, Positive, Table
 
@@ -20,6 +20,20 @@ class Block(Table):
     max_still_s: Positive = Field(10.0, le=3600)
     """An attempt that stands still for this long is interrupted, and done again."""
     visual_delay_s: NonNegative = Field(0.0, le=5)
+    instructions: str = ""
+    """A page before the block."""
+    feedback: Literal["none", "time", "score"] = "none"
+    """After each trial: how long it took, or how many of the set's trials so far had no failed attempt."""
+    break_s: NonNegative = Field(0.0, le=7200)
+    """A timed break before the next block."""
+    break_every: int | None = Field(None, ge=1, strict=True)
+    """That break also comes after every so many trials."""
+
+    @model_validator(mode="after")
+    def _breaks_have_a_length(self) -> Self:
+        if self.break_every and not self.break_s:
+            raise ValueError("break_every needs break_s, the length of the break")
+        return self
 
 
 class Condition(Table):

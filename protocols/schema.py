@@ -15,11 +15,12 @@ from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.factors import MAX_CONDITIONS, Factor, FactorName, Level, crossed, inherited, with_levels_applied
 from protocols.fields import Table, explain
+from protocols.languages import Language, LanguageName
 from protocols.phases import Phase
 from protocols.plugins import FORCES, TASKS, Plugins, approve
 from protocols.safety import Safety
 from protocols.schedule import TRAINING, Orders, Slot, group_conditions, williams_square
-from protocols.soundness import check_blocks, check_names
+from protocols.soundness import check_blocks, check_languages, check_names
 from protocols.source import merged
 from protocols.texts import Texts
 from protocols.upgrades import FORMAT_VERSION, upgraded
@@ -69,6 +70,8 @@ class Protocol(Condition):
     safety: Safety = Safety()
     forms: Forms = Forms()
     texts: Texts = Texts()
+    languages: dict[LanguageName, Language] = Field(default_factory=dict, max_length=20)
+    """Beside that of [texts]. `munin run --language` chooses one."""
     analysis: Analysis = Analysis()
     plugins: dict[str, str] = Field(default_factory=dict, max_length=16)
     """Python files beside the protocol with a task, force laws or metrics, and the names of installed metrics."""
@@ -100,6 +103,7 @@ class Protocol(Condition):
     def _is_sound(self) -> Self:
         check_names(self)
         check_blocks(self)
+        check_languages(self)
         return self
 
     @property
@@ -183,7 +187,15 @@ class Protocol(Condition):
                 return group, exact
         raise ProtocolError(f"There is no condition '{name}'. Choose from {', '.join(self.conditions)}.")
 
+    def texts_in(self, language: str) -> Texts:
+        return Texts.model_validate(dict(self.texts) | self.languages[language].texts) if language else self.texts
+
     def questionnaire_names(self) -> list[str]:
+        """With their translations."""
+        translations = (file for each in self.languages.values() for file in each.questionnaires.values())
+        return list(dict.fromkeys([*self.asked_questionnaires(), *translations]))
+
+    def asked_questionnaires(self) -> list[str]:
         blocks = (each.condition.block for each in self.variants)
         between = (name for block in blocks for name in (*block.trial_questionnaires, *block.questionnaires))
         return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
@@ -251,6 +263,7 @@ def json_schema(protocol: Protocol) -> dict[str, Any]:
 
     name, table = {"type": "string"}, {"type": "object"}
     names = {"type": "array", "items": name}
+    schema["$defs"]["Language"]["properties"]["texts"] = {"$ref": "#/$defs/Texts"}
     schema["$defs"]["Phase"]["properties"] |= {"settings": table, "gradual": table}
     schema["properties"]["extends"], schema["properties"]["plugins"] = name, names
     schema["properties"]["training"] |= differences(like=name)

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
 
 from protocols.blocks import overflowing
 from protocols.factors import COLUMNS
+from protocols.fields import explain
 from protocols.phases import MAX_TRIALS, Phase
 from protocols.schedule import TRAINING
 
@@ -70,6 +72,15 @@ def _known(place: str, mentioned: Collection[str], kind: str, names: Collection[
         raise ValueError(f"{place} names a {kind} twice")
 
 
+def check_languages(protocol: "Protocol") -> None:
+    for code, language in protocol.languages.items():
+        _known(f"languages.{code}", language.questionnaires, "questionnaire", protocol.asked_questionnaires())
+        try:
+            protocol.texts_in(code)
+        except ValidationError as error:
+            raise ValueError(f"languages.{code}.texts: {explain(error)}") from None
+
+
 def check_blocks(protocol: "Protocol") -> None:
     blocks = [each.condition.block for each in protocol.variants]
     forms = protocol.forms
@@ -117,7 +128,7 @@ def _checked_counts(protocol: "Protocol", phase: Phase, group: str) -> Counter[s
 
 
 def _check_visits(phases: list[Phase]) -> None:
-    for before, phase in pairwise([None, *phases]):
+    for before, phase in zip([None, *phases], phases, strict=False):
         allowed = (before.visit, before.visit + 1) if before else (1,)
         if phase.visit not in allowed:
             raise ValueError(

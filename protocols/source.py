@@ -51,7 +51,7 @@ def nested(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def dotted(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """{"a": {"b": 1}} as {"a.b": 1}."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in tables.items():
         settings |= dotted(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return settings

@@ -39,6 +39,8 @@ class Model(Table):
     """tpgmm: Gaussian mixture regression. hsmm: hidden semi-Markov model and optimal tracking."""
     demonstrations: str = SYNTHETIC
     """"synthetic", or a file beside the protocol, such as the one that `munin teach` writes."""
+    file: str | None = None
+    """A model from `munin train`, beside the protocol. It takes the place of the other settings here."""
     seed: int = Field(0, ge=0, strict=True)
     states: int = Field(3, ge=1, le=MAX_STATES, strict=True)
     regularisation_m2: Positive = Field(1e-5, le=1)
@@ -150,6 +152,14 @@ class SteeringCondition(Condition):
             raise ValueError(f'the {adapter} adapter needs model.method = "tpgmm"')
         if guidance.recognition != "off" and (self.model.method != "hsmm" or adapter != "none"):
             raise ValueError('guidance.recognition needs model.method = "hsmm" and no adaptation')
+        if self.model.file and guidance.enabled:
+            errors = guidance.error
+            if adapter != "none" or guidance.recognition != "off" or guidance.least_stiffness_n_m is not None:
+                raise ValueError(
+                    "model.file gives a fixed path, without adaptation, recognition or least_stiffness_n_m"
+                )
+            if errors.middle != FrameError() or errors.start.turn_deg or errors.end.turn_deg:
+                raise ValueError("model.file goes from a start to a goal, so guidance.error can only shift those two")
         return self
 
     @classmethod

@@ -24,6 +24,10 @@ class Texts(Table):
         "We record the handle's movements and your answers under a number, never under your name.\n\n"
         "You may stop whenever you like, without giving a reason. Please ask any questions now."
     )
+    welcome_back_title: str = "Welcome back"
+    welcome_back: str = (
+        "Thank you for coming again. As before, you may stop whenever you like, without giving a reason."
+    )
     instructions_title: str = "Your task"
     instructions: str = (
         "Two red arrows show a start and a target. Bring the tool to the start and hold it there "
@@ -42,6 +46,7 @@ class Texts(Table):
     timed_break: str = "Let go of the handle and rest. You can go on when the time is up."
     thanks_title: str = "Thank you"
     thanks: str = "That was the last set. Please tell the experimenter that you have finished."
+    see_you: str = "That was all for this visit. Please tell the experimenter that you have finished."
     declined: str = "You have chosen not to take part, and nothing more is recorded. Please tell the experimenter."
     returning: str = "Return to Start"
     ready: str = "Start when ready"
@@ -49,6 +54,8 @@ class Texts(Table):
     collided: str = "Collision, restart"
     timed_out: str = "Time is up, restart"
     done: str = "Done!"
+    time_feedback: str = "{seconds} seconds"
+    score_feedback: str = "{score} of {trials} at the first try"
     too_slow: str = "Too slow"
     too_fast: str = "Too fast"
     click_start: str = "Click the grey circle to begin"

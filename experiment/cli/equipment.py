@@ -17,8 +17,10 @@ from experiment.engine import preflight
 from experiment.engine.checks import rendering_fault
 from experiment.engine.design import Design, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
+from experiment.engine.mirror import MirroredScreen, flipped_outline
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
+from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
@@ -36,8 +38,13 @@ READING_S = 0.2  # that a virtual participant spends on a page
 
 def check_font(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
-    texts = [each.model_dump_json(exclude={"source"}) for each in questionnaires.values()]
-    check_covers(protocol.texts.font, "".join([*texts, protocol.texts.model_dump_json()]))
+    phrases = [each.instructions for each in (*protocol.phases, *(v.condition.block for v in protocol.variants))]
+    for language in ("", *protocol.languages):
+        wording = Wording(protocol, questionnaires, language)
+        forms = (wording.form(name)[0].model_dump_json(exclude={"source"}) for name in protocol.asked_questionnaires())
+        check_covers(
+            wording.texts.font, "".join([*forms, *map(wording.phrase, phrases), wording.texts.model_dump_json()])
+        )
 
 
 @dataclass
@@ -74,6 +81,7 @@ def set_up(
     protocol: Protocol,
     request: Request,
     if_simulated: Callable[[], None] = lambda: None,
+    mirrored: bool = False,
 ) -> Equipment:
     """`if_simulated` is called for a simulated device, before the window hides the terminal."""
     choice, operator = device_choice(protocol, request.device, request.port), request.operator
@@ -96,7 +104,7 @@ def set_up(
 
         rig = SimulatedRig(arm, choice.rate_hz, request.speed)
     else:
-        rig = stack.enter_context(closing(LiveRig(choice, kernels(protocol), calibration.placement, arm)))
+        rig = stack.enter_context(closing(LiveRig(choice, kernels(protocol), calibration.placement, arm, mirrored)))
 
     camera = None if request.headless else protocol.setup.camera
     if choice.name != "mock":
@@ -107,7 +115,7 @@ def set_up(
         preflight.insist([preflight.check_disk(study.folder, protocol)])
     if choice.name == "mock" or rig.traits.simulated:
         if_simulated()
-    window = None
+    window: Screen | None = None
     if not request.headless:
         from experiment.display.window import ParticipantWindow
 
@@ -116,13 +124,14 @@ def set_up(
             screen=request.screen_of(protocol),
             fullscreen=not request.windowed,
             simulated=operator == "virtual",
-            outlines=outlines(protocol),
+            outlines=[flipped_outline(each) if mirrored else each for each in outlines(protocol)],
             camera=camera,
             calibration=calibration,
             folder=study.folder,
             draw_tool=choice.name == "mock" or rig.traits.simulated or rig.traits.simulated_slave,
         )
         stack.enter_context(closing(window))
+        window = MirroredScreen(window) if mirrored else window
     if choice.name == "mock":  # it has been starting while the window opened
         rig.connect()
         _check_fit(rig, protocol, operator)

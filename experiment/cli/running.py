@@ -1,6 +1,7 @@
 """Running one person's session, from the start or from where it stopped."""
 
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
@@ -12,7 +13,7 @@ from experiment.cli.equipment import Equipment, check_font, set_up
 from experiment.cli.progress import warn
 from experiment.cli.request import Request
 from experiment.engine.design import Design
-from experiment.engine.enrolment import enrol, refuse_used, register_lock, resumable, session_lock
+from experiment.engine.enrolment import enrol, refuse_code, refuse_used, register_lock, resumable, session_lock
 from experiment.engine.provenance import (
     FreezeOnConsent,
     calibration_of,
@@ -24,15 +25,21 @@ from experiment.engine.provenance import (
 )
 from experiment.engine.resuming import as_of_today
 from experiment.engine.session_flow import SessionFlow
+from experiment.engine.wording import Wording
 from experiment.errors import Refusal
+from experiment.storage.progress import Person
 from experiment.storage.study import Session, Study
 from hardware.errors import DeviceError
 
 
-def start_session(study: Study, request: Request, subject: int | None, pilot: bool, ask: bool = True) -> Session:
+def start_session(
+    study: Study, request: Request, subject: int | None, pilot: bool, ask: bool = True, person: Person | None = None
+) -> Session:
     """With `ask`, somebody at a terminal must agree before the study is frozen on a simulated device."""
+    person = person or Person()
     with register_lock(study):  # a read-only study is refused here, before anything opens
-        refuse_used(study.sessions(), subject)
+        refuse_used(sessions := study.sessions(), subject)
+        refuse_code(sessions, person.code)
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
     if not request.headless:
         check_font(design.protocol, design.questionnaires)
@@ -44,13 +51,13 @@ def start_session(study: Study, request: Request, subject: int | None, pilot: bo
             _confirm_simulated_freeze()
 
     with ExitStack() as stack:
-        equipment = set_up(stack, study, design.protocol, request, if_simulated)
+        equipment = _set_up(stack, study, design, request, person, if_simulated)
         used = equipment.choice.name, equipment.rig.traits.name, equipment.operator
         state = fingerprint(study, design, *used) if kind == "participant" else None
         with register_lock(study):
             if state:
                 refuse_changes(study, state)
-            session = enrol(study, design, subject, kind, *used)
+            session = enrol(study, design, subject, kind, *used, person)
             stack.enter_context(session_lock(study, session))
         _sit(session, design, equipment, state)
     return session
@@ -64,7 +71,9 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
         design = Design.of(session)
         state = _state_on_resuming(study, session, design) if session.kind == "participant" else None
         design = replace(design, protocol=as_of_today(study, session, warn))
-        equipment = set_up(stack, study, design.protocol, request.or_else(session.driver, session.operator))
+        equipment = _set_up(
+            stack, study, design, request.or_else(session.driver, session.operator), session.progress.person
+        )
         if (equipment.rig.traits.name, equipment.operator) != (session.device, session.operator):
             raise Refusal(
                 f"Subject {session.subject} began on {session.device} with operator {session.operator}, "
@@ -72,6 +81,23 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
             )
         _sit(session, design, equipment, state)
     return session
+
+
+def _set_up(
+    stack: ExitStack,
+    study: Study,
+    design: Design,
+    request: Request,
+    person: Person,
+    if_simulated: Callable[[], None] = lambda: None,
+) -> Equipment:
+    if person.mirrored and design.protocol.setup.camera is not None:
+        raise Refusal(
+            "A camera shows the printed sheet as it lies, so the task cannot be mirrored. Leave out --mirror."
+        )
+    texts = Wording(design.protocol, design.questionnaires, person.language).texts
+    protocol = design.protocol.model_copy(update={"texts": texts})
+    return set_up(stack, study, protocol, request, if_simulated, person.mirrored)
 
 
 def _confirm_simulated_freeze() -> None:

@@ -15,7 +15,8 @@ from experiment.cli.request import Request
 from experiment.errors import Refusal
 
 if TYPE_CHECKING:
-    from experiment.storage.study import Session
+    from experiment.storage.progress import Person
+    from experiment.storage.session import Session
 
 Operator = Annotated[Literal["hand", "mouse", "virtual"] | None, Option(help="Default: the study's.")]
 Headless = Annotated[bool, Option("--headless", help="No window. For the virtual operator only.")]
@@ -37,8 +38,22 @@ def _sum_up(session: "Session") -> None:
     from experiment.storage.summary import quality_text, session_summary
 
     print(quality_text(session_summary(session)))
-    if session.status == "in_progress":
+    if session.next_visit:
+        print(f"Start it with: munin run {session.study_folder} --subject {session.subject}")
+    elif session.status == "in_progress":
         print(f"Carry on with: munin run {session.study_folder} --resume --subject {session.subject}")
+
+
+def _check_return(session: "Session", asked: "Person", early: bool) -> None:
+    for option, now, before in zip(("--code", "--language", "--mirror"), asked, session.progress.person, strict=True):
+        if now and now != before:
+            began = f"with {option} {before}" if before else f"without {option}"
+            raise Refusal(f"Subject {session.subject} began {began}, and must finish that way. Leave out {option}.")
+    if (due := session.next_visit) and due.state != "due":
+        notice = f"For subject {session.subject}, {due.in_words()}."
+        if due.state == "early" and session.kind == "participant" and not early:
+            raise Refusal(f"{notice} To start it now all the same, add --early.")
+        warn(f"{notice} The true gap is recorded.")
 
 
 def demo(
@@ -69,7 +84,10 @@ def demo(
 
 def run(
     study: StudyFolder,
-    subject: Annotated[str | None, Option(metavar="ID", help="Default: the next number.")] = None,
+    subject: Annotated[
+        str | None,
+        Option(metavar="ID", help="Default: the next number. For somebody with a visit to come, that visit."),
+    ] = None,
     device: Device = None,
     port: Port = None,
     operator: Operator = None,
@@ -77,29 +95,40 @@ def run(
     speed: Speed = "1",
     pilot: Annotated[bool, Option("--pilot", help="Takes no row, and stays out of the analysis.")] = False,
     resume: Annotated[bool, Option("--resume", help="Carry on with an unfinished session.")] = False,
+    code: Annotated[str, Option(metavar="TEXT", help="The lab's own code, kept beside the number. No name.")] = "",
+    language: Annotated[str, Option(metavar="NAME", help="One of the protocol's languages.")] = "",
+    mirror: Annotated[bool, Option("--mirror", help="Swap left and right, for a left-hander.")] = False,
+    early: Annotated[bool, Option("--early", help="Start a visit before it is due. This is recorded.")] = False,
     screen: Screen = None,
     windowed: Windowed = False,
 ) -> None:
     """Run one participant's session. F12 stops the forces; Escape asks to leave."""
     from experiment.engine.enrolment import refuse_used, resumable
+    from experiment.storage.progress import Person
     from experiment.storage.study import Study, subject_number
 
     opened, number = Study(study), None if subject is None else subject_number(subject)
     request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
-    if resume:
+    person, sessions = Person(code.strip(), language, mirror), opened.sessions()
+    if resume := resume or any(each.subject == number and each.next_visit for each in sessions):
         unfinished = resumable(opened, number)
         number = unfinished.subject
+        _check_return(unfinished, person, early)
         if pilot and unfinished.kind == "participant":
             raise Refusal(f"Subject {number} is a participant, and cannot become a pilot. Leave out --pilot.")
     else:
-        refuse_used(sessions := opened.sessions(), number)
+        refuse_used(sessions, number)
         warn(*opened.readable_sessions()[1].values())
         for each in sessions:
-            if each.kind == "participant" and each.status == "in_progress":
+            if each.kind == "participant" and each.status == "in_progress" and not each.next_visit:
                 warn(f"Subject {each.subject} is unfinished. This starts somebody else; --resume would carry on.")
     from experiment.cli.running import resume_session, start_session
 
-    _sum_up(resume_session(opened, request, number) if resume else start_session(opened, request, number, pilot))
+    _sum_up(
+        resume_session(opened, request, number)
+        if resume
+        else start_session(opened, request, number, pilot, person=person)
+    )
 
 
 def practice(

@@ -5,10 +5,12 @@ import json
 from experiment.cli.options import Json, StudyFolder
 
 COUNTED = (("trials", "completed"), ("forms", "answered"))
+HEADINGS = ["subject", "code", "kind", "status", "row", "trials", "forms", "failed", "missed ticks", "check"]
+WORDS = ("code", "kind", "status", "check")
 
 
 def status(study: StudyFolder, as_json: Json = False) -> None:
-    """Show who is done, who is next, the balance and the data's quality."""
+    """Show who is done, who is next or due, the balance and the data's quality."""
     from experiment.storage.study import Study
     from experiment.storage.summary import study_summary
 
@@ -25,18 +27,30 @@ def status(study: StudyFolder, as_json: Json = False) -> None:
         print(json.dumps(summary, indent=2))
         return
     print(f"{summary['title'] or study}{' (frozen)' if summary['frozen'] else ''}\n")
-    row = "{:>7}  {:<11}  {:<11}  {:>3}  {:>7}  {:>5}  {:>4}  {:>12}  {}"
-    if summary["subjects"]:
-        print(row.format("subject", "kind", "status", "row", "trials", "forms", "hits", "missed ticks", "check"))
-    for each in summary["subjects"]:
-        counts = [f"{each[f'{what}_{done}']}/{each[f'{what}_planned']}" for what, done in COUNTED]
-        notes = "; ".join(["erased"] * each["erased"] + each["concerns"])
-        who = (each[key] for key in ("subject", "kind", "status", "row"))
-        print(row.format(*who, *counts, each["wall_hits"], each["missed_ticks"], notes).rstrip())
+    _print_subjects(summary["subjects"])
     if summary["next"]:
         _print_outlook(summary["balance"], summary["next"])
     for notice in notices:
         print(f"\nCheck: {notice}")
+
+
+def _print_subjects(subjects: list[dict]) -> None:
+    lines = [HEADINGS]
+    for each in subjects:
+        who = each["subject"], each["code"], each["kind"], "waiting" if each["next_visit"] else each["status"]
+        counts = [f"{each[f'{what}_{done}']}/{each[f'{what}_planned']}" for what, done in COUNTED]
+        notes, row = "; ".join(["erased"] * each["erased"] + each["concerns"]), f"{each['group']} {each['row']}".strip()
+        lines.append(list(map(str, (*who, row, *counts, each["failed_attempts"], each["missed_ticks"], notes))))
+    columns = [column for column in zip(*lines, strict=True) if column[0] != "code" or any(column[1:])]
+    widths = [f"{'<' if column[0] in WORDS else '>'}{max(map(len, column))}" for column in columns]
+    for line in zip(*columns, strict=True) if subjects else ():
+        print("  ".join(map(format, line, widths)).rstrip())
+    if waiting := sorted(
+        (each for each in subjects if each["next_visit"]), key=lambda each: each["next_visit"]["from"]
+    ):
+        print(
+            "\nVisits to come:", *(f"{each['subject']:>7}  {each['next_visit']['text']}" for each in waiting), sep="\n"
+        )
 
 
 def _print_outlook(balance: dict, upcoming: dict) -> None:

@@ -21,8 +21,8 @@ STATES = {
     "returning": "Going to the start",
     "ready": "Ready at the start",
     "running": "Under way",
-    "collided": "Hit a wall or ran out of time",
-    "done": "Reached the target",
+    "collided": "The attempt failed",
+    "done": "Trial done",
 }
 OLD_FRAME_S = 0.15
 JOURNAL_SIGNS = ("attempt", "last_attempt", "trials", "trials_done", "held", "showing", "complete")
@@ -56,12 +56,14 @@ class Live(QWidget):
         self._bar.setTextVisible(False)
         self._banner = Card("", self._headline, self._detail, self._bar)
         self._banner.box.setSpacing(5)
-        self._tiles = {name: Tile(name) for name in ("Trials", "Wall hits", "Time left", "Loop", "Link", "Camera")}
+        self._tiles = {
+            name: Tile(name) for name in ("Trials", "Failed attempts", "Time left", "Loop", "Link", "Camera")
+        }
         self._task, self._forces = TaskPlot(), ForcePlot()
         self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
 
         tiles, forces = row(*self._tiles.values()), Card("", self._forces.legend, self._forces)
-        for index, stretch in enumerate((4, 4, 4, 6, 5, 5)):
+        for index, stretch in enumerate((4, 5, 4, 6, 5, 5)):
             tiles.setStretch(index, stretch)
         forces.setFixedHeight(160)
         main = column(self._banner, tiles, Card("", self._task.legend, self._task), forces)
@@ -169,7 +171,7 @@ class Live(QWidget):
         self._bar.setVisible(bool(total))
         self._bar.setValue(round(100 * done / total) if total else 0)
         self._tiles["Trials"].say(f"{done} of {total}" if total else str(done))
-        self._tiles["Wall hits"].say(str(status.get("hits", "–")))
+        self._tiles["Failed attempts"].say(str(status.get("failed_attempts", "–")))
         self._tiles["Time left"].say("–" if left_s is None else f"≈ {math.ceil(left_s / 60)} min")
 
     def _show_health(self, status: Message) -> None:

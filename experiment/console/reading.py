@@ -8,7 +8,8 @@ import numpy as np
 from experiment.engine.provenance import changes_since_freeze
 from experiment.storage.journal import Entry
 from experiment.storage.progress import Progress
-from experiment.storage.study import Session, Study, taken_slots
+from experiment.storage.session import taken_slots
+from experiment.storage.study import Session, Study
 from experiment.storage.summary import study_summary
 from protocols.errors import ProtocolError
 from protocols.schedule import next_slot

@@ -28,14 +28,19 @@ class LiveRig(Rig):
     live = True
 
     def __init__(
-        self, choice: DeviceChoice, kernels: list[Kernel], placement: Placement | None = None, hand: Hand | None = None
+        self,
+        choice: DeviceChoice,
+        kernels: list[Kernel],
+        placement: Placement | None = None,
+        hand: Hand | None = None,
+        mirrored: bool = False,
     ) -> None:
         super().__init__()
         self._choice = choice
         shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
         self._mailbox = shared.record
         self._pipe, other_end = spawn.Pipe(duplex=False)
-        arguments = choice, kernels, placement, hand, shared, other_end
+        arguments = choice, kernels, placement, mirrored, hand, shared, other_end
         self._process = spawn.Process(target=control, args=arguments, daemon=True)
         self._process.start()
         other_end.close()

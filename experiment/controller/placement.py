@@ -1,4 +1,4 @@
-"""A calibrated device: positions and forces in the task's coordinates instead of its own."""
+"""A calibrated or mirrored device: positions and forces in the task's coordinates instead of its own."""
 
 import cmath
 
@@ -29,3 +29,24 @@ class Placed:
 def _transform(record: Record, x: str, y: str, turn: complex, shift: complex) -> None:
     point = complex(record[x], record[y]) * turn + shift
     record[x], record[y] = point.real, point.imag
+
+
+class Mirrored:
+    """With left and right swapped, for a left-hander."""
+
+    def __init__(self, device: Device) -> None:
+        self.traits, self.close, self._device = device.traits, device.close, device
+        self._own = blank(READING)
+
+    def read(self, reading: Record) -> None:
+        self._device.read(self._own)
+        overwrite(reading, self._own)
+        reading["master_x_m"] *= -1
+        reading["slave_x_m"] *= -1
+
+    def write(self, command: Record) -> None:
+        own = command.copy()
+        own["fx_n"] *= -1
+        own["slave_offset_x_m"] *= -1
+        own["grip"]["x_m"] *= -1
+        self._device.write(own)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import psutil
 
 from experiment.controller.kernel import Kernel, bytes_of
-from experiment.controller.placement import Placed
+from experiment.controller.placement import Mirrored, Placed
 from experiment.controller.plan import bind, copy_plan
 from experiment.controller.shared import RING, Shared
 from experiment.controller.signals import ending_by, leave_terminal
@@ -41,6 +41,7 @@ def control(
     choice: DeviceChoice,
     kernels: list[Kernel],
     placement: Placement | None,
+    mirrored: bool,
     hand: Hand | None,
     shared: Shared,
     engine: Connection,
@@ -59,6 +60,8 @@ def control(
         with ending_by(partial(shared.record.__setitem__, "signalled", True)), closing(choice.open()) as device:
             if placement and not device.traits.simulated_slave:  # only a real slave stands on the sheet
                 device = Placed(device, placement)
+            if mirrored:
+                device = Mirrored(device)
             gc.disable()
             priority = claim_priority()
             _await_running(device, shared.record)

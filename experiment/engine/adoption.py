@@ -15,7 +15,8 @@ from experiment.outputs import appearing_whole
 from experiment.storage.integrity import damage_in
 from experiment.storage.journal import Entry, Journal
 from experiment.storage.progress import Progress
-from experiment.storage.study import JOURNAL, MODELS, Session, Study, folder_number, identity_of, sha256_of
+from experiment.storage.session import identity_of
+from experiment.storage.study import JOURNAL, MODELS, Session, Study, folder_number, sha256_of
 from protocols.schema import validate_stored
 from questionnaires.schema import Questionnaire
 

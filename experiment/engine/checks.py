@@ -69,7 +69,9 @@ def unit_faults(table: Any, place: str = "") -> Iterator[str]:
 
 def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     for hypothesis in protocol.hypotheses:
-        compared = [name for name in (hypothesis.lower, hypothesis.higher) if name in protocol.conditions]
+        compared: list[str | None] = [
+            name for name in (hypothesis.lower, hypothesis.higher) if name in protocol.conditions
+        ]
         for name in compared or [hypothesis.condition]:  # None stands for any
             conditions = [each.condition for each in protocol.variants if name in (None, each.name)]
             known = [metric for each in conditions for metric in _measured(protocol, each, questionnaires)]

@@ -11,6 +11,7 @@ from typing import Any
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Column
 from experiment.engine.checks import check_hypotheses, rendering_fault, stability_fault, unit_faults
+from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
@@ -149,6 +150,7 @@ def outlines(protocol: Protocol) -> list[Outline]:
 def read_questionnaires(protocol: Protocol, folder: Path) -> dict[str, Questionnaire]:
     questionnaires = {name: load(name, folder) for name in protocol.questionnaire_names()}
     check_hypotheses(protocol, questionnaires)
+    check_translations(protocol, questionnaires)
     return questionnaires
 
 

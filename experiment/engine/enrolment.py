@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING
 from experiment.errors import Refusal
 from experiment.storage.erasure import erase_data
 from experiment.storage.journal import Journal
-from experiment.storage.study import JOURNAL, MODELS, Session, Study, sha256_of, taken_slots
+from experiment.storage.progress import Person
+from experiment.storage.session import taken_slots
+from experiment.storage.study import JOURNAL, MODELS, Session, Study, sha256_of
 from protocols.blocks import schedule
 from protocols.schedule import next_slot
 from questionnaires.consent import agreeing_option
 
 if TYPE_CHECKING:
     from experiment.engine.design import Design
+
+MAX_CODE = 40
 
 
 def register_lock(study: Study) -> AbstractContextManager[None]:
@@ -40,12 +44,30 @@ def refuse_used(sessions: list[Session], subject: int | None) -> None:
             raise Refusal(f"Subject {subject} is used ({status}). {remedy}; the next free number is {free}.")
 
 
+def refuse_code(sessions: list[Session], code: str) -> None:
+    if len(code) > MAX_CODE or not code.isprintable():
+        raise Refusal(f"A code is one line of at most {MAX_CODE} characters. Never use a name.")
+    for each in sessions if code else ():
+        if not (each.problem or each.withdrawal) and each.progress.person.code.casefold() == code.casefold():
+            raise Refusal(
+                f"The code '{code}' is that of subject {each.subject}. For them, use --subject {each.subject}."
+            )
+
+
 def enrol(
-    study: Study, design: "Design", subject: int | None, kind: str, driver: str, device: str, operator: str
+    study: Study,
+    design: "Design",
+    subject: int | None,
+    kind: str,
+    driver: str,
+    device: str,
+    operator: str,
+    person: Person | None = None,
 ) -> Session:
     """The caller holds the register's lock."""
     sessions = study.sessions()
     refuse_used(sessions, subject)
+    refuse_code(sessions, (person := person or Person()).code)
     if subject and subject in study.used_numbers():
         raise Refusal(
             f"Subject {subject} has a folder that the study does not list. Take it in with `munin adopt`, "
@@ -61,6 +83,7 @@ def enrol(
         "identity": session.identity,
         "study": study.identity,
         "enrolment": place,  # so that the folder can be adopted without the register
+        "person": person._asdict(),  # here alone, so that erasing takes the code too
         "protocol": design.protocol.model_dump(mode="json"),
         "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
         "models": models,
@@ -101,6 +124,7 @@ def _could_miss_a_refusal(session: Session) -> bool:
 
 def _only_unfinished(study: Study) -> Session:
     unfinished = [session for session in study.sessions() if session.status == "in_progress"]
+    unfinished = [session for session in unfinished if not session.next_visit] or unfinished
     if len(unfinished) > 1:
         numbers = ", ".join(str(session.subject) for session in unfinished)
         raise Refusal(f"Subjects {numbers} are all unfinished. Choose one with --subject.")

@@ -78,7 +78,8 @@ class Practice(Listener):
         }
 
     def _status(self) -> Message:
-        counts = {"trials_done": self._outcomes[Outcome.completed], "hits": self._outcomes[Outcome.collision]}
+        failed = self._outcomes[Outcome.collision] + self._outcomes[Outcome.timeout]
+        counts = {"trials_done": self._outcomes[Outcome.completed], "failed_attempts": failed}
         return self._monitor.status() | self._choice | counts | {"tuning": self._tuning}
 
 

@@ -16,6 +16,7 @@ from experiment.errors import Refusal
 from experiment.storage.quality import timing
 from experiment.storage.study import Study
 from hardware.camera.calibration import Calibration, load_calibration
+from protocols.blocks import schedule
 from protocols.schema import Protocol
 
 WATCH_S = 1.0
@@ -160,8 +161,8 @@ def check_disk(folder: Path, protocol: Protocol) -> Finding:
         trial_file.unlink()
     except OSError as error:
         return Finding("disk", "failed", f"{folder} cannot be written to ({error.strerror}).")
-    trials = sum(len(each.task.path_numbers) * each.block.repetitions for each in protocol.resolved.values())
-    needed = trials / len(protocol.design) * (BYTES_PER_TRIAL + protocol.setup.record_video * VIDEO_BYTES_PER_TRIAL)
+    trials = sum(len(block.trials) for block in schedule(protocol, next(iter(protocol.orders)), 0, 0))
+    needed = trials * (BYTES_PER_TRIAL + protocol.setup.record_video * VIDEO_BYTES_PER_TRIAL)
     free = shutil.disk_usage(folder).free
     if free < needed:
         text = f"The disk is almost full: {free / 1e6:.0f} MB are free, and a session may need {needed / 1e6:.0f} MB."

@@ -8,24 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from experiment.controller.codes import Outcome
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
-from experiment.engine.frame_loop import Declined, FrameLoop, Left, Listener
+from experiment.engine.frame_loop import FrameLoop, Left, Listener
 from experiment.engine.monitor import Monitor
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
+from experiment.engine.session_commands import Charts, SessionCommands
+from experiment.engine.wording import Wording
 from experiment.errors import Refusal
+from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
-from experiment.storage.progress import FilledForm
-from experiment.storage.study import Session, Study
+from experiment.storage.progress import Attempt, FilledForm
+from experiment.storage.session import Session
+from experiment.storage.study import Study
 from hardware.errors import DeviceError
 from protocols.blocks import Block, PlannedTrial
-from protocols.schedule import shuffled_paths
 from protocols.texts import fill
 
-DONE_S = 1.5  # "Done!" stays this long
+DONE_S = 1.5  # "Done!" stays this long after a block
+BEFORE_PAGE_S = 0.7  # and this long before a question or a break
 MAX_FALSE_STARTS = 100  # they are harmless, but a virtual hand must not go on for ever
+
+Step = Callable[[], object]
 
 
 class SessionFlow(Listener):
@@ -38,37 +45,36 @@ class SessionFlow(Listener):
         after_form: Callable[[], None] = lambda: None,
     ) -> None:
         self._study, self._session, self._design, self._loop = study, session, design, loop
-        self._progress, self._texts = session.progress, design.protocol.texts
+        self._progress, self._visit = session.progress, session.progress.visit
+        self._wording = Wording(design.protocol, design.questionnaires, session.progress.person.language)
+        self._texts = self._wording.texts
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
+        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._series)
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid, self._after_form = b"", after_form
 
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
         self._recorder.observe(samples)
+        if self._loop.running:
+            self._loop.feedback = ""
 
     def log(self, kind: str, **detail: Any) -> None:
         if not self._session.erased:
-            self._log(kind, **detail)
+            self._session.record(kind, self._loop.t_s, **detail)
 
     def commands(self) -> dict[str, Callable[..., Message | None]]:
-        return {
-            "status": self._status,
-            "note": lambda text: self._log("note", text=text),
-            "void": self._void,
-            "skip": self._skip,
-            "train": self._train,
-        }
+        return self._commands.by_name()
 
     def run(self, **provenance: Any) -> None:
-        """Until the session is complete or somebody leaves. A failure is raised once the forces are off."""
+        """Until the visit is complete or somebody leaves. A failure is raised once the forces are off."""
         cause = "The session was left."
         try:
             with self._loop.reporting_to(self):
                 self._begin(provenance)
-                while step := self._next_step():
-                    step()
+                while not self._over:
+                    self._next_step()()
         except (Left, KeyboardInterrupt):
             pass
         except (Refusal, DeviceError, OSError) as failure:
@@ -77,8 +83,12 @@ class SessionFlow(Listener):
         finally:
             self._loop.rig.close()
             self._recorder.close(cause)
-            if not (self._progress.complete or self._session.withdrawal):
-                self._log("sitting_ended", cause=cause)
+            if not self._over:
+                self.log("sitting_ended", cause=cause)
+
+    @property
+    def _over(self) -> bool:
+        return bool(self._progress.complete or self._progress.visit > self._visit or self._session.withdrawal)
 
     def _begin(self, provenance: dict[str, Any]) -> None:
         last_entry, resumed = self._progress.latest, bool(self._progress.sittings)
@@ -89,83 +99,159 @@ class SessionFlow(Listener):
             since_s = (datetime.now(UTC) - datetime.fromisoformat(last_entry.time)).total_seconds()
             gap_s = max(0.001, since_s - (last_t_s - (last_entry.t_s or last_t_s)))
         self._loop.set_clock(last_t_s + gap_s)
-        self._log("sitting_began", resumed=resumed, gap_s=round(gap_s, 3), **provenance)
+        self.log("sitting_began", resumed=resumed, gap_s=round(gap_s, 3), **provenance)
+        if due := self._progress.next_visit:
+            self.log("visit_began", visit=due.number, gap_h=round(due.gap_h, 3), state=due.state)
         self._after_form()
 
-    def _next_step(self) -> Callable[[], object] | None:
+    # What comes next
+
+    def _next_step(self) -> Step:
         progress, forms = self._progress, self._design.protocol.forms
-        if progress.complete or self._session.withdrawal:
-            return None
         if progress.refused_consent:
             return self._send_away
         if not progress.forms and not progress.attempts and "welcome" not in self._read:
-            return partial(self._page, "welcome", force_n=f"{self._loop.rig.traits.max_force_n:g}")
+            force_n = f"{self._loop.rig.traits.max_force_n:g}"
+            return partial(self._page, "welcome", self._wording.page("welcome", force_n=force_n))
+        if progress.next_visit and "welcome" not in self._read:
+            return partial(self._page, "welcome", self._wording.page("welcome_back"))
         for name in forms.before:
             if not progress.answered(name, None):
                 return partial(self._form, name, None)
-        for block in progress.blocks.values():
+        if step := self._question():
+            return step
+        for block in progress.blocks_of(self._visit):
             if trials := progress.open_trials(block.number):
-                return self._introduction(block) or partial(self._attempt, block, trials)
+                return self._break(block, trials[0]) or self._introduction(block) or self._trial(block, trials)
             for name in block.questionnaires:
                 if not progress.answered(name, block.number):
-                    return partial(self._form, name, block)
+                    return partial(self._form, name, block.number, block.condition)
+        if progress.blocks_of(self._visit + 1):
+            return partial(self._finish, "visit_completed", self._texts.see_you, visit=self._visit)
         for name in forms.after:
             if not progress.answered(name, progress.after_blocks):
-                return partial(self._form, name, Block(progress.after_blocks, "", [], []))
-        return self._finish
+                return partial(self._form, name, progress.after_blocks)
+        return partial(self._finish, "session_completed", self._texts.thanks)
 
-    def _introduction(self, block: Block) -> Callable[[], object] | None:
-        if "instructions" not in self._read:
-            return partial(self._page, "instructions")
-        if block.number not in self._read:
-            return partial(self._page, "set" if block.number else "training", block.number, **self._counts(block))
-        return None
-
-    def _counts(self, block: Block) -> dict[str, int]:
-        return {"set": block.number, "sets": len(self._progress.blocks) - 1, "trials": len(block.trials)}
-
-    def _page(self, name: str, key: object = None, **values: object) -> None:
-        self._stop_recording()
-        title, body = (fill(getattr(self._texts, text), **values) for text in (f"{name}_title", name))
-        if self._loop.ask(Page(title, body)):
-            self._read.add(name if key is None else key)
-
-    def _form(self, name: str, block: Block | None) -> None:
-        self._stop_recording()
-        questionnaire = self._design.questionnaires[name]
-        may_decline = not any(item.must_agree for item in questionnaire.items)
-        response = self._loop.ask(Form(questionnaire, len(self._progress.forms), may_decline))
-        if response and response.answers is not None:
-            number, condition = (block.number, block.condition or None) if block else (None, None)
-            filled = FilledForm(number, condition, name, list(response.answers), self._session.kind == "simulated")
-            self._log("form_answered", **asdict(filled))
-            self._after_form()
+    def _trial(self, block: Block, trials: list[int]) -> Step:
+        """The next step of the first of these open trials, which stays open until `Progress.open_trials` says so."""
+        return partial(self._attempt, block, trials, self._planned(block, trials[0]))
 
     def _planned(self, block: Block, trial: int) -> PlannedTrial:
         """What the next attempt runs under. It may depend on the protocol, the seed and the journal alone."""
         return block.trials[trial - 1]
 
-    def _attempt(self, block: Block, trials: list[int]) -> None:
-        loop, trial = self._loop, trials[0]
-        planned = self._planned(block, trial)
-        ready = self._design.trial(self._session.group, planned.condition, planned.path, planned.settings)
-        count = partial(self._progress.count, block=block.number, trial=trial)
+    def _series(self) -> Charts:
+        """For the console, beside each trial's metrics. It is asked ten times a second."""
+        return {}
+
+    def _settings(self, planned: PlannedTrial | Attempt) -> Trial:
+        return self._design.trial(self._session.group, planned.condition, planned.path, planned.settings)
+
+    def _question(self) -> Step | None:
+        """One that is still to be asked about the trial just done."""
+        last = next(reversed(self._progress.attempts.values()), None)
+        if last and last.outcome == "completed" and last.trial not in self._progress.open_trials(last.block):
+            for name in self._settings(last).condition.block.trial_questionnaires:
+                if not self._progress.answered(name, last.block, last.number):
+                    return partial(self._form, name, last.block, last.condition, last)
+        return None
+
+    def _break(self, block: Block, trial: int) -> Step | None:
+        """One that is due before this trial. The trial before it says how long it is."""
+        earlier = [each for each in self._progress.blocks_of(block.visit) if each.number < block.number and each.trials]
+        if (trial == 1 and not earlier) or (block.number, trial) in self._progress.breaks:
+            return None
+        rules = self._settings(block.trials[trial - 2] if trial > 1 else earlier[-1].trials[-1]).condition.block
+        if rules.break_s and (trial == 1 or (rules.break_every and (trial - 1) % rules.break_every == 0)):
+            return partial(self._rest, block, trial, rules.break_s)
+        return None
+
+    def _introduction(self, block: Block) -> Step | None:
+        protocol, wording, group = self._design.protocol, self._wording, self._session.group
+        key = block.number, len(self._progress.blocks[0].trials)  # after more training, it is read again
+        if key in self._read:
+            return None
+        phase = next((each for each in protocol.phases if each.name == block.phase), None)
+        names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
+        conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
+        pages = {
+            "instructions": wording.page("instructions"),
+            ("phase", block.phase): phase and wording.instructions([phase.instructions]),
+            ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
+            key: wording.page("set" if block.number else "training", **self._counts(block)),
+        }
+        return next(partial(self._page, name, page) for name, page in pages.items() if page and name not in self._read)
+
+    def _counts(self, block: Block) -> dict[str, int]:
+        """Within this visit."""
+        sets = [each.number for each in self._progress.blocks_of(block.visit) if each.number]
+        return {"set": block.number - sets[0] + 1, "sets": len(sets), "trials": len(block.trials)}
+
+    # The steps
+
+    def _page(self, key: object, page: Page) -> None:
+        self._stop_recording()
+        if self._loop.ask(page):
+            self._read.add(key)
+
+    def _rest(self, block: Block, trial: int, wait_s: float) -> None:
+        self._stop_recording()
+        if self._loop.ask(Page(self._texts.break_title, self._texts.timed_break, wait_s)):
+            self.log("break_taken", block=block.number, trial=trial)
+
+    def _form(self, name: str, block: int | None, condition: str = "", after: Attempt | None = None) -> None:
+        if not after:
+            self._stop_recording()
+        shown, asked = self._wording.form(name)
+        may_decline = not any(item.must_agree for item in shown.items)
+        given, time_s = {}, None
+        if asked:
+            response = self._loop.ask(Form(shown, len(self._progress.forms), may_decline))
+            if not response or response.answers is None:
+                return
+            given, time_s = dict(zip(asked, response.answers, strict=True)), response.response_time_s
+        answers = [given.get(index) for index in range(len(self._design.questionnaires[name].items))]
+        filled = FilledForm(block, condition or None, name, answers, self._session.kind == "simulated")
+        filled.response_time_s = time_s
+        if after:
+            filled.trial, filled.attempt = after.trial, after.number
+        self.log("form_answered", **asdict(filled))
+        self._loop.feedback = ""
+        self._after_form()
+
+    def _attempt(self, block: Block, trials: list[int], planned: PlannedTrial) -> None:
+        loop, trial, ready = self._loop, trials[0], self._settings(planned)
+        rules, count = ready.condition.block, partial(self._progress.count, block=block.number, trial=trial)
         if (
-            count("collision", "timeout") >= ready.condition.block.max_attempts
+            count("collision", "timeout") >= rules.max_attempts
             or count("false_start", "interrupted") >= MAX_FALSE_STARTS
         ):
-            self._log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
+            self.log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
             return
         self._ask_for_sheet(ready.scene.outline)
         text = self._texts.progress if block.number else self._texts.training_progress
         caption = fill(text, trial=trial, **self._counts(block))
+        page_follows = bool(len(trials) == 1 or rules.trial_questionnaires or self._break(block, trial + 1))
         number = self._recorder.order(block, trial, planned).number
-        loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), last=len(trials) == 1)
-        if not self._progress.open_trials(block.number):
+        if loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), page_follows) != Outcome.completed:
+            return
+        loop.feedback = self._feedback(rules.feedback, self._progress.attempts[number])
+        if page_follows:
             loop.disarm()
-            until_s = loop.t_s + DONE_S
+            until_s = loop.t_s + (DONE_S if len(trials) == 1 or loop.feedback else BEFORE_PAGE_S)
             while loop.t_s < until_s and loop.rig.live and not loop.replan:
-                loop.show(loop.task_view(ready, caption, 1.0, "done"))
+                loop.show(loop.task_view(ready, caption, 1 - (len(trials) - 1) / len(block.trials), "done"))
+
+    def _feedback(self, kind: str, attempt: Attempt) -> str:
+        if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:
+            return fill(self._texts.time_feedback, seconds=f"{attempt.ended_t_s - attempt.started_t_s:.2f}")
+        if kind == "score":
+            own = [each for each in self._progress.attempts.values() if each.block == attempt.block]
+            done = {each.trial for each in own if each.outcome == "completed"}
+            clean = done - {each.trial for each in own if each.outcome in ("collision", "timeout")}
+            return fill(self._texts.score_feedback, score=len(clean), trials=len(done))
+        return ""
 
     def _ask_for_sheet(self, outline: Outline) -> None:
         """Under a real camera, another outline is another piece of paper."""
@@ -176,79 +262,14 @@ class SessionFlow(Listener):
 
     def _stop_recording(self) -> None:
         self._loop.disarm()
+        self._loop.feedback = ""
         self._recorder.close()
 
-    def _finish(self) -> None:
+    def _finish(self, kind: str, farewell: str, **detail: Any) -> None:
         self._stop_recording()
-        self._log("session_completed")
-        self._loop.ask(Page(self._texts.thanks_title, self._texts.thanks))
+        self.log(kind, **detail)
+        self._loop.ask(Page(self._texts.thanks_title, farewell))
 
     def _send_away(self) -> None:
         withdraw(self._study, self._session, erase=True)
         self._loop.ask(Page(self._texts.thanks_title, self._texts.declined))
-
-    def _log(self, kind: str, **detail: Any) -> None:
-        if self._session.erased:
-            raise Declined("This person declined, so nothing is recorded.")
-        self._session.record(kind, self._loop.t_s, **detail)
-
-    # The console's commands
-
-    def _status(self) -> Message:
-        progress, ordered = self._progress, self._progress.ordered
-        total = sum(len(block.trials) for block in progress.blocks.values())
-        left = sum(len(progress.open_trials(number)) for number in progress.blocks)
-        return self._monitor.status() | {
-            "condition": ordered.condition if ordered else None,
-            "attempt": ordered.number if ordered else None,
-            "last_attempt": max(progress.attempts, default=None),
-            "trials_done": total - left,
-            "trials": total,
-            "hits": progress.count("collision"),
-            "time_left_s": left * progress.seconds_per_trial(),
-            "complete": progress.complete,
-        }
-
-    def _change(self, kind: str, **detail: Any) -> None:
-        self._log(kind, **detail)
-        self._loop.replan = True
-
-    def _require(self, reason: str) -> None:
-        if not reason.strip():
-            raise Declined("Give a reason. It is kept with the data.")
-        if self._progress.complete:
-            raise Declined("The session is complete.")
-
-    def _void(self, reason: str, attempt: int | None = None) -> None:
-        """By default the running attempt, or else the last one."""
-        self._require(reason)
-        known, ordered = dict(self._progress.attempts), self._progress.ordered
-        if self._loop.running and ordered:
-            known[ordered.number] = ordered
-        voided = known.get(attempt or max(known, default=0))
-        if voided is None or voided.outcome == "voided":
-            raise Declined("There is no such attempt to void, or it is void already.")
-        if any(later.block > voided.block for later in known.values()):
-            raise Declined("A later set has begun: repeating that attempt now would break the order of conditions.")
-        self._loop.disarm()
-        self._change("attempt_voided", number=voided.number, reason=reason)
-
-    def _skip(self, reason: str, block: int, trial: int) -> None:
-        self._require(reason)
-        if self._progress.open_trials(block)[:1] == [trial]:
-            self._loop.disarm()  # which may yet find it completed
-        if self._progress.open_trials(block)[:1] != [trial]:
-            raise Declined("That trial is not the one under way.")
-        self._change("trial_skipped", block=block, trial=trial, reason=reason)
-
-    def _train(self) -> None:
-        """One more round of every path."""
-        begun = [*self._progress.attempts.values(), self._progress.ordered if self._loop.running else None]
-        if any(attempt and attempt.block for attempt in begun):
-            raise Declined("The first set has begun, so training is over.")
-        self._loop.disarm()
-        training = self._progress.blocks[0]
-        count = len(self._session.condition(training.condition).task.path_numbers)
-        paths = shuffled_paths(count, 1, self._study.seed, self._session.subject, f"extra-{len(training.trials)}")
-        self._read.discard(1)
-        self._change("training_extended", paths=paths)

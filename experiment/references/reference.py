@@ -6,6 +6,8 @@ import numpy as np
 
 from experiment.learning.hsmm import Hsmm
 from experiment.learning.mixture import Mixture, product
+from experiment.learning.model import Demonstration, gaussians_for, path_for
+from experiment.learning.model_file import ModelFile
 from experiment.learning.regression import regress
 from experiment.learning.tracking import reproduce
 from experiment.references.frames import Frames
@@ -25,6 +27,8 @@ class Reference:
 
 
 def reference(model: Trained, frames: Frames, regularisation_m2: float) -> Reference:
+    if isinstance(model, ModelFile):
+        return _reproduced(model, frames)
     if isinstance(model, Hsmm):
         return _tracked(model, frames, regularisation_m2)
     mixture = product(model, *frames.timed(), regularisation_m2)
@@ -51,6 +55,16 @@ def _tracked(model: Hsmm, frames: Frames, regularisation_m2: float) -> Reference
     line = np.vstack([start - before, tracked.path, end + after])
     table = resampled(np.column_stack([line, np.pad(gains, 1, mode="edge")]), distances_along(line), POINTS)
     return Reference(table[:, :2], table[:, 2] / table[:, 2].max(), tracked.mixture)
+
+
+def _reproduced(stored: ModelFile, frames: Frames) -> Reference:
+    """The path that `munin reproduce` gives for this start and goal."""
+    ends = frames.poses[[0, -1], :2]
+    demo = Demonstration.between_its_ends(ends, np.array([0.0, 1.0]))
+    demo = demo.with_world_frame() if stored.world_frame else demo
+    before, after = frames.rotations[[0, -1], :, 0] * OVERRUN_M
+    line = np.vstack([ends[0] - before, path_for(stored.model, demo, np.linspace(0, 1, POINTS)), ends[1] + after])
+    return Reference(resampled(line, distances_along(line), POINTS), np.ones(POINTS), gaussians_for(stored.model, demo))
 
 
 def _across(matrices: np.ndarray, curve: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from experiment.learning.covariance import tied
 from experiment.learning.em import fit
 from experiment.learning.hsmm import Hsmm, fit_hsmm
 from experiment.learning.mixture import TaskMixture, to_frames
+from experiment.learning.model_file import ModelFile
 from experiment.learning.tpgmm import fit_tpgmm, path_at, timed_sequence
 from experiment.references.frames import FRAME_NAMES, Frames
 from experiment.references.polyline import distances_along, evenly_spaced, resampled
@@ -19,7 +20,7 @@ from protocols.corridor import Corridor
 from protocols.geometry import route
 from protocols.steering import SYNTHETIC, Model, SteeringCondition
 
-Trained = TaskMixture | Hsmm
+Trained = TaskMixture | Hsmm | ModelFile
 Shown = list[tuple[Frames, np.ndarray]]  # each demonstration's frames, and its STEPS points even in time
 
 TIMES = np.linspace(1, STEPS, STEPS)

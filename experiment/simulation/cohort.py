@@ -43,9 +43,10 @@ def _sit(folder: Path, subject: int, seed: int) -> int:
         rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False, seed=[study.seed, subject]
     )
     with session_lock(study, session), session.journal.kept_open():
-        SessionFlow(study, session, design, loop).run(
-            versions=versions(), seed=study.seed, person_seed=seed, real_time=False
-        )
-    if not session.progress.complete:
-        raise KeyboardInterrupt
+        for visit in sorted({block.visit for block in session.progress.blocks.values()}):
+            SessionFlow(study, session, design, loop).run(
+                versions=versions(), seed=study.seed, person_seed=seed, real_time=False
+            )
+            if not session.progress.complete and session.progress.visit == visit:
+                raise KeyboardInterrupt
     return subject

@@ -2,15 +2,31 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
+from experiment.storage.visits import NextVisit
 from protocols.blocks import Block, PlannedTrial
 from protocols.schedule import TRAINING
 from questionnaires.consent import agreeing_option, asks_consent
 
 RETURN_S = 5.0
 USUAL_TRIAL_S = 15.0
+
+
+class Person(NamedTuple):
+    """What the experimenter chose for one person."""
+
+    code: str = ""  # the lab's own
+    language: str = ""  # one of the protocol's [languages]; "" is that of its [texts]
+    mirrored: bool = False
+
+
+class VisitStart(NamedTuple):
+    visit: int
+    gap_h: float  # since the one before it ended
+    state: str  # as `NextVisit.state` was
 
 
 @dataclass
@@ -55,8 +71,14 @@ class Progress:
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
+    person: Person = field(default_factory=Person)
+    breaks: set[tuple[int, int]] = field(default_factory=set)  # taken, by the block and trial that they came before
+    visit: int = 1  # under way, or else the next
+    next_visit: NextVisit | None = None  # between two visits, until an attempt of the later one has ended
+    visit_starts: dict[int, VisitStart] = field(default_factory=dict)  # from the second on
     complete: bool = False
     latest: Entry | None = None
+    _active_at: str = ""  # when the last attempt or form ended
     _as_ordered: dict[tuple[int, int], Attempt] = field(default_factory=dict)  # the last, by block and trial
 
     @classmethod
@@ -72,6 +94,7 @@ class Progress:
             case "session_planned":
                 self.protocol, self.questionnaires = detail["protocol"], detail["questionnaires"]
                 self.models, self.model_hashes = detail["models"], detail["model_hashes"]
+                self.person = Person(**detail.get("person", {}))
                 self.blocks = {
                     block["number"]: Block(**block | {"trials": [PlannedTrial(**each) for each in block["trials"]]})
                     for block in detail["blocks"]
@@ -87,6 +110,7 @@ class Progress:
                 self._as_ordered[ordered.block, ordered.trial] = ordered
             case "attempt_ended":
                 self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
+                self._active_at, self.next_visit = entry.time, None
             case "attempt_voided":
                 attempt = self.attempts[detail["number"]]
                 attempt.outcome, attempt.reason = "voided", detail["reason"]
@@ -94,16 +118,28 @@ class Progress:
                 self.skipped[detail["block"], detail["trial"]] = detail["reason"]
             case "form_answered":
                 self.forms.append(FilledForm(**detail))
+                self._active_at = entry.time
+            case "break_taken":
+                self.breaks.add((detail["block"], detail["trial"]))
+            case "visit_began":
+                self.visit_starts[detail["visit"]] = VisitStart(**detail)
+            case "visit_completed":
+                self.visit, ended = detail["visit"] + 1, datetime.fromisoformat(self._active_at or entry.time)
+                phase = next(p for p in self.protocol["phases"] if p["name"] == self.blocks_of(self.visit)[0].phase)
+                self.next_visit = NextVisit(self.visit, ended, phase["min_gap_h"], phase["max_gap_h"])
             case "recording_opened" | "recording_closed":
                 self.recordings[detail["file"]] = self.recordings.get(detail["file"], {}) | detail
             case "session_completed":
-                self.complete = True
+                self.complete, self.next_visit = True, None
 
     def trial(self, block: int, trial: int) -> PlannedTrial:
         """Its condition, path and settings: as they were last ordered, or else as planned."""
         if ordered := self._as_ordered.get((block, trial)):
             return PlannedTrial(ordered.condition, ordered.path, ordered.settings)
         return self.blocks[block].trials[trial - 1]
+
+    def blocks_of(self, visit: int) -> list[Block]:
+        return [block for block in self.blocks.values() if block.visit == visit]
 
     def open_trials(self, block: int) -> list[int]:
         done = {each.trial for each in self.attempts.values() if each.block == block and each.outcome == "completed"}
@@ -116,10 +152,8 @@ class Progress:
             for each in self.attempts.values()
         )
 
-    def answered(self, questionnaire: str, block: int | None) -> bool:
-        return any(
-            form.questionnaire == questionnaire and (form.block, form.trial) == (block, None) for form in self.forms
-        )
+    def answered(self, questionnaire: str, block: int | None, attempt: int | None = None) -> bool:
+        return any((f.questionnaire, f.block, f.attempt) == (questionnaire, block, attempt) for f in self.forms)
 
     @property
     def after_blocks(self) -> int:

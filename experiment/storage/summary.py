@@ -5,7 +5,8 @@ from typing import Any
 
 from experiment.storage import checksums
 from experiment.storage.progress import Progress
-from experiment.storage.study import Session, Study, taken_slots
+from experiment.storage.session import taken_slots
+from experiment.storage.study import Session, Study
 from protocols.errors import ProtocolError
 from protocols.schedule import Orders, group_conditions, next_slot, williams_orders
 
@@ -19,24 +20,36 @@ def session_summary(session: Session) -> dict[str, Any]:
         name: sum(recording.get(name, 0) for recording in progress.recordings.values())
         for name in ("ticks", "missed_ticks", "saturated_ticks", "lost_frames")
     }
-    forms = progress.protocol.get("forms", {})
+    forms, planned = [each for each in progress.forms if each.trial is None], progress.protocol.get("forms", {})
+    due = session.next_visit
     summary = {
         **{
             name: getattr(session, name) for name in ("subject", "kind", "status", "group", "row", "device", "operator")
         },
         "erased": session.erased,
         "order": session.order,
+        **progress.person._asdict(),
+        "next_visit": due
+        and {
+            "visit": due.number,
+            "state": due.state,
+            "from": due.opens.isoformat(timespec="seconds"),
+            "until": due.closes and due.closes.isoformat(timespec="seconds"),
+            "text": due.in_words(),
+        },
         "trials_completed": progress.count("completed"),
         "trials_planned": sum(len(block.trials) for block in progress.blocks.values()),
         "trials_skipped": len(progress.skipped),
         "wall_hits": progress.count("collision"),
+        "failed_attempts": progress.count("collision", "timeout"),
         "interrupted": progress.count("interrupted"),
         "voided": progress.count("voided"),
-        "forms_answered": len(progress.forms),
+        "forms_answered": len(forms),
         "forms_planned": sum(
-            map(len, [*forms.values(), *(block.questionnaires for block in progress.blocks.values())])
+            map(len, [*planned.values(), *(each.questionnaires for each in progress.blocks.values())])
         ),
-        "forms_declined": sum(all(answer is None for answer in form.answers) for form in progress.forms),
+        "forms_declined": sum(all(answer is None for answer in form.answers) for form in forms),
+        "questions_answered": len(progress.forms) - len(forms),
         "sittings": len(progress.sittings),
         **measured,
     }
@@ -57,6 +70,11 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
         concerns.append(f"the force was at its limit in {summary['saturated_ticks'] / summary['ticks']:.1%} of ticks")
     concerns += [
         f"{key.replace('_', ' ')}: {summary[key]}" for key in ("trials_skipped", "forms_declined") if summary[key]
+    ]
+    concerns += [
+        f"visit {each.visit} was {'early' if each.state == 'early' else 'late'}, after {each.gap_h:.1f} hours"
+        for each in session.progress.visit_starts.values()
+        if each.state != "due" and session.kind == "participant"
     ]
     faults = {name: _fault(session, name) for name in session.progress.recordings}
     return concerns + [f"{name} is {fault}: restore it from a backup" for name, fault in faults.items() if fault]
@@ -126,9 +144,10 @@ def quality_text(summary: dict[str, Any]) -> str:
         return f"Subject {summary['subject']} has withdrawn, and no data are kept."
     if summary["status"] == "damaged":
         return f"Subject {summary['subject']} cannot be read.\n  Check: {summary['concerns'][0]}"
+    due, state = summary["next_visit"], summary["status"].replace("_", " ")
     lines = [
-        "Subject {subject} ({kind}) is {status}.".format(**summary).replace("_", " "),
-        "  Trials: {trials_completed} of {trials_planned}, with {wall_hits} wall hits, {interrupted} interrupted "
+        "Subject {subject} ({kind}) " + (f"is between visits: {due['text']}." if due else f"is {state}."),
+        "  Trials: {trials_completed} of {trials_planned}, with {failed_attempts} failed, {interrupted} interrupted "
         "and {voided} voided attempts",
         "  Forms: {forms_answered} of {forms_planned}",
         "  Ticks: {ticks}, of which {saturated_ticks} at the force limit; {missed_ticks} missed",

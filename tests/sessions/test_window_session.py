@@ -36,7 +36,7 @@ def test_a_session_with_a_collision_a_false_start_and_questionnaires(tmp_path, s
     driver, start = person.driver, person.task.start(1)
     with Running(study, env=screen) as session:
         driver.read("Welcome")
-        driver.fill_in(forms["consent"])
+        driver.fill_in(forms["consent"].model_copy(update={"items": forms["consent"].items[:-1]}))  # no video
         driver.fill_in(forms["intake"], [1, 24, 2, 1])
         driver.read("Your task")
         driver.read("Set 1")
@@ -53,7 +53,7 @@ def test_a_session_with_a_collision_a_false_start_and_questionnaires(tmp_path, s
         driver.push("decline")
         driver.wait_for("Thank you")
         driver.push()
-        assert "Trials: 2 of 2, with 1 wall hits" in session.output() and session.process.returncode == 0
+        assert "Trials: 2 of 2, with 1 failed" in session.output() and session.process.returncode == 0
 
     munin("export", study.folder, out := tmp_path / "out")
     (participant,) = rows_of(out / "participants.csv")

@@ -1,0 +1,46 @@
+"""A screen that shows the task with left and right swapped. All else, the data included, stays in task coordinates."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+from experiment.engine.screen import Response, Screen, TaskView, View
+from experiment.plugins.scene import Outline, Point, Scene
+
+
+def flipped(point: Point) -> Point:
+    return -point[0], point[1]
+
+
+def flipped_outline(outline: Outline) -> Outline:
+    return [ring[::-1] * (-1, 1) for ring in outline]
+
+
+@lru_cache(1)  # a screen draws its background anew for every new Scene
+def _flipped_scene(scene: Scene) -> Scene:
+    signs = tuple(sign._replace(at_m=flipped(sign.at_m), outward=flipped(sign.outward)) for sign in scene.signs)
+    way_m = None if scene.way_m is None else scene.way_m * (-1, 1)
+    return replace(scene, outline=flipped_outline(scene.outline), signs=signs, way_m=way_m)
+
+
+def _flipped_stimuli(stimuli: Callable[..., Any], window: Any, pixels: Callable[[Point], Point]) -> Any:
+    return stimuli(window, lambda point_m: pixels(flipped(point_m)))
+
+
+class MirroredScreen:
+    def __init__(self, screen: Screen) -> None:
+        self._screen, self.record, self.close = screen, screen.record, screen.close
+
+    def frame(self, view: View) -> Response:
+        if isinstance(view, TaskView):
+            view = replace(
+                view,
+                scene=_flipped_scene(view.scene),
+                tool_m=flipped(view.tool_m),
+                marks=tuple(mark._replace(at_m=flipped(mark.at_m)) for mark in view.marks),
+                stimuli=view.stimuli and partial(_flipped_stimuli, view.stimuli),
+                success_m=view.success_m and flipped(view.success_m),
+            )
+        response = self._screen.frame(view)
+        return replace(response, pointer_m=response.pointer_m and flipped(response.pointer_m))

@@ -1,0 +1,158 @@
+"""What a console may ask of a running session. The rules are here alone: the status says what is allowed."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypedDict
+
+from experiment.engine.frame_loop import Declined, FrameLoop
+from experiment.engine.monitor import Monitor
+from experiment.engine.remote import Message
+from experiment.storage.progress import Attempt
+from experiment.storage.session import Session
+from protocols.blocks import ordered_paths
+from protocols.schedule import TRAINING
+
+# A status is one datagram.
+MAX_VOIDABLE = 60
+MAX_POINTS = 1000
+
+Charts = dict[str, dict[str, list[tuple[float, float]]]]  # points (trial, value), by a chart's title and a line's name
+
+
+class Offer(NamedTuple):
+    """An attempt that may be voided, or whose trial may be skipped."""
+
+    attempt: int
+    block: int
+    trial: int
+    condition: str
+    outcome: str
+
+    @classmethod
+    def of(cls, attempt: Attempt) -> "Offer":
+        return cls(attempt.number, attempt.block, attempt.trial, attempt.condition, attempt.outcome)
+
+
+class SessionStatus(TypedDict):
+    """Beside what `Monitor` tells."""
+
+    condition: str | None
+    attempt: int | None
+    last_attempt: int | None
+    trials_done: int  # these three are of this visit
+    trials: int
+    time_left_s: float
+    failed_attempts: int
+    complete: bool  # nothing is left of this visit
+    voidable: list[Offer]  # newest first
+    skippable: Offer | None
+    may_train: bool
+    series: Charts
+
+
+class SessionCommands:
+    def __init__(
+        self, session: Session, seed: int, loop: FrameLoop, monitor: Monitor, series: Callable[[], Charts]
+    ) -> None:
+        self._session, self._progress, self._seed = session, session.progress, seed
+        self._loop, self._monitor, self._series = loop, monitor, series
+        self._visit = session.progress.visit
+
+    def by_name(self) -> dict[str, Callable[..., Message | None]]:
+        return {
+            "status": lambda: {**self._monitor.status(), **self._status()},
+            "note": lambda text: self._log("note", text=text),
+            "void": self._void,
+            "skip": self._skip,
+            "train": self._train,
+        }
+
+    @property
+    def _over(self) -> bool:
+        return self._progress.complete or self._progress.visit > self._visit
+
+    def _status(self) -> SessionStatus:
+        progress, ordered = self._progress, self._progress.ordered
+        blocks = progress.blocks_of(self._visit)
+        total = sum(len(block.trials) for block in blocks)
+        left = sum(len(progress.open_trials(block.number)) for block in blocks)
+        awaited = ordered if ordered and progress.open_trials(ordered.block)[:1] == [ordered.trial] else None
+        return SessionStatus(
+            condition=ordered.condition if ordered else None,
+            attempt=ordered.number if ordered else None,
+            last_attempt=max(progress.attempts, default=None),
+            trials_done=total - left,
+            trials=total,
+            time_left_s=left * progress.seconds_per_trial(),
+            failed_attempts=progress.count("collision", "timeout"),
+            complete=self._over,
+            voidable=[Offer.of(each) for each in self._voidable()[:MAX_VOIDABLE]],
+            skippable=Offer.of(awaited) if awaited else None,
+            may_train=self._may_train(),
+            series=_latest(self._series()),
+        )
+
+    def _begun(self) -> list[Attempt]:
+        """Newest first."""
+        running = [self._progress.ordered] if self._loop.running and self._progress.ordered else []
+        return [*running, *reversed(self._progress.attempts.values())]
+
+    def _voidable(self) -> list[Attempt]:
+        """One of an earlier set could not be repeated without breaking the order."""
+        begun = self._begun()
+        if self._over or not begun or self._progress.blocks[begun[0].block].visit != self._visit:
+            return []
+        return [each for each in begun if each.block == begun[0].block and each.outcome != "voided"]
+
+    def _may_train(self) -> bool:
+        return self._visit == 1 and not self._over and not any(attempt.block for attempt in self._begun())
+
+    def _log(self, kind: str, **detail: Any) -> None:
+        if self._session.erased:
+            raise Declined("This person declined, so nothing is recorded.")
+        self._session.record(kind, self._loop.t_s, **detail)
+
+    def _change(self, kind: str, **detail: Any) -> None:
+        self._log(kind, **detail)
+        self._loop.replan = True
+
+    def _require(self, reason: str) -> None:
+        if not reason.strip():
+            raise Declined("Give a reason. It is kept with the data.")
+        if self._over:
+            raise Declined(f"The {'session' if self._progress.complete else 'visit'} is complete.")
+
+    def _void(self, reason: str, attempt: int | None = None) -> None:
+        """By default the running attempt, or else the last one."""
+        self._require(reason)
+        voided = next((each for each in self._begun() if attempt in (None, each.number)), None)
+        if voided is None or voided.outcome == "voided":
+            raise Declined("There is no such attempt to void, or it is void already.")
+        if voided not in self._voidable():
+            raise Declined("A later set has begun: repeating that attempt now would break the order of conditions.")
+        self._loop.disarm()
+        self._change("attempt_voided", number=voided.number, reason=reason)
+
+    def _skip(self, reason: str, block: int, trial: int) -> None:
+        self._require(reason)
+        if self._progress.open_trials(block)[:1] == [trial]:
+            self._loop.disarm()  # which may yet find it completed
+        if self._progress.open_trials(block)[:1] != [trial]:
+            raise Declined("That trial is not the one under way.")
+        self._change("trial_skipped", block=block, trial=trial, reason=reason)
+
+    def _train(self) -> None:
+        """One more round of every path."""
+        if not self._may_train():
+            raise Declined("The first set has begun, so training is over.")
+        self._loop.disarm()
+        task, done = self._session.condition(TRAINING).task, len(self._progress.blocks[0].trials)
+        paths = ordered_paths(task, 1, self._seed, self._session.subject, f"extra-{done}")
+        self._change("training_extended", paths=paths)
+
+
+def _latest(charts: Charts) -> Charts:
+    each = max(1, MAX_POINTS // max(1, sum(map(len, charts.values()))))
+    return {
+        title: {name: [(x, float(f"{y:.6g}")) for x, y in points[-each:]] for name, points in lines.items()}
+        for title, lines in charts.items()
+    }

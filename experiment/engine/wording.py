@@ -1,0 +1,70 @@
+"""The pages and forms of a session, in one person's language."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from experiment.engine.screen import Page
+from experiment.errors import Refusal
+from protocols.errors import ProtocolError
+from protocols.languages import Language
+from protocols.schema import Protocol
+from protocols.texts import fill
+from questionnaires.schema import Questionnaire
+
+WORDS = {"text", "left", "right", "options", "agree"}  # of an item
+
+
+class Wording:
+    def __init__(self, protocol: Protocol, questionnaires: Mapping[str, Questionnaire], language: str = "") -> None:
+        if language and language not in protocol.languages:
+            offer = f"Choose from {', '.join(protocol.languages)}, or leave" if protocol.languages else "Leave"
+            raise Refusal(f"The protocol has no [languages.{language}]. {offer} out --language.")
+        self.texts, self._language = protocol.texts_in(language), protocol.languages.get(language, Language())
+        self._protocol, self._questionnaires = protocol, questionnaires
+
+    def phrase(self, text: str) -> str:
+        """Any text of the protocol outside [texts]."""
+        return self._language.phrases.get(text, text)
+
+    def page(self, name: str, **values: object) -> Page:
+        return Page(fill(getattr(self.texts, f"{name}_title"), **values), fill(getattr(self.texts, name), **values))
+
+    def instructions(self, texts: list[str]) -> Page | None:
+        paragraphs = [self.phrase(text) for text in dict.fromkeys(texts) if text]
+        return Page(self.texts.instructions_title, "\n\n".join(paragraphs)) if paragraphs else None
+
+    def form(self, name: str) -> tuple[Questionnaire, list[int]]:
+        """As it is shown, and which of its items those are, from 0. Nobody is asked about a video that is not made."""
+        whole = self._questionnaires[self._language.questionnaires.get(name, name)]
+        filmed = self._protocol.setup.record_video
+        asked = [index for index, item in enumerate(whole.items) if filmed or item.key != "video" or item.must_agree]
+        return whole.model_copy(update={"items": tuple(whole.items[index] for index in asked)}), asked
+
+    def untranslated(self) -> list[str]:
+        protocol, language = self._protocol, self._language
+        phrases = [each.instructions for each in (*protocol.phases, *(v.condition.block for v in protocol.variants))]
+        return [
+            *(name for name in protocol.asked_questionnaires() if name not in language.questionnaires),
+            *(repr(text[:40]) for text in dict.fromkeys(phrases) if text and text not in language.phrases),
+            *(f"texts.{name}" for name, _ in self.texts if name not in (*language.texts, "font")),
+        ]
+
+
+def check_translations(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
+    """Answers in all languages are pooled, so only the words may differ."""
+    for code, language in protocol.languages.items():
+        for name, file in language.questionnaires.items():
+            original, translation = _structure(questionnaires[name]), _structure(questionnaires[file])
+            if part := next((key for key in original | translation if original.get(key) != translation.get(key)), None):
+                raise ProtocolError(
+                    f"languages.{code}: {file} differs from {name} in its {part}. Only the words may differ, "
+                    "and the options must keep their order."
+                )
+
+
+def _structure(form: Questionnaire) -> dict[str, Any]:
+    items = {
+        f"item {number}": (item.model_dump(exclude=WORDS), len(item.options), item.agreeing_option)
+        for number, item in enumerate(form.items, 1)
+    }
+    return form.model_dump(include={"name", "subscales", "scoring"}) | items
