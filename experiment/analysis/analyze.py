@@ -5,8 +5,9 @@ from pathlib import Path
 from experiment.analysis import style
 from experiment.analysis.cohort import make_cohort
 from experiment.analysis.dataset import Dataset, read_dataset
-from experiment.analysis.figures import detail_plots, main_plots
+from experiment.analysis.detail_figures import detail_plots
 from experiment.analysis.findings import Findings, find, write_tables
+from experiment.analysis.main_figures import main_plots
 from experiment.analysis.output import Track, note_copy, untracked
 from experiment.analysis.plan import original_plan
 from experiment.analysis.report import Section, write_report

@@ -18,6 +18,14 @@ BARS = "Bars are 95% confidence intervals of the mean over people."
 Series = Mapping[str, pd.DataFrame]  # by name: a row for each person, a column for each place on the x axis
 
 
+def with_values(cohort: Cohort) -> list[str]:
+    return [name for name in cohort.measures if cohort.means[name].notna().any(axis=None)]
+
+
+def groups_share_cells(cohort: Cohort) -> bool:
+    return bool(cohort.groups) and cohort.trials.groupby("cell").group.nunique().max() > 1
+
+
 def half_interval(values: pd.DataFrame) -> pd.Series:
     return values.sem() * special.stdtrit(values.count() - 1, 0.975)
 

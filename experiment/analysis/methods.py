@@ -9,26 +9,13 @@ from experiment.analysis.attribution import of_conditions, of_people, whom
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
-from experiment.analysis.hypotheses import POST_HOC
-from experiment.analysis.outliers import rule
+from experiment.analysis.statistics_methods import statistics_methods
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import counted, level, listed, subjects
 from protocols.schedule import TRAINING
 from protocols.source import dotted
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
-TEST_METHODS = {
-    "rm_anova": "repeated-measures analysis of variance (ANOVA) with the Greenhouse-Geisser correction",
-    "mixed_anova": "mixed ANOVA with Type III sums of squares and the Greenhouse-Geisser correction",
-    "anova": "ANOVA between people with Type III sums of squares",
-    "welch_anova": "Welch's ANOVA between groups",
-    "paired_t": "paired t-tests",
-    "welch_t": "Welch's t-tests between different people",
-    "friedman": "Friedman's test",
-    "kruskal": "the Kruskal-Wallis test",
-    "wilcoxon": "Wilcoxon signed-rank tests",
-    "mann_whitney": "Mann-Whitney tests",
-}
 
 
 def methods(findings: Findings) -> dict[str, list[str]]:
@@ -43,7 +30,7 @@ def methods(findings: Findings) -> dict[str, list[str]]:
         "Questionnaires": _paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
         "Apparatus": [_timing(cohort)],
         "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],
-        "Statistics": [_tests(findings), _hypotheses(findings), _screening(findings)],
+        "Statistics": statistics_methods(findings),
     }
     return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
 
@@ -216,52 +203,3 @@ def _meanings(cohort: Cohort) -> str:
     )
     records = (cohort.records[name] for name in cohort.measures if name in cohort.records.keys() - told)
     return " ".join(f"{each.label}: {each.meaning.rstrip('.')}." for each in records if each.meaning)
-
-
-def _tests(findings: Findings) -> str:
-    cohort, made = findings.cohort, {each.test for each in findings.results if each.tested}
-    if not (used := [words for test, words in TEST_METHODS.items() if test in made]):
-        return "No statistical test could be made."
-    ranked = [cohort.records[name].label.lower() for name in cohort.measures if cohort.by_rank(name)]
-    sentences = [
-        f"Trials were averaged by person, {'phase, ' * any(cohort.cells.phase)}condition and path, then over paths.",
-        f"The tests, all two-sided at α = {cohort.alpha:g}, were: {'; '.join(used)}.",
-        f"The rank tests are of {listed(ranked)}." if ranked else "",
-        "To take out practice and fatigue, each person's block means were also fitted by least squares with subject, "
-        "condition and block position as categorical factors. Carry-over was tested by adding the previous condition."
-        if "period_adjusted" in made
-        else "",
-        "For the rank tests, that model was fitted to each person's ranks." if "period_adjusted_ranks" in made else "",
-        "Pairwise p values are Bonferroni-corrected within each measure. A person with a missing value is left out of "
-        "the tests that need it. No 95% interval is corrected. Those of effect sizes come from the noncentral t and F "
-        "distributions, and for rank tests from a percentile bootstrap.",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _hypotheses(findings: Findings) -> str:
-    tests = {each.result.test for judged in findings.verdicts for each in judged.evidence if each.result.tested}
-    adjusted = {test.startswith("period_adjusted") for test in tests}
-    how = "with block position in the model" if True in adjusted else "by a pairwise test"
-    later = [each.hypothesis.name for each in findings.verdicts if each.status == POST_HOC]
-    sentences = [
-        f"Each hypothesis was judged {how}{' where the orders allowed that' * (len(adjusted) > 1)}. Their p values are "
-        "corrected by Holm's method over the planned contrasts, and over no others."
-        if tests
-        else "",
-        f"Post hoc, the analysis plan was changed: {listed(findings.post_hoc)}." if findings.post_hoc else "",
-        f"{listed(later)} {'are' if len(later) > 1 else 'is'} post hoc. A contrast that was not planned is corrected "
-        "over those and the planned ones together."
-        if later
-        else "",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _screening(findings: Findings) -> str:
-    people, trials = findings.excluded_people, int(findings.cohort.recorded_trials.excluded.sum())
-    excluded = [counted(people, "further participant")] * bool(people) + [counted(trials, "trial")] * bool(trials)
-    return (
-        f"{rule(findings.cohort)} That flagged {counted(len(findings.outliers), 'value')}, and removed none. "
-        f"The experimenter excluded {listed(excluded) or 'no completed session and no trial'}."
-    )

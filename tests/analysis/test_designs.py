@@ -8,7 +8,8 @@ from scipy import stats
 from experiment.analysis import exclusions
 from experiment.analysis.analyze import analyze_cohort
 from experiment.analysis.dataset import read_dataset
-from experiment.analysis.figures import detail_plots, main_plots
+from experiment.analysis.detail_figures import detail_plots
+from experiment.analysis.main_figures import main_plots
 from experiment.analysis.methods import methods
 from experiment.api import load_table
 from tests.analysis.scripted import LINE, Move, add_session, new_study
