@@ -26,6 +26,8 @@ from experiment.analysis.wording import listed
 from experiment.plugins.task_report import Plot
 from protocols.schedule import TRAINING
 
+MANY_TRIALS = 40  # more are drawn finer
+
 
 def detail_plots(cohort: Cohort) -> Iterator[Plot]:
     measures = with_values(cohort)
@@ -74,6 +76,9 @@ def _learning(cohort: Cohort) -> Plot:
     lengths = trials._x.groupby(parts).max()[list(trials.block.groupby(parts).min().sort_values().index)]
     starts = (lengths.cumsum() - lengths) * phased
     trials = trials.assign(_x=trials._x + parts.map(starts))
+
+    if trials._x.max() > MANY_TRIALS:
+        look = {name: each | {"markersize": 1.5, "linewidth": 0.6} for name, each in look.items()}
 
     def draw(panel: Axes, metric: str, people: pd.Index) -> None:
         own = trials[trials.subject.isin(people)]

@@ -33,6 +33,7 @@ def main_plots(cohort: Cohort, results: list[Result]) -> Iterator[Plot]:
 
 def _conditions(cohort: Cohort, measures: list[str], results: list[Result]) -> Plot:
     look = looks(list(cohort.cells.index))
+    columns, (factors, stacked) = int(np.clip(18 // len(cohort.cells), 1, 4)), _levels_as_names(cohort)
     adjusted = any(each.family == "adjusted" and each.tested for each in results)
 
     def draw(panel: Axes, measure: str) -> None:
@@ -45,7 +46,8 @@ def _conditions(cohort: Cohort, measures: list[str], results: list[Result]) -> P
         panel.errorbar(
             np.arange(len(names)) + 0.24, values.mean(), half_interval(values), fmt="k_", markersize=9, lw=1.2
         )
-        name_ticks(panel, names)
+        name_ticks(panel, [stacked.get(name, name) for name in names], 110 // columns)
+        panel.set_xlabel(" / ".join(factors) if stacked else "")
         _draw_brackets(panel, names, _significant_pairs(cohort, measure, results))
 
     caption = (
@@ -53,8 +55,16 @@ def _conditions(cohort: Cohort, measures: list[str], results: list[Result]) -> P
         f"significant{', with block position in the model and' if adjusted else ''} after Bonferroni correction: "
         f"* p < {cohort.alpha:g}, ** p < 0.01, *** p < 0.001."
     )
-    columns = int(np.clip(18 // len(cohort.cells), 1, 4))
     return Plot("conditions", caption, measure_panels(cohort, measures, draw, columns=columns, height_in=3.4))
+
+
+def _levels_as_names(cohort: Cohort) -> tuple[list[str], dict[str, str]]:
+    """The factors, and each cell's levels a line each, if they tell the cells apart. Crossed names are long."""
+    factors = [name for name in cohort.factors if name not in cohort.between]
+    levels = cohort.trials.groupby("cell")[factors].first()
+    if not factors or levels.isna().any(axis=None) or levels.duplicated().any():
+        return [], {}
+    return factors, {cell: "\n".join(map(level, own)) for cell, *own in levels.itertuples()}
 
 
 def _significant_pairs(cohort: Cohort, measure: str, results: list[Result]) -> dict[tuple[str, ...], float]:

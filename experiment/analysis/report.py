@@ -95,7 +95,7 @@ def summary(cohort: Cohort, people: pd.Index) -> list[tuple[str, bool, list[str]
     for name in dict.fromkeys([*cohort.measures, *cohort.means]):
         values = paths[name] if name in paths else cohort.means[name].loc[people].unstack()
         if values.notna().any():
-            digits = wording.digits_for(values.std())
+            digits = wording.digits_for(values.groupby("cell").std().fillna(values.abs().mean()).max())
             rows.append((cohort.label(name), False, by_cell(values, digits)))
             if name in cohort.metrics and 1 < len(paths.index.unique("path")) <= MAX_PATHS:
                 rows += [(f"Path {path}", True, by_cell(own, digits)) for path, own in values.groupby("path")]

@@ -67,6 +67,6 @@ def _screening(findings: Findings) -> str:
     people, trials = findings.excluded_people, int(findings.cohort.recorded_trials.excluded.sum())
     excluded = [counted(people, "further participant")] * bool(people) + [counted(trials, "trial")] * bool(trials)
     return (
-        f"{rule(findings.cohort)} That flagged {counted(len(findings.outliers), 'value')}, and removed none. "
+        f"{rule(findings.cohort)} That flagged {counted(len(findings.outliers), 'value')}; a flag removes nothing. "
         f"The experimenter excluded {listed(excluded) or 'no completed session and no trial'}."
     )

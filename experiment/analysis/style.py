@@ -64,9 +64,10 @@ def panels(count: int, columns: int = 4, height_in: float = 2.8, **shared: Any) 
     return figure, axes[:count]
 
 
-def name_ticks(axes: Axes, names: Sequence[object]) -> None:
+def name_ticks(axes: Axes, names: Sequence[object], room: int = 24) -> None:
+    """Slanted, if they need more `room` than that many letters."""
     labels = [str(name) for name in names]
-    crowded = max(map(len, labels), default=0) * len(labels) > 24
+    crowded = max((len(line) for label in labels for line in label.splitlines()), default=0) * len(labels) > room
     axes.set_xticks(range(len(labels)), labels, rotation=35 * crowded, ha="right" if crowded else "center")
     axes.set_xlim(-0.5, max(len(labels), 1) - 0.5)
 
