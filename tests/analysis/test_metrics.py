@@ -7,7 +7,7 @@ from experiment.errors import Refusal
 from experiment.plugins.metric import Metric, TrialData, metric_row
 from experiment.tasks.steering.metrics import METRICS, reversals
 from protocols.analysis import Analysis
-from protocols.condition import Condition
+from protocols.schema import validate
 
 T_S = np.arange(4000) / 1000
 
@@ -22,7 +22,7 @@ def trial(y_m=0.0, fx_n=0.0, fy_n=0.0, t_s=T_S, keep=slice(None), rate_hz=1000, 
     }
     samples = {name: np.broadcast_to(values, t_s.shape)[keep] for name, values in columns.items()}
     task = {"paths": [["line"]], "segments": {"line": {"points_m": [[-0.1, 0.0], [0.1, 0.0]]}}}
-    condition = Condition.model_validate({"task": task, "guidance": {"enabled": guided}})
+    condition = validate({"task": task, "conditions": {"A": {"guidance": {"enabled": guided}}}}, "").condition("A")
     return TrialData(samples, [], condition, 1, Analysis(), rate_hz)
 
 
