@@ -32,7 +32,8 @@ LOOK_S, CLICK_S, GIVE_UP_S = 0.12, 0.005, 1.0
 READY_S = 0.1  # a target that comes sooner than this after the last one was expected
 NEAR_ENOUGH, GLANCE_NOISE = 0.45, 0.15  # of the target's width
 MAX_CORRECTIONS = 3
-NOISE = 4096  # numbers drawn in advance
+REACTION_NOISE = 0.15  # log-normal
+NOISE = 8191  # standard normal numbers, drawn in advance
 
 PERSON = record(
     *POPULATION,
@@ -48,6 +49,7 @@ PERSON = record(
     from_m="c16",
     by_m="c16",
     seen_error="f8",
+    misjudged_m="f8",  # how far off the cursor will seem, beyond how far it is
     turn=("f8", 2),  # slow and fast, in radians
     push=("f8", 2),  # in Ns/m, to the left
     noise=("f8", NOISE),
@@ -55,11 +57,16 @@ PERSON = record(
 
 
 @compiled
+def draw(person: Record) -> float:
+    person.drawn += 1
+    return person.noise[person.drawn % NOISE]
+
+
+@compiled
 def stroke(person: Record, by_m: complex, noisy: bool) -> None:
     if noisy:
-        person.drawn += 2
-        noise = person.noise[person.drawn % NOISE :]
-        by_m *= cmath.exp(complex(person.length_noise * noise[0], person.aim_noise * noise[1]))
+        by_m *= cmath.exp(complex(person.length_noise * draw(person), person.aim_noise * draw(person)))
+        person.misjudged_m = GLANCE_NOISE * person.width_m * draw(person)
     person.from_m, person.by_m, person.stroke_began_s = person.from_m + person.by_m, by_m, person.now_s
     person.stroke_s = person.pace_s * max(1.0, abs(by_m) / person.width_m) ** (1 / 3)
 
@@ -91,7 +98,7 @@ def reach(senses: Record, person: Record, rested_s: float) -> None:
     watch(senses, person)
     if rested_s > LOOK_S:
         error_m = senses.target_m - senses.cursor_m
-        seems_m = abs(error_m) + GLANCE_NOISE * person.width_m * person.noise[(person.drawn + NOISE // 2) % NOISE]
+        seems_m = abs(error_m) + person.misjudged_m
         if person.overshoot == 1 and person.strokes <= MAX_CORRECTIONS and seems_m > NEAR_ENOUGH * person.width_m:
             person.strokes += 1
             stroke(person, turn * error_m, True)
@@ -114,7 +121,8 @@ def go_home(senses: Record, person: Record, rested_s: float) -> None:
 def notice(senses: Record, person: Record) -> None:
     """A target has appeared, or has gone. They learn when it has gone."""
     person.running, expected = not person.running, person.now_s - person.changed_s < READY_S
-    person.changed_s = person.now_s + person.running * person.reaction_s * (0.3 if expected else 1.0)
+    reaction_s = person.reaction_s * math.exp(REACTION_NOISE * draw(person)) * (0.3 if expected else 1.0)
+    person.changed_s = person.now_s + person.running * reaction_s
     if person.strokes:
         update(person, person.turn, person.seen_error)
         update(person, person.push, STIFFNESS_N_M * person.pushed / person.swept if person.swept else 0.0)

@@ -116,7 +116,9 @@ def ended(trial: TrialData) -> float | None:
 
 
 def lacking(condition: Any) -> set[str]:
-    lacks = {"reaction_time_s"} if condition.task.is_ring else {"selection_time_s"}
+    lacks = (
+        {"reaction_time_s"} if condition.task.is_ring else {"selection_time_s", "throughput_bit_s", "effective_width_m"}
+    )
     return lacks if has_channel(condition) and viscosity(condition, acting=False) else lacks | {"adaptation_index"}
 
 

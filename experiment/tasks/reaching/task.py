@@ -2,12 +2,13 @@
 
 import cmath
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins import Channel, Disc, Metric, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
 from experiment.plugins.scene import Outline, Point
 from experiment.tasks.reaching import wording
 from experiment.tasks.reaching.metrics import METRICS, lacking
@@ -30,7 +31,6 @@ CHANNELS = {
 
 class Reaching(Settings, Task):
     name = "reaching"
-    metrics = METRICS
     texts: ClassVar[dict[str, str]] = Task.texts | {
         "instructions": (
             "Bring the dot into the grey circle and hold it there. While the dot is hidden, a ring shows how far "
@@ -44,6 +44,12 @@ class Reaching(Settings, Task):
     }
 
     kind: str = "reaching"
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:  # type: ignore[override]
+        """All are in the tables. The report keeps to those that this kind of study is about."""
+        aside = ("reach_angle_deg", "lateral_error_m") if self.is_ring else ("missed",)
+        return tuple(replace(each, reported=False) if each.name in aside else each for each in METRICS)
 
     def term(self, trial: Trial) -> Term:
         from experiment.tasks.reaching.kernel import reach_out
