@@ -102,8 +102,8 @@ class Canvas:
         """The mouse's buttons that are down, or were pressed since the last call."""
         return self._listener.buttons()
 
-    def hide_idle_pointer(self, hide: bool) -> None:
-        visible = not hide or time.perf_counter() - self._listener.moved_s < POINTER_SHOWN_S
+    def hide_idle_pointer(self, hide: bool, moving_too: bool = False) -> None:
+        visible = not hide or (not moving_too and time.perf_counter() - self._listener.moved_s < POINTER_SHOWN_S)
         if visible != self._pointer_is_visible:
             self._pointer_is_visible = visible
             self._native.set_mouse_visible(visible)

@@ -95,7 +95,9 @@ class ParticipantWindow:
             self._opened = opened.pop_all()
 
     def frame(self, view: View) -> Response:
-        self._canvas.hide_idle_pointer(isinstance(view, TaskView))
+        self._canvas.hide_idle_pointer(
+            isinstance(view, TaskView), isinstance(view, TaskView) and view.scene.hides_pointer
+        )
         response, events = self._task_frame(view) if isinstance(view, TaskView) else self._dialog_frame(view)
         if Key("f12") in events:
             return replace(response, action=Action.STOP)

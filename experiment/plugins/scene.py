@@ -33,6 +33,7 @@ class Scene:
     way_m: np.ndarray | None = None  # the line from the start to the target, if there is one. It is not drawn.
     widths_m: np.ndarray | None = None  # of the room around each piece of the way
     tool_radius_m: float | None = None  # for targets so small that the usual dot would cover them
+    hides_pointer: bool = False  # the system's own, even while it moves, since it would give the hand away
 
 
 def rectangle(width_m: float, height_m: float) -> Outline:
