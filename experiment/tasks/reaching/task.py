@@ -18,6 +18,7 @@ from protocols.texts import Texts
 
 MARGIN_M = 0.008  # around the targets
 CURSOR_RADIUS_M = 0.0015
+CIRCLE_STEP = 1.03  # the window keeps a picture of every size that it has drawn
 RING_START = 0.25  # of the distance. After a miss by more, the hand must come back.
 PULL_WIDTHS = 2  # from a target's middle, where the pull ends
 GREY, GREEN, RED, BLUE = "#6b7280", "#1e7444", "#c0392b", "#2563c9"
@@ -94,7 +95,7 @@ class Reaching(Settings, Task):
 
     def scene(self, trial: Trial) -> Scene:
         way_m = np.array([_point(self.start(trial.path)), _point(self.target(trial.path))])
-        return Scene(self.outline(), (), way_m, np.array([self.target_width_m]), CURSOR_RADIUS_M)
+        return Scene(self.outline(), (), way_m, np.array([self.target_width_m]), CURSOR_RADIUS_M, hides_pointer=True)
 
     @cached_property
     def _circles(self) -> list[Disc]:
@@ -111,7 +112,12 @@ class Reaching(Settings, Task):
         if cmath.isfinite(sample["cursor_m"]):
             return self._circles
         away_m = math.dist((sample["master_x_m"], sample["master_y_m"]), self.centre_m)
-        return [*self._circles, Disc(self.centre_m, round(min(away_m, 1.3 * self.distance_m), 3), GREY, False)]
+        return [*self._circles, Disc(self.centre_m, self._return_circle_m(away_m), GREY, False)]
+
+    def _return_circle_m(self, away_m: float) -> float:
+        """Beyond the targets it grows slowly, so that it stays on the screen and still shows the way."""
+        radius_m = min(away_m, (away_m + 3 * self.distance_m) / 4, 2 * self.distance_m)
+        return CIRCLE_STEP ** round(math.log(max(radius_m, CURSOR_RADIUS_M), CIRCLE_STEP))
 
     def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
         if self.is_ring and self.ending == "click":  # words that changed with every click would only flicker
