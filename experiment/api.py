@@ -13,9 +13,21 @@ from experiment.analysis.tables import Tables
 from experiment.errors import Refusal
 from experiment.storage.samples import DamagedSamples, all_attempts
 from experiment.storage.study import Study
+from experiment.tasks.reaching.fitts import throughput
+from experiment.tasks.reaching.two_state import fit_two_state
 from experiment.tasks.steering.outside import measure
 
-__all__ = ["DamagedSamples", "Refusal", "StudyTables", "load_samples", "load_table", "load_tables", "measure"]
+__all__ = [
+    "DamagedSamples",
+    "Refusal",
+    "StudyTables",
+    "fit_two_state",
+    "load_samples",
+    "load_table",
+    "load_tables",
+    "measure",
+    "throughput",
+]
 
 
 class StudyTables(NamedTuple):

@@ -20,13 +20,13 @@ def adapted(trial, samples):
 
 
 class Bench(Controller):
-    def __init__(self, trial, rate_hz=1000):
+    def __init__(self, trial, rate_hz=1000, at=None):
         super().__init__()
         copy_plan(trial.plan.bound, self.plan)
         self.trial, self.rate_hz, self.sample = trial, rate_hz, self.latest(trial.plan.sample_dtype)
         self.order["serial"] = self.order["attempt"] = self.order["arming"] = 1
         self.reading["status"] = Status.RUNNING
-        self.start, self.target = (sign.at_m for sign in trial.scene.signs)
+        self.start, self.target = [sign.at_m for sign in trial.scene.signs] or (at, None)
         self.at = self.start
 
     def parameters(self, term):

@@ -1,0 +1,195 @@
+"""Reaching through the tick, with the hand put wherever a test wants it."""
+
+import cmath
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from experiment.controller.codes import Phase
+from experiment.controller.plan import Impedance
+from experiment.controller.stability import is_stable
+from experiment.engine.design import Design
+from experiment.plugins import TrialData
+from experiment.plugins.metric import in_context, metric_row
+from experiment.tasks.reaching.metrics import METRICS
+from protocols.blocks import schedule
+from protocols.errors import ProtocolError
+from protocols.safety import Safety
+from protocols.schedule import Slot
+from tests.controller.bench import Bench
+from tests.studies import protocol_of
+
+PLAIN = {"safety": {"ramp_s": 0.2}, "conditions": {"A": {}}}
+PLAIN["task"] = {"kind": "reaching", "directions_deg": [0], "hold_s": 0.05, "jitter_s": 0.0, "feedback_s": 0.05}
+RING = {"layout": "ring", "targets": 5, "ending": "click", "directions_deg": []}
+CURL, CHANNEL = {"law": "curl", "viscosity_ns_m": 10.0}, {"law": "channel"}
+
+
+def started(forces=None, path=1, at=(0, 0), **task):
+    """By default the target is 60 mm to the right."""
+    bench = Bench(Design(protocol_of(PLAIN, task=task, forces=forces or {})).trial("", "A", path), at=at)
+    bench.wait(0.3)
+    return bench
+
+
+def measured(bench, *parts):
+    samples = np.concatenate([*parts, bench.wait(0.25)])
+    assert bench.outcome == "completed"
+    samples["shown_state"] = samples["state"]
+    trial = bench.trial
+    data = TrialData(samples[samples["state"] == Phase.running], [], trial.condition, trial.path, None, 1000)
+    return SimpleNamespace(**metric_row(data, METRICS))
+
+
+def click(bench):
+    bench.reading["buttons"] = 1
+    samples = bench.wait(0.01)
+    bench.reading["buttons"] = 0
+    return np.concatenate([samples, bench.wait(0.002)])
+
+
+@pytest.mark.parametrize(
+    ("settings", "cursor_m"),
+    [
+        ({}, 0.02 + 0.01j),
+        ({"rotation_deg": 90}, -0.01 + 0.02j),
+        ({"gain": 1.5}, 0.03 + 0.015j),
+        ({"mirror_deg": 90}, -0.02 + 0.01j),
+        ({"mirror_deg": 45}, 0.01 + 0.02j),
+        ({"clamped": True, "directions_deg": [90]}, 0.01j * math.sqrt(5)),
+        ({"clamped": True, "directions_deg": [90], "rotation_deg": 90}, -0.01 * math.sqrt(5)),
+    ],
+)
+def test_the_cursor_is_changed_and_the_true_hand_is_recorded(settings, cursor_m):
+    sample = started(**settings).move((0.02, 0.01), speed_m_s=0.5)[-1]
+    assert sample["cursor_m"] == pytest.approx(cursor_m, abs=1e-7)
+    assert [sample["master_x_m"], sample["master_y_m"]] == pytest.approx([0.02, 0.01])
+
+
+@pytest.mark.parametrize(("cursor", "seen"), [("shown", (1, 1)), ("end", (0, 1)), ("hidden", (0, 0))])
+def test_the_cursor_is_seen_only_when_it_should_be(cursor, seen):
+    bench = started(cursor=cursor, rotation_deg=30)
+    samples = bench.move((0.065, 0), speed_m_s=0.5)
+    during, after = (samples["cursor_m"][samples["reach_stage"] == stage] for stage in (1, 2))
+    assert (np.isfinite(during).mean(), np.isfinite(after).mean()) == seen
+    assert not seen[1] or after == pytest.approx(cmath.rect(0.06, math.pi / 6))
+    bench.wait(0.06)
+    back = bench.move((0, 0), speed_m_s=0.5)
+    shown = np.isfinite(back["cursor_m"])
+    assert back["master_x_m"][shown].max() <= 0.012 and not back["cursor_m"][shown].imag.any()
+
+
+def test_leaving_during_the_hold_starts_it_again():
+    bench = started(hold_s=0.5)
+    assert bench.phase == "ready"
+    bench.move((0.01, 0), (0, 0), speed_m_s=0.5)
+    assert np.isnan(bench.wait(0.45)["target_m"]).all() and bench.wait(0.06)["target_m"][-1] == pytest.approx(0.06)
+
+
+def test_the_metrics_of_a_reach_that_stops():
+    bench = started(ending="stopping", slowest_s=0.2)
+    parts = bench.wait(0.2), bench.move((0.036, -0.015), (0.062, 0.0), speed_m_s=0.2), bench.wait(0.16)
+    assert bench.trial.condition.task.prompt(bench.trial, bench.sample, protocol_of(PLAIN).texts) == "Too slow"
+    row = measured(bench, *parts)
+    assert row.reach_angle_deg == pytest.approx(-math.degrees(math.atan2(15, 36)), abs=0.01)
+    assert (row.lateral_error_m, row.end_error_m, row.missed) == pytest.approx((-0.015, 0.002, 0), abs=1e-4)
+    assert (row.reaction_time_s, row.movement_time_s) == pytest.approx((0.21, 0.335), abs=0.006)
+
+
+def test_a_double_click_and_a_held_button_select_nothing():
+    ring = protocol_of(PLAIN, task=RING).task
+    start, target = ((point_m.real, point_m.imag) for point_m in (ring.start(1), ring.target(1)))
+    bench = started(at=start, **RING)
+    assert bench.phase == "ready"
+    click(bench), bench.move(np.add(start, 0.003), speed_m_s=0.5), click(bench)
+    bench.reading["buttons"] = 1
+    bench.move(target, speed_m_s=0.5)
+    assert bench.phase == "running"
+    bench.reading["buttons"] = 0
+    bench.step(), click(bench)
+    assert bench.outcome == "completed"
+
+
+def test_a_pull_draws_the_cursor_only_near_the_target():
+    samples = started(pull=0.5, ending="click").move((0.068, 0), speed_m_s=0.5)
+    ahead_m = samples["cursor_m"].real - samples["master_x_m"]
+    assert not ahead_m[samples["master_x_m"] < 0.0439].any() and ahead_m[-1] == pytest.approx(-0.002, abs=1e-6)
+    assert (np.diff(samples["cursor_m"].real) > 0).all()
+
+
+def test_a_ring_is_visited_across_it_each_time_from_the_last_target():
+    protocol = protocol_of("pointing")
+    for block in schedule(protocol, Slot("", 1), 1, 1):
+        task = protocol.condition(block.condition).task
+        starts, targets = (np.array([place(path) for path in block.paths]) for place in (task.start, task.target))
+        assert starts[1:] == pytest.approx(targets[:-1]) and abs(targets - starts) == pytest.approx(task.distance_m)
+        assert len(set(targets.round(6))) == 13
+
+
+def test_a_channel_begins_at_the_hand_and_pushes_only_sideways():
+    bench = started({"it": CHANNEL}, at=(0, 0.003))
+    assert bench.phase == "running" and bench.force_n < 1e-5
+    left = 1j * (0.06 - 0.003j) / abs(0.06 - 0.003j)
+    aside_m = 0.03 + 0.0015j + 0.001 * left
+    bench.move((aside_m.real, aside_m.imag), speed_m_s=0.2)
+    sample = bench.wait(0.1)[-1]
+    assert complex(sample["it_fx_n"], sample["it_fy_n"]) == pytest.approx(-2 * left, abs=1e-3)
+
+
+def test_the_adaptation_index_is_the_share_of_the_field_that_the_hand_resists():
+    bench = started({"field": CURL | {"enabled": False}, "it": CHANNEL | {"damping_ns_m": 0.0}}, ending="stopping")
+    share = np.linspace(0, 1, 401)
+    x_m, speed_m_s = 0.03 * (1 - np.cos(np.pi * share)), 0.03 * np.pi / 0.4 * np.sin(np.pi * share)
+    samples = np.array([bench.step(point) for point in zip(x_m, 0.7 * 10 * speed_m_s / 2000, strict=True)])
+    assert measured(bench, samples).adaptation_index == pytest.approx(0.7, rel=0.01)
+
+
+def test_the_baseline_is_taken_off_the_adaptation_index():
+    trials = [(1, 0.1, 0), (2, 0.3, 0), (1, None, 10), (1, 0.8, 0), (3, 0.8, 0)]
+    rows = [
+        {"path": path, "adaptation_index": index, "curl_ns_m": curl, "compared_ns_m": 10, "excluded": False}
+        for path, index, curl in trials
+    ]
+    rows = in_context(rows, [each for each in METRICS if each.name == "adaptation_index"])
+    assert [row["adaptation_index"] for row in rows] == pytest.approx([0, 0, None, 0.7, 0.6])
+
+
+@pytest.mark.parametrize("curl_ns_m", [4.0, 6.0, 7.0, 30.0])
+def test_a_curl_is_judged_stable_only_if_a_free_handle_comes_to_rest(curl_ns_m):
+    """Against a light handle that is integrated in small steps, with the force held and 2 ms late."""
+    velocity = filtered = 1 + 0j
+    forces = [0j, 0j, 0j]
+    for _ in range(1000):
+        before = velocity
+        for _ in range(10):
+            velocity += 1e-4 * (forces[-3] - 2.0 * velocity) / 0.1
+        filtered += (1 - math.exp(-math.tau * 0.05)) * ((before + velocity) / 2 - filtered)
+        forces.append(-1j * curl_ns_m * filtered)
+    handle = Safety(handle_kg=0.1, handle_damping_ns_m=2.0, slave_kg=0.0)
+    assert is_stable(Impedance(curl_ns_m=curl_ns_m), 50, handle, 1000, 0.002) == (abs(velocity) < 1) == (curl_ns_m < 6.5)
+    assert curl_ns_m > 20 or is_stable(Impedance(damping_ns_m=curl_ns_m), 50, handle, 1000, 0.002)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"forces": {"it": CURL | {"viscosity_ns_m": -20.0}}}, "a curl of 20 Ns/m, .* is unstable"),
+        ({"forces": {"it": CHANNEL | {"stiffness_n_m": 6000.0}}}, "6000 N/m .* is unstable"),
+        ({"forces": {"it": CHANNEL}, "setup": {"device": "inverse3"}}, "2000 N/m"),
+        ({"forces": {"it": CHANNEL}, "setup": {"device": "mouse"}}, "'it' must be felt, and 'mouse' has no motors"),
+        ({"forces": {"it": CURL}, "setup": {"device": "mouse"}}, "has no motors"),
+        ({"task": RING | {"targets": 8}}, "an odd number"),
+        ({"task": RING | {"rotation_deg": 30}}, "cannot be rotated"),
+        ({"task": RING | {"ending": "crossing"}}, 'needs ending = "click"'),
+        ({"task": {"distance_m": 0.008}}, "the start and the target touch"),
+        ({"task": {"distance_m": 60}}, "distance_m"),
+        ({"task": {"gain": 8}}, "without leaving the start"),
+        ({"task": {"fastest_s": 0.5, "slowest_s": 0.3}}, "fastest_s must be less"),
+        ({"task": {"cursor": "end", "feedback_s": 0}}, "would never be shown"),
+    ],
+)
+def test_what_cannot_work_is_refused(changes, cause):
+    with pytest.raises(ProtocolError, match=cause):
+        Design(protocol_of(PLAIN, **changes)).check()

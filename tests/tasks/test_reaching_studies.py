@@ -1,0 +1,94 @@
+"""The two-state fit and throughput against known answers, and the bundled reaching studies through to reports."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiment import api
+from experiment.simulation.cohort import simulate
+from experiment.tasks.reaching.two_state import TwoStateFit
+from tests.studies import bundled, study_of
+
+SCHEDULE = np.repeat([0, 30, -30, np.nan], [20, 100, 12, 20])
+
+
+def test_the_fit_of_seventeen_real_people_matches_the_authors(reference):
+    """The data and the expected values are those of 't Hart and Henriques."""
+    table = pd.read_csv(reference / "thart_tworate_rotation.csv")
+    people = table.filter(regex=r"^p\d")
+    fit = api.fit_two_state(table.schedule, (people - people[16:32].mean()).median(axis=1))
+    assert fit.mse <= 5.2983 and fit[:4] == pytest.approx((0.99984, 0.07213, 0.71028, 0.43871), abs=0.005)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-4])
+@pytest.mark.parametrize("rates", [(0.992, 0.02, 0.59, 0.21), (0.95, 0.1, 0.3, 0.6), (0.999, 0.01, 0.9, 0.08)])
+def test_known_rates_are_recovered_in_any_unit_and_with_missing_trials(rates, unit):
+    deviation = TwoStateFit(*rates, 0).states(SCHEDULE * unit).sum(axis=0)
+    deviation[::7] = np.nan
+    assert api.fit_two_state(SCHEDULE * unit, deviation)[:4] == pytest.approx(rates, abs=1e-3)
+
+
+def test_throughput_matches_a_case_worked_by_hand():
+    # Along each movement the ends lie +2, -2, +4 and 0 mm from targets 100 mm away. Sideways errors do not count.
+    # Their SD is sqrt(20 / 3) = 2.58199, so the width is 10.67136 mm, and the mean distance is 101 mm.
+    # log2(101 / 10.67136 + 1) = 3.38744 bits, in a mean of 0.75 s.
+    start = [(0, 0), (100, 0), (0, 0), (0, 0)]
+    end = [(102, 3), (2, -1), (5, 104), (60, 80)]
+    target = [(100, 0), (0, 0), (0, 100), (60, 80)]
+    assert api.throughput(start, end, target, [0.6, 0.9, 0.7, 0.8]) == pytest.approx(4.5166, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: api.fit_two_state([0, 30], [1, 2, 3]), "one perturbation and one deviation a trial"),
+        (lambda: api.fit_two_state([0] * 20, range(20)), "needs a perturbation"),
+        (lambda: api.throughput([(0, 0)], [(1, 0)], [(1, 0)], [1]), "2 or more"),
+        (lambda: api.throughput([(0, 0)] * 2, [(1, 0)] * 2, [(1, 0)] * 2, [1, 1]), "must scatter"),
+        (lambda: api.throughput([(0, 0)] * 2, [(1, 0), (2, 0)], [(1, 0)] * 2, [1, np.nan]), "over 0"),
+    ],
+)
+def test_data_that_give_no_answer_are_refused(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
+
+
+def reported(tmp_path, munin, name, **changes):
+    """One virtual person's trials, and the names of the report's figures."""
+    study = study_of(tmp_path, bundled(name), **changes)
+    list(simulate(study, 1))
+    munin("analyze", study.folder, tmp_path / "out")
+    return study.folder, api.load_table(study.folder, "trials"), {each.stem for each in tmp_path.glob("out/*/*.svg")}
+
+
+def test_a_virtual_person_adapts_to_a_rotation_and_rebounds_in_the_clamps(tmp_path, munin):
+    _, trials, figures = reported(tmp_path, munin, "rotation")
+    angles = {phase: own.to_numpy() for phase, own in trials.groupby("phase").reach_angle_deg}
+    assert abs(angles["Baseline"].mean()) < 2 and angles["Rotation"][0] > -8 and angles["Rotation"][-20:].mean() < -24
+    assert angles["Reversal"][0] < -18 and angles["Reversal"][-4:].mean() > 4 and angles["Clamps"][-10:].mean() < -2
+    assert trials.clamped.sum() == 20 and {"adaptation", "two_state", "hand_paths"} <= figures
+
+
+def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_path, munin):
+    folder, trials, figures = reported(tmp_path, munin, "curl")
+    errors_m = {name: own.to_numpy() for name, own in trials.groupby(["phase", "condition"]).lateral_error_m}
+    field_m, after_m = errors_m["Adaptation", "Field"], errors_m["Washout", "Null"]
+    assert field_m[0] < -0.008 and abs(field_m[-30:].mean()) < 0.004 and after_m[:2].mean() > 0.005
+    assert 0.6 < trials[trials.phase == "Adaptation"].adaptation_index.dropna()[-10:].mean() < 1
+    samples = api.load_samples(folder, 1, trials[trials.condition == "Field"].attempt.iloc[0])
+    turned_n = 10 * np.array([samples.master_vy_m_s, -samples.master_vx_m_s])
+    for force in ("field", "command"):
+        assert pytest.approx(turned_n, rel=0.01, abs=1e-6) == samples[[f"{force}_fx_n", f"{force}_fy_n"]].to_numpy().T
+    assert samples.master_y_m.diff().max() * 1000 == pytest.approx(samples.master_vy_m_s.max(), rel=0.1)
+    assert {"adaptation", "two_state"} <= figures
+
+
+def test_virtual_pointing_follows_fitts_law_and_gains_from_the_pull(tmp_path, munin):
+    folder, trials, figures = reported(tmp_path, munin, "pointing")
+    sequences, lines = api.load_table(folder, "sequences"), pd.read_csv(tmp_path / "out" / "fitts_law.csv")
+    first = trials[trials.block == 1][:13]
+    points = (first[[f"{name}_x_m", f"{name}_y_m"]] for name in ("start", "end", "target"))
+    expected = api.throughput(*points, first.selection_time_s)
+    assert sequences[sequences.block == 1].throughput_bit_s.iloc[0] == pytest.approx(expected)
+    assert lines.conditions.tolist() == ["pull off", "pull on"] and (lines.slope_s_bit > 0.1).all()
+    assert 3 < lines.throughput_bit_s[0] < lines.throughput_bit_s[1] < 7 and "fitts_law" in figures
