@@ -18,6 +18,7 @@ from protocols.fields import Table, explain
 from protocols.languages import Language, LanguageName
 from protocols.phases import Phase
 from protocols.plugins import FORCES, TASKS, Plugins, approve
+from protocols.recorders import Recorders
 from protocols.safety import Safety
 from protocols.schedule import TRAINING, Orders, Slot, group_conditions, williams_square
 from protocols.soundness import check_blocks, check_languages, check_names
@@ -68,6 +69,7 @@ class Protocol(Condition):
     title: str = ""
     setup: Setup = Setup()
     safety: Safety = Safety()
+    recorders: Recorders = Recorders()
     forms: Forms = Forms()
     texts: Texts = Texts()
     languages: dict[LanguageName, Language] = Field(default_factory=dict, max_length=20)

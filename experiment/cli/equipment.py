@@ -18,6 +18,8 @@ from experiment.engine.checks import rendering_fault
 from experiment.engine.design import Design, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.mirror import MirroredScreen, flipped_outline
+from experiment.engine.outlets.opening import open_outlets
+from experiment.engine.outlets.process import Outlet
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
 from experiment.engine.wording import Wording
@@ -60,6 +62,13 @@ class Equipment:
     window: Screen | None
     arm: "Arm | None"
     reading_s: float
+    outlets: Sequence[Outlet] = ()
+
+    def open_outlets(self) -> None:
+        """For the lab's other recorders, which cannot follow a virtual clock."""
+        if isinstance(self.rig, LiveRig):
+            name = self.study.folder.resolve().name
+            self.outlets = open_outlets(self.stack, self.protocol, self.rig, name, self.operator == "virtual")
 
     def frame_loop(self, name: str, seed: Sequence[int], sitting: int = 0) -> FrameLoop:
         """`name` is how a console finds it, and `seed` makes the virtual participant, if there is one."""
@@ -70,7 +79,7 @@ class Equipment:
             screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting, reading_s=self.reading_s)
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
-        loop = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote, seed)
+        loop = FrameLoop(self.rig, screen, self.protocol.texts, self.window is not None, remote, seed, self.outlets)
         self.stack.enter_context(ending_by(loop.leave))  # between frames, never halfway through a write
         return loop
 

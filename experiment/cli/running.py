@@ -52,6 +52,7 @@ def start_session(
 
     with ExitStack() as stack:
         equipment = _set_up(stack, study, design, request, person, if_simulated)
+        equipment.open_outlets()
         used = equipment.choice.name, equipment.rig.traits.name, equipment.operator
         state = fingerprint(study, design, *used) if kind == "participant" else None
         with register_lock(study):
@@ -79,6 +80,7 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
                 f"Subject {session.subject} began on {session.device} with operator {session.operator}, "
                 "and must finish that way."
             )
+        equipment.open_outlets()
         _sit(session, design, equipment, state)
     return session
 
@@ -133,6 +135,7 @@ def _sit(session: Session, design: Design, equipment: Equipment, to_freeze: dict
             versions=versions(),
             seed=study.seed,
             device=asdict(equipment.rig.traits),
+            recorders=[outlet.name for outlet in equipment.outlets],
             real_time=equipment.rig.live,
             real_time_priority=equipment.rig.priority,
             calibration=calibration_of(study),

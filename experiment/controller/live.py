@@ -6,12 +6,13 @@ import time
 from multiprocessing.connection import wait
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Plan, copy_plan
 from experiment.controller.process import Hand, control
 from experiment.controller.rig import Rig
-from experiment.controller.shared import MAILBOX, RING, Shared
+from experiment.controller.shared import MAILBOX, Shared, ring_samples
 from hardware.camera.calibration import Placement
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError
@@ -37,10 +38,10 @@ class LiveRig(Rig):
     ) -> None:
         super().__init__()
         self._choice = choice
-        shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
-        self._mailbox = shared.record
+        self.shared, spawn = Shared(MAILBOX), multiprocessing.get_context("spawn")
+        self._mailbox = self.shared.record
         self._pipe, other_end = spawn.Pipe(duplex=False)
-        arguments = choice, kernels, placement, mirrored, hand, shared, other_end
+        arguments = choice, kernels, placement, mirrored, hand, self.shared, other_end
         self._process = spawn.Process(target=control, args=arguments, daemon=True)
         self._process.start()
         other_end.close()
@@ -73,12 +74,20 @@ class LiveRig(Rig):
         if gone and first == written and not self._mailbox["closing"]:
             self._failure = self._failure or self._receive()  # type: ignore[assignment]
             raise self._failure  # type: ignore[misc]
-        rows = self._mailbox["ring"][np.arange(first, written) % RING, : self.sample_dtype.itemsize // 4]
+        samples = ring_samples(self._mailbox, first, written, self.sample_dtype)
         self._mailbox["collected"] = written
-        return np.ascontiguousarray(rows).view(self.sample_dtype)[:, 0]
+        return samples
 
     def point(self, x_m: float, y_m: float) -> None:
         self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
+
+    def follow(self, window: int = 0, desktop_to_m: ArrayLike = 0.0) -> None:
+        if window:
+            self._mailbox["desktop_to_m"] = desktop_to_m
+        self._mailbox["window"] = window
+
+    def press(self, buttons: int) -> None:
+        super().press(buttons & ~self._mailbox["polled_buttons"])  # or one click could count twice
 
     def close(self) -> None:
         self._mailbox["closing"] = True

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from experiment.controller.following import Following
 from experiment.controller.kernel import Kernel, bytes_of
 from experiment.controller.placement import Mirrored, Placed
 from experiment.controller.plan import bind, copy_plan
 from experiment.controller.shared import RING, Shared
 from experiment.controller.signals import ending_by, leave_terminal
 from hardware.camera.calibration import Placement
+from hardware.desktop import desktop_pointer
 from hardware.device import COMMAND, READING, Device, Record, Status, blank, overwrite
 from hardware.drivers import DeviceChoice
 from hardware.errors import DeviceError
@@ -64,6 +66,8 @@ def control(
                 device = Mirrored(device)
             gc.disable()
             priority = claim_priority()
+            if device.traits.simulated and not (device.traits.renders_force or hand) and (ask := desktop_pointer()):
+                device = Following(device, ask, shared.record)  # its thread inherits the priority
             _await_running(device, shared.record)
             engine.send((device.traits, priority))
             abandoned = _loop(Controller(), kernels, device, hand if device.traits.simulated else None, shared.record)

@@ -62,5 +62,8 @@ class Rig(ABC):
     def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
         """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
 
+    def follow(self, window: int = 0, desktop_to_m: ArrayLike = 0.0) -> None:  # noqa: B027
+        """Where the task lies on the desktop, so that the mouse driver can find the pointer at every tick."""
+
     def close(self) -> None:  # noqa: B027
         """Forces off, for good. Samples that are left can still be collected."""

@@ -24,10 +24,19 @@ MAILBOX = record(
     closing="i8",
     signalled="i8",  # the controller itself was told to end
     grip=GRIP,
+    window="i8",  # the handle of the participant's, while it shows a task
+    desktop_to_m=("f8", (3, 3)),
+    polled_buttons="i8",  # of the mouse, that the controller has lately seen for itself
     order=ORDER,
     plan=PLAN,
     ring=("i4", (RING, SAMPLE.itemsize // 4 + MAX_COLUMNS)),
 )
+
+
+def ring_samples(mailbox: Record, first: int, end: int, dtype: np.dtype) -> np.ndarray:
+    """A copy of these ticks, counted from the controller's start."""
+    rows = mailbox["ring"][np.arange(first, end) % RING, : dtype.itemsize // 4]
+    return np.ascontiguousarray(rows).view(dtype)[:, 0]
 
 
 class Shared:

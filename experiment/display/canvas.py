@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import takewhile
 
+import numpy as np
 from PIL import ImageColor
 
 from experiment.display.awake import kept_awake
@@ -39,9 +40,10 @@ class Canvas:
         self._native = self.window.winHandle
         self._painter, self._listener = Painter(typeface), Listener(self._native)
         self._shown: list[Shape] | None = None
+        self._desktop_to_stage: np.ndarray | None = None
         self._next_frame_s = 0.0
         self._pointer_is_visible = True
-        self._native.on_expose = self._native.on_resize = self._forget_shown
+        self._native.on_expose = self._native.on_resize = self._native.on_move = self._forget_shown
         self._opened = ExitStack()
         self._opened.callback(self.window.close)
         self._stay_awake = self._opened.enter_context(kept_awake(self._native))
@@ -51,6 +53,24 @@ class Canvas:
     @property
     def pointer(self) -> Point | None:
         return self._listener.pointer
+
+    @property
+    def handle(self) -> int:
+        """The window's number in Windows; elsewhere 1."""
+        return getattr(self._native, "_hwnd", 1)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In the pointer's pixels."""
+        return self._native.get_size()
+
+    @property
+    def desktop_to_stage(self) -> np.ndarray:
+        if self._desktop_to_stage is None:
+            (left, top), viewport = self._native.get_location(), Viewport(self.size)
+            (x, y), step = viewport.inward(-left, -top), 1 / viewport.scale
+            self._desktop_to_stage = np.array([[step, 0, x], [0, step, y], [0, 0, 1]])
+        return self._desktop_to_stage
 
     def show(
         self,
@@ -112,7 +132,7 @@ class Canvas:
         self._opened.close()
 
     def _forget_shown(self, *_: int) -> None:
-        self._shown = None
+        self._shown = self._desktop_to_stage = None
 
 
 def _windowed_size() -> tuple[int, int]:

@@ -41,14 +41,14 @@ class Background:
 
     def __init__(self, outline: Outline, to_stage: np.ndarray, face: Typeface, texts: Texts, on_photo: bool) -> None:
         self._face, self._texts, self._on_photo = face, texts, on_photo
-        self._to_stage, self._to_metres = to_stage, np.linalg.inv(to_stage)
+        self._to_stage, self.to_metres = to_stage, np.linalg.inv(to_stage)
         rings = [project(to_stage, ring) for ring in outline]
         self.underlay, self.walls = Figure(rings, s.WHITE, s.INK, 2.5), Figure(rings, None, s.INK, 2.5)
         top, bottom = self.underlay.rect.y, self.underlay.rect.bottom
         self._bands = [band for band in BANDS if on_photo and (band.bottom < top or band.y > bottom)]
         self._inside = reduce(shapely.symmetric_difference, map(shapely.Polygon, rings))
-        self._scale = float(np.hypot(*self._step(np.concatenate(outline).mean(axis=0), (TOOL_M, 0)))) / TOOL_M
-        self._tool_size = float(np.clip(self._scale * TOOL_M, 10, 22))
+        self.scale = float(np.hypot(*self._step(np.concatenate(outline).mean(axis=0), (TOOL_M, 0)))) / TOOL_M
+        self._tool_size = float(np.clip(self.scale * TOOL_M, 10, 22))
         self._signs = lru_cache(maxsize=256)(self._signs_of)
         self._success = lru_cache(maxsize=8)(self._success_at)
         self._captions = lru_cache(maxsize=8)(self._captions_of)
@@ -58,12 +58,12 @@ class Background:
         return float(x), float(y)
 
     def in_metres(self, point: Point) -> Point:
-        x_m, y_m = project(self._to_metres, point)
+        x_m, y_m = project(self.to_metres, point)
         return float(x_m), float(y_m)
 
     def overlay(self, view: TaskView) -> list[Shape]:
         marks: list[Shape] = [
-            disc(self.on_stage(at_m), round(2 * radius_m * self._scale, 1), colour if filled else None, colour)
+            disc(self.on_stage(at_m), round(2 * radius_m * self.scale, 1), colour if filled else None, colour)
             for at_m, radius_m, colour, filled in view.marks
         ]
         signs = [] if view.state == "done" else self._signs(view.scene.signs)
@@ -76,7 +76,7 @@ class Background:
             return []
         x, y = np.clip(self.on_stage(view.tool_m), 8, (s.WIDTH - 8, s.HEIGHT - 8)).round(1).tolist()
         radius_m = view.scene.tool_radius_m
-        size = max(round(2 * radius_m * self._scale, 1), SMALLEST_TOOL) if radius_m else self._tool_size + 7
+        size = max(round(2 * radius_m * self.scale, 1), SMALLEST_TOOL) if radius_m else self._tool_size + 7
         return [disc((x, y), size, s.RED if view.state == "collided" else s.ACCENT, s.WHITE)]
 
     def _step(self, point_m: Point, by_m: Point | np.ndarray) -> np.ndarray:

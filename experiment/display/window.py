@@ -1,6 +1,7 @@
 """The participant's window."""
 
 import math
+import re
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -15,7 +16,7 @@ from experiment.display.scene import Background, fitted
 from experiment.display.screens import require_screen
 from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
-from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, TaskView, View
+from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, Scale, TaskView, View
 from experiment.errors import Refusal
 from experiment.plugins.scene import Outline, Scene, outline_key
 from hardware.camera.calibration import Calibration
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 BADGE = Rect(1014, 6, 260, 28)
 ECHO_S = 0.5  # the usual double-click time
 ECHO_DISTANCE = 12
+NO_TEXT = re.compile(r"mouse_\w+|f\d+|enter|return|escape|tab|up|down|left|right")  # names of presses
 NOTICE_KEYS: dict[Event, Action] = {Key("f5"): Action.ARM, Key("f1"): Action.EXPLAIN}
 
 
@@ -135,11 +137,20 @@ class ParticipantWindow:
         events, pointer = self._canvas.events(), self._canvas.pointer
         pointer_m = background.in_metres(pointer) if pointer else None
         trouble = feed.camera.trouble if feed else None
-        buttons, frame = self._canvas.buttons(), self._frame([flip_s])
+        size, buttons = self._canvas.size, self._canvas.buttons()
+        frame = self._frame(view, [flip_s])._replace(
+            moves=tuple((each.time_s, *background.in_metres(each.at)) for each in events if isinstance(each, Move)),
+            scale=Scale(round(background.scale * Viewport(size).scale, 2), *size),
+            place=(self._canvas.handle, background.to_metres @ self._canvas.desktop_to_stage),
+        )
         return Response(pointer_m=pointer_m, buttons=buttons, frame_age_s=age_s, trouble=trouble, frame=frame), events
 
-    def _frame(self, flips_s: list[float | None], answered_s: float | None = None) -> Frame:
-        return Frame(tuple(filter(None, flips_s)), answered_s)
+    def _frame(self, view: View, flips_s: list[float | None], answered_s: float | None = None) -> Frame:
+        named = isinstance(view, TaskView | Choice)  # elsewhere somebody may be typing, or still typing, into a form
+        presses = (
+            (p.time_s, p.name if named or NO_TEXT.fullmatch(p.name) else "typed") for p in self._canvas.presses()
+        )
+        return Frame(tuple(filter(None, flips_s)), self._canvas.frame_period_s, tuple(presses), answered_s)
 
     def _set_scene(self, view: TaskView) -> None:
         outline, before = view.scene.outline, self._scene
@@ -177,7 +188,7 @@ class ParticipantWindow:
         events = self._canvas.events()
         self._canvas.buttons()  # these were for the dialog, not for the task that follows
         response, answered_s = self._answer(dialog, events)
-        return replace(response, frame=self._frame(flips_s, answered_s)), unseen + events
+        return replace(response, frame=self._frame(view, flips_s, answered_s)), unseen + events
 
     def _dialog_for(self, view: Page | Form | Choice | Notice) -> Dialog | ChoiceDialog:
         for dialog in (self._dialog, self._resumable):

@@ -17,6 +17,7 @@ from experiment.controller.plan import Updater
 from experiment.controller.records import SAMPLE
 from experiment.controller.rig import Rig
 from experiment.engine.clock import SessionClock
+from experiment.engine.outlets.process import Outlet
 from experiment.engine.question import Question
 from experiment.engine.remote import Message, Remote
 from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, Screen, TaskView, View
@@ -65,8 +66,9 @@ class FrameLoop:
         watched: bool,
         remote: Remote | None = None,
         seed: Sequence[int] = (),
+        outlets: Sequence[Outlet] = (),
     ) -> None:
-        self.rig, self.screen, self.texts, self._seed = rig, screen, texts, seed
+        self.rig, self.screen, self.texts, self.outlets, self._seed = rig, screen, texts, outlets, seed
         self._listener = Listener()
         self._updaters: list[Updater] = []
         self.latest = blank(SAMPLE)
@@ -78,6 +80,7 @@ class FrameLoop:
         self.replan = False  # a command has changed what comes next
         self.feedback = ""  # a line under the prompt
         self.clock = SessionClock()
+        self.frames: deque[tuple[View, Frame]] = deque(maxlen=1000)  # of a real window, until a listener takes them
         self._watched, self._remote = watched, remote  # watched: there is a window, so somebody can press F5
         self._pausing = self._asking = self._leaving = self._timed_out = self._explaining = False
         self._trail: deque[tuple[int, float, float]] = deque(maxlen=2000)
@@ -119,6 +122,9 @@ class FrameLoop:
         response = self.screen.frame(notice or view)
         if response.pointer_m:
             self.rig.point(*response.pointer_m)
+        if response.frame:
+            self.rig.follow(*response.frame.place)
+            self.frames.append((notice or view, response.frame))
         self.rig.press(response.buttons)
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
         self._drawn = notice or view, response.frame
@@ -139,6 +145,7 @@ class FrameLoop:
     def ask(self, view: Page | Form | Choice) -> Response | None:
         """Show it, with forces off, until it is dealt with. None if a command changed the plan."""
         self.disarm()
+        self.rig.follow()
         self.rig.press(0)
         self.replan, self._success_m = False, None
         question = self._question = Question(view, self.t_us, self.latest["buttons"], self.rig.live)
@@ -208,7 +215,7 @@ class FrameLoop:
         if news:
             self._listener.log("forces_stopped", cause=cause)
             if self._watched and cause not in (STOPPED, PAUSED, ESCAPED):
-                print(f"munin: The forces are off. {cause}", file=sys.stderr, flush=True)
+                print(f"Paused, with the forces off. {cause}", file=sys.stderr, flush=True)
 
     def _outcome(self, number: int) -> Outcome:
         return Outcome(self.latest["outcome"] if self.latest["attempt"] == number else 0)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from experiment.engine.screen import Response, Screen, TaskView, View
+import numpy as np
+
+from experiment.engine.screen import Frame, Response, Screen, TaskView, View
 from experiment.plugins.scene import Outline, Point, Scene
 
 
@@ -28,6 +30,11 @@ def _flipped_stimuli(stimuli: Callable[..., Any], window: Any, pixels: Callable[
     return stimuli(window, lambda point_m: pixels(flipped(point_m)))
 
 
+def _flipped_frame(frame: Frame) -> Frame:
+    moves = tuple((time_s, -x_m, y_m) for time_s, x_m, y_m in frame.moves)
+    return frame._replace(moves=moves, place=frame.place and (frame.place[0], np.diag([-1, 1, 1]) @ frame.place[1]))
+
+
 class MirroredScreen:
     def __init__(self, screen: Screen) -> None:
         self._screen, self.record, self.close = screen, screen.record, screen.close
@@ -43,4 +50,5 @@ class MirroredScreen:
                 success_m=view.success_m and flipped(view.success_m),
             )
         response = self._screen.frame(view)
-        return replace(response, pointer_m=response.pointer_m and flipped(response.pointer_m))
+        pointer_m, frame = response.pointer_m, response.frame
+        return replace(response, pointer_m=pointer_m and flipped(pointer_m), frame=frame and _flipped_frame(frame))

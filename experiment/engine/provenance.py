@@ -15,13 +15,17 @@ from experiment.storage.study import MODELS, Session, Study, sha256_of
 from hardware.camera.calibration import load_calibration
 from hardware.errors import DeviceError
 from protocols.errors import ProtocolError
+from protocols.recorders import Recorders
 from protocols.schema import Protocol, validate_stored
 from questionnaires.errors import QuestionnaireError
 from questionnaires.library import load
 from questionnaires.schema import Questionnaire
 
 LIBRARIES = ("munin-experiment", "numpy", "numba", "psychopy", "pyarrow", "opencv-python", "pyserial")
-UNFROZEN = {"setup": {"device", "operator", "port", "screen"}}  # the first two are frozen as they were really used
+UNFROZEN = {
+    "setup": {"device", "operator", "port", "screen"},  # the first two are frozen as they were really used
+    "recorders": set(Recorders.model_fields),
+}
 ANALYSIS_PLAN = ("analysis", "hypotheses")  # free to change, but kept as at the freeze so that the report can tell
 
 

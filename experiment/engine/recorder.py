@@ -9,6 +9,7 @@ import numpy as np
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
 from experiment.controller.plan import Column
 from experiment.engine.frame_loop import FrameLoop
+from experiment.engine.timing_log import TimingLog
 from experiment.storage.progress import Attempt
 from experiment.storage.quality import measure_quality
 from experiment.storage.samples import SampleWriter, unfinished_attempt
@@ -35,6 +36,7 @@ class Recorder:
         self._columns = columns
         self._session, self._loop, self._video = session, loop, video
         self._writer: SampleWriter | None = None
+        self._timing = TimingLog(session, loop) if loop.rig.live else None
         self._name, self._ticks = "", 0
         self._waiting: list[np.ndarray] = []
         self._started_t_s: float | None = None
@@ -53,7 +55,10 @@ class Recorder:
         return attempt
 
     def observe(self, samples: np.ndarray) -> None:
+        if self._timing:
+            self._timing.observe(samples)
         if not self._writer:
+            self._flush()
             return
         self._waiting.append(samples)
         attempt, last = self._session.progress.ordered, samples[-1]
@@ -72,6 +77,8 @@ class Recorder:
         if self._writer:
             try:
                 self._flush()
+                if self._timing:
+                    self._timing.close()
             finally:
                 writer, self._writer = self._writer, None
                 self._loop.screen.record(None)
@@ -81,7 +88,8 @@ class Recorder:
     def _open(self, block: Block) -> None:
         number = len(self._session.progress.recordings) + 1
         self._name, self._ticks = f"samples-{number:03d}.arrows", 0
-        self._session.record("recording_opened", self._loop.t_s, file=self._name, block=block.number)
+        timing = {"timing": self._timing.name} if self._timing else {}
+        self._session.record("recording_opened", self._loop.t_s, file=self._name, block=block.number, **timing)
         self._writer = SampleWriter(self._session.folder / self._name, self._columns, self._session.kind != "simulated")
         if self._video and self._session.progress.agreed_to("video"):
             self._loop.screen.record(self._session.folder / f"video-{number:03d}.mkv")
@@ -92,6 +100,8 @@ class Recorder:
             samples = waiting[0] if len(waiting) == 1 else np.concatenate(waiting)
             self._writer.write(samples)
             self._ticks += len(samples)
+        if self._timing:
+            self._timing.flush(keep_open=bool(self._writer))
 
     def _end(self, attempt: Attempt, sample: np.void) -> None:
         self._flush()

@@ -1,6 +1,7 @@
 """What a resumed session takes from today's protocol. Everything else is the session's own."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -14,7 +15,7 @@ Settings = TypeVar("Settings", bound=Table)
 
 
 def as_of_today(study: Study, session: Session, warn: Callable[[str], None]) -> Protocol:
-    """The session's protocol with today's port, screen and camera, and with the lower of the two force limits."""
+    """The session's protocol with today's port, screen, camera and recorders, and the lower of two force limits."""
     own = session.protocol
     # Where today's limit cannot be read, the lowest that is on record holds.
     limits_n = [each["max_force_n"] for each in session.progress.sittings if "max_force_n" in each]
@@ -26,7 +27,11 @@ def as_of_today(study: Study, session: Session, warn: Callable[[str], None]) -> 
     else:
         safety = own.safety
     setup = _today(study, "setup", own.setup, ("port", "screen", "camera"), warn)
-    return own.model_copy(update={"safety": safety, "setup": setup})
+    recorders = own.recorders
+    with suppress(ProtocolError):  # a file that cannot be read has been warned of
+        study.settings()
+        recorders = _today(study, "recorders", recorders, tuple(type(recorders).model_fields), warn)
+    return own.model_copy(update={"safety": safety, "setup": setup, "recorders": recorders})
 
 
 def _today(study: Study, table: str, stored: Settings, keys: tuple[str, ...], warn: Callable[[str], None]) -> Settings:

@@ -102,11 +102,25 @@ class Action(Enum):
     LEAVE = auto()
 
 
+class Scale(NamedTuple):
+    """How large the task is drawn."""
+
+    pixels_per_m: float  # at its middle
+    width_px: int  # of the window
+    height_px: int
+
+
 class Frame(NamedTuple):
     """What happened in a real window during one frame. Times are those of `time.perf_counter()`."""
 
     flips_s: tuple[float, ...]  # none if the screen showed the same already
+    period_s: float  # from one flip to the next, when no frame is dropped
+    presses: tuple[tuple[float, str], ...] = ()  # each with its key or button; what may be text is just "typed"
     answered_s: float | None = None  # the press that made the response
+    # Only of a TaskView
+    moves: tuple[tuple[float, float, float], ...] = ()  # the pointer's time, and x and y in metres
+    scale: Scale | None = None
+    place: tuple[Any, ...] = ()  # the window's handle, and the homography from the desktop's pixels to metres
 
 
 @dataclass(frozen=True)

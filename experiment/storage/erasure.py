@@ -8,7 +8,7 @@ from experiment.errors import Refusal
 from experiment.storage.journal import Journal, StorageError
 from experiment.storage.study import JOURNAL, Session, Study
 
-RECORDED = ("samples-", "video-", JOURNAL)  # how the names of a session's own files begin
+RECORDED = ("samples-", "timing-", "video-", JOURNAL)  # how the names of a session's own files begin
 
 
 def erase_data(study: Study, session: Session) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from experiment.storage.journal import StorageError
 from experiment.storage.samples import DamagedSamples, read_recording
 from experiment.storage.study import MODELS, Session
+from experiment.storage.timing import read_timing, timing_files
 
 
 def damage_in(session: Session) -> list[str]:
@@ -16,9 +17,12 @@ def damage_in(session: Session) -> list[str]:
     models = sorted({session.study_folder / MODELS / name for name in session.progress.models.values()})
     problems = [f"{file} is damaged or missing. Restore it from a backup." for file in models if not _unzips(file)]
     with warnings.catch_warnings(action="error", category=DamagedSamples):
-        for name in session.progress.recordings:
+        for name in [*session.progress.recordings, *timing_files(session)]:
             try:
-                read_recording(session, name, ["t_us"])
+                if name in session.progress.recordings:
+                    read_recording(session, name, ["t_us"])
+                else:
+                    read_timing(session, name)
             except (DamagedSamples, StorageError) as damage:
                 problems.append(str(damage))
     return problems

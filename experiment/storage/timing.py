@@ -1,0 +1,84 @@
+"""Flips, presses and other instants between the ticks, in CSV files that stay checkable up to the moment of a kill."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from experiment.storage import checksums
+from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
+from experiment.storage.samples import DamagedSamples
+from experiment.storage.study import Session
+
+VERSION = re.compile(rb"# format_version (\d+)")
+
+
+class Instant(NamedTuple):
+    t_us: int
+    event: str  # flip, press, pointer, onset or clock
+    name: str = ""
+    dropped_frames: int | str = ""
+    x_m: str = ""
+    y_m: str = ""
+    host_us: int | str = ""
+
+
+def timing_files(session: Session) -> list[str]:
+    """One for each recording, with the pages before it, and one for the pages at a sitting's end."""
+    named = {each["timing"] for each in session.progress.recordings.values() if "timing" in each}
+    return sorted(named | {file.name for file in session.folder.glob("timing-*.csv")}, key=_number)
+
+
+def _number(name: str) -> int:
+    return int(re.sub(r"\D", "", name) or 0)
+
+
+class TimingWriter:
+    """Makes its file at the first write."""
+
+    def __init__(self, session: Session) -> None:
+        self.file = session.folder / f"timing-{max(map(_number, timing_files(session)), default=0) + 1:03d}.csv"
+        self._stream: BinaryIO | None = None
+
+    def write(self, instants: list[Instant]) -> None:
+        """Once this returns, they survive the death of the process."""
+        self._stream = self._stream or self.file.open("ab")
+        head = "" if self._stream.tell() else f"# format_version {FORMAT_VERSION}\n# {','.join(Instant._fields)}\n"
+        rows = "".join(",".join(map(str, each)) + "\n" for each in instants)
+        self._stream.write(
+            checksums.stamped(b"# %b\n%b" % (checksums.BLANK, (head + rows).encode()), self._stream.tell())
+        )
+        self._stream.flush()
+
+    def release(self, durably: bool = False) -> None:
+        """Close the file until the next write, since Windows cannot erase an open one."""
+        if stream := self._stream:
+            self._stream = None
+            with stream:
+                if durably:
+                    os.fsync(stream.fileno())
+
+
+def read_timing(session: Session, name: str) -> list[bytes]:
+    """The rows that are as they were written. Warns with DamagedSamples if others are missing or have changed."""
+    file = session.folder / name
+    data = _bytes_of(file)
+    spans, changed = checksums.check(data) if checksums.STAMP.search(data) else ([], bool(data))
+    good = b"".join(data[start:end] for start, end in spans)
+    if version := VERSION.search(good, 0, 100):
+        refuse_newer(int(version[1]), file)
+    noted = next((each for each in session.progress.recordings.values() if each.get("timing") == name), {})
+    if changed or len(data) != noted.get("timing_bytes", len(data)):
+        message = f"{file} is damaged or missing, so some flips and presses are left out. Restore it from a backup."
+        warnings.warn(message, DamagedSamples, stacklevel=2)
+    return [row for row in good.splitlines() if not row.startswith(b"#")]
+
+
+def _bytes_of(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None

@@ -1,0 +1,15 @@
+"""What a session tells the lab's other recorders, such as those of muscles, brain or gaze."""
+
+from pydantic import Field
+
+from protocols.fields import Table
+
+
+class Recorders(Table):
+    lsl: bool = False
+    """Offer markers and samples over Lab Streaming Layer, to anybody on the local network."""
+    trigger_port: str | None = Field(None, min_length=1, max_length=200)
+    """The serial port of a trigger box, such as "COM4"."""
+    trigger_baud: int = Field(115_200, ge=1200, le=4_000_000, strict=True)
+    trigger_pulse_s: float = Field(0.01, ge=0.001, le=0.1, strict=True)
+    """How long a trigger's bit stays on."""
