@@ -11,6 +11,7 @@ from experiment.controller.plan import Plan
 from experiment.controller.replay import attempt_samples, replay
 from experiment.engine.design import Design
 from experiment.engine.frame_loop import random_numbers
+from experiment.engine.memories import kept_before
 from experiment.errors import Refusal
 from experiment.plugins import Trial
 from experiment.storage.progress import Attempt
@@ -43,6 +44,7 @@ class Playback:
         if table is None or running_samples(recording := column_arrays(table), attempt) is None:
             raise Refusal(" ".join([f"No movement of attempt {number} of {session.label} can be read.", *problems]))
         trial = Design.of(session).trial(session.group, attempt.condition, attempt.path, attempt.settings)
+        trial = trial.recalling(kept_before(session, attempt.condition, number))
         seed = Study(session.study_folder).seed, session.subject
         plan = replace(trial.plan, random=tuple(random_numbers(seed, number)))
         logged = attempt_samples(plan, recording, number)

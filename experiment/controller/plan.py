@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -49,6 +49,13 @@ class Impedance(NamedTuple):
     curl_ns_m: float = 0.0  # at right angles to the handle's velocity, to either side
 
 
+class Memory(NamedTuple):
+    """What a term keeps from one attempt to the next of the same condition. It must fit in JSON."""
+
+    after: Callable[[Any, np.ndarray], Any]  # from what it kept before (None at first) and an attempt's running ticks
+    initial: Callable[[Any], Mapping[str, Any]]  # from what it kept, the fields of its state that the next begins with
+
+
 @dataclass(frozen=True)
 class Term:
     """One kernel at work: a task, or one part of the force."""
@@ -63,12 +70,18 @@ class Term:
     curves: Mapping[str, Callable[[Record], np.ndarray]] = field(default_factory=dict)  # drawn for the experimenter
     moves_slave: bool = False
     must_be_felt: bool = False  # otherwise it may be tried with a mouse
+    memory: Memory | None = None
 
     def parameter_record(self) -> Record:
         return filled(self.kernel.records[1], self.parameters() if callable(self.parameters) else self.parameters)
 
     def first_state(self) -> Record:
         return filled(self.kernel.records[2], dict.fromkeys(self.kernel.records[2].names or ()) | dict(self.initial))
+
+    def recalling(self, kept: Any) -> "Term":
+        if self.memory is None or kept is None:
+            return self
+        return replace(self, initial={**self.initial, **self.memory.initial(kept)})
 
 
 class Timing(NamedTuple):
@@ -91,6 +104,16 @@ class Plan:
     @property
     def terms(self) -> list[Term]:
         return [self.task, *self.forces.values()] if self.task else []
+
+    @property
+    def memories(self) -> dict[str, Memory]:
+        """By the force's name. The task's has none."""
+        named = zip(["", *self.forces], self.terms, strict=False)
+        return {name: term.memory for name, term in named if term.memory and term.active}
+
+    def recalling(self, kept: Mapping[str, Any]) -> "Plan":
+        forces = {name: term.recalling(kept.get(name)) for name, term in self.forces.items()}
+        return replace(self, task=self.task and self.task.recalling(kept.get("")), forces=forces)
 
     @cached_property
     def columns(self) -> dict[str, Column]:

@@ -15,6 +15,7 @@ from experiment.controller.codes import Outcome
 from experiment.engine.checks import stability_fault
 from experiment.engine.design import Design
 from experiment.engine.frame_loop import Declined, FrameLoop, Listener
+from experiment.engine.memories import Kept, Remembering
 from experiment.engine.monitor import Monitor
 from experiment.engine.remote import Message
 from experiment.errors import Refusal
@@ -30,11 +31,13 @@ class Practice(Listener):
         self._design, self._folder, self._loop = design, folder, loop
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._outcomes: Counter[Outcome] = Counter()
+        self._remembering = Remembering()
         self._choice: Message = {"group": group, "condition": condition, "switches": {}, "settings": {}}
         self._tune()
 
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
+        self._remembering.observe(samples)
 
     def commands(self) -> dict[str, Callable[..., Message | None]]:
         return {"status": self._status, "tune": self._tune}
@@ -43,7 +46,12 @@ class Practice(Listener):
         with self._loop.reporting_to(self):
             for number in itertools.count(1):
                 trial = self._trials[self._outcomes[Outcome.completed] % len(self._trials)]
-                self._outcomes[self._loop.attempt(trial, number, self._loop.texts.free_practice, 0.0)] += 1
+                kept = self._kept  # tuning begins a new one
+                outcome = self._loop.attempt(
+                    self._remembering.begin(trial, kept), number, self._loop.texts.free_practice, 0.0
+                )
+                kept.update(self._remembering.end(outcome) or {})
+                self._outcomes[outcome] += 1
 
     def _tune(self, **changes: Any) -> None:
         """`settings` as in a protocol, and `switches`, add to earlier ones. A `condition` and `group` start afresh."""
@@ -65,6 +73,7 @@ class Practice(Listener):
         except (ValueError, Refusal) as error:
             raise Declined(f"Not applied: {explain(error) if isinstance(error, ValidationError) else error}.") from None
         self._trials = [replace(trial, path=path, model=model) for path in condition.task.path_numbers]
+        self._kept: Kept = {}
         self._choice, self._loop.replan = choice, True
         knobs, settings = condition.task.knobs(condition) | _force_knobs(condition), tuned.model_dump()
         self._tuning = {

@@ -12,6 +12,7 @@ from experiment.controller.codes import Outcome
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
 from experiment.engine.frame_loop import FrameLoop, Left, Listener
+from experiment.engine.memories import Remembering, kept_before
 from experiment.engine.monitor import Monitor
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
@@ -51,12 +52,14 @@ class SessionFlow(Listener):
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._series)
+        self._remembering = Remembering()
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid, self._after_form = b"", after_form
 
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
         self._recorder.observe(samples)
+        self._remembering.observe(samples)
         if self._loop.running:
             self._loop.feedback = ""
 
@@ -234,7 +237,11 @@ class SessionFlow(Listener):
         caption = fill(text, trial=trial, **self._counts(block))
         page_follows = bool(len(trials) == 1 or rules.trial_questionnaires or self._break(block, trial + 1))
         number = self._recorder.order(block, trial, planned).number
-        if loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), page_follows) != Outcome.completed:
+        ready = self._remembering.begin(ready, kept_before(self._session, planned.condition, number))
+        outcome = loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), page_follows)
+        if kept := self._remembering.end(outcome):
+            self.log("attempt_remembered", number=number, condition=planned.condition, kept=kept)
+        if outcome != Outcome.completed:
             return
         loop.feedback = self._feedback(rules.feedback, self._progress.attempts[number])
         if page_follows:

@@ -2,7 +2,7 @@
 
 from experiment.controller.codes import Outcome, Phase
 from experiment.controller.kernel import hand_kernel, kernel, record
-from experiment.controller.plan import Channel, Impedance, Term, Timing
+from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import VirtualHand
 from experiment.plugins.metric import Metric, TrialData
@@ -16,6 +16,7 @@ __all__ = [
     "Disc",
     "ForceLaw",
     "Impedance",
+    "Memory",
     "Metric",
     "Outcome",
     "Phase",

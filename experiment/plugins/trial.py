@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,14 @@ class Trial:
     @cached_property
     def scene(self) -> Scene:
         return self.condition.task.scene(self)
+
+    def recalling(self, kept: Mapping[str, Any]) -> "Trial":
+        """The same trial, with what its terms have kept from earlier attempts."""
+        if not kept:
+            return self
+        recalled = copy(self)
+        recalled.scene, recalled.plan = self.scene, self.plan.recalling(kept)
+        return recalled
 
     @cached_property
     def plan(self) -> Plan:

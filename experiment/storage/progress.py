@@ -76,6 +76,7 @@ class Progress:
     visit: int = 1  # under way, or else the next
     next_visit: NextVisit | None = None  # between two visits, until an attempt of the later one has ended
     visit_starts: dict[int, VisitStart] = field(default_factory=dict)  # from the second on
+    memories: list[dict[str, Any]] = field(default_factory=list)  # what terms kept after each attempt
     complete: bool = False
     latest: Entry | None = None
     _active_at: str = ""  # when the last attempt or form ended
@@ -111,6 +112,8 @@ class Progress:
             case "attempt_ended":
                 self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
                 self._active_at, self.next_visit = entry.time, None
+            case "attempt_remembered":
+                self.memories.append(detail)
             case "attempt_voided":
                 attempt = self.attempts[detail["number"]]
                 attempt.outcome, attempt.reason = "voided", detail["reason"]
