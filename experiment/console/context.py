@@ -1,5 +1,6 @@
 """What all parts of the console share for one open study."""
 
+import time
 from collections.abc import Callable
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
@@ -7,7 +8,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from experiment.console.background import Background, munin
 from experiment.console.link import Link
 from experiment.console.reading import Overview
-from experiment.console.sheets import Sheets
+from experiment.console.sheets import Sheets, always
 from experiment.storage.study import Study
 
 WATCH_MS = 1000
@@ -39,8 +40,8 @@ class Context(QObject):
         self.job, self.abort = job, abort
         self.changed.emit()
 
-    def command(self, job: str, done: str, name: str, *arguments: object) -> None:
-        """Run `munin NAME STUDY ...`, and show what it says."""
+    def command(self, job: str, done: str, name: str, *arguments: object, then: Callable[[], object] = always) -> None:
+        """Run `munin NAME STUDY ...`, and show what it says. `then` follows if it succeeds."""
 
         def finish(title: str, text: str) -> None:
             self.set_job("")
@@ -50,7 +51,7 @@ class Context(QObject):
         self.set_job(job)
         self.background.run(
             lambda: munin(name, self.study.folder, *arguments),
-            lambda text: finish(done, text),
+            lambda text: (finish(done, text), then()),
             lambda text: finish("That was not done", text),
         )
 
@@ -66,9 +67,10 @@ class Context(QObject):
         self.background.run(lambda: Overview.of(self.study), show, lambda fault: show(None, fault))
 
     def _stamped(self) -> list[int]:
-        return [
-            file.stat().st_mtime_ns for file in (self.study.journal.file, self.study.protocol_file) if file.exists()
-        ]
+        """With the minute, while somebody's visit may fall due."""
+        waiting = self.overview and any(each["next_visit"] for each in self.overview.unfinished)
+        files = (file for file in (self.study.journal.file, self.study.protocol_file) if file.exists())
+        return [*(file.stat().st_mtime_ns for file in files), int(time.time() // 60) if waiting else 0]
 
     def _watch(self) -> None:
         """An editor or a terminal may change the study. While a session runs, its disk is left alone."""

@@ -7,8 +7,8 @@ from experiment.console.context import Context
 from experiment.console.sheets import Sheet
 from experiment.console.widgets import Card, Choice, button, clock, column, label, line, passage, restyle
 from experiment.engine.remote import Message
+from experiment.engine.session_commands import Offer
 from experiment.storage.journal import Entry
-from experiment.storage.progress import Attempt, Progress
 
 LOGGED = {
     "sitting_began": "Sitting began",
@@ -21,6 +21,9 @@ LOGGED = {
     "trial_skipped": "Trial {trial} skipped: {reason}",
     "training_extended": "More training",
     "form_answered": "Answered {questionnaire}",
+    "break_taken": "Break taken",
+    "visit_began": "Visit {visit} began, after {gap_h:.1f} hours",
+    "visit_completed": "Visit {visit} complete",
     "session_completed": "Session complete",
 }
 
@@ -33,7 +36,7 @@ def grid(*buttons: QPushButton) -> QGridLayout:
     return layout
 
 
-def trial_name(attempt: Attempt) -> str:
+def trial_name(attempt: Offer) -> str:
     return f"trial {attempt.trial} of {attempt.condition}"
 
 
@@ -97,7 +100,7 @@ class Holds(Card):
 class Controls(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._link, self._progress = context, context.link, Progress()
+        self._context, self._link = context, context.link
         self._void, self._skip = button("Void and repeat…", self._ask_void), button("Skip the trial…", self._ask_skip)
         self._train = button("More training…", self._ask_training)
         self._withdraw = button("Withdraw…", lambda: study_actions.ask_withdrawal(context, context.link.subject or 0))
@@ -109,48 +112,38 @@ class Controls(QWidget):
         self.setLayout(column(Card("", buttons), Card("Log", self._log, self._note)))
         context.link.answered.connect(self._heard)
 
-    def show_journal(self, progress: Progress, entries: list[Entry]) -> None:
+    def show_journal(self, entries: list[Entry]) -> None:
         if not entries:  # a draft must not land in the next person's journal
             self._note.clear()
-        self._progress = progress
         logged = [entry for entry in reversed(entries) if entry.kind in LOGGED]
         self._log.setPlainText(
             "\n".join(f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**entry.detail)}" for entry in logged)
         )
 
     def review(self) -> None:
-        known = self._link.answering and bool(self._progress.blocks)
+        known = self._link.answering and "voidable" in self._link.status
         live = known and not self._link.status["complete"]
         self._void.setEnabled(live and bool(self._voidable()))
-        self._skip.setEnabled(live and self._trial() is not None)
-        self._train.setEnabled(live and self._may_train())
+        self._skip.setEnabled(live and self._skippable() is not None)
+        self._train.setEnabled(live and self._link.status["may_train"])
         self._withdraw.setEnabled(known and not self._context.job)
         self._backup.setEnabled(not self._context.job)
         self._note.setReadOnly(not known)  # disabling it would pass the focus, and what is typed, to a button
 
-    def _under_way(self) -> Attempt | None:
-        ordered = self._progress.ordered
-        return ordered if ordered and self._link.status.get("state") == "running" else None
+    def _voidable(self) -> list[Offer]:
+        return [Offer(*each) for each in self._link.status.get("voidable", ())]
 
-    def _voidable(self) -> list[Attempt]:
-        """Newest first. An attempt of an earlier set cannot be repeated without breaking the order."""
-        attempts = [*self._progress.attempts.values(), *filter(None, [self._under_way()])]
-        return [each for each in reversed(attempts) if each.block == attempts[-1].block and each.outcome != "voided"]
-
-    def _trial(self) -> tuple[int, int] | None:
-        ordered = self._progress.ordered
-        if ordered and self._link.status.get("state") and ordered.trial in self._progress.open_trials(ordered.block):
-            return ordered.block, ordered.trial
-        return None
-
-    def _may_train(self) -> bool:
-        return not any(each.block for each in (*self._progress.attempts.values(), self._under_way()) if each)
+    def _skippable(self) -> Offer | None:
+        return Offer(*offer) if (offer := self._link.status.get("skippable")) else None
 
     def _ask_void(self) -> None:
         """The attempt goes by its number, since the session moves on while the reason is typed."""
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
         attempt = Choice(
-            (f"Attempt {each.number}: {trial_name(each)}, {each.outcome.replace('pending', 'under way')}", each.number)
+            (
+                f"Attempt {each.attempt}: {trial_name(each)}, {each.outcome.replace('pending', 'under way')}",
+                each.attempt,
+            )
             for each in self._voidable()
         )
         self._context.sheets.ask(
@@ -167,18 +160,25 @@ class Controls(QWidget):
         )
 
     def _ask_skip(self) -> None:
-        if not ((trial := self._trial()) and self._progress.ordered):
+        if not (offer := self._skippable()):
             return
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
+        place = {"block": offer.block, "trial": offer.trial}
+
+        def under_way() -> bool:
+            """Between two attempts at one trial, nothing is offered."""
+            now = self._skippable() or offer
+            return self._link.name == name and (now.block, now.trial) == (offer.block, offer.trial)
+
         self._context.sheets.ask(
             Sheet(
-                f"Skip {trial_name(self._progress.ordered)}?",
+                f"Skip {trial_name(offer)}?",
                 label("It will be missing from this person's data."),
                 reason,
                 verb="Skip",
-                then=lambda: self._link.send("skip", reason=reason.text().strip(), block=trial[0], trial=trial[1]),
-                ready=lambda: reason.text().strip() and self._link.answering and self._trial() == trial,
-                current=lambda: self._link.name == name and trial[1] in self._progress.open_trials(trial[0]),
+                then=lambda: self._link.send("skip", reason=reason.text().strip(), **place),
+                ready=lambda: reason.text().strip() and self._link.answering,
+                current=under_way,
             )
         )
 
@@ -189,7 +189,7 @@ class Controls(QWidget):
                 label("Every path is done once more before the first set."),
                 verb="Add training",
                 then=lambda: self._link.send("train"),
-                current=lambda: self._link.status and self._may_train(),
+                current=lambda: self._link.status.get("may_train"),
             )
         )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
-from experiment.console import study_actions
+from experiment.console import results, study_actions
 from experiment.console.context import Context
 from experiment.console.reading import ending, place
 from experiment.console.setup import Preflight, Setup
@@ -23,13 +23,17 @@ from experiment.console.widgets import (
 )
 from experiment.storage.summary import quality_text
 
+DUE = {"early": "not due yet", "due": "due", "overdue": "overdue"}
+
 
 def subject_row(each: dict[str, Any]) -> list[object]:
-    who = [each["subject"], each["kind"], each["status"].replace("in_progress", "unfinished")]
-    who.append(place(each["group"], each["row"]))
+    due = each["next_visit"]
+    status = f"visit {due['visit']} {DUE[due['state']]}" if due else each["status"].replace("in_progress", "unfinished")
+    subject = f"{each['subject']} ({each['code']})" if each["code"] else each["subject"]
+    who = [subject, each["kind"], status, place(each["group"], each["row"])]
     if each["erased"]:
         return [*who, "", "", "", "erased"]
-    counts = ("{trials_completed} of {trials_planned}", "{forms_answered} of {forms_planned}", "{wall_hits}")
+    counts = ("{trials_completed} of {trials_planned}", "{forms_answered} of {forms_planned}", "{failed_attempts}")
     return [*who, *(count.format(**each) for count in counts), "; ".join(each["concerns"])]
 
 
@@ -40,7 +44,7 @@ class Home(QWidget):
         self._summaries: list[dict[str, Any]] = []
         self._wanted: int | None = None  # the subject to select once the study has been read again
         self._fault, self._standing = label(role="remark"), label("Subjects", "heading", wrap=False)
-        self._subjects = Table("Subjects", "Subject", "Kind", "Status", "Row", "Trials", "Forms", "Wall hits", "Check")
+        self._subjects = Table("Subjects", "Subject", "Kind", "Status", "Row", "Trials", "Forms", "Failed", "Check")
         self._balance, self._balanced = Table("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
         self._balance.setSelectionMode(Table.SelectionMode.NoSelection)
         self._quality, self._verdict = passage("Quality"), label("Quality", "heading")
@@ -50,7 +54,12 @@ class Home(QWidget):
         self._amend = button("Amend…", lambda: study_actions.ask_amendment(context, setup.device, setup.operator))
         self._backup = button("Back up…", lambda: study_actions.ask_backup(context))
 
-        subjects = Card("", row(self._standing, None, self._withdraw, self._amend, self._backup), self._subjects)
+        self._export = button("Export…", lambda: results.ask_export(context))
+        self._analyse = button("Analyse…", lambda: results.ask_analysis(context))
+        self._replay = button("Replay…", self._ask_replay)
+
+        heading = row(self._standing, None, self._amend, self._backup, self._export, self._analyse)
+        subjects = Card("", heading, self._subjects, row(None, self._replay, self._withdraw))
         below = panel(row(Card("", self._verdict, self._quality), Card("", self._balanced, self._balance)))
         below.setFixedHeight(200)
         side = panel(column(self._starter, self._preflight))
@@ -89,12 +98,14 @@ class Home(QWidget):
         self._fault.setText(fault)
         self._fault.setVisible(bool(fault))
         if overview:
-            wanted, self._wanted = self._wanted or (self._selected or {}).get("subject"), None
+            kept = self._selected["subject"] if self._selected and not self._wanted else None
+            wanted, self._wanted = kept or overview.to_select(self._wanted), None
             self._subjects.clearSelection()
             self._summaries = overview.summary["subjects"]
             self._subjects.fill([subject_row(each) for each in self._summaries])
             numbers = [each["subject"] for each in self._summaries]
-            self._subjects.selectRow(numbers.index(wanted) if wanted in numbers else len(numbers) - 1)
+            if wanted in numbers:
+                self._subjects.selectRow(numbers.index(wanted))
             self._show_standing(overview.summary)
         self._review()
 
@@ -116,16 +127,22 @@ class Home(QWidget):
     def _review(self) -> None:
         context, selected = self._context, self._selected
         concerns = bool(selected and selected["concerns"])
-        self._quality.setPlainText(
-            quality_text(selected).replace("\n  ", "\n") if selected else "Nobody has taken part yet."
-        )
+        nobody = "Select a subject." if self._summaries else "Nobody has taken part yet."
+        self._quality.setPlainText(quality_text(selected).replace("\n  ", "\n") if selected else nobody)
         self._verdict.setText("Quality: check this before they leave" if concerns else "Quality")
         restyle(self._verdict, "tone", "warning" * concerns)
         self._starter.select(selected["subject"] if selected else None)
         self._withdraw.setEnabled(context.idle and selected is not None and not selected["erased"])
         self._amend.setEnabled(context.idle and bool(context.overview and context.overview.summary["frozen"]))
         self._backup.setEnabled(context.idle)
+        self._replay.setEnabled(context.idle and bool(selected and selected["ticks"]))
+        for each in (self._export, self._analyse):
+            each.setEnabled(context.idle and bool(self._summaries))
         self._preflight.button.setEnabled(context.idle and context.overview is not None)
+
+    def _ask_replay(self) -> None:
+        if selected := self._selected:
+            results.ask_replay(self._context, selected["subject"])
 
     def _ask_withdrawal(self) -> None:
         if selected := self._selected:

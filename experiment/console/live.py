@@ -9,11 +9,11 @@ from experiment.console.controls import Controls, Holds
 from experiment.console.link import PRACTICE
 from experiment.console.plots import ForcePlot, TaskPlot
 from experiment.console.reading import Stage, read_session
+from experiment.console.trials import Trials
 from experiment.console.tuning import Tuning
 from experiment.console.widgets import SIDE_WIDTH, Card, clock, column, label, named, panel, restyle, row
 from experiment.engine.remote import Message
 from experiment.storage.journal import Entry
-from experiment.storage.progress import Progress
 from experiment.storage.study import Session
 from experiment.storage.summary import MISSED_SHARE, quality_text, session_summary
 
@@ -60,13 +60,17 @@ class Live(QWidget):
             name: Tile(name) for name in ("Trials", "Failed attempts", "Time left", "Loop", "Link", "Camera")
         }
         self._task, self._forces = TaskPlot(), ForcePlot()
+        self._trials = Trials(context)
         self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
 
         tiles, forces = row(*self._tiles.values()), Card("", self._forces.legend, self._forces)
         for index, stretch in enumerate((4, 5, 4, 6, 5, 5)):
             tiles.setStretch(index, stretch)
         forces.setFixedHeight(160)
-        main = column(self._banner, tiles, Card("", self._task.legend, self._task), forces)
+        middle = row(column(Card("", self._task.legend, self._task), forces), self._trials)
+        middle.setStretch(0, 6)
+        middle.setStretch(1, 5)
+        main = column(self._banner, tiles, middle)
         main.setStretch(2, 1)
         side = column(self._holds, self._controls, self._tuning)
         side.setStretch(1, 1)
@@ -96,7 +100,8 @@ class Live(QWidget):
 
     def _forget(self) -> None:
         self.session, self._stage, self._signs, self._quality = None, None, None, ""
-        self._controls.show_journal(Progress(), [])
+        self._controls.show_journal([])
+        self._trials.forget()
 
     def _heard(self, reply: Message) -> None:
         self._signs = None
@@ -118,6 +123,8 @@ class Live(QWidget):
         key = self.session.group if self.session else status.get("group", ""), status.get("condition") or ""
         if self._stage and key in self._stage.walls:
             self._task.lay(self._stage.walls[key])
+        self._trials.setVisible(not practice)
+        self._trials.offer(status.get("series", {}))
         self._task.follow(status)
         self._forces.follow(status)
 
@@ -131,8 +138,9 @@ class Live(QWidget):
             self._reading = False
             if subject == self._link.subject:
                 self.session, entries = read
-                self._controls.show_journal(self.session.progress, entries)
-                over = self.session.status != "in_progress"
+                self._controls.show_journal(entries)
+                self._trials.measure(self.session)
+                over = self.session.status != "in_progress" or status.get("complete")
                 self._quality = quality_text(session_summary(self.session)).replace("\n  ", "\n") if over else ""
 
         def give_up(_: str) -> None:  # the session writes that journal, and will say what is wrong with it

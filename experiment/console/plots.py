@@ -1,6 +1,8 @@
-"""The two live plots. Their axes stand still, so a redraw costs little."""
+"""The live plots. The axes of those that move stand still, so a redraw costs little."""
 
+import html
 from collections import deque
+from itertools import cycle
 
 import numpy as np
 from PyQt6.QtCore import Qt
@@ -10,12 +12,14 @@ from PyQt6.QtWidgets import QBoxLayout, QGraphicsPathItem
 # isort: split
 import pyqtgraph as pg  # after PyQt6, so that it takes no other binding
 
-from experiment.console.style import AMBER, BLUE, DESK, FAINT, INK, MUTED, PAPER
+from experiment.console.style import AMBER, BLUE, DESK, FAINT, GREEN, INK, MUTED, PAPER
 from experiment.console.widgets import label, row
 from experiment.engine.remote import Message
 
 SHOWN_S = 15
 TRAIL_POINTS = 600
+SERIES = (INK, BLUE, AMBER, GREEN, "#8a4fb0", "#1593a5")
+MAX_NAMED = len(SERIES)
 MARGIN_M = 0.02  # a wrong reference lies outside the corridor
 
 
@@ -33,6 +37,12 @@ class Plot(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hideButtons()
         self.disableAutoRange()
+
+    def label_axes(self) -> None:
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(FAINT)
+            self.getAxis(side).setTextPen(MUTED)
+        self.getAxis("left").setWidth(44)
 
     def curve(self, colour: str, width: int = 1, smooth: bool = False) -> pg.PlotCurveItem:
         curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), connect="finite", antialias=smooth)
@@ -98,10 +108,7 @@ class ForcePlot(Plot):
         self.legend = legend("Force", {"— wanted, before the limit": AMBER, "— sent to the device": INK})
         self._wanted, self._command = self.curve(AMBER), self.curve(INK)
         self._points: deque[list[float]] = deque()
-        for side in ("left", "bottom"):
-            self.getAxis(side).setPen(FAINT)
-            self.getAxis(side).setTextPen(MUTED)
-        self.getAxis("left").setWidth(44)
+        self.label_axes()
         self.getAxis("bottom").setTicks([[(-t_s, f"{-t_s} s" if t_s else "now") for t_s in range(0, SHOWN_S + 1, 5)]])
         self.setXRange(-SHOWN_S, 0, padding=0.03)
         self.limit(5.0)
@@ -122,3 +129,24 @@ class ForcePlot(Plot):
         ago_s = t_s - status.get("t_s", 0)
         self._wanted.setData(ago_s, wanted_n)
         self._command.setData(ago_s, command_n)
+
+
+class SeriesPlot(Plot):
+    """Named lines of points by trial. It is drawn anew only between trials."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.label_axes()
+        self._key = self.addLegend(offset=(-2, 1), labelTextColor=INK, verSpacing=-6, colCount=3, labelTextSize="8pt")
+
+    def draw(self, lines: dict[str, list[tuple[float, float]]]) -> None:
+        self.plotItem.clear()
+        for (name, points), colour in zip(lines.items(), cycle(SERIES)):
+            marks = {"symbol": "o", "symbolSize": 5, "symbolPen": None, "symbolBrush": colour}
+            line = self.plot(*np.reshape(points, (-1, 2)).T, pen=colour, antialias=True, **marks)
+            if len(self._key.items) < MAX_NAMED:
+                self._key.addItem(line, html.escape(name))
+        if everything := [point for points in lines.values() for point in points]:
+            (first, low), (last, high) = np.min(everything, axis=0), np.max(everything, axis=0)
+            span = high - low or abs(high) or 1
+            self.setRange(xRange=(first, max(last, first + 9)), yRange=(low, high + 0.4 * span))  # room for the names

@@ -57,6 +57,19 @@ class Overview:
     def unfinished(self) -> list[dict[str, Any]]:
         return [each for each in self.summary["subjects"] if each["status"] == "in_progress"]
 
+    @property
+    def interrupted(self) -> list[dict[str, Any]]:
+        """Whom the next person might really be. Pilots are often left unfinished on purpose."""
+        return [each for each in self.unfinished if each["kind"] != "pilot" and not each["next_visit"]]
+
+    def to_select(self, just_ran: int | None) -> int | None:
+        """Whom the experimenter most likely wants: never an abandoned pilot."""
+        subjects = [
+            each for each in self.summary["subjects"] if (each["kind"], each["status"]) != ("pilot", "in_progress")
+        ]
+        likeliest = [each for each in subjects if each["subject"] == just_ran] or self.interrupted or subjects
+        return likeliest[-1]["subject"] if likeliest else None
+
 
 def place(group: str, row: int) -> str:
     return f"{row} of {group}" if group else str(row)
@@ -86,6 +99,8 @@ def ending(study: Study, subject: int) -> str:
     """Why an unfinished session's last sitting ended."""
     session = study.session(subject)
     if session.status != "in_progress" or not (latest := session.progress.latest):
+        return ""
+    if session.next_visit and session.next_visit.number not in session.progress.visit_starts:
         return ""
     if latest.kind == "sitting_ended":
         return latest.detail["cause"]

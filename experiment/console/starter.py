@@ -1,19 +1,37 @@
-"""Starting the next session, resuming an unfinished one, and practice."""
+"""Starting the next session, carrying on with the selected subject, and practice."""
 
+from functools import partial
 from typing import Any
 
-from PyQt6.QtWidgets import QCheckBox
+from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from experiment.console.context import Context
 from experiment.console.setup import Setup
 from experiment.console.sheets import Sheet
-from experiment.console.widgets import Card, Part, button, label, restyle, row
+from experiment.console.widgets import Card, Choice, Part, button, form, label, line, restyle, row
+from protocols.schema import Protocol
 
 COUNTS_AS = {
     "participant": "This is a real participant, who takes a row and enters the analysis.",
     "pilot": "This is a pilot, who takes no row and stays out of the analysis.",
     "simulated": "This is a virtual participant. Its data are marked as simulated.",
 }
+
+
+class PersonFields(QWidget):
+    def __init__(self, protocol: Protocol) -> None:
+        super().__init__()
+        self._code, self._mirror = line("Code", "Optional: the lab's own. No name."), QCheckBox("Mirror the task")
+        self._language = Choice([("The protocol's first", ""), *((name, name) for name in protocol.languages)])
+        fields: dict[str, QWidget] = {"Code": self._code}
+        fields |= {"Language": self._language} if protocol.languages else {}
+        fields |= {"Left-hander": self._mirror} if protocol.setup.camera is None else {}
+        self.setLayout(layout := form(fields))
+        layout.setContentsMargins(0, 0, 0, 0)
+
+    def options(self) -> list[str]:
+        chosen = [f"--code={self._code.text()}", f"--language={self._language.currentData()}"]
+        return chosen + ["--mirror"] * self._mirror.isChecked()
 
 
 class Starter(Card):
@@ -43,9 +61,9 @@ class Starter(Card):
 
     @property
     def _unfinished(self) -> dict[str, Any] | None:
-        """The one selected in the table, or else the latest."""
+        """The one selected in the table, if they have something left to do."""
         unfinished = self._context.overview.unfinished if self._context.overview else []
-        return max(unfinished, key=lambda each: (each["subject"] == self._selected, each["subject"]), default=None)
+        return next((each for each in unfinished if each["subject"] == self._selected), None)
 
     def _after_session(self, name: str) -> None:
         """A tick left in the box would turn the next participant into a pilot."""
@@ -64,12 +82,10 @@ class Starter(Card):
         self._remark.setVisible(bool(unfinished))
         self._resume.setVisible(bool(unfinished))
         if unfinished:
-            self._remark.setText(
-                "Subject {subject} is unfinished, after {trials_completed} of {trials_planned} trials.".format(
-                    **unfinished
-                )
-            )
-            self._resume.setText(f"Resume subject {unfinished['subject']}")
+            subject, due = unfinished["subject"], unfinished["next_visit"]
+            remark = "is unfinished, after {trials_completed} of {trials_planned} trials".format(**unfinished)
+            self._remark.setText(f"For subject {subject}, {due['text']}." if due else f"Subject {subject} {remark}.")
+            self._resume.setText(f"Visit {due['visit']} of subject {subject}" if due else f"Resume subject {subject}")
             self._resume.setEnabled(free and (unfinished["operator"] == "virtual" or not setup.headless))
         kind = "" if self._kind == "participant" else f" ({self._kind})"
         self._title.setText(f"Next: subject {sound.summary['next']['subject']}{kind}" if sound else "Next")
@@ -89,15 +105,16 @@ class Starter(Card):
                 "The first participant who consents freezes the protocol, model, device, operator and calibration."
             )
             parts.append(label(freezes + " The mock gives no force." * (setup.device == "mock"), "remark"))
-        other = QCheckBox("This is somebody else")
-        if numbers := ", ".join(str(each["subject"]) for each in overview.unfinished):
+        person, other = PersonFields(overview.protocol), QCheckBox("This is somebody else")
+        parts.append(person)
+        if numbers := ", ".join(str(each["subject"]) for each in overview.interrupted):
             parts += [label(f"Unfinished: subject {numbers}. For the same person, cancel and resume.", "remark"), other]
         self._context.sheets.ask(
             Sheet(
                 f"Start subject {subject}?",
                 *parts,
                 verb="Start",
-                then=lambda: self._launch("run", *arguments),
+                then=lambda: self._launch("run", *arguments, *person.options()),
                 ready=lambda: other.isChecked() or not numbers,
                 current=lambda: self._context.idle,
             )
@@ -109,7 +126,19 @@ class Starter(Card):
         assert session
         speed = setup.speed_options() if (session["device"], session["operator"]) == ("mock", "virtual") else []
         options = [*setup.port_options(), *setup.screen_options(), *speed]
-        self._launch("run", "--resume", f"--subject={session['subject']}", *options)
+        start = partial(self._launch, "run", "--resume", f"--subject={session['subject']}", *options)
+        if not (due := session["next_visit"]) or due["state"] == "due":
+            start()
+            return
+        self._context.sheets.ask(
+            Sheet(
+                f"Start visit {due['visit']} {'early' if due['state'] == 'early' else 'late'}?",
+                label(f"For subject {session['subject']}, {due['text']}. The true gap is recorded."),
+                verb="Start",
+                then=lambda: start("--early"),
+                current=lambda: self._context.idle,
+            )
+        )
 
     def _practise(self) -> None:
         setup = self._setup

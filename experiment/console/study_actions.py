@@ -78,9 +78,13 @@ def ask_amendment(context: Context, device: str, operator: str) -> None:
     )
 
 
+def new_folder(context: Context, what: str) -> PathField:
+    name = f"{context.study.folder.name}-{what}-{datetime.now():%Y%m%d-%H%M%S}"
+    return PathField(f"{what.capitalize()} folder", context.study.folder.parent / name, name)
+
+
 def ask_backup(context: Context) -> None:
-    name = f"{context.study.folder.name}-backup-{datetime.now():%Y%m%d-%H%M%S}"
-    folder = PathField("Backup folder", context.study.folder.parent / name, name)
+    folder = new_folder(context, "backup")
     context.sheets.ask(
         Sheet(
             "Back up the study",

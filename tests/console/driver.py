@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import ImageGrab
+
 from tests.display.driver import wait_until
 
 PATIENCE_S = 120  # the first session after a change compiles
@@ -96,4 +98,4 @@ class Console:
         self.until(lambda: self.find(name)["text"].startswith(start))
 
     def photograph(self, file):
-        subprocess.run(["import", "-window", "root", file], env=self.environment, check=True)
+        ImageGrab.grab(xdisplay=self.environment["DISPLAY"]).save(file)

@@ -13,6 +13,7 @@ from experiment.storage.study import Study
 from tests.conftest import MUNIN
 from tests.console.driver import Console
 from tests.engine.scripted import Scripted
+from tests.studies import rows_of, study_of
 
 TITLE = "<h1>Tom & Zoë</h1>"
 PROTOCOL = f"""
@@ -213,7 +214,7 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
 
 def test_a_broken_protocol_is_named_and_leaves_resuming_possible(study, open_console):
     def leave(run):
-        run.station.leave()
+        run.loop.leave()
         yield None
 
     Scripted(study, leave)
@@ -244,6 +245,39 @@ def test_it_joins_a_session_from_a_terminal_and_ends_it_resumably(study, open_co
             assert session.wait(60) == 0
         finally:
             session.kill()
+
+
+def test_a_second_visit_is_started_watched_exported_and_replayed_past_an_abandoned_pilot(open_console, tmp_path):
+    def leave(run):
+        run.loop.leave()
+        yield None
+
+    first = {"name": "First", "order": "mixed", "repetitions": 3}
+    study = study_of(tmp_path, phases=[first, first | {"name": "Later", "visit": 2, "min_gap_h": 20}])
+    Scripted(study)
+    Scripted(study, leave, kind="pilot")
+    console = open_console(study.folder)
+    console.sees("1|simulated|visit 2 not due yet", "2|pilot|unfinished", "For subject 1, visit 2 is due from")
+    assert not console.find("Resume subject 2")
+    console.choose("Operator", "Virtual")
+    console.choose("Screen", "None")
+    console.choose("Speed", "3")
+    console.click("Visit 2 of subject 1")
+    console.sees("Start visit 2 early?")
+    console.click("Start")
+    console.until(lambda: console.find("Pause").get("enabled"))
+    console.click("Stop forces (F12)")
+    console.sees("Forces held", "Last trial. Completion time, s: ")
+    console.choose("Chart", "Table")
+    done = next(each for each in study.session(1).progress.attempts.values() if each.outcome == "completed")
+    console.sees(f"\n1|{done.condition}|{done.ended_t_s - done.started_t_s:.3g}|")
+    console.click("End the sitting…", "End the sitting", "Close", "Export…")
+    console.type("Export folder", tmp_path / "tables")
+    console.click("Export")
+    console.sees("Exported to")
+    assert len(rows_of(tmp_path / "tables" / "trials.csv")) >= 6
+    console.click("Close", "Replay…")
+    console.sees("Replay subject 1", ": trial ")
 
 
 def test_practice_is_tuned_live_and_records_nothing(study, open_console):

@@ -13,6 +13,7 @@ from experiment.forces.guidance.records import FRAME_PARAMETERS, MAX_DURATION, M
 from experiment.forces.guidance.slow_adapters import SMOOTH_BASIS, Proposer
 from experiment.learning.hsmm import Hsmm
 from experiment.learning.mixture import Mixture, product
+from experiment.learning.model_file import ModelFile
 from experiment.learning.recognition import recogniser
 from experiment.learning.regression import regress
 from experiment.plugins import Channel, Impedance, Term
@@ -140,6 +141,8 @@ class GuidanceLaw:
         if adapter == Adapter.frames:
             frames = frames.moved(parameters[:FRAME_PARAMETERS].reshape(3, 3))
         regularisation_m2 = self.condition.model.regularisation_m2
+        if isinstance(model, ModelFile):
+            return self.references[self.path].mixture
         if isinstance(model, Hsmm):
             return product(model.emissions, *frames.planar(), regularisation_m2)
         timed = product(model, *frames.timed(), regularisation_m2)

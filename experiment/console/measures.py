@@ -1,0 +1,54 @@
+"""Each trial's metrics while a session runs. They are read from its files, so the session spends no time on them."""
+
+from typing import Any, NamedTuple
+
+from experiment.analysis.recordings import Channels, Ticks, noting_damage, running_rows
+from experiment.engine.session_commands import Charts
+from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.storage.progress import Attempt
+from experiment.storage.session import Session
+
+
+class Measured(NamedTuple):
+    attempt: Attempt  # that completed the trial
+    values: dict[str, Any]  # by the metric's caption
+
+
+class TrialMeasures:
+    """Of one person. A trial is measured once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, dict[str, Any]] = {}
+        self._channels: set[str] = set()
+
+    def read(self, session: Session) -> list[Measured]:
+        done = [each for each in session.progress.attempts.values() if each.outcome == "completed"]
+        due = [each for each in done if each.number not in self._known]
+        metrics = [m for m in session.protocol.metrics() if m.reported and m.test != "none" and not m.in_context]
+        with noting_damage([]):  # the end of an open file may be half written
+            for file in dict.fromkeys(each.file for each in due):
+                channels = Channels(session, file, self._channels)
+                self._known |= {
+                    each.number: _values(session, metrics, channels, each) for each in due if each.file == file
+                }
+        return [Measured(each, self._known[each.number]) for each in done]
+
+
+def _values(session: Session, metrics: list[Metric], channels: Channels, attempt: Attempt) -> dict[str, Any]:
+    protocol, place = session.protocol, (attempt.block, attempt.trial)
+    attempts = [each for each in session.progress.attempts.values() if (each.block, each.trial) == place]
+    ticks = Ticks(channels, rows) if (rows := running_rows(channels["t_us"], attempt)) else None
+    settings = session.trial_condition(*place), attempt.path, protocol.analysis, protocol.setup.rate_hz, attempt.trial
+    row = metric_row(TrialData(ticks, attempts, *settings), metrics)
+    return {metric.caption: row[metric.name] for metric in metrics}
+
+
+def learning_curves(trials: list[Measured]) -> Charts:
+    """A chart for each metric, with a line for each condition."""
+    charts: Charts = {}
+    for number, (attempt, values) in enumerate(trials, 1):
+        for caption, value in values.items():
+            lines = charts.setdefault(caption, {})
+            if value is not None:
+                lines.setdefault(attempt.condition, []).append((number, float(value)))
+    return charts
