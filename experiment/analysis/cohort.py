@@ -108,9 +108,12 @@ class Cohort:
 
     @cached_property
     def reported(self) -> list[str]:
-        """What the tasks report by default, and what the plan names."""
+        """What the tasks report by default and can measure under some settings, and what the plan names."""
         named = {name for each in self.plan.hypotheses for name in each.metrics} | set(self.analysis.extra_metrics)
-        return [name for name in self._averaged if self.records[name].reported or name in named]
+        protocols = {each.number: each.protocol for each in self.versions.values()}.values()
+        lacks = [each.condition.task.lacks(each.condition) for protocol in protocols for each in protocol.variants]
+        usual = {name for name in self._averaged if self.records[name].reported and any(name not in s for s in lacks)}
+        return [name for name in self._averaged if name in usual | named]
 
     @cached_property
     def _averaged(self) -> list[str]:

@@ -168,7 +168,9 @@ def test_a_curl_is_judged_stable_only_if_a_free_handle_comes_to_rest(curl_ns_m):
         filtered += (1 - math.exp(-math.tau * 0.05)) * ((before + velocity) / 2 - filtered)
         forces.append(-1j * curl_ns_m * filtered)
     handle = Safety(handle_kg=0.1, handle_damping_ns_m=2.0, slave_kg=0.0)
-    assert is_stable(Impedance(curl_ns_m=curl_ns_m), 50, handle, 1000, 0.002) == (abs(velocity) < 1) == (curl_ns_m < 6.5)
+    assert (
+        is_stable(Impedance(curl_ns_m=curl_ns_m), 50, handle, 1000, 0.002) == (abs(velocity) < 1) == (curl_ns_m < 6.5)
+    )
     assert curl_ns_m > 20 or is_stable(Impedance(damping_ns_m=curl_ns_m), 50, handle, 1000, 0.002)
 
 

@@ -1,5 +1,6 @@
 """The figures of reaching: learning curves, the two-state fit, hand paths and Fitts's line."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,7 +17,7 @@ from experiment.tasks.reaching.adaptation import Course
 from experiment.tasks.reaching.sequences import SIZES, Line
 
 BLUE, GREEN, ORANGE, *_ = OKABE_ITO
-MAX_COURSES = 8
+MAX_COURSES, MAX_PANELS = 8, 16
 
 Paths = Mapping[int, list[np.ndarray]]  # by subject: the first and the last trial's
 
@@ -69,11 +70,11 @@ def learning_curves(cohort: Cohort, courses: list[Course]) -> Plot:
     add_legend(figure)
     caption = "Adaptation: the mean over people of each trial. A band is its 95% confidence interval. "
     caption += "Angles and errors are positive anticlockwise. Lateral errors leave out channel trials."
-    return Plot("adaptation", caption + _cut(courses), figure)
+    return Plot("adaptation", caption + _cut(len(courses)), figure)
 
 
-def _cut(courses: list[Course]) -> str:
-    return f" Only {MAX_COURSES} of {len(courses)} groups and orders are drawn." * (len(courses) > MAX_COURSES)
+def _cut(count: int, most: int = MAX_COURSES, what: str = "groups and orders") -> str:
+    return f" Only {most} of {count} {what} are drawn." * (count > most)
 
 
 def two_states(courses: list[Course]) -> Plot:
@@ -90,12 +91,12 @@ def two_states(courses: list[Course]) -> Plot:
         "The two-state model. Where everyone met the same perturbation on each trial, it is fitted to their median. "
         "Otherwise the lines are the means of each person's own fit."
     )
-    return Plot("two_state", caption + _cut(courses), figure)
+    return Plot("two_state", caption + _cut(len(courses)), figure)
 
 
 def hand_paths(paths: Mapping[str, Paths], distances_m: Mapping[str, float]) -> Plot:
-    figure, axes = panels(len(paths), columns=4, height_in=3.0, sharex=True, sharey=True)
-    for panel, (name, people) in zip(axes, paths.items(), strict=True):
+    figure, axes = panels(min(len(paths), MAX_PANELS), columns=4, height_in=3.0, sharex=True, sharey=True)
+    for panel, (name, people) in zip(axes, paths.items(), strict=False):
         for index, (label, colour) in enumerate((("First trial", ORANGE), ("Last trial", BLUE))):
             lines = [1000 * np.column_stack([-own[index].imag, own[index].real]) for own in people.values()]
             panel.add_collection(LineCollection(lines, color=colour, lw=0.9, alpha=0.7, label=label))
@@ -103,11 +104,11 @@ def hand_paths(paths: Mapping[str, Paths], distances_m: Mapping[str, float]) -> 
         panel.update_datalim([(side * 400 * distances_m[name], 0) for side in (-1, 1)])
         panel.autoscale_view()
         panel.set(xlabel="To the right, mm", ylabel="Forwards, mm", aspect="equal")
-        panel.set_title(name.replace(" (", "\n("), fontsize=9, wrap=True)
+        panel.set_title(textwrap.fill(name.replace("_", " "), 26), fontsize=9)
         panel.label_outer()
     add_legend(figure)
     caption = "The true hand's paths, turned so that the target is straight ahead: people's first and last trials."
-    return Plot("hand_paths", caption, figure)
+    return Plot("hand_paths", caption + _cut(len(paths), MAX_PANELS, "conditions"), figure)
 
 
 def fitts_law(lines: list[Line]) -> Plot:

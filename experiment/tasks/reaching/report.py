@@ -14,7 +14,7 @@ from experiment.tasks.reaching import adaptation, figures, sequences, wording
 from experiment.tasks.reaching.metrics import reach_of
 from protocols.condition import Condition
 
-MAX_PEOPLE, MAX_PANELS, PATH_POINTS = 16, 16, 60  # of the hand paths
+MAX_PEOPLE, PATH_POINTS = 16, 60  # of the hand paths
 
 
 def _mean_of(name: str, label: str, unit: str) -> Metric:
@@ -89,9 +89,9 @@ class ReachingReport(TaskReport):
             for place, cell in cells.items()
             if (group, *place) in self._paths
         }
-        if shown := list(names)[:MAX_PANELS]:
+        if names:
             yield figures.hand_paths(
-                *({names[key]: of[key] for key in shown} for of in (self._paths, self._distances_m))
+                *({names[key]: of[key] for key in names} for of in (self._paths, self._distances_m))
             )
 
     def tables(self, cohort: Cohort) -> Iterator[ReportTable]:

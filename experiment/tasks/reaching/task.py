@@ -86,6 +86,10 @@ class Reaching(Settings, Task):
         return self.is_ring
 
     def outline(self) -> Outline:
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> Outline:
         """A circle around all starts and targets."""
         places_m = np.array([place(path) for path in self.path_numbers for place in (self.start, self.target)])
         middle_m = complex(*(np.min(axis) + np.ptp(axis) / 2 for axis in (places_m.real, places_m.imag)))
