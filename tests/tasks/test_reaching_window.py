@@ -123,8 +123,9 @@ def test_clicks_across_a_ring_give_their_throughput(tmp_path, screen):
     with closing(Mouse(screen, ring)) as mouse, Running(study, env=screen) as session:
         for title in ("Welcome", "Your task", "Set 1"):
             mouse.read(title)
+        mouse.wait_for("Go to the start")
+        mouse.slide(0, ends_m[0], 0.1)
         mouse.wait_for("Click the grey circle")
-        mouse.slide(0, ends_m[0], 0.6)
         clicks_s = [mouse.tap()]
         for start_m, end_m, target_m in zip(ends_m, ends_m[1:], targets_m[1:], strict=False):
             mouse.see(GREEN, target_m)

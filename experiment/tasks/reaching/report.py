@@ -104,7 +104,8 @@ class ReachingReport(TaskReport):
         return "\n".join(wording.described(condition.task))
 
     def methods(self, cohort: Cohort) -> str:
-        return wording.measured(cohort.protocol.task, cohort.measures, bool(len(cohort.exported["two_state"])))
+        has_fits, rotated = bool(len(cohort.exported["two_state"])), bool(cohort.trials.rotation_deg.any())
+        return wording.measured(cohort.protocol.task, cohort.measures, has_fits, rotated)
 
     def _adapting(self, cohort: Cohort) -> list[adaptation.Course]:
         if self._courses[0] is not cohort:

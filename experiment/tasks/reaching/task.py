@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from experiment.plugins import Channel, Disc, Metric, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins import Channel, Disc, Metric, Phase, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
 from experiment.plugins.scene import Outline, Point
 from experiment.tasks.reaching import wording
 from experiment.tasks.reaching.metrics import METRICS, lacking
@@ -17,7 +17,7 @@ from hardware.device import Record
 from protocols.texts import Texts
 
 MARGIN_M = 0.008  # around the targets
-CURSOR_RADIUS_M = 0.0015
+CURSOR_RADIUS_M = 0.0025  # or less, so that a target shows around it
 CIRCLE_STEP = 1.03  # the window keeps a picture of every size that it has drawn
 RING_START = 0.25  # of the distance. After a miss by more, the hand must come back.
 PULL_WIDTHS = 2  # from a target's middle, where the pull ends
@@ -99,7 +99,8 @@ class Reaching(Settings, Task):
 
     def scene(self, trial: Trial) -> Scene:
         way_m = np.array([_point(self.start(trial.path)), _point(self.target(trial.path))])
-        return Scene(self.outline(), (), way_m, np.array([self.target_width_m]), CURSOR_RADIUS_M, hides_pointer=True)
+        radius_m = min(CURSOR_RADIUS_M, self.target_width_m / 3)
+        return Scene(self.outline(), (), way_m, np.array([self.target_width_m]), radius_m, hides_pointer=True)
 
     @cached_property
     def _circles(self) -> list[Disc]:
@@ -124,8 +125,10 @@ class Reaching(Settings, Task):
         return CIRCLE_STEP ** round(math.log(max(radius_m, CURSOR_RADIUS_M), CIRCLE_STEP))
 
     def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
-        if self.is_ring and self.ending == "click":  # words that changed with every click would only flicker
-            return texts.click_start if trial.path == 1 and not cmath.isfinite(sample["target_m"]) else ""
+        if self.is_ring and (trial.path > 1 or sample["state"] == Phase.running):
+            return ""  # words that changed with every reach would only flicker
+        if self.is_ring and self.ending == "click" and sample["state"] == Phase.ready:
+            return texts.click_start
         return getattr(texts, verdict) if (verdict := self._verdict(sample)) else None
 
     def _verdict(self, sample: Record) -> str:

@@ -56,9 +56,9 @@ def described(task: Settings) -> list[str]:
     return lines + [f"The cursor was {words}." for words in cursor(task)]
 
 
-def measured(task: Settings, measures: Sequence[str], has_fits: bool) -> str:
+def measured(task: Settings, measures: Sequence[str], has_fits: bool, rotated: bool) -> str:
     sentences = {
-        "movement_time_s": f"A movement began when the hand had gone {_mm(task.onset_m)}.",
+        "movement_time_s": f"Positions were not filtered. A movement began when the hand had gone {_mm(task.onset_m)}.",
         "reaction_time_s": "Reaction time ran from the screen flip that showed the target until then.",
         "reach_angle_deg": (
             f"The reach angle was the hand's direction at {task.angle_at:.0%} of the distance, and the lateral error "
@@ -74,8 +74,6 @@ def measured(task: Settings, measures: Sequence[str], has_fits: bool) -> str:
             "Misses were kept. Throughput was averaged within each person, and then over people."
         ),
     }
-    fits = (
-        "The two-state model (Smith, Ghazizadeh and Shadmehr 2006) was fitted by least squares. "
-        "Reach angles were first reduced by the person's mean over the second half of the trials before any rotation."
-    )
-    return " ".join([*(text for name, text in sentences.items() if name in measures), *[fits] * has_fits])
+    fits = ["The two-state model (Smith, Ghazizadeh and Shadmehr 2006) was fitted by least squares."]
+    fits += ["Its angles were less the person's mean over the second half of the trials before any rotation."] * rotated
+    return " ".join([*(text for name, text in sentences.items() if name in measures), *fits * has_fits])
