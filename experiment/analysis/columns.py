@@ -49,6 +49,9 @@ SYNTHETIC = {"synthetic": flag("True where a program made up the answers")} | EX
 
 OWN_COLUMNS: dict[str, Columns] = {
     "participants": {
+        "code": text("The lab's own code for the person, if one was given"),
+        "language": text("Of the person's texts, if the protocol has several"),
+        "mirrored": flag("True if the person did the task mirrored left to right"),
         "kind": text("participant, pilot or simulated"),
         "status": text("in_progress, complete, withdrawn, or damaged if the journal cannot be read"),
         "device": text("The device that the session ran on"),
@@ -111,6 +114,9 @@ OWN_COLUMNS: dict[str, Columns] = {
         "round_trip_s": measure("s", "The link's median round trip"),
         "lost_frames": count("Link frames lost or corrupt"),
         "frame_age_s": measure("s", "Median age of the camera picture on screen; empty without a camera"),
+        "frames": count("Pictures that the screen showed while attempts ran"),
+        "dropped_frames": count("Pictures that it should have shown then, and missed"),
+        "mouse_rate_hz": measure("Hz", "How often a mouse reported its position; empty for other devices"),
         "damaged": flag("True if the file holds less than was written"),
     },
 }

@@ -90,12 +90,18 @@ def _people(cohort: Cohort) -> str:
 
 def _design(cohort: Cohort) -> str:
     groups = [f"{name} (n = {len(people)})" for name, people in cohort.groups.items()]
+    mirrored = cohort.people.index[cohort.people.mirrored.eq(True)]
     levels = {name: cohort.trials[name].dropna().drop_duplicates().sort_values() for name in cohort.factors}
     factors = [f"{name} ({', '.join(map(level, own))})" for name, own in levels.items() if len(own)]
     training = cohort.recorded_trials[cohort.recorded_trials.condition == TRAINING].groupby("subject").size()
     who = "" if len(training) == len(cohort.people) else f" for {subjects(training.index)}"
     sentences = [
         f"The groups were {listed(groups)}." if groups else "",
+        f"The task was mirrored left to right for {subjects(mirrored)}." if len(mirrored) else "",
+        *(
+            f"The texts were in the language “{name}” for {subjects(own.index)}."
+            for name, own in cohort.people.groupby("language")
+        ),
         f"The factors were {listed(factors)}." if factors else "",
         f"A training block of {_either(training)} trials came first{who}, and is left out of all tests."
         if len(training)
@@ -151,7 +157,8 @@ def _skips(cohort: Cohort) -> str:
 
 def _questionnaires(cohort: Cohort, version: Version) -> Iterator[str]:
     answers = cohort.answers[cohort.answers.protocol_version == version.number]
-    for form in version.questionnaires.values():
+    originals = {form.name: form for form in reversed(version.questionnaires.values())}  # a translation keeps the name
+    for form in reversed(originals.values()):
         if len(own := answers[answers.questionnaire == form.name]):
             cells = [cell for cell in cohort.cells.index if cell in set(own.cell)]
             when = "each trial of " if own.trial.notna().any() else ""
@@ -180,6 +187,9 @@ def _timing(cohort: Cohort) -> str:
         f"It missed {missed:,} of {ticks + missed:,} ticks ({100 * missed / max(ticks + missed, 1):.3f}%); "
         f"the longest gap was {1000 * quality.longest_gap_s.fillna(0).max():g} ms."
     )
+    if frames := int(quality.frames.sum()):
+        dropped = int(quality.dropped_frames.sum())
+        sentences.append(f"While attempts ran, the screen dropped {dropped:,} of {frames + dropped:,} frames.")
     for column, what in (("round_trip_s", "round trip to the device"), ("frame_age_s", "age of the camera picture")):
         if (median_s := quality[column].dropna().median()) > 0:
             sentences.append(f"The median {what} was {1000 * median_s:.2f} ms.")

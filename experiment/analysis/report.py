@@ -116,7 +116,7 @@ def attempt_counts(cohort: Cohort) -> pd.DataFrame:
 
 def person_quality(cohort: Cohort) -> pd.DataFrame:
     by_person = cohort.quality.groupby("subject")
-    sums = by_person[["ticks", "missed_ticks", "saturated_ticks", "lost_frames"]].sum().astype(int)
+    sums = by_person[["ticks", "missed_ticks", "saturated_ticks", "lost_frames", "dropped_frames"]].sum().astype(int)
     return sums.assign(longest_gap_ms=1000 * by_person.longest_gap_s.max())
 
 

@@ -90,6 +90,7 @@ class Tables:
     def add(self, session: Session) -> None:
         order = [block.name for block in session.progress.blocks.values() if block.number]
         person = self._person(session) | {"status": session.status, "order": " > ".join(order) or None}
+        person |= {name: None if value == "" else value for name, value in session.progress.person._asdict().items()}
         person["withdrawal_reason"] = withdrawal_reason(session)
         rows = {"participants": [person], "events": [] if self.observing else list(_events(session))}
         damage: list[str] = []

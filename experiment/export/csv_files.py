@@ -15,6 +15,7 @@ from experiment.analysis.means import all_tables
 from experiment.analysis.output import Track, one_at_a_time, write_csv
 from experiment.analysis.recordings import noting_damage, sample_columns, sample_table
 from experiment.analysis.tables import Tables
+from experiment.export.timing import TIMING_COLUMNS, write_timing
 from experiment.storage.study import Session
 
 BATCH_ROWS = 16_384  # the writing threads wait for each other after every batch
@@ -33,6 +34,8 @@ def write(dataset: Dataset, track: Track, out: Path, samples: str) -> None:
             if session.progress.recordings:
                 with noting_damage(dataset.problems):
                     WRITERS[samples](session, columns, out / "samples" / f"{session.label}.{samples}")
+                    write_timing(session, out / "timing")
+        described |= {"timing/sub-ID.csv": TIMING_COLUMNS} if (out / "timing").exists() else {}
     write_csv(column_table(described), out / "columns.csv")
 
 

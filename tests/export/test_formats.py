@@ -15,6 +15,7 @@ import pytest
 from experiment import api
 from experiment.engine.enrolment import withdraw
 from experiment.errors import Refusal
+from experiment.export import timing
 from experiment.export.formats import export_study
 from experiment.storage.copies import copies_holding
 from experiment.storage.study import Study
@@ -252,3 +253,12 @@ def test_the_manuals_example_runs(study, capsys):
     page = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text(encoding="utf-8")
     exec(page.split("```")[1].removeprefix("python").replace('"data/study"', "folder"), {"folder": study.folder})
     assert "[1000 rows x 3 columns]" in capsys.readouterr().out
+
+
+def test_flips_are_exported_with_the_samples(copy, tmp_path, monkeypatch):
+    flips = [b"1000,flip,running,2,,,"]
+    monkeypatch.setattr(timing, "timing_files", lambda session: ["timing-001.csv"])
+    monkeypatch.setattr(timing, "read_timing", lambda session, name: flips)
+    export_study(copy, tmp_path / "out", subject=2, samples="parquet")
+    assert pd.read_csv(tmp_path / "out" / "timing" / "sub-02.csv").dropped_frames.tolist() == [2]
+    assert "timing/sub-ID.csv" in set(pd.read_csv(tmp_path / "out" / "columns.csv").file)
