@@ -1,87 +1,86 @@
-"""What a protocol will be like, in words and as a picture."""
+"""What a protocol will be like, in words."""
 
 import math
-from pathlib import Path
-
-import numpy as np
+from collections import Counter
 
 from experiment.engine.design import Design
-from experiment.errors import Refusal
-from hardware.device import blank
-from protocols.schedule import TRAINING, balanced_size
+from experiment.engine.wording import Wording
+from experiment.storage.summary import order_in_words
+from protocols.blocks import Block, schedule
+from protocols.phases import Phase
+from protocols.schedule import TRAINING, Slot, balanced_size
+from protocols.source import dotted
 
 WITH_BREAKS = 1.6
 PER_ITEM_S = 8
+LISTED = 8
 
 
-def duration_s(design: Design, group: str) -> float:
-    protocol = design.protocol
-    total_s, forms = 0.0, [*protocol.forms.before, *protocol.forms.after]
-    for name in (TRAINING, *protocol.design[group]):
-        condition = protocol.condition(name, group)
-        if (block := condition.block).repetitions:
-            trial_s = (condition.task.seconds(design.trial(group, name, path)) for path in condition.task.path_numbers)
-            total_s += WITH_BREAKS * block.repetitions * sum(trial_s)
-            forms += block.questionnaires
+def duration_s(design: Design, group: str, blocks: list[Block], visit: int) -> float:
+    """Each trial counts as its condition is, without differences of its own."""
+    protocol, total_s = design.protocol, 0.0
+    forms = [*protocol.forms.before * (visit == 1), *protocol.forms.after * (visit == blocks[-1].visit)]
+    for block in (each for each in blocks if each.visit == visit and each.trials):
+        for (name, path), count in Counter((each.condition, each.path) for each in block.trials).items():
+            trial = design.trial(group, name, path)
+            total_s += WITH_BREAKS * count * trial.condition.task.seconds(trial)
+            forms += trial.condition.block.trial_questionnaires * count
+        last = block.trials[-1]
+        rules = protocol.varied(protocol.condition(last.condition, group), last.settings).block
+        total_s += rules.break_s * math.ceil(len(block.trials) / (rules.break_every or len(block.trials)))
+        forms += block.questionnaires
     return total_s + PER_ITEM_S * sum(len(design.questionnaires[name].items) for name in forms)
 
 
 def describe(design: Design) -> str:
     protocol, lines = design.protocol, []
-    for group, names in protocol.design.items():
+    for group in protocol.design:
+        blocks = schedule(protocol, Slot(group, 1), 0, 1)
         lines += [f"Group {group}"] if group else []
-        for name in (TRAINING, *names):
-            condition = protocol.condition(name, group)
-            if trials := len(condition.task.path_numbers) * condition.block.repetitions:
-                forms = "".join(f", then {form}" for form in condition.block.questionnaires)
-                lines.append(f"  {name}: {trials} trials, {condition.in_words()}{forms}")
-        lines += [
-            "",
-            *(f"  Row {s.row}: {', '.join(o)}" for s, o in protocol.orders.items() if s.group == group),
-        ]
-        minutes = 5 * math.ceil(duration_s(design, group) / 300)
+        lines += [*_conditions(design, group, blocks), ""]
+        lines += [*(_phase(phase, blocks) for phase, _ in protocol.phases_of(group)), ""] if protocol.phases else []
+        lines += [f"  Row {s.row}: {order_in_words(o)}" for s, o in protocol.orders.items() if s.group == group]
+        visits = range(1, blocks[-1].visit + 1)
+        minutes = " + ".join(str(5 * math.ceil(duration_s(design, group, blocks, each) / 300)) for each in visits)
         lines += ["", f"  Allow about {minutes} minutes a person, at the pace of the thesis's rig.", ""]
+    lines += [f"No phase has the condition {name}, so it is not run." for name in _idle(design)]
+    for language in protocol.languages:
+        if lacking := Wording(protocol, design.questionnaires, language).untranslated():
+            more = f" and {len(lacking) - LISTED} more" if lacking[LISTED:] else ""
+            lines.append(f"Not translated into {language}, and shown as they are: {', '.join(lacking[:LISTED])}{more}.")
     return "\n".join([*lines, f"The order is balanced for multiples of {balanced_size(protocol.orders)} people."])
 
 
-def draw(design: Design, file: Path) -> None:
-    from matplotlib import colormaps
-    from matplotlib.figure import Figure
+def _idle(design: Design) -> list[str]:
+    run = {name for names in design.protocol.design.values() for name in names}
+    return [name for name in design.protocol.conditions if name not in run]
 
-    if file.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise Refusal(f"{file} must end in .png, .svg or .pdf.")
-    protocol = design.protocol
-    shown = [key for key, condition in protocol.resolved.items() if condition.block.repetitions]
-    columns = min(3, len(shown) + 1)
-    rows = math.ceil((len(shown) + 1) / columns)
-    figure = Figure((5 * columns, 3.6 * rows), layout="constrained")
-    figure.suptitle(f"{protocol.title}\nThe task and its forces, in cm", parse_math=False)
-    first = None
-    for number, (group, name) in enumerate(shown, 1):
-        axes = figure.add_subplot(rows, columns, number, aspect="equal", sharex=first, sharey=first)
-        first, task = first or axes, protocol.condition(name, group).task
-        axes.set_title(f"{group} {name}".strip())
-        for ring_m in task.outline():
-            axes.plot(*100 * ring_m.T, color="0.25", linewidth=1)
-        for path in task.path_numbers:
-            trial = design.trial(group, name, path)
-            for sign in trial.scene.signs:
-                axes.plot(
-                    *np.multiply(100, sign.at_m), "o" if sign.text == "start" else "x", color="0.25", markersize=4
-                )
-            for term in (term for term in trial.plan.terms if term.active and term.curves):
-                curve_m = next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))
-                axes.plot(*100 * curve_m.T, linewidth=1, color=f"C{path - 1}", label=f"path {path}")
-        if axes.get_legend_handles_labels()[0] and len(task.path_numbers) <= 8:
-            axes.legend(fontsize=7, frameon=False, loc="lower center", ncols=2)
 
-    axes = figure.add_subplot(rows, columns, len(shown) + 1, title="Order of conditions", frame_on=False)
-    names, square = [*protocol.conditions, *(phase.name for phase in protocol.phases)], protocol.orders
-    for y, order in enumerate(square.values()):
-        colours = [colormaps["Pastel1"](names.index(name) % 9) for name in order]
-        bars = axes.barh(y, 0.96, 0.9, left=range(len(order)), color=colours)
-        axes.bar_label(bars, order, label_type="center", fontsize=min(9, 40 / len(order)))
-    axes.set_yticks(range(len(square)), [f"{slot.group} row {slot.row}".strip() for slot in square])
-    axes.set(xticks=[], ylim=(len(square) - 0.5, -0.5))
-    axes.tick_params(length=0)
-    figure.savefig(file, dpi=100)
+def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
+    counts, lines = Counter(trial.condition for block in blocks for trial in block.trials), []
+    for name in filter(counts.get, (TRAINING, *design.protocol.design[group])):
+        condition = design.protocol.condition(name, group)
+        forms = [f"{form} after each trial" for form in condition.block.trial_questionnaires]
+        forms += [f"then {form}" for form in condition.block.questionnaires]
+        lines.append(f"  {name}: {', '.join([f'{counts[name]} trials', condition.in_words(), *forms])}")
+    return lines
+
+
+def _phase(phase: Phase, blocks: list[Block]) -> str:
+    own = [block for block in blocks if block.phase == phase.name]
+    counts = Counter(trial.condition for block in own for trial in block.trials)
+    parts = [" and ".join(f"{count} of {name}" for name, count in sorted(counts.items()))]
+    parts += [f"from {phase.trials}"] if phase.trials else []
+    parts += [phase.order] if len(counts) > 1 and (phase.order == "mixed" or not phase.trials) else []
+    parts += [
+        f"at most {phase.run_limit(name)} of {name} in a row" for name in counts if phase.run_limit(name) < counts[name]
+    ]
+    parts += [f"in {phase.sets} sets"] if phase.sets > 1 else []
+    parts += [f"{name} = {value}" for name, value in dotted(phase.settings).items()]
+    parts += [f"{name} going from {first:g} to {last:g}" for name, (first, last) in phase.gradual.items()]
+    gaps = [
+        f"{word} {hours:g}" for word, hours in (("at least", phase.min_gap_h), ("at most", phase.max_gap_h)) if hours
+    ]
+    gap = f", {' and '.join(gaps)} hours later" if gaps else ""
+    visit = f" (visit {phase.visit}{gap})" if phase.visit > 1 else ""
+    return f"  Phase {phase.name}{visit}: {', '.join(parts)}"

@@ -61,7 +61,9 @@ def _print_outlook(balance: dict, upcoming: dict) -> None:
 
 
 def _place(slot: dict) -> str:
-    return f"{slot['group']} row {slot['row']}: {', '.join(slot['order'])}".lstrip()
+    from experiment.storage.summary import order_in_words
+
+    return f"{slot['group']} row {slot['row']}: {order_in_words(slot['order'])}".lstrip()
 
 
 COMMANDS = [status]

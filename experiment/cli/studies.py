@@ -46,7 +46,7 @@ def check(
         Path | None, Option(help="A new PNG, SVG or PDF for the drawing. Default for a study: check.png in it.")
     ] = None,
 ) -> None:
-    """Check a protocol, print its schedule and duration, and draw its task and references."""
+    """Check a protocol, print its schedule and duration, and draw its task and one person's timeline."""
     from experiment.storage.protocol_files import read_settings
     from experiment.storage.study import Study
     from protocols import source
@@ -69,8 +69,10 @@ def check(
     load_driver(protocol.setup.device)
     print(f"{file} is sound.\n\n{preview.describe(design)}")
     if picture := picture or (study.folder / "check.png" if study and os.access(study.folder, os.W_OK) else None):
-        preview.draw(design, picture)
-        print(f"The task, references and schedule are drawn in {picture}.")
+        from experiment.cli.preview_picture import draw
+
+        draw(design, picture, study.seed if study else 0)
+        print(f"The task, references and timeline are drawn in {picture}.")
 
 
 def amend(

@@ -21,7 +21,7 @@ from experiment.console.widgets import (
     restyle,
     row,
 )
-from experiment.storage.summary import quality_text
+from experiment.storage.summary import order_in_words, quality_text
 
 DUE = {"early": "not due yet", "due": "due", "overdue": "overdue"}
 
@@ -62,7 +62,8 @@ class Home(QWidget):
         subjects = Card("", heading, self._subjects, row(None, self._replay, self._withdraw))
         below = panel(row(Card("", self._verdict, self._quality), Card("", self._balanced, self._balance)))
         below.setFixedHeight(200)
-        side = panel(column(self._starter, self._preflight))
+        side = panel(cards := column(self._starter, self._preflight))
+        cards.setStretch(1, 1)
         side.setFixedWidth(SIDE_WIDTH)
         self.setLayout(row(column(self._fault, subjects, below), side, margin=12))
         self._subjects.itemSelectionChanged.connect(self._review)
@@ -119,7 +120,7 @@ class Home(QWidget):
         self._balanced.setText(f"{balance['kind'].capitalize()} sessions: {verdict}")
         self._balance.fill(
             [
-                [place(each["group"], each["row"]), each["complete"], ", ".join(each["order"])]
+                [place(each["group"], each["row"]), each["complete"], order_in_words(each["order"])]
                 for each in balance["rows"]
             ]
         )

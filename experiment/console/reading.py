@@ -1,6 +1,7 @@
 """What the console reads from a study. It writes nothing there itself."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from experiment.storage.journal import Entry
 from experiment.storage.progress import Progress
 from experiment.storage.session import taken_slots
 from experiment.storage.study import Session, Study
-from experiment.storage.summary import study_summary
+from experiment.storage.summary import order_in_words, study_summary
 from protocols.errors import ProtocolError
 from protocols.schedule import next_slot
 from protocols.schema import Protocol
@@ -38,7 +39,10 @@ class Overview:
                 raise
             protocol, fault = study.session(unfinished[-1]).protocol, str(error)
         slots = {kind: next_slot(protocol.orders, taken_slots(sessions, kind, protocol.orders)) for kind in KINDS}
-        places = {kind: f"Row {place(*slot)}: {' → '.join(protocol.orders[slot])}" for kind, slot in slots.items()}
+        places = {
+            kind: f"Row {place(*slot)}: {shorten(order_in_words(protocol.orders[slot], ' → '), 130)}"
+            for kind, slot in slots.items()
+        }
         driver, operator = (
             (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
         )

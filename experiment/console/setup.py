@@ -39,6 +39,7 @@ class Setup(QWidget):
         fields = {"Device": self._device, "Port": self._port, "Operator": self._operator, "Screen": self._screen}
         self._form = form({**fields, "Speed": self._speed})
         self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setSizeConstraint(self._form.SizeConstraint.SetMinimumSize)
         self.setLayout(self._form)
         self._device.currentIndexChanged.connect(self._fit_operator)
         for choice in fields.values():

@@ -78,7 +78,9 @@ class Starter(Card):
         self._practice.setEnabled(free and bool(sound) and not setup.headless)
         self._pilot.setEnabled(setup.operator != "virtual")
         setup.setEnabled(self._context.idle)
-        restyle(self._start, "role", "" if unfinished else "primary")
+        goes_on = bool(unfinished and (unfinished["next_visit"] or {}).get("state") != "early")
+        restyle(self._start, "role", "primary" * (not goes_on))
+        restyle(self._resume, "role", "primary" * goes_on)
         self._remark.setVisible(bool(unfinished))
         self._resume.setVisible(bool(unfinished))
         if unfinished:

@@ -1,6 +1,7 @@
 """Who is done, who is next, the balance and the data's quality, from the journals and the checksums."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from experiment.storage import checksums
@@ -136,6 +137,11 @@ def _outline(study: Study) -> tuple[str, Orders]:
     except (KeyError, TypeError, AttributeError, ValueError):
         study.protocol()
         raise ProtocolError(f"{study.protocol_file}: its conditions cannot be read.") from None
+
+
+def order_in_words(order: list[str], joint: str = ", ") -> str:
+    runs = ((name, len(list(run))) for name, run in groupby(order))
+    return joint.join(f"{name} ({count} sets)" if count > 1 else name for name, count in runs)
 
 
 def quality_text(summary: dict[str, Any]) -> str:
