@@ -67,7 +67,19 @@ def read(file: Path) -> dict[str, Any]:
 
 def _extended(file: Path) -> dict[str, Any]:
     settings = read_toml(file)
-    return merged(_extended(_base(settings.pop("extends"), file)), settings) if "extends" in settings else settings
+    if "extends" not in settings:
+        return settings
+    base = _extended(_base(settings.pop("extends"), file))
+    if _has_within_factors(settings) and "conditions" not in settings and not _has_within_factors(base):
+        # The factors take the place of the base's conditions, so what names those goes too.
+        base |= {"conditions": {}} | ({"hypotheses": []} if "hypotheses" in base else {})
+        base.get("analysis", {}).pop("order_pair", None)
+    return merged(base, settings)
+
+
+def _has_within_factors(settings: dict[str, Any]) -> bool:
+    factors = settings.get("factors")
+    return isinstance(factors, dict) and any(isinstance(f, dict) and not f.get("between") for f in factors.values())
 
 
 def _plugin_texts(names: object, file: Path) -> dict[str, str]:

@@ -77,7 +77,8 @@ def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionna
             known = [metric for each in conditions for metric in _measured(protocol, each, questionnaires)]
             if not set(hypothesis.metrics) <= set(known):
                 known += [each.name for each in protocol.task.report().measures]
-            if unknown := [metric for metric in hypothesis.metrics if metric not in known]:
+            unknown = [metric for metric in hypothesis.metrics if metric not in known]
+            if conditions and unknown:  # phases may leave a condition out
                 raise ProtocolError(
                     f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured"
                     f"{f' in the condition {name!r}' if name else ''}. Choose from {', '.join(dict.fromkeys(known))}."

@@ -1,14 +1,16 @@
 import random
+import tomllib
 from collections import Counter
 from itertools import groupby, pairwise
 
 import pytest
 
+from protocols import source
 from protocols.blocks import mixed_order, schedule
 from protocols.errors import ProtocolError
 from protocols.schedule import Slot, balanced_size, next_slot
 from protocols.schema import validate
-from tests.studies import BRIEF, design_of, protocol_of, study_of
+from tests.studies import BRIEF, design_of, protocol_of, study_of, write_protocol
 
 BARE = {key: value for key, value in BRIEF.items() if key != "conditions"}
 STIFFNESS = {"setting": "guidance.stiffness_n_m", "levels": [100, 300]}
@@ -37,6 +39,23 @@ def test_named_conditions_state_their_levels_or_become_one():
     assert protocol.levels("B") == {"wrong": True, "adapts": False}
     crossed = protocol_of(BRIEF, factors={"stiffness": STIFFNESS})
     assert crossed.levels("waHSC_stiffness_100") == {"stiffness": 100, "variant": "waHSC"}
+
+
+def test_factors_take_the_place_of_the_conditions_of_a_protocol_that_is_extended(tmp_path):
+    file = write_protocol(tmp_path / "mine.toml", {"extends": "demo"}, factors={"stiffness": STIFFNESS})
+    protocol = validate(tomllib.loads(source.standalone(file)), file)
+    assert list(protocol.conditions) == ["stiffness_100", "stiffness_300"] and not protocol.hypotheses
+
+
+def test_the_thesis_has_the_schedule_that_the_first_release_gave():
+    blocks = schedule(protocol_of("thesis"), Slot("", 2), 7, 6)
+    assert [(block.condition, "".join(map(str, block.paths))) for block in blocks] == [
+        ("Training", "423311324241"),
+        ("cHSC", "312424312341"),
+        ("wHSC", "334212243141"),
+        ("Manual", "423324412311"),
+        ("waHSC", "414332213241"),
+    ]
 
 
 def test_a_setting_changes_in_equal_steps_over_all_sets_of_its_phase():
