@@ -2,6 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
+from experiment.storage.study import Study
 from tests.studies import rows_of
 
 ROOT = Path(__file__).parents[1]
@@ -16,10 +17,11 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_report(tmp_path, munin):
     (tmp_path / "hairpin.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
     for line in "".join(blocks(page, "sh")).splitlines():
         munin(*shlex.split(line)[1:], cwd=tmp_path)
-    for file in re.findall(r"`((?:hairpin|rehearsal|report)/[\w.-]+)`", page):
+    for file in re.findall(r"`((?:hairpin|rehearsal|trial-report)/[\w.-]+)`", page):
         assert (tmp_path / file).is_file()
-    assert len(rows_of(tmp_path / "tables" / "trials.csv")) == 4 * 12
-    assert "Guidance makes people faster" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+    assert len(rows_of(tmp_path / "trial-tables" / "trials.csv")) == 4 * 12
+    assert "Guidance makes people faster" in (tmp_path / "trial-report" / "report.html").read_text(encoding="utf-8")
+    assert Study(tmp_path / "hairpin").next_number() == 1
 
 
 def test_every_link_in_the_manual_leads_somewhere():
