@@ -142,9 +142,13 @@ class FrameLoop:
             raise Refusal(self.held)
         return Response() if notice else response
 
-    def ask(self, view: Page | Form | Choice) -> Response | None:
-        """Show it, with forces off, until it is dealt with. None if a command changed the plan."""
-        self.disarm()
+    def ask(self, view: Page | Form | Choice, keep_armed: bool = False) -> Response | None:
+        """Show it until it is dealt with. None if a command changed the plan.
+
+        The forces go off. `keep_armed` spares the next attempt their ramp; no force law acts meanwhile.
+        """
+        if not keep_armed:
+            self.disarm()
         self.rig.follow()
         self.rig.press(0)
         self.replan, self._success_m = False, None
