@@ -26,6 +26,10 @@ class VirtualHand:
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         """Called whenever the scene has changed."""
 
+    def sensation(self, hand_m: np.ndarray, force_n: np.ndarray) -> float:
+        """How strong an interval of a comparison felt, from its ticks. By default, its root mean square force."""
+        return float(np.sqrt(np.mean(abs(force_n) ** 2)))
+
     def liking(self) -> float:
         """From -1 to 1, of the trials since it was last asked. It colours the synthetic ratings."""
         return 0.0

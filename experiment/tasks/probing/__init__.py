@@ -1,0 +1,1 @@
+"""Probing: press into a surface, or hold still and feel. `task.Probing` is its interface."""

@@ -1,0 +1,61 @@
+"""A virtual hand that probes: down until the force is enough, up until it sees the dot again, and so on."""
+
+import math
+
+import numpy as np
+
+from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins.hand import Traits
+from hardware.device import Record
+from hardware.limits import limited
+
+# Assumed, and fitted to nobody: each one's median, and its log-normal spread over people
+POPULATION = {"press_n": (1.5, 0.2), "speed_m_s": (0.07, 0.15), "stiffness_n_m": (400.0, 0.15)}
+MASS_KG = 0.6
+FURTHEST_M = 0.05  # under the start. It gives up on a surface that is softer than that.
+UNEVEN = 0.2  # the share by which one press differs from the next
+LAG_S = 0.04
+HOMING_PER_S = 8.0
+CONTACT_N = 0.2
+
+PROBER = record(*POPULATION, start_m="c16", aim_m="c16", aim_m_s="c16", t_us="i8", turns="i8", presses="?", rising="?")
+
+
+@hand_kernel(PROBER)
+def press(senses: Record, hand: Record, grip: Record) -> None:
+    dt_s = min(0.004, max(0.0, (senses.t_us - hand.t_us) * 1e-6))
+    hand.t_us, way_m = senses.t_us, hand.start_m - hand.aim_m
+    wanted_m_s = complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, hand.speed_m_s))
+    if hand.presses and senses.state == Phase.running.value and not math.isfinite(senses.target_m.real):
+        enough_n = hand.press_n * (1 + UNEVEN * math.sin(hand.turns**2))
+        rising = abs(senses.force_n) > enough_n or way_m.imag > FURTHEST_M
+        rising |= hand.rising and not math.isfinite(senses.cursor_m.real)
+        hand.turns += rising != hand.rising
+        hand.rising, wanted_m_s = rising, (1j if rising else -1j) * hand.speed_m_s
+    hand.aim_m_s += dt_s / LAG_S * (wanted_m_s - hand.aim_m_s)
+    hand.aim_m += dt_s * hand.aim_m_s
+    grip.x_m, grip.y_m, grip.mass_kg = hand.aim_m.real, hand.aim_m.imag, MASS_KG
+    grip.stiffness_n_m, grip.damping_ns_m = hand.stiffness_n_m, math.sqrt(2 * hand.stiffness_n_m * MASS_KG)
+
+
+class Prober(VirtualHand):
+    kernel = press
+
+    def __init__(
+        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
+    ) -> None:
+        self.memory = memory
+        for name, usual in POPULATION.items():
+            median, spread = (traits or {}).get(name, usual)
+            memory[name] = median * rng.lognormal(0, spread)
+
+    def look(self, scene: Scene, visual_delay_s: float) -> None:
+        assert scene.way_m is not None
+        self.memory["start_m"], self.memory["presses"] = complex(*scene.way_m[0]), len(scene.outline) > 1
+
+    def sensation(self, hand_m: np.ndarray, force_n: np.ndarray) -> float:
+        """Of a surface: how steeply its force rose with depth."""
+        touching = force_n.imag > CONTACT_N
+        if not (self.memory["presses"] and len(set(hand_m.imag[touching][::10])) > 1):
+            return super().sensation(hand_m, force_n)
+        return abs(float(np.polyfit(hand_m.imag[touching], force_n.imag[touching], 1)[0]))

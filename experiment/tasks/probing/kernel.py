@@ -1,0 +1,29 @@
+"""One interval of probing. It begins and ends clear of the surface, where that makes no force."""
+
+import math
+
+from experiment.plugins import Outcome, kernel, record
+from experiment.plugins.plane import within
+from hardware.device import Record
+
+INTERVAL = record("start_radius_m", "jitter_m", "min_depth_m", "duration_s", probes="i8", start_m="c16", presses="?")
+STATE = record("surface_y_m", "depth_m", probes="i8", deep="?")
+
+
+@kernel(INTERVAL, STATE)
+def probe(io: Record, interval: Record, state: Record) -> None:
+    io.at_start, io.go, io.cursor_m = within(interval.start_m, interval.start_radius_m, io.hand_m), True, io.hand_m
+    inside = interval.presses and io.hand_m.imag < 0  # of the surface as it is drawn
+    if interval.presses:
+        state.surface_y_m = -interval.jitter_m * io.random[0]
+        io.hand_m -= 1j * state.surface_y_m  # the force laws come after, so they all move with the surface
+        state.depth_m = max(0.0, -io.hand_m.imag)
+    if io.running:
+        was_deep, state.deep = state.deep, inside and (state.deep or state.depth_m >= interval.min_depth_m)
+        state.probes += state.deep and not was_deep
+        if io.t_s >= interval.duration_s:
+            io.target_m = interval.start_m
+        if not inside and (io.t_s >= interval.duration_s or state.probes >= interval.probes):
+            io.outcome = Outcome.completed.value
+        if inside:
+            io.cursor_m = complex(math.nan, math.nan)

@@ -1,0 +1,136 @@
+"""The probing task. The surface is drawn along y = 0, and is whatever the protocol's [forces] make it."""
+
+import cmath
+import math
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from experiment.forces.wall import Wall
+from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins.scene import Outline, rectangle
+from experiment.tasks.probing.hand import Prober
+from experiment.tasks.probing.kernel import probe
+from experiment.tasks.probing.metrics import METRICS, SURFACE
+from hardware.device import Record
+from protocols.fields import NonNegative, Positive
+from protocols.texts import Texts
+
+AREA_M = (0.16, 0.08)
+BLOCK_M = (0.15, 0.035)  # as the surface is drawn
+GREY = "#6b7280"
+USUAL_S = 2.0  # of an interval in which one holds still
+PROBE_S = 0.9
+CHANNELS = {
+    "surface_y_m": Channel("m", "Where the surface was, at or under the one that is drawn"),
+    "depth_m": Channel("m", "How far the handle was in the surface"),
+    "probes": Channel("", "Presses into the surface so far"),
+}
+
+
+class Probing(Task):
+    name = "probing"
+    metrics = METRICS
+    may_stand_still = True
+    texts: ClassVar[dict[str, str]] = Task.texts | {
+        "instructions": (
+            "Bring the dot into the circle and hold it there. Then feel for what the screen asks.\n\n"
+            "If there is a surface, press gently down into it and come back up. The dot is hidden while it is inside."
+        ),
+        "returning": "Go to the circle",
+        "ready": "Feel",
+        "running": "Feel",
+    }
+
+    kind: str = "probing"
+    action: Literal["press", "hold"] = "press"
+    """Press into a surface, or hold still and feel."""
+    probes: int = Field(2, ge=1, le=100, strict=True)
+    """Presses that make an interval, unless it has a duration."""
+    duration_s: Positive | None = Field(None, le=60)
+    """Of an interval. It goes on until the handle has left the surface. Holding still takes 2 s by default."""
+    pause_s: NonNegative = Field(0.5, le=10)
+    """In the circle, before each interval."""
+    jitter_m: NonNegative = Field(0.008, le=0.03)
+    """The surface is felt up to this far under where it is drawn, and elsewhere in every interval."""
+    min_depth_m: Positive = Field(0.001, le=0.02)
+    """A press counts from this depth."""
+    start_height_m: Positive = Field(0.012, le=0.03)
+    start_radius_m: Positive = Field(0.008, le=0.03)
+
+    @model_validator(mode="after")
+    def _starts_clear_of_the_surface(self) -> Self:
+        if self.presses and self.start_radius_m >= self.start_height_m:
+            raise ValueError("the start circle reaches into the surface. Raise start_height_m, or lower start_radius_m")
+        return self
+
+    @property
+    def presses(self) -> bool:
+        return self.action == "press"
+
+    @property
+    def start_m(self) -> tuple[float, float]:
+        return 0.0, self.start_height_m * self.presses
+
+    @property
+    def interval_s(self) -> float:
+        return self.duration_s or (math.inf if self.presses else USUAL_S)
+
+    def term(self, trial: Trial) -> Term:
+        interval = self.model_dump(include={"start_radius_m", "jitter_m", "min_depth_m"}) | {
+            "duration_s": self.interval_s,
+            "probes": self.probes if math.isinf(self.interval_s) else 2**62,
+            "start_m": complex(*self.start_m),
+            "presses": self.presses,
+        }
+        return Term(probe, interval, channels=CHANNELS)
+
+    def timing(self, trial: Trial) -> Timing:
+        return Timing(dwell_s=self.pause_s)
+
+    def check(self, trial: Trial) -> None:
+        for name, law in trial.condition.forces.items():
+            if self.presses and isinstance(law, Wall):
+                (from_x, from_y), (to_x, to_y) = law.line_m or ((0, 0), (0, 0))
+                if from_y or to_y or from_x >= to_x:
+                    raise ValueError(f"forces.{name} must lie where the surface is drawn: line_m = [[-1, 0], [1, 0]]")
+
+    def outline(self) -> Outline:
+        block = [ring - (0, BLOCK_M[1] / 2) for ring in rectangle(*BLOCK_M)]
+        return rectangle(*AREA_M) + (block if self.presses else [])
+
+    def scene(self, trial: Trial) -> Scene:
+        return Scene(self.outline(), (), np.array([self.start_m, (0.0, 0.0)]))
+
+    def marks(self, trial: Trial, sample: Record) -> list[Disc]:
+        return [Disc(self.start_m, self.start_radius_m, GREY, filled=False)]
+
+    def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
+        return texts.returning if cmath.isfinite(sample["target_m"]) else None
+
+    def in_words(self, condition: Any) -> list[str]:
+        length = f"{self.probes} times" if math.isinf(self.interval_s) else f"for {self.interval_s:g} s"
+        return [f"{'pressing into a surface' if self.presses else 'holding still'} {length}"]
+
+    def seconds(self, trial: Trial) -> float:
+        return self.pause_s + 0.3 + (self.probes * PROBE_S if math.isinf(self.interval_s) else self.interval_s)
+
+    def lacks(self, condition: Any) -> set[str]:
+        return set() if self.presses else set(SURFACE)
+
+    def report(self) -> TaskReport:
+        return ProbingReport()
+
+    def hand(self) -> type[VirtualHand]:
+        return Prober
+
+
+class ProbingReport(TaskReport):
+    def describe(self, condition: Any) -> str:
+        task = condition.task
+        words = f"An interval consisted of {task.in_words(condition)[0]}, after {task.pause_s:g} s at the start."
+        if task.presses:
+            words += "\nThe cursor was hidden inside the surface, which lay at random up to "
+            words += f"{task.jitter_m * 1000:g} mm under the one that was drawn."
+        return words
