@@ -11,6 +11,7 @@ from experiment.analysis.means import all_tables
 from experiment.analysis.recordings import sample_table
 from experiment.analysis.tables import Tables
 from experiment.errors import Refusal
+from experiment.psychophysics.psychometric import fit_psychometric
 from experiment.storage.samples import DamagedSamples, all_attempts
 from experiment.storage.study import Study
 from experiment.tasks.reaching.fitts import throughput
@@ -21,6 +22,7 @@ __all__ = [
     "DamagedSamples",
     "Refusal",
     "StudyTables",
+    "fit_psychometric",
     "fit_two_state",
     "load_samples",
     "load_table",

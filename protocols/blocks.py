@@ -43,7 +43,7 @@ class Block:
 
 def schedule(protocol: "Protocol", slot: Slot, seed: int, subject: int) -> list[Block]:
     training = protocol.condition(TRAINING, slot.group)
-    paths = ordered_paths(training.task, training.block.repetitions, seed, subject, 0)
+    paths = _paths(training, training.trial_count(), seed, subject, 0)
     forms = list(training.block.questionnaires) if paths else []
     blocks = [Block(0, TRAINING, [PlannedTrial(TRAINING, path) for path in paths], forms)]
     for phase, names in protocol.phases_of(slot.group):
@@ -62,6 +62,11 @@ def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: i
     return shuffled_paths(len(task.path_numbers), repetitions, seed, subject, block)
 
 
+def _paths(condition: Any, count: int, seed: int, subject: int, block: int | str) -> list[int]:
+    """A comparison's count need not be a multiple of the paths."""
+    return ordered_paths(condition.task, -(-count // len(condition.task.path_numbers)), seed, subject, block)[:count]
+
+
 def block_conditions(phase: "Phase", names: list[str], row: int) -> list[list[str]]:
     """The conditions in each block of one set, for the people in this row."""
     if phase.is_one_block:
@@ -74,14 +79,14 @@ def _trials(phase: "Phase", conditions: Mapping[str, Any], seed: int, subject: i
     rng = random.Random(f"{seed}/{subject}/{block}/mixed")
     trials = [PlannedTrial(name, row.path, row.settings) for name, row in phase.rows_of(list(conditions))]
     for name, condition in () if phase.rows else conditions.items():
-        count, repetitions = len(condition.task.path_numbers), phase.repetitions_of(name, condition.block.repetitions)
+        count, trial_count = len(condition.task.path_numbers), condition.trial_count(phase.repetitions_of(name))
         if phase.cycles and not condition.task.keeps_path_order:
-            paths = [path for _ in range(repetitions) for path in rng.sample(range(1, count + 1), count)]
+            paths = [path for _ in range(0, trial_count, count) for path in rng.sample(range(1, count + 1), count)]
         else:
-            paths = ordered_paths(
-                condition.task, repetitions, seed, subject, f"{block}/{name}" if conditions.keys() - {name} else block
+            paths = _paths(
+                condition, trial_count, seed, subject, f"{block}/{name}" if conditions.keys() - {name} else block
             )
-        trials += [PlannedTrial(name, path) for path in paths]
+        trials += [PlannedTrial(name, path) for path in paths[:trial_count]]
     if phase.order != "mixed":
         return trials
     if phase.rows:

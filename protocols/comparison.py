@@ -11,6 +11,8 @@ Level = Annotated[float, Field(strict=True)]
 USUAL_RANGE = (0.2, 1.8)  # times the reference
 # A step down over a step up, for 1 to 4 right answers in a row (García-Pérez 1998)
 STEP_RATIOS = {1: 0.2845, 2: 0.5488, 3: 0.7393, 4: 0.8415}
+UNITS = {"_ns_m": "Ns/m", "_n_m": "N/m", "_m_s": "m/s", "_m": "m", "_s": "s", "_n": "N", "_hz": "Hz", "_deg": "°"}
+IN_TRAINING = {"trials": 6, "feedback": True}
 
 
 class Staircase(Table):
@@ -80,6 +82,8 @@ class Comparison(Table):
 
     @model_validator(mode="after")
     def _leaves_something_to_compare(self) -> Self:
+        if any(each.split(".")[0] == "comparison" or not each for each in self.settings):
+            raise ValueError('setting names a number of the task or a force, such as "forces.surface.stiffness_n_m"')
         if self.range and self.levels:
             raise ValueError("give range or levels, not both")
         if self.range and self.range[0] >= self.range[1]:
@@ -98,6 +102,22 @@ class Comparison(Table):
     @property
     def settings(self) -> tuple[str, ...]:
         return (self.setting,) if isinstance(self.setting, str) else self.setting
+
+    @property
+    def unit(self) -> str:
+        return next((unit for ending, unit in UNITS.items() if self.settings[0].endswith(ending)), "")
+
+    @property
+    def is_felt(self) -> bool:
+        """Whether it varies a force, and not something that is seen."""
+        return all(each.split(".")[0] not in ("task", "block") for each in self.settings)
+
+    @property
+    def measures(self) -> list[str]:
+        """What it gives of each person."""
+        if self.single_level:
+            return ["d_prime", "criterion"]
+        return ["jnd", *["weber_fraction"] * bool(self.reference), *["pse"] * (not self.detection)]
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from protocols.comparison import Comparison
 from protocols.fields import NonNegative, Positive, Table
 
 
@@ -42,6 +43,19 @@ class Condition(Table):
     task: Any
     block: Block = Block()
     forces: dict[str, Any] = Field(default_factory=dict)
+    comparison: Comparison | None = None
+    """Makes each trial one or two intervals of the task, and a question. A condition without one sets it to false."""
+
+    @field_validator("comparison", mode="before")
+    @classmethod
+    def _false_is_none(cls, given: Any) -> Any:
+        return None if given is False else given
+
+    def trial_count(self, repetitions: int | None = None) -> int:
+        """In one block. `repetitions` are those of a phase that states them."""
+        if self.comparison and self.block.repetitions and not repetitions:
+            return self.comparison.trials
+        return len(self.task.path_numbers) * (repetitions or self.block.repetitions)
 
     @classmethod
     def training_defaults(cls, training: dict[str, Any]) -> dict[str, Any]:
@@ -53,4 +67,5 @@ class Condition(Table):
         parts = [*self.task.in_words(self), *(law.in_words() for law in self.forces.values() if law.enabled)]
         parts += [f"a visual delay of {block.visual_delay_s:g} s"] if block.visual_delay_s else []
         parts += [f"a time limit of {block.time_limit_s:g} s"] if block.time_limit_s else []
+        parts += [self.comparison.in_words()] if self.comparison else []
         return ", ".join(parts) or "the task as it is"

@@ -70,6 +70,8 @@ class Phase(Table):
     def _parts_fit_together(self) -> Self:
         if self.max_run and self.order != "mixed":
             raise ValueError('max_run needs order = "mixed"')
+        if "comparison" in {*nested(self.gradual), *(key for row in self.rows for key in row.settings)}:
+            raise ValueError("a comparison's answers are fitted together, so it cannot change from trial to trial")
         if self.trials and not self.rows:
             raise ValueError(f"{self.trials} has not been read")
         if self.rows and (self.repetitions or self.cycles):
@@ -93,8 +95,8 @@ class Phase(Table):
         """Those of a group that does these conditions, each with its condition."""
         return [(row.condition or names[0], row) for row in self.rows if (row.condition or names[0]) in names]
 
-    def repetitions_of(self, name: str, own: int) -> int:
-        return self.repetitions.get(name, own) if isinstance(self.repetitions, dict) else self.repetitions or own
+    def repetitions_of(self, name: str) -> int | None:
+        return self.repetitions.get(name) if isinstance(self.repetitions, dict) else self.repetitions
 
     def run_limit(self, name: str) -> int:
         limit = self.max_run.get(name) if isinstance(self.max_run, dict) else self.max_run

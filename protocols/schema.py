@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, cr
 
 from protocols.analysis import Analysis, Hypothesis
 from protocols.blocks import block_conditions
+from protocols.comparison import IN_TRAINING
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.factors import MAX_CONDITIONS, Factor, FactorName, Level, crossed, inherited, with_levels_applied
@@ -60,6 +61,7 @@ class Variant(NamedTuple):
     differences: Differences  # from that condition
     condition: Any  # with them
     place: str  # for a message
+    is_interval: bool = False  # of a comparison
 
 
 class Protocol(Condition):
@@ -97,6 +99,7 @@ class Protocol(Condition):
             defaults: Differences = cls.training_defaults(training) | {
                 "block": {"questionnaires": [], "trial_questionnaires": []}
             }
+            defaults |= {"comparison": IN_TRAINING} if given.get("comparison") else {}
             given = given | {"training": merged(defaults, training)}
         given = crossed(given)
         return given | {"format_version": FORMAT_VERSION} if given.get("format_version") == 1 else given
@@ -146,10 +149,15 @@ class Protocol(Condition):
         names = phase.conditions_of(group, self.listed[group])
         if phase.rows:
             return Counter(dict.fromkeys(names, 0) | Counter(name for name, _ in phase.rows_of(names)))
-        conditions = {name: self.in_phase(phase, name, group) for name in names}
-        return Counter(
-            {n: len(c.task.path_numbers) * phase.repetitions_of(n, c.block.repetitions) for n, c in conditions.items()}
-        )
+        return Counter({n: self.in_phase(phase, n, group).trial_count(phase.repetitions_of(n)) for n in names})
+
+    def phrases(self) -> list[str]:
+        """What participants read outside [texts] and the questionnaires."""
+        conditions = [each.condition for each in self.variants]
+        found = [each.instructions for each in (*self.phases, *(each.block for each in conditions))]
+        for comparison in filter(None, (each.comparison for each in conditions)):
+            found += [comparison.question, *(comparison.answers or ())]
+        return list(filter(None, dict.fromkeys(found)))
 
     def levels(self, condition: str | None, group: str = "") -> dict[str, Level]:
         """By factor, for those that the group or the condition has a level of. Training has only the group's."""
@@ -180,7 +188,16 @@ class Protocol(Condition):
             if (key := (group, name, json.dumps(differences, default=str))) not in found:
                 varied = self._checked(self.condition(name, group), differences, place)
                 found[key] = Variant(group, name, differences, varied, place)
-        return list(found.values())
+        return [each for variant in found.values() for each in (variant, *self.at_levels(variant))]
+
+    def at_levels(self, variant: Variant, levels: Iterable[float] | None = None) -> Iterator[Variant]:
+        """The intervals of its comparison, if it has one. By default the reference's, and those at the bounds."""
+        if (comparison := variant.condition.comparison) and variant.condition.block.repetitions:
+            for level in (None, *comparison.bounds) if levels is None else levels:
+                place = f"{variant.place} at {'its reference' if level is None else f'the level {level:g}'}"
+                own = comparison.differences(level)
+                varied = self._checked(variant.condition, own, place)
+                yield Variant(variant.group, variant.name, merged(variant.differences, own), varied, place, True)
 
     def find(self, name: str | None) -> tuple[str, str]:
         """The group and exact name of a condition as someone typed it; of the last one if they typed none."""

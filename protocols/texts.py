@@ -65,6 +65,14 @@ class Texts(Table):
     second: str = "The second"
     yes: str = "Yes"
     no: str = "No"
+    which_stronger: str = "Which felt stronger?"
+    was_stronger: str = "Did that feel stronger than usual?"
+    noticed: str = "Did you notice it?"
+    too_hard: str = "Please use less force"
+    demonstration_title: str = "Only a demonstration"
+    demonstration: str = (
+        "A mouse feels nothing. You can see how the study runs, but your answers say nothing about touch."
+    )
     correct: str = "Correct"
     wrong: str = "Wrong"
     start: str = "Start"

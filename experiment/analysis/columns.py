@@ -66,7 +66,11 @@ OWN_COLUMNS: dict[str, Columns] = {
     "attempts": {"attempt": count("Counts up within a subject")}
     | TRIAL
     | {
-        "outcome": text("completed, timeout, voided, interrupted, or a way to fail that the task names"),
+        "interval": count("Of a comparison, 1 or 2"),
+        "outcome": text(
+            "completed, timeout, voided, interrupted, or a way to fail that the task names. In a comparison also "
+            "reference, for the interval without the level, and unanswered"
+        ),
         "started_t_s": measure("s", "When the attempt entered the running state, on the device's clock"),
         "ended_t_s": measure("s", "When it ended"),
         "end_x_m": measure("m", "Where the tool was at the end, x"),

@@ -40,7 +40,7 @@ READING_S = 0.2  # that a virtual participant spends on a page
 
 def check_font(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
-    phrases = [each.instructions for each in (*protocol.phases, *(v.condition.block for v in protocol.variants))]
+    phrases = protocol.phrases()
     for language in ("", *protocol.languages):
         wording = Wording(protocol, questionnaires, language)
         forms = (wording.form(name)[0].model_dump_json(exclude={"source"}) for name in protocol.asked_questionnaires())

@@ -88,4 +88,5 @@ def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionna
 def _measured(protocol: Protocol, condition: Any, questionnaires: Mapping[str, Questionnaire]) -> list[str]:
     forms = (*condition.block.questionnaires, *condition.block.trial_questionnaires)
     metrics = [each.name for each in protocol.metrics() if each.name not in condition.task.lacks(condition)]
+    metrics += condition.comparison.measures if condition.comparison else []
     return metrics + [scale for form in forms for scale in questionnaires[form].subscales]

@@ -15,6 +15,7 @@ from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
+from experiment.psychophysics.procedure import reachable
 from experiment.storage.models import keep_model
 from experiment.storage.study import MODELS, Session
 from hardware.drivers import ratings
@@ -112,6 +113,19 @@ class Design:
         for variant, trial in self.trials():
             with _refusing(variant):
                 check_trial(trial, protocol)
+        for variant in protocol.variants:
+            if variant.condition.comparison and not variant.is_interval:
+                self._check_levels(variant)
+
+    def _check_levels(self, variant: Variant) -> None:
+        """Every one that the procedure may show. The lowest and the highest have been checked on every path."""
+        try:
+            intervals = list(self.protocol.at_levels(variant, reachable(variant.condition.comparison)))
+        except ValueError as fault:
+            raise ProtocolError(f"The protocol is wrong {fault}. List the comparison's levels.") from None
+        for each in intervals:
+            with _refusing(each):
+                check_trial(self.trial(each.group, each.name, 1, each.differences), self.protocol)
 
 
 def check_trial(trial: Trial, protocol: Protocol) -> None:

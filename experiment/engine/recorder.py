@@ -41,7 +41,7 @@ class Recorder:
         self._waiting: list[np.ndarray] = []
         self._started_t_s: float | None = None
 
-    def order(self, block: Block, trial: int, planned: PlannedTrial) -> Attempt:
+    def order(self, block: Block, trial: int, planned: PlannedTrial, interval: int | None = None) -> Attempt:
         """Journal the next attempt now, so that the disk is left alone while it runs."""
         progress = self._session.progress
         if self._writer and (progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS):
@@ -49,7 +49,7 @@ class Recorder:
         if not self._writer:
             self._open(block)
         number = max(progress.attempts, default=0) + 1
-        attempt = Attempt(number, block.number, trial=trial, file=self._name, **asdict(planned))
+        attempt = Attempt(number, block.number, trial=trial, file=self._name, interval=interval, **asdict(planned))
         self._session.record("attempt_ordered", self._loop.t_s, **asdict(attempt))
         self._started_t_s = None
         return attempt

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiment.controller.codes import Outcome
+from experiment.engine.comparison_trials import ComparisonTrials
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
 from experiment.engine.frame_loop import FrameLoop, Left, Listener
@@ -17,7 +18,7 @@ from experiment.engine.monitor import Monitor
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
-from experiment.engine.session_commands import Charts, SessionCommands
+from experiment.engine.session_commands import SessionCommands
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.plugins import Trial
@@ -51,7 +52,8 @@ class SessionFlow(Listener):
         self._texts = self._wording.texts
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
-        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._series)
+        self._comparisons = ComparisonTrials(session, loop, self._wording, study.seed)
+        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._comparisons.series)
         self._remembering = Remembering()
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid, self._after_form = b"", after_form
@@ -59,11 +61,14 @@ class SessionFlow(Listener):
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
         self._recorder.observe(samples)
+        self._comparisons.observe(samples)
         self._remembering.observe(samples)
         if self._loop.running:
             self._loop.feedback = ""
 
     def log(self, kind: str, **detail: Any) -> None:
+        if kind == "forces_stopped":
+            self._comparisons.interrupt()
         if not self._session.erased:
             self._session.record(kind, self._loop.t_s, **detail)
 
@@ -125,7 +130,8 @@ class SessionFlow(Listener):
             return step
         for block in progress.blocks_of(self._visit):
             if trials := progress.open_trials(block.number):
-                return self._break(block, trials[0]) or self._introduction(block) or self._trial(block, trials)
+                page = self._break(block, trials[0]) or self._introduction(block)
+                return page or partial(self._trial, block, trials[0])
             for name in block.questionnaires:
                 if not progress.answered(name, block.number):
                     return partial(self._form, name, block.number, block.condition)
@@ -136,25 +142,13 @@ class SessionFlow(Listener):
                 return partial(self._form, name, progress.after_blocks)
         return partial(self._finish, "session_completed", self._texts.thanks)
 
-    def _trial(self, block: Block, trials: list[int]) -> Step:
-        """The next step of the first of these open trials, which stays open until `Progress.open_trials` says so."""
-        return partial(self._attempt, block, trials, self._planned(block, trials[0]))
-
-    def _planned(self, block: Block, trial: int) -> PlannedTrial:
-        """What the next attempt runs under. It may depend on the protocol, the seed and the journal alone."""
-        return block.trials[trial - 1]
-
-    def _series(self) -> Charts:
-        """For the console, beside each trial's metrics. It is asked ten times a second."""
-        return {}
-
     def _settings(self, planned: PlannedTrial | Attempt) -> Trial:
         return self._design.trial(self._session.group, planned.condition, planned.path, planned.settings)
 
     def _question(self) -> Step | None:
         """One that is still to be asked about the trial just done."""
-        last = next(reversed(self._progress.attempts.values()), None)
-        if last and last.outcome == "completed" and last.trial not in self._progress.open_trials(last.block):
+        last = next((each for each in reversed(self._progress.attempts.values()) if each.outcome == "completed"), None)
+        if last:
             for name in self._settings(last).condition.block.trial_questionnaires:
                 if not self._progress.answered(name, last.block, last.number):
                     return partial(self._form, name, last.block, last.condition, last)
@@ -178,7 +172,9 @@ class SessionFlow(Listener):
         phase = next((each for each in protocol.phases if each.name == block.phase), None)
         names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
+        unfelt = self._session.operator == "mouse" and any(e.comparison and e.comparison.is_felt for e in conditions)
         pages = {
+            "demonstration": wording.page("demonstration") if unfelt else None,
             "instructions": wording.page("instructions"),
             ("phase", block.phase): phase and wording.instructions([phase.instructions]),
             ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
@@ -223,32 +219,53 @@ class SessionFlow(Listener):
         self._loop.feedback = ""
         self._after_form()
 
-    def _attempt(self, block: Block, trials: list[int], planned: PlannedTrial) -> None:
-        loop, trial, ready = self._loop, trials[0], self._settings(planned)
-        rules, count = ready.condition.block, partial(self._progress.count, block=block.number, trial=trial)
+    def _trial(self, block: Block, trial: int) -> None:
+        """One go at it. It stays open until `Progress.open_trials` says otherwise."""
+        loop, planned = self._loop, block.trials[trial - 1]
+        ready = self._settings(planned)
+        rules, comparison = ready.condition.block, ready.condition.comparison
+        if comparison:
+            if not self._comparisons.run(block, trial, comparison, partial(self._attempt, block, trial)):
+                return
+        elif self._attempt(block, trial, planned) == Outcome.completed:
+            loop.feedback = self._feedback(rules.feedback, self._progress.attempts[max(self._progress.attempts)])
+        else:
+            return
+        if self._page_follows(block, trial):
+            loop.disarm()
+            left, caption = self._progress.open_trials(block.number), self._caption(block, trial)
+            until_s = loop.t_s + (DONE_S if not left or loop.feedback else BEFORE_PAGE_S)
+            while loop.t_s < until_s and loop.rig.live and not loop.replan:
+                loop.show(loop.task_view(ready, *caption, "done"))
+
+    def _attempt(
+        self, block: Block, trial: int, planned: PlannedTrial, interval: int | None = None, prompt: str = ""
+    ) -> Outcome:
+        ready, count = self._settings(planned), partial(self._progress.count, block=block.number, trial=trial)
         if (
-            count("collision", "timeout") >= rules.max_attempts
+            count("collision", "timeout") >= ready.condition.block.max_attempts
             or count("false_start", "interrupted") >= MAX_FALSE_STARTS
         ):
             self.log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
-            return
+            return Outcome.pending
         self._ask_for_sheet(ready.scene.outline)
-        text = self._texts.progress if block.number else self._texts.training_progress
-        caption = fill(text, trial=trial, **self._counts(block))
-        page_follows = bool(len(trials) == 1 or rules.trial_questionnaires or self._break(block, trial + 1))
-        number = self._recorder.order(block, trial, planned).number
+        number, last = self._recorder.order(block, trial, planned, interval).number, self._page_follows(block, trial)
         ready = self._remembering.begin(ready, kept_before(self._session, planned.condition, number))
-        outcome = loop.attempt(ready, number, caption, 1 - len(trials) / len(block.trials), page_follows)
+        outcome = self._loop.attempt(ready, number, *self._caption(block, trial), last and not interval, prompt)
         if kept := self._remembering.end(outcome):
             self.log("attempt_remembered", number=number, condition=planned.condition, kept=kept)
-        if outcome != Outcome.completed:
-            return
-        loop.feedback = self._feedback(rules.feedback, self._progress.attempts[number])
-        if page_follows:
-            loop.disarm()
-            until_s = loop.t_s + (DONE_S if len(trials) == 1 or loop.feedback else BEFORE_PAGE_S)
-            while loop.t_s < until_s and loop.rig.live and not loop.replan:
-                loop.show(loop.task_view(ready, caption, 1 - (len(trials) - 1) / len(block.trials), "done"))
+        return outcome
+
+    def _page_follows(self, block: Block, trial: int) -> bool:
+        others = set(self._progress.open_trials(block.number)) - {trial}
+        questions = self._settings(block.trials[trial - 1]).condition.block.trial_questionnaires
+        return bool(not others or questions or self._break(block, trial + 1))
+
+    def _caption(self, block: Block, trial: int) -> tuple[str, float]:
+        """With the share of the block that is done."""
+        text = self._texts.progress if block.number else self._texts.training_progress
+        done = 1 - len(self._progress.open_trials(block.number)) / len(block.trials)
+        return fill(text, trial=trial, **self._counts(block)), done
 
     def _feedback(self, kind: str, attempt: Attempt) -> str:
         if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:

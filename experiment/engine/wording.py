@@ -42,10 +42,9 @@ class Wording:
 
     def untranslated(self) -> list[str]:
         protocol, language = self._protocol, self._language
-        phrases = [each.instructions for each in (*protocol.phases, *(v.condition.block for v in protocol.variants))]
         return [
             *(name for name in protocol.asked_questionnaires() if name not in language.questionnaires),
-            *(repr(text[:40]) for text in dict.fromkeys(phrases) if text and text not in language.phrases),
+            *(repr(text[:40]) for text in protocol.phrases() if text not in language.phrases),
             *(f"texts.{name}" for name, _ in self.texts if name not in (*language.texts, "font")),
         ]
 

@@ -18,6 +18,7 @@ ADAPTIVE_LEVELS = 41
 LEAST = 0.01  # of the largest difference: the smallest that is shown
 LAPSE = 0.02  # that QUEST+ assumes
 FALSE_ALARMS = 0.1  # likewise, in a yes/no detection
+DETECTION_SIGMAS = (0.2, 1.5)  # over the log of the difference; about 1 if d' grows in proportion to it
 
 _normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2)  # a session need not wait for SciPy
 
@@ -107,7 +108,8 @@ def _spaced(reference: float, low: float, high: float, count: int) -> tuple[floa
 
 def _denser_near(reference: float, low: float, high: float, count: int) -> np.ndarray:
     scale = (high - low) / 25
-    return reference + scale * np.sinh(np.linspace(*np.arcsinh((np.array([low, high]) - reference) / scale), count))
+    first, last = (math.asinh((end - reference) / scale) for end in (low, high))
+    return reference + scale * np.sinh(np.linspace(first, last, count))
 
 
 def _tidy(level: float, low: float, high: float) -> float:
@@ -133,7 +135,7 @@ def _quest(levels: tuple[float, ...], reference: float, guess: float | None) -> 
         centres, sigmas = _denser_near(reference, low, high, 21), (high - low) * np.geomspace(0.01, 2, 24)
     else:
         x = np.log(abs(x - reference))
-        centres, sigmas = np.linspace(x.min(), x.max(), 41), np.geomspace(0.2, 1.5, 6)
+        centres, sigmas = np.linspace(x.min(), x.max(), 41), np.geomspace(*DETECTION_SIGMAS, 6)
     curves = _normal_cdf((x[:, None, None] - centres[:, None]) / sigmas).reshape(len(x), -1)
     floor = guess or LAPSE
     return QuestPlus(floor + (1 - floor - LAPSE) * curves), {level: place for place, level in enumerate(levels)}

@@ -48,20 +48,27 @@ class Fit(NamedTuple):
 
 
 def fit_psychometric(
-    level: ArrayLike, yes: ArrayLike, trials: ArrayLike, *, guess: float = 0.0, lapse: float | None = None
+    level: ArrayLike,
+    yes: ArrayLike,
+    trials: ArrayLike,
+    *,
+    guess: float = 0.0,
+    lapse: float | None = None,
+    sigmas: tuple[float, float] | None = None,
 ) -> Fit:
     """Fit p = guess + (1 - guess - lapse) S(level) to `yes` out of `trials`. With no guess, lapses count at both ends.
 
     The estimate has the highest likelihood, averaged over lapse rates unless one is given. The intervals are the
     central 95% of the posterior, with priors that are flat in the PSE and in log sigma. So they hold however the
     levels were chosen. Answers that do not rise with the level give NaN, and `flag` says why.
+    `sigmas` are the least and the most that sigma can be; by default 0.001 and 4 times the range of the levels.
     """
     levels, yes, trials = _pooled(level, yes, trials)
     if not (0 <= guess < 1 and 0 <= (lapse or 0) < (1 - guess) / 2):
         raise Refusal("guess and lapse are shares, such as guess=0.5 and lapse=0.02.")
     low, width = levels[0], levels[-1] - levels[0]
     model = _Likelihood((levels - low) / width, yes, trials, guess, lapse)
-    centres, log_sigmas, surface = model.around_peak()
+    centres, log_sigmas, surface = model.around_peak(np.divide(sigmas, width) if sigmas else SIGMAS)
     row, column = np.unravel_index(surface.argmax(), surface.shape)
     limits = [(centres[0], centres[-1]), (log_sigmas[0], log_sigmas[-1])]
     best = minimize(lambda at: -model(at[:1], at[1:]).item(), (centres[row], log_sigmas[column]), bounds=limits)
@@ -98,9 +105,9 @@ class _Likelihood:
         """Its logarithm, for each centre and sigma."""
         return np.logaddexp.reduce(self._by_lapse(centres, log_sigmas), axis=0)
 
-    def around_peak(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def around_peak(self, sigmas: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A grid that has closed in on all that is not negligible, and the values on it."""
-        axes = [np.linspace(-0.5, 1.5, GRID), np.linspace(*np.log(SIGMAS), GRID)]
+        axes = [np.linspace(first, last, GRID) for first, last in ((-0.5, 1.5), np.log(sigmas))]
         while True:
             surface = self(*axes)
             kept = [np.flatnonzero(surface.max(axis=other) > surface.max() - NEGLIGIBLE) for other in (1, 0)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.psychophysics.procedure import Answered, staircases
+from experiment.psychophysics.procedure import DETECTION_SIGMAS, Answered, staircases
 from experiment.psychophysics.psychometric import OUT_OF_RANGE, Fit, fit_psychometric, sensitivity
 from protocols.comparison import Comparison
 
@@ -56,11 +56,13 @@ def curve(comparison: Comparison, answers: Sequence[Answered]) -> Fit:
     x, yes = plotted(comparison, answers)
     if len(set(x)) < 2:
         return Fit(flag=AT_BOUND if len(x) >= MIN_ANSWERS else TOO_FEW)
-    guess = 0.5 * comparison.detection
+    if not comparison.detection:
+        return fit_psychometric(x, yes, 1)
+    guess = 0.5
     if comparison.yes_no_detection:
         false_alarms = [each.chose_level for each in answers if each.level == comparison.reference]
         guess = (sum(false_alarms) + 0.5) / (len(false_alarms) + 1)
-    return fit_psychometric(np.log(x) if comparison.detection else x, yes, 1, guess=guess)
+    return fit_psychometric(np.log(x), yes, 1, guess=guess, sigmas=DETECTION_SIGMAS)
 
 
 def plotted(comparison: Comparison, answers: Sequence[Answered]) -> tuple[np.ndarray, np.ndarray]:

@@ -11,10 +11,12 @@ from experiment.controller.pointers import call
 from experiment.controller.shared import Shared
 from experiment.controller.tick import Controller
 from experiment.plugins import VirtualHand
+from experiment.simulation.observer import FELT, remember
 from hardware.device import Record
 
 MAX_WORDS = 2**14  # of a hand's memory
-ARM = record(senses=SENSES, memory=record(words=("i8", MAX_WORDS)))  # one type for all hands, so one compilation
+# One type for all hands, so one compilation
+ARM = record(senses=SENSES, memory=record(words=("i8", MAX_WORDS)), felt=FELT)
 
 
 @compiled
@@ -25,6 +27,7 @@ def move_hand(address: int, arm: Record, sample: Record, grip: Record, order: Re
     senses.cursor_m, senses.target_m = sample.cursor_m, sample.target_m
     senses.hand_m = complex(sample.master_x_m, sample.master_y_m)
     senses.force_n = complex(sample.command_fx_n, sample.command_fy_n)
+    remember(arm.felt, senses, sample.outcome)
     call(address, senses, arm.memory, grip)
     order.buttons = senses.buttons
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
+from experiment.engine.screen import Action, Choice, Form, Notice, Page, Response, Screen, TaskView, View
 from experiment.plugins import Scene
 from experiment.plugins.hand import Traits
 from experiment.simulation.arm import Arm
+from experiment.simulation.observer import Observer
 from questionnaires.schema import Answer, Item
 
 
@@ -26,7 +27,8 @@ class VirtualParticipant:
     ) -> None:
         self._window, self._rng = window, np.random.default_rng(seed)
         self._hand = arm.hand(arm.memory, self._rng, sitting, traits)
-        self._page: Page | Form | None = None
+        self._observer = Observer(arm.shared.record["felt"], self._hand, list(seed), sitting, traits)
+        self._page: Page | Form | Choice | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._scene: Scene | None = None
         self._liking = 0.0
@@ -41,16 +43,20 @@ class VirtualParticipant:
         return replace(own, frame=watched.frame)
 
     def _respond(self, view: View) -> Response | None:
-        if isinstance(view, Page | Form) and view != self._page:
+        if isinstance(view, Page | Form | Choice) and view != self._page:
             self._page, self._read_s = view, time.monotonic() + self._reading_s
         match view:
-            case Page() | Form() if time.monotonic() < self._read_s:
+            case Page() | Form() | Choice() if time.monotonic() < self._read_s:
                 pass
             case Page():
                 return Response(Action.GO_ON)
             case Form():
                 self._liking = self._hand.liking()
                 return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
+            case Choice():
+                return self._observer.choose()
+            case Notice():
+                self._observer.forget()
             case TaskView() if view.scene is not self._scene:
                 self._scene = view.scene
                 self._hand.look(view.scene, view.visual_delay_s)

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
+from experiment.storage.responses import Response
 from experiment.storage.visits import NextVisit
 from protocols.blocks import Block, PlannedTrial
 from protocols.schedule import TRAINING
@@ -37,13 +38,15 @@ class Attempt:
     trial: int
     path: int
     file: str  # the recording that holds its samples
-    outcome: str = "pending"  # then completed, collision, false_start, timeout, interrupted or voided
+    outcome: str = "pending"  # then completed, collision, false_start, timeout, interrupted or voided; see `interval`
     started_t_s: float | None = None
     ended_t_s: float | None = None
     x_m: float | None = None  # where the tool was at the end
     y_m: float | None = None
     reason: str = ""  # of an interruption or a voiding
     settings: dict[str, Any] = field(default_factory=dict)  # its differences from its condition
+    interval: int | None = None
+    """Of a comparison. Run to its end it is "unanswered". The answer makes it "completed" or "reference"."""
 
 
 @dataclass
@@ -68,6 +71,7 @@ class Progress:
     attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
     skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
+    responses: dict[tuple[int, int], Response] = field(default_factory=dict)  # likewise, in the order given
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
@@ -112,10 +116,15 @@ class Progress:
             case "attempt_ended":
                 self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
                 self._active_at, self.next_visit = entry.time, None
+                if detail.get("interval") and detail["outcome"] == "completed":
+                    self.attempts[detail["number"]].outcome = "unanswered"
+            case "comparison_answered":
+                self._answer(Response(**detail))
             case "attempt_remembered":
                 self.memories.append(detail)
             case "attempt_voided":
                 attempt = self.attempts[detail["number"]]
+                self._withdraw_answer(attempt)
                 attempt.outcome, attempt.reason = "voided", detail["reason"]
             case "trial_skipped":
                 self.skipped[detail["block"], detail["trial"]] = detail["reason"]
@@ -146,8 +155,15 @@ class Progress:
 
     def open_trials(self, block: int) -> list[int]:
         done = {each.trial for each in self.attempts.values() if each.block == block and each.outcome == "completed"}
-        trials = range(1, len(self.blocks[block].trials) + 1)
+        ended = {(self.blocks[e.block].phase, e.condition) for e in self.responses.values() if e.ends_track}
+        own = self.blocks[block]
+        trials = (trial for trial, each in enumerate(own.trials, 1) if (own.phase, each.condition) not in ended)
         return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
+
+    def places(self, phase: str, condition: str) -> list[tuple[int, int]]:
+        """The block and number of each of their trials."""
+        blocks = (each for each in self.blocks.values() if each.phase == phase)
+        return [(b.number, n) for b in blocks for n, trial in enumerate(b.trials, 1) if trial.condition == condition]
 
     def count(self, *outcomes: str, block: int | None = None, trial: int | None = None) -> int:
         return sum(
@@ -182,6 +198,17 @@ class Progress:
         """So far, failed attempts and the way back included."""
         busy_s = sum((each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values())
         return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
+
+    def _answer(self, response: Response) -> None:
+        self.responses[response.block, response.trial] = response
+        self._as_ordered[response.block, response.trial] = self.attempts[response.level_attempt]
+        for number in response.attempts:
+            self.attempts[number].outcome = "completed" if number == response.level_attempt else "reference"
+
+    def _withdraw_answer(self, voided: Attempt) -> None:
+        if voided.outcome in ("completed", "reference") and voided.interval:
+            for number in self.responses.pop((voided.block, voided.trial)).attempts:
+                self.attempts[number].outcome = "unanswered"
 
     def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:
         for form in self.forms:

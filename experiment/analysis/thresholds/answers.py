@@ -1,0 +1,32 @@
+"""One person's answers in one phase and condition."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from experiment.psychophysics.thresholds import Threshold, threshold
+from experiment.storage.responses import Response
+from experiment.storage.session import Session
+from protocols.comparison import Comparison
+
+
+@dataclass
+class Answers:
+    comparison: Comparison
+    given: list[Response]  # all that the procedure went by, in order
+    fitted: list[Response]  # without those that are excluded, or whose force was cut
+
+    @classmethod
+    def of(cls, session: Session, trials: pd.DataFrame) -> "Answers | None":
+        """`trials` are those to be analysed. None if they were no comparisons."""
+        progress, kept = session.progress, set(zip(trials.block.tolist(), trials.trial.tolist(), strict=True))
+        if not (comparison := session.trial_condition(*min(kept)).comparison):
+            return None
+        places = set(progress.places(progress.blocks[min(kept)[0]].phase, trials.condition.iloc[0]))
+        given = [each for place, each in progress.responses.items() if place in places]
+        return cls(comparison, given, [e for e in given if (e.block, e.trial) in kept and not e.force_limited])
+
+    @cached_property
+    def threshold(self) -> Threshold:
+        return threshold(self.comparison, self.fitted, self.given)
