@@ -11,6 +11,7 @@ from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
 from hardware.drivers import Ratings
 from protocols.errors import ProtocolError
+from protocols.safety import Safety
 from protocols.schema import Protocol
 from questionnaires.schema import Questionnaire
 
@@ -19,18 +20,26 @@ TYPED_IN_MM = 100  # times its default; a length that is a thousand times too la
 WORKSPACE_M = 2.0
 
 
-def stability_fault(plan: Plan, rate_hz: float, delay_s: float) -> str | None:
+def as_rated(safety: Safety, rated: Ratings) -> Safety:
+    """The defaults describe a Munin. Where a protocol has left them, another device's own handle counts."""
+    known = {name: getattr(rated, name) for name in ("handle_kg", "handle_damping_ns_m", "slave_kg")}
+    usual = [name for name in known if getattr(safety, name) == Safety.model_fields[name].default]
+    return safety.model_copy(update={name: known[name] for name in usual if known[name] is not None})
+
+
+def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings | None = None) -> str | None:
     """Any of the forces may act without the others, so every sum of them must be stable."""
+    safety = as_rated(plan.safety, rated) if rated else plan.safety
     acting = {name: term.impedance for name, term in plan.forces.items() if term.active and any(term.impedance)}
     for names in chain.from_iterable(combinations(acting, count + 1) for count in range(len(acting))):
         each = Impedance(*np.sum([acting[name] for name in names], axis=0))
-        if not is_stable(each, plan.timing.velocity_filter_hz, plan.safety, rate_hz, delay_s):
+        if not is_stable(each, plan.timing.velocity_filter_hz, safety, rate_hz, delay_s):
             curl = f"a curl of {each.curl_ns_m:g} Ns/m, " if each.curl_ns_m else ""
             return (
                 f"{' plus '.join(names)}, with {curl}a stiffness of {each.stiffness_n_m + each.tool_stiffness_n_m:g} "
-                f"N/m and a damping of {each.damping_ns_m:g} Ns/m, is unstable on a {plan.safety.handle_kg:g} kg "
+                f"N/m and a damping of {each.damping_ns_m:g} Ns/m, is unstable on a {safety.handle_kg:g} kg "
                 f"handle at {delay_s * 1000:g} ms of delay. "
-                + ("Weaken the curl" if curl else "Change the stiffness, or the damping or look-ahead")
+                + ("Weaken the curl, or damp it" if curl else "Change the stiffness, or the damping or look-ahead")
             )
     return None
 

@@ -134,9 +134,9 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
         raise ValueError(mistake)
     trial.condition.task.check(trial)
     setup = protocol.setup
-    if fault := stability_fault(trial.plan, setup.rate_hz, protocol.safety.delay_s) or rendering_fault(
-        trial.plan, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)
-    ):
+    rated = ratings(setup.device, setup.device_options)
+    unstable = stability_fault(trial.plan, setup.rate_hz, protocol.safety.delay_s, rated)
+    if fault := rendering_fault(trial.plan, setup.rate_hz, setup.device, rated) or unstable:
         raise ValueError(fault)
     for term in trial.plan.terms:
         if not term.kernel.__module__.startswith("experiment."):  # a lab's mistakes show now, and not in a session

@@ -4,11 +4,12 @@ from pydantic import Field
 
 from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
 from hardware.device import Record
+from protocols.fields import NonNegative
 
 
-@kernel(record("viscosity_ns_m"))
+@kernel(record("viscosity_ns_m", "damping_ns_m"))
 def deflect(io: Record, field: Record, _: Record) -> None:
-    io.force_n = -1j * field.viscosity_ns_m * io.hand_m_s
+    io.force_n = -complex(field.damping_ns_m, field.viscosity_ns_m) * io.hand_m_s
 
 
 class Curl(ForceLaw):
@@ -16,12 +17,14 @@ class Curl(ForceLaw):
 
     viscosity_ns_m: float = Field(ge=-100, le=100, strict=True)
     """Positive pushes clockwise: to the right of the movement."""
+    damping_ns_m: NonNegative = Field(0.0, le=1000)
+    """Against the movement. Without any, a curl makes a light handle spiral outwards when it is let go."""
 
     def term(self, trial: Trial) -> Term:
-        needs = Impedance(curl_ns_m=abs(self.viscosity_ns_m))
-        return Term(deflect, {"viscosity_ns_m": self.viscosity_ns_m}, needs, must_be_felt=True)
+        needs = Impedance(damping_ns_m=self.damping_ns_m, curl_ns_m=abs(self.viscosity_ns_m))
+        return Term(deflect, self.model_dump(include={"viscosity_ns_m", "damping_ns_m"}), needs, must_be_felt=True)
 
     def in_words(self) -> str:
-        return (
-            f"{'an anti' if self.viscosity_ns_m < 0 else 'a '}clockwise curl field of {abs(self.viscosity_ns_m):g} Ns/m"
-        )
+        sense = "an anticlockwise" if self.viscosity_ns_m < 0 else "a clockwise"
+        damped = f", damped by {self.damping_ns_m:g} Ns/m" * bool(self.damping_ns_m)
+        return f"{sense} curl field of {abs(self.viscosity_ns_m):g} Ns/m{damped}"

@@ -178,6 +178,7 @@ def test_a_curl_is_judged_stable_only_if_a_free_handle_comes_to_rest(curl_ns_m):
     ("changes", "cause"),
     [
         ({"forces": {"it": CURL | {"viscosity_ns_m": -20.0}}}, "a curl of 20 Ns/m, .* is unstable"),
+        ({"forces": {"it": CURL}, "setup": {"device": "haply"}}, "a curl of 10 Ns/m, .* unstable on a 0.05 kg handle"),
         ({"forces": {"it": CHANNEL | {"stiffness_n_m": 6000.0}}}, "6000 N/m .* is unstable"),
         ({"forces": {"it": CHANNEL}, "setup": {"device": "inverse3"}}, "2000 N/m"),
         ({"forces": {"it": CHANNEL}, "setup": {"device": "mouse"}}, "'it' must be felt, and 'mouse' has no motors"),
