@@ -10,7 +10,7 @@ import pandas as pd
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from experiment.analysis.linear_models import PeriodModel
+from experiment.analysis.linear_models import PeriodModel, rank_difference
 
 
 @dataclass
@@ -114,21 +114,10 @@ class Comparison:
     def period_model(self) -> PeriodModel:
         return PeriodModel(self.values, self.positions)
 
-    @cached_property
-    def _rank_model(self) -> PeriodModel:
-        """Ranks compare only among people who have all their values."""
-        ranks = self.whole.round(inference.DECIMALS).rank(axis=1)
-        return PeriodModel(ranks, self.positions.loc[ranks.index])
-
     def adjusted(self, a: str, b: str, by_rank: bool) -> Result | None:
         """a minus b with block position in the model; None if the orders do not allow that."""
-        if (result := (self._rank_model if by_rank else self.period_model).difference(a, b)) is None:
-            return None
-        result = replace(result, mean_a=self.values[a].mean(), mean_b=self.values[b].mean())
-        if not by_rank:
-            return result
-        result = replace(result, test="period_adjusted_ranks", difference=result.mean_a - result.mean_b)
-        return replace(result, difference_low=np.nan, difference_high=np.nan)
+        result = rank_difference(self.values, self.positions, a, b) if by_rank else self.period_model.difference(a, b)
+        return result and replace(result, mean_a=self.values[a].mean(), mean_b=self.values[b].mean())
 
 
 def noting(results: list[Result], note: str) -> list[Result]:

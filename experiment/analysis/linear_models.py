@@ -15,7 +15,7 @@ import pingouin as pg
 from scipy.linalg import helmert
 from statsmodels.regression.linear_model import OLS, RegressionResults
 
-from experiment.analysis.inference import LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, within_obstacle
+from experiment.analysis.inference import DECIMALS, LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, within_obstacle
 
 Term = tuple[str, ...]  # the factors of a main effect or an interaction; none for the mean
 
@@ -158,6 +158,20 @@ class PeriodModel:
     def residuals(self) -> dict[str, np.ndarray]:
         """By condition."""
         return {name: self._fit.resid[self._levels == index] for index, name in enumerate(self._conditions)}
+
+
+def rank_difference(wide: pd.DataFrame, positions: pd.DataFrame, a: str, b: str) -> Result | None:
+    """The period model of the signed ranks of a minus b: Wilcoxon's test, with position taken out.
+
+    It leaves the other conditions out. One in which hardly anybody has a count would shrink the error term.
+    """
+    differences = (wide[a] - wide[b]).round(DECIMALS)
+    ranks = np.sign(differences) * differences.abs().where(differences != 0).rank().fillna(0)
+    result = PeriodModel(pd.DataFrame({a: ranks, b: 0.0}), positions).difference(a, b)
+    if not (result and result.tested):
+        return None
+    raw = replace(result, test="period_adjusted_ranks", difference=differences.mean())
+    return replace(raw, difference_low=np.nan, difference_high=np.nan)
 
 
 def _dummies(values: np.ndarray) -> np.ndarray:

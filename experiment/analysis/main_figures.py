@@ -74,6 +74,7 @@ def _significant_pairs(cohort: Cohort, measure: str, results: list[Result]) -> d
         tuple(cells[each.phase, each.condition][name] for name in each.levels): each.p
         for each in results
         if each.metric == measure and each.family in ("conditions", "phases", "adjusted") and not each.group
+        if not (cohort.by_rank(measure) and each.test == "period_adjusted")
     }
     return {pair: p for pair, p in pairs.items() if p < cohort.alpha}
 

@@ -93,9 +93,10 @@ def _between(comparison: Comparison) -> list[Result]:
 def _period(comparison: Comparison) -> list[Result]:
     """With block position in the model, where people did the conditions in different orders."""
     pairs, results = list(combinations(comparison.levels, 2)), []
-    for by_rank in {False, comparison.by_rank}:
-        adjusted = (comparison.adjusted(a, b, by_rank) for a, b in pairs)
-        results += comparison.tagged(inference.bonferroni([each for each in adjusted if each]), "adjusted")
+    for by_rank in sorted({False, comparison.by_rank}):
+        adjusted = [comparison.adjusted(a, b, by_rank) for a, b in pairs]
+        corrected = inference.bonferroni([each or Result("", "", 0) for each in adjusted])  # over all the pairs
+        results += comparison.tagged([each for each in corrected if each.test], "adjusted")
     if not results or comparison.by_rank:
         return results
     factors, crossed = None, crossing(comparison)

@@ -36,7 +36,9 @@ def _tests(findings: Findings) -> str:
         "condition and block position as categorical factors. Carry-over was tested by adding the previous condition."
         if "period_adjusted" in made
         else "",
-        "For the rank tests, that model was fitted to each person's ranks." if "period_adjusted_ranks" in made else "",
+        "For the rank tests, that model was fitted to the signed ranks of each pair's differences."
+        if "period_adjusted_ranks" in made
+        else "",
         "Pairwise p values are Bonferroni-corrected within each measure. A person with a missing value is left out of "
         "the tests that need it. No 95% interval is corrected. Those of effect sizes come from the noncentral t and F "
         "distributions, and for rank tests from a percentile bootstrap.",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis import inference
-from experiment.analysis.linear_models import PeriodModel
+from experiment.analysis.linear_models import PeriodModel, rank_difference
 from protocols.schedule import williams_square
 
 CONDITIONS = ["Manual", "cHSC", "wHSC", "waHSC"]
@@ -26,11 +26,7 @@ def study(seed, effect_s=0.0, spreads_s=(0.4,) * 4):
 
 def judged(means):
     """The corrected tests of the contrasts, beginning with completion time in wHSC minus waHSC."""
-    time, hits = (
-        PeriodModel(each, POSITIONS) for each in (means["completion_time_s"], means["wall_hits"].rank(axis=1))
-    )
-    force, reversals = (
-        PeriodModel(means[name].dropna(axis=1), POSITIONS) for name in ("max_conflict_force_n", "y_reversals")
-    )
-    tests = [model.difference("wHSC", "waHSC") for model in (time, hits, force, reversals)]
-    return inference.holm(tests + [model.difference("Manual", "waHSC") for model in (time, hits)])
+    models = {name: PeriodModel(wide.dropna(axis=1), POSITIONS) for name, wide in means.items() if name != "wall_hits"}
+    tests = [model.difference("wHSC", "waHSC") for model in models.values()]
+    tests += [rank_difference(means["wall_hits"], POSITIONS, other, "waHSC") for other in ("wHSC", "Manual")]
+    return inference.holm([*tests, models["completion_time_s"].difference("Manual", "waHSC")])

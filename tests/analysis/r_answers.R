@@ -26,14 +26,16 @@ anova_of <- function(...) {  # df1, df2 (both corrected), F, partial eta squared
   rows(as.data.frame(suppressWarnings(anova(fit, es = "pes", correction = "GG")))[, c(1, 2, 4, 5, 6)])
 }
 adjusted <- function(d, response) {  # B minus A: difference, its interval, t, df, p
-  fit <- lm(d[[response]] ~ subject + condition + position, d, contrasts = list(condition = "contr.treatment"))
+  fit <- lm(d[[response]] ~ subject + position + condition, d, contrasts = list(condition = "contr.treatment"))
   row <- summary(fit)$coefficients["conditionB", ]
   unname(c(row[1], confint(fit)["conditionB", ], row[3], fit$df.residual, row[4]))
 }
 f_of <- function(small, large) with(anova(small, large)[2, ], c(Df, Res.Df, F, `Pr(>F)`))
 t_of <- function(test) unname(with(test, c(statistic, parameter, p.value, conf.int)))
 
-d$rank <- ave(d$value, d$subject, FUN = rank)
+pair <- droplevels(d[d$condition %in% c("A", "B"), ])
+gain <- pair$value[pair$condition == "B"] - pair$value[pair$condition == "A"]
+pair$rank <- c(rbind(0, sign(gain) * rank(abs(gain))))
 gaps <- d[-c(2, 40), ]
 full <- lm(value ~ subject + condition + position, gaps)
 by_factor <- car::Anova(lm(value ~ subject + position + a * b, d), type = 3)
@@ -50,7 +52,7 @@ cat(toJSON(digits = 12, dataframe = "columns", auto_unbox = TRUE, list(
   between = anova_of(between = c("group", "hand")),
   adjusted = adjusted(d, "value"),
   adjusted_gaps = adjusted(gaps, "value"),
-  adjusted_ranks = adjusted(d, "rank"),
+  adjusted_ranks = adjusted(pair, "rank")[4:6],
   effects_gaps = list(
     condition = f_of(update(full, . ~ . - condition), full),
     position = f_of(update(full, . ~ . - position), full),

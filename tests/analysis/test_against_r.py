@@ -9,7 +9,7 @@ import pytest
 
 from experiment.analysis import inference
 from experiment.analysis.factorial import rank_tests
-from experiment.analysis.linear_models import PeriodModel, anova
+from experiment.analysis.linear_models import PeriodModel, anova, rank_difference
 
 R = json.loads(Path(__file__).with_name("r_answers.json").read_text(encoding="utf-8"))
 DATA = pd.DataFrame(R["data"])
@@ -42,14 +42,17 @@ def test_anovas_with_unequal_groups_are_afexs(name, wide, between):
         )
 
 
-@pytest.mark.parametrize(
-    ("name", "wide"), [("adjusted", VALUES), ("adjusted_gaps", GAPS), ("adjusted_ranks", VALUES.rank(axis=1))]
-)
+@pytest.mark.parametrize(("name", "wide"), [("adjusted", VALUES), ("adjusted_gaps", GAPS)])
 def test_a_difference_with_position_in_the_model_is_lms(name, wide):
     ours = PeriodModel(wide, POSITIONS).difference("B", "A")
     assert [ours.difference, ours.difference_low, ours.difference_high, ours.statistic, ours.df1, ours.p] == close(
         R[name]
     )
+
+
+def test_the_same_model_of_signed_ranks_is_lms():
+    ours = rank_difference(VALUES, POSITIONS, "B", "A")
+    assert [ours.statistic, ours.df1, ours.p] == close(R["adjusted_ranks"])
 
 
 def test_the_effects_of_condition_position_and_carry_over_are_lms():

@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
 from experiment.analysis import inference
-from experiment.analysis.linear_models import anova
+from experiment.analysis.linear_models import anova, rank_difference
 from tests.analysis import practice
 from tests.analysis.null_tables import (
     CELLS,
@@ -71,6 +71,12 @@ def test_practice_alone_supports_no_hypothesis_and_hides_no_effect():
     null, real = ([practice.judged(practice.study(seed, effect_s)) for seed in range(200)] for effect_s in (0, 0.4))
     assert np.mean([any(each.p < 0.05 and each.statistic > 0 for each in tests) for tests in null]) <= 0.065
     assert np.mean([tests[0].p < 0.05 for tests in real]) >= 0.45
+
+
+def test_conditions_without_hits_do_not_make_two_equal_ones_differ():
+    random, rates = np.random.default_rng(0), (0, 0, 1, 1)
+    studies = (practice.POSITIONS * 0 + random.poisson(random.gamma(2, 0.5, (16, 1)) * rates) for _ in range(300))
+    assert np.mean([rank_difference(each, practice.POSITIONS, "wHSC", "waHSC").p < 0.05 for each in studies]) <= 0.08
 
 
 def test_no_test_rejects_more_than_its_share_of_a_thousand_null_tables():
