@@ -59,6 +59,8 @@ def main() -> None:
     # Imports make many objects and little garbage. Searching them, now and at exit, takes a quarter of a quick command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):  # into a file or a pipe, Windows would use a code page that lacks letters
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except (Refusal, ProtocolError, QuestionnaireError, DeviceError, LearningError) as error:

@@ -17,20 +17,18 @@ from experiment.controller.plan import Updater
 from experiment.controller.records import SAMPLE
 from experiment.controller.rig import Rig
 from experiment.engine.clock import SessionClock
+from experiment.engine.hold import PAUSED, STOPPED, Hold
 from experiment.engine.outlets.process import Outlet
 from experiment.engine.question import Question
 from experiment.engine.remote import Message, Remote
 from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, Screen, TaskView, View
+from experiment.engine.task_views import TaskViews
 from experiment.errors import Refusal
 from experiment.plugins import Trial
 from hardware.device import Record, blank
 from protocols.texts import Texts
 
 UNSEEN_FRAME_S = 0.005  # with no window, nothing else paces the frames
-SUCCESS_US = 700_000  # the green tick stays this long
-STOPPED = "The experimenter stopped the forces."
-PAUSED = "The experimenter paused the session."
-ESCAPED = "Escape was pressed."
 
 
 class Left(Exception):
@@ -75,20 +73,21 @@ class FrameLoop:
         self.latest["target_m"] = math.nan
         self.view: View | None = None
         self.trial: Trial | None = None
-        self.held: str | None = None  # the cause
         self.frame_age_s = math.nan
         self.replan = False  # a command has changed what comes next
         self.feedback = ""  # a line under the prompt
         self.clock = SessionClock()
         self.frames: deque[tuple[View, Frame]] = deque(maxlen=1000)  # of a real window, until a listener takes them
         self._watched, self._remote = watched, remote  # watched: there is a window, so somebody can press F5
-        self._pausing = self._asking = self._leaving = self._timed_out = self._explaining = False
-        self._trail: deque[tuple[int, float, float]] = deque(maxlen=2000)
+        self._hold, self._views, self._leaving = Hold(texts, self.disarm, self._log), TaskViews(texts), False
         self._question: Question | None = None
         self._drawn: tuple[View | None, Frame | None] = None, None  # since the samples were last collected
         self._shown_state = Phase.returning
-        self._success_m: tuple[float, float] | None = None
-        self._success_until_us = 0
+
+    @property
+    def held(self) -> str | None:
+        """Why the forces are held off."""
+        return self._hold.cause
 
     @property
     def t_us(self) -> int:
@@ -118,7 +117,7 @@ class FrameLoop:
 
     def show(self, view: View) -> Response:
         """One frame of `view`, or of the notice that stands in for it."""
-        self.view, notice = view, self._notice()
+        self.view, notice = view, self._hold.notice()
         response = self.screen.frame(notice or view)
         if response.pointer_m:
             self.rig.point(*response.pointer_m)
@@ -128,14 +127,17 @@ class FrameLoop:
         self.rig.press(response.buttons)
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
         self._drawn = notice or view, response.frame
-        self._heed(response)
+        if response.trouble:
+            self.hold(response.trouble)
+        self._hold.heed(response.action)
+        self._leaving |= response.action == Action.LEAVE
         self._collect()
         if self.rig.live and not self._watched:
             time.sleep(UNSEEN_FRAME_S)
         if self._remote:
             self._remote.serve(self._obey)
-        if self._pausing and not self.running:
-            self.hold(PAUSED)
+        if self._hold.pausing and not self.running:
+            self._hold.begin(PAUSED)
         if self._leaving:
             raise Left
         if self.held not in (None, STOPPED, PAUSED) and not (self._watched or (self._remote and self._remote.attended)):
@@ -151,7 +153,8 @@ class FrameLoop:
             self.disarm()
         self.rig.follow()
         self.rig.press(0)
-        self.replan, self._success_m = False, None
+        self._views.forget_success()
+        self.replan = False
         question = self._question = Question(view, self.t_us, self.latest["buttons"], self.rig.live)
         try:
             while not self.replan:
@@ -181,31 +184,14 @@ class FrameLoop:
                     self.rig.arm()
         finally:
             self._updaters = []
-        self._timed_out = self._outcome(number) == Outcome.timeout
-        if self._outcome(number) == Outcome.completed:
-            self._success_m = trial.condition.task.success(trial, self.latest)
-            self._success_until_us = self.t_us + SUCCESS_US
+        self._views.ended(trial, self._outcome(number), self.latest)
         return self._outcome(number)
 
     def task_view(
         self, trial: Trial, progress: str, fraction_done: float, state: str | None = None, prompt: str = ""
     ) -> TaskView:
-        state, task = state or Phase(self.latest["state"]).name, trial.condition.task
-        if not (prompt and state in ("ready", "running")):
-            prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
-        if (own := task.prompt(trial, self.latest, self.texts)) is not None:
-            prompt = own
-        delay_s = trial.condition.block.visual_delay_s
-        while len(self._trail) > 1 and self._trail[1][0] <= self.latest["t_us"] - delay_s * 1e6:
-            self._trail.popleft()
-        tool_m, marks = self._trail[0][1:] if self._trail else (0.0, 0.0), tuple(task.marks(trial, self.latest))
-        return TaskView(
-            *(trial.scene, tool_m, prompt, state, progress, fraction_done, delay_s, marks),
-            stimuli=partial(task.stimuli, trial),
-            sample=self.latest,
-            feedback=self.feedback,
-            success_m=self._success_m if self.t_us < self._success_until_us or state == "done" else None,
-        )
+        state = state or Phase(self.latest["state"]).name
+        return self._views.view(trial, self.latest, state, prompt, self.feedback, progress, fraction_done)
 
     def disarm(self, gently: bool = True) -> None:
         """A running attempt ends as interrupted, and the observers have seen that on return."""
@@ -214,12 +200,17 @@ class FrameLoop:
             self._collect()
 
     def hold(self, cause: str) -> None:
-        news, self.held, self._pausing = not self.held, self.held or cause, False
-        self.disarm(gently=cause == PAUSED)
-        if news:
-            self._listener.log("forces_stopped", cause=cause)
-            if self._watched and cause not in (STOPPED, PAUSED, ESCAPED):
-                print(f"Paused, with the forces off. {cause}", file=sys.stderr, flush=True)
+        """Because of trouble, which the participant is not told."""
+        news = not self.held
+        self._hold.begin(cause)
+        if news and self._watched:
+            print(f"Paused, with the forces off. {cause}", file=sys.stderr, flush=True)
+
+    def leave(self) -> None:
+        self._leaving = True
+
+    def _log(self, kind: str, **detail: Any) -> None:
+        self._listener.log(kind, **detail)
 
     def _outcome(self, number: int) -> Outcome:
         return Outcome(self.latest["outcome"] if self.latest["attempt"] == number else 0)
@@ -248,8 +239,7 @@ class FrameLoop:
     def _take(self, samples: np.ndarray) -> None:
         samples["frame_age_s"] = self.frame_age_s
         self.latest = samples[-1].copy()
-        cursor_m = complex(self.latest["cursor_m"])
-        self._trail.append((int(self.latest["t_us"]), cursor_m.real, cursor_m.imag))
+        self._views.observe(self.latest)
         self._listener.observe(samples)
         if self._question:
             self._question.observe(samples)
@@ -259,37 +249,10 @@ class FrameLoop:
         if self.latest["fault"] and self.rig.armed:
             self.hold(FAULT_CAUSES[Fault(self.latest["fault"])])
 
-    def _notice(self) -> Notice | None:
-        if self._asking:
-            return Notice(self.texts.leave_title, self.texts.leave_body, asks_to_leave=True)
-        if self.held:
-            cause = self.held if self._explaining else self.texts.cause_help
-            return Notice(self.texts.paused_title, f"{self.texts.paused}\n\n{self.texts.rearm_help}\n{cause}")
-        return None
-
-    def _heed(self, response: Response) -> None:
-        if response.trouble:
-            self.hold(response.trouble)
-        match response.action:
-            case Action.STOP:
-                self.hold(STOPPED)
-            case Action.ESCAPE:
-                self._asking = True
-                self.hold(ESCAPED)
-            case Action.STAY:
-                self._asking = False
-                if self.held == ESCAPED:
-                    self._release()
-            case Action.ARM if not self._asking:
-                self._release()
-            case Action.EXPLAIN:
-                self._explaining = True
-            case Action.LEAVE:
-                self.leave()
-
     def _obey(self, request: Message) -> Message:
         details: dict[str, Any] = dict(request)
-        own = {"stop": partial(self.hold, STOPPED), "pause": self._pause, "arm": self._release, "leave": self.leave}
+        hold = self._hold
+        own = {"stop": partial(hold.begin, STOPPED), "pause": hold.pause, "arm": hold.release, "leave": self.leave}
         commands: dict[str, Any] = own | self._listener.commands()
         if (name := details.pop("do")) not in commands:
             return {"refused": f"'{name}' is not possible here."}
@@ -297,17 +260,6 @@ class FrameLoop:
             return commands[name](**details) or {}
         except Declined as refusal:
             return {"refused": str(refusal)}
-
-    def _pause(self) -> None:
-        self._pausing = not self.held
-
-    def _release(self) -> None:
-        if self.held:
-            self._listener.log("forces_allowed")
-        self.held, self._asking, self._pausing, self._explaining = None, False, False, False
-
-    def leave(self) -> None:
-        self._leaving = True
 
 
 def random_numbers(seed: Sequence[int], attempt: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from experiment.controller.records import SAMPLE
 from experiment.controller.rig import Rig
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.markers import Markers
+from experiment.engine.mirror import MirroredScreen
 from experiment.engine.screen import Action, Choice, Frame, Notice, Page, Response
 from protocols.texts import Texts
 
@@ -71,6 +72,13 @@ def test_a_break_cannot_be_cut_short_and_a_virtual_clock_skips_it(live, countdow
     rig.loop.ask(Page("Break", "", wait_s=3))
     assert list(dict.fromkeys(view.left_s for view in rig.views)) == countdown
     assert rig.loop.t_s == pytest.approx(3 * live, abs=0.05)
+
+
+def test_a_mirrored_screen_gives_the_pointer_in_the_tasks_coordinates():
+    frame = Frame((), 0.02, moves=((1.0, 0.25, 0.5),), place=(1, np.array([[2, 0, 1], [0, 2, 0], [0, 0, 1]])))
+    screen = SimpleNamespace(frame=lambda _: Response(frame=frame), record=None, close=None)
+    mirrored = MirroredScreen(screen).frame(CHOICE).frame
+    assert mirrored.moves == ((1.0, -0.25, 0.5),) and (mirrored.place[1] @ (1, 1, 1)).tolist() == [-3, 2, 1]
 
 
 @pytest.mark.parametrize("batch", [1, 3, 12])
