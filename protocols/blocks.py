@@ -56,6 +56,17 @@ def schedule(protocol: "Protocol", slot: Slot, seed: int, subject: int) -> list[
     return blocks
 
 
+def announced_sets(protocol: "Protocol", blocks: list[Block]) -> list[list[Block]]:
+    """One visit's blocks as the participant counts them. Nothing runs on from training."""
+    unannounced, sets = {phase.name for phase in protocol.phases if not phase.announced}, list[list[Block]]()
+    for block in blocks:
+        if block.phase in unannounced and sets and sets[-1][0].number:
+            sets[-1].append(block)
+        else:
+            sets.append([block])
+    return sets
+
+
 def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:
     if task.keeps_path_order:
         return list(task.path_numbers) * repetitions

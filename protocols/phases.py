@@ -55,6 +55,8 @@ class Phase(Table):
     """Likewise, the most."""
     instructions: str = ""
     """A page before the phase."""
+    announced: bool = True
+    """Off: it runs on from the block before, with no page and no new count, so that nothing gives the change away."""
 
     @field_validator("gradual", mode="before")
     @classmethod
@@ -72,6 +74,8 @@ class Phase(Table):
             raise ValueError('max_run needs order = "mixed"')
         if "comparison" in {*nested(self.gradual), *(key for row in self.rows for key in row.settings)}:
             raise ValueError("a comparison's answers are fitted together, so it cannot change from trial to trial")
+        if self.instructions and not self.announced:
+            raise ValueError("a phase that is not announced has no page for its instructions")
         if self.trials and not self.rows:
             raise ValueError(f"{self.trials} has not been read")
         if self.rows and (self.repetitions or self.cycles):

@@ -27,7 +27,7 @@ from experiment.storage.progress import Attempt, FilledForm
 from experiment.storage.session import Session
 from experiment.storage.study import Study
 from hardware.errors import DeviceError
-from protocols.blocks import Block, PlannedTrial
+from protocols.blocks import Block, PlannedTrial, announced_sets
 from protocols.texts import fill
 
 DONE_S = 1.5  # "Done!" stays this long after a block
@@ -166,7 +166,8 @@ class SessionFlow(Listener):
 
     def _introduction(self, block: Block) -> Step | None:
         protocol, wording, group = self._design.protocol, self._wording, self._session.group
-        key = block.number, len(self._progress.blocks[0].trials)  # after more training, it is read again
+        # After more training, it is read again.
+        key = self._set_of(block)[0].number, len(self._progress.blocks[0].trials)
         if key in self._read:
             return None
         phase = next((each for each in protocol.phases if each.name == block.phase), None)
@@ -182,10 +183,16 @@ class SessionFlow(Listener):
         }
         return next(partial(self._page, name, page) for name, page in pages.items() if page and name not in self._read)
 
+    def _set_of(self, block: Block) -> list[Block]:
+        sets = announced_sets(self._design.protocol, self._progress.blocks_of(block.visit))
+        return next(each for each in sets if each[0].number <= block.number <= each[-1].number)
+
     def _counts(self, block: Block) -> dict[str, int]:
         """Within this visit."""
-        sets = [each.number for each in self._progress.blocks_of(block.visit) if each.number]
-        return {"set": block.number - sets[0] + 1, "sets": len(sets), "trials": len(block.trials)}
+        sets = announced_sets(self._design.protocol, self._progress.blocks_of(block.visit))
+        firsts = [each[0].number for each in sets if each[0].number]
+        trials = sum(len(each.trials) for each in self._set_of(block))
+        return {"set": sum(first <= block.number for first in firsts), "sets": len(firsts), "trials": trials}
 
     # The steps
 
@@ -259,13 +266,17 @@ class SessionFlow(Listener):
     def _page_follows(self, block: Block, trial: int) -> bool:
         others = set(self._progress.open_trials(block.number)) - {trial}
         questions = self._settings(block.trials[trial - 1]).condition.block.trial_questionnaires
-        return bool(not others or questions or self._break(block, trial + 1))
+        runs_on = block.number < self._set_of(block)[-1].number and not block.questionnaires
+        if others or not runs_on:
+            return bool(not others or questions or self._break(block, trial + 1))
+        return bool(questions or self._break(self._progress.blocks[block.number + 1], 1))
 
     def _caption(self, block: Block, trial: int) -> tuple[str, float]:
-        """With the share of the block that is done."""
+        """With the share of the set that is done."""
         text = self._texts.progress if block.number else self._texts.training_progress
-        done = 1 - len(self._progress.open_trials(block.number)) / len(block.trials)
-        return fill(text, trial=trial, **self._counts(block)), done
+        counts, before = self._counts(block), sum(len(e.trials) for e in self._set_of(block) if e.number < block.number)
+        done = before + len(block.trials) - len(self._progress.open_trials(block.number))
+        return fill(text, trial=before + trial, **counts), done / counts["trials"]
 
     def _feedback(self, kind: str, attempt: Attempt) -> str:
         if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:

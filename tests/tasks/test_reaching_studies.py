@@ -1,12 +1,19 @@
 """The two-state fit and throughput against known answers, and the bundled reaching studies through to reports."""
 
+from itertools import dropwhile
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from experiment import api
+from experiment.analysis.cohort import make_cohort
+from experiment.analysis.dataset import read_dataset
+from experiment.analysis.tables import Tables
+from experiment.engine.screen import TaskView
 from experiment.simulation.cohort import simulate
 from experiment.tasks.reaching.two_state import TwoStateFit
+from tests.engine.scripted import Scripted
 from tests.studies import bundled, study_of
 
 SCHEDULE = np.repeat([0, 30, -30, np.nan], [20, 100, 12, 20])
@@ -53,24 +60,44 @@ def test_data_that_give_no_answer_are_refused(call, cause):
         call()
 
 
-def reported(tmp_path, munin, name, **changes):
-    """One virtual person's trials, and the names of the report's figures."""
-    study = study_of(tmp_path, bundled(name), **changes)
+def reported(tmp_path, name):
+    """One virtual person's study and cohort, and the figures that reaching adds to the report."""
+    study = study_of(tmp_path, bundled(name))
     list(simulate(study, 1))
-    munin("analyze", study.folder, tmp_path / "out")
-    return study.folder, api.load_table(study.folder, "trials"), {each.stem for each in tmp_path.glob("out/*/*.svg")}
+    dataset = read_dataset(study)
+    cohort = make_cohort(Tables(dataset, observing=True).add_all(dataset.sessions), dataset.sessions)
+    return study.folder, cohort, {each.name for each in cohort.report.figures(cohort)}
+
+
+def test_nothing_but_the_cursor_tells_that_a_rotation_has_begun(tmp_path):
+    phases = [each | {"repetitions": 1} for each in bundled("rotation")["phases"][:2]]
+    run = Scripted(study_of(tmp_path, bundled("rotation"), phases=phases, training={"block": {"repetitions": 0}}))
+    views = [view for view, _ in run.views]
+    shown = list(dropwhile(lambda view: not isinstance(view, TaskView), views))[:-1]
+    assert list(dict.fromkeys(view.progress for view in shown)) == [f"Trial {number} of 8" for number in range(1, 9)]
+    assert "done" not in {view.state for view in shown} and len(run.progress.blocks) == 3
 
 
 def test_a_virtual_person_adapts_to_a_rotation_and_rebounds_in_the_clamps(tmp_path, munin):
-    _, trials, figures = reported(tmp_path, munin, "rotation")
+    study = study_of(tmp_path, bundled("rotation"))
+    list(simulate(study, 2))
+    munin("analyze", study.folder, out := tmp_path / "out")
+    trials, figures = api.load_table(study.folder, "trials", 1), {each.stem for each in out.glob("figures/*.svg")}
+    fit = pd.read_csv(out / "two_state_fits.csv").iloc[0]
+    assert (fit.fit, fit.slow_learning, fit.fast_learning) == (
+        "To the median",
+        pytest.approx(0.05, abs=0.02),
+        pytest.approx(0.3, abs=0.1),
+    )
     angles = {phase: own.to_numpy() for phase, own in trials.groupby("phase").reach_angle_deg}
     assert abs(angles["Baseline"].mean()) < 2 and angles["Rotation"][0] > -8 and angles["Rotation"][-20:].mean() < -24
     assert angles["Reversal"][0] < -18 and angles["Reversal"][-4:].mean() > 4 and angles["Clamps"][-10:].mean() < -2
     assert trials.clamped.sum() == 20 and {"adaptation", "two_state", "hand_paths"} <= figures
 
 
-def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_path, munin):
-    folder, trials, figures = reported(tmp_path, munin, "curl")
+def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_path):
+    folder, cohort, figures = reported(tmp_path, "curl")
+    trials = cohort.trials
     errors_m = {name: own.to_numpy() for name, own in trials.groupby(["phase", "condition"]).lateral_error_m}
     field_m, after_m = errors_m["Adaptation", "Field"], errors_m["Washout", "Null"]
     assert field_m[0] < -0.008 and abs(field_m[-30:].mean()) < 0.004 and after_m[:2].mean() > 0.005
@@ -83,9 +110,10 @@ def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_p
     assert {"adaptation", "two_state"} <= figures
 
 
-def test_virtual_pointing_follows_fitts_law_and_gains_from_the_pull(tmp_path, munin):
-    folder, trials, figures = reported(tmp_path, munin, "pointing")
-    sequences, lines = api.load_table(folder, "sequences"), pd.read_csv(tmp_path / "out" / "fitts_law.csv")
+def test_virtual_pointing_follows_fitts_law_and_gains_from_the_pull(tmp_path):
+    _, cohort, figures = reported(tmp_path, "pointing")
+    (table,) = cohort.report.tables(cohort)
+    trials, sequences, lines = cohort.trials, cohort.exported["sequences"], pd.DataFrame(table.rows)
     first = trials[trials.block == 1][:13]
     points = (first[[f"{name}_x_m", f"{name}_y_m"]] for name in ("start", "end", "target"))
     expected = api.throughput(*points, first.selection_time_s)
