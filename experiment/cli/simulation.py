@@ -38,26 +38,29 @@ def sweep(
         list[str] | None,
         Option("--set", metavar="KEY=V1,V2", help="A protocol setting and its values. May be repeated."),
     ] = None,
-    subjects: Annotated[int, Option(min=2, max=10_000, help="Virtual participants in each cell.")] = 48,
+    subjects: Annotated[int, Option(min=3, max=10_000, help="Virtual participants in each cell.")] = 48,
     sizes: Annotated[str, Option(help="The sample sizes to give the power for.")] = "4,8,12,16,24,32,48",
+    smallest: Annotated[
+        list[str] | None,
+        Option(metavar="METRIC=VALUE", help="The least difference of interest, in the metric's unit. May be repeated."),
+    ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Rehearse a study over a grid of settings, and estimate its power by sample size."""
-    from experiment.simulation.grid import parse_axes
+    """Simulate a study over a grid of settings, and estimate its effects and their power by sample size."""
+    from experiment.simulation.grid import parse_axes, parse_smallest
     from experiment.storage.study import Study
 
-    opened, grid = Study(study), parse_axes(axes or [])
+    opened, grid, least = Study(study), parse_axes(axes or []), parse_smallest(smallest or [])
     if not all(size.strip().isdecimal() and 2 <= int(size) <= 2000 for size in sizes.split(",")):
         raise Refusal(f"--sizes takes whole numbers from 2 to 2000 with commas between them, not '{sizes}'.")
     from experiment.simulation import sweep as sweeps
 
     people = sorted(set(map(int, sizes.split(","))))
-    sweeps.sweep(
-        opened, out, grid, subjects, people, opened.seed if seed is None else seed, scheduler or jobs or -1, tracked
-    )
-    print(f"The tables and plots are in {out}.\n{sweeps.CAVEAT}")
+    request = sweeps.Request(grid, subjects, people, opened.seed if seed is None else seed, least)
+    trust = sweeps.sweep(opened, out, request, scheduler or jobs or -1, tracked)
+    print(f"The tables and plots are in {out}.\n{trust}")
 
 
 COMMANDS = [simulate, sweep]

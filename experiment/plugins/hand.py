@@ -23,6 +23,11 @@ class VirtualHand:
         """Draw one person from `rng` into `memory`. `sitting` counts the times that the session was resumed."""
         self.memory = memory
 
+    @classmethod
+    def validation(cls) -> str:
+        """How it has fared against real people. Every sweep says so."""
+        return "This task's virtual participant has not been compared with real people."
+
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         """Called whenever the scene has changed."""
 

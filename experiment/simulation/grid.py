@@ -32,6 +32,23 @@ def parse_axes(options: list[str]) -> dict[str, list[Any]]:
     return axes
 
 
+def parse_smallest(options: list[str]) -> dict[str, float]:
+    """Each is METRIC=VALUE."""
+    smallest: dict[str, float] = {}
+    for option in options:
+        name, _, text = (part.strip() for part in option.partition("="))
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not 0 < value < math.inf or name in smallest:
+            raise Refusal(
+                f"Cannot read --smallest {option}. Give each metric one number above 0, as in completion_time_s=0.5."
+            )
+        smallest[name] = value
+    return smallest
+
+
 def cells(axes: dict[str, list[Any]]) -> list[Cell]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 

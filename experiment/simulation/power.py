@@ -1,68 +1,114 @@
-"""How often a study of each size would find a difference, by resampling virtual participants."""
+"""How often a study of each size would find each effect.
 
-import warnings
-from collections.abc import Iterator
-from itertools import combinations
+The report's own test is made once, on all the virtual people. Its statistic tells the noncentrality, within an
+interval, and the noncentrality grows in proportion to the number of people.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy import stats
 
-from experiment.simulation.rehearsal import Row
-from protocols.schema import Protocol
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.hypotheses import verdicts
+from experiment.analysis.inference import LEAST_PEOPLE, Result
+from experiment.analysis.intervals import TAILS, of_partial_eta_squared
+from experiment.analysis.statistics import all_tests
 
-CAVEAT = "Simulated. Power rests on the model of a participant, and real people may differ."
-METRICS = {
-    "completion_time_s": "Completion time, s",
-    "wall_hits": "Wall hits",
-    "y_reversals": "Y-reversals",
-    "max_conflict_force_n": "Peak conflict force, N",
-}
-STUDIES = 1000
-NO_VARIANCE = 1e9  # a statistic this large comes from drawing one person over and over
+FAMILIES = ("adjusted", "conditions", "phases", "groups", "factors")  # of statistics.csv
+RANK_TESTS = ("wilcoxon", "mann_whitney", "friedman", "kruskal")
+MOST_F = 1e4
+REPORTED = "metric effect family test phase condition group difference difference_low difference_high"
+
+Row = dict[str, Any]
+Estimate = tuple[float, float, float]  # with the ends of its 95% interval
 
 
-def found_share(a: np.ndarray, b: np.ndarray, paired: bool, ranks: bool, size: int, alpha: float) -> float:
-    """The share of studies with `size` people in each sample whose two-sided test rejects."""
-    rng = np.random.default_rng(size)
-    drawn = rng.integers(len(a), size=(STUDIES, size))
-    a, b = a[drawn], b[drawn if paired else rng.integers(len(b), size=drawn.shape)]
-    with warnings.catch_warnings(action="ignore"):  # a draw in which nothing varies finds nothing
-        if paired and ranks:
-            result = stats.wilcoxon((a - b).round(10), axis=1, method="asymptotic", correction=True)
-        elif ranks:
-            result = stats.mannwhitneyu(a, b, axis=1, method="asymptotic")
+def power_rows(cohort: Cohort, sizes: list[int], smallest: Mapping[str, float]) -> Iterator[Row]:
+    """`smallest` has the least difference of interest, by metric. Ratings are made up, so they get no power."""
+    results = [each for each in all_tests(cohort) if each.family in FAMILIES]
+    sized = {_contrast(each): each for each in results if math.isfinite(each.effect_size)}
+    for hypothesis, result, alpha in _levels(cohort, results):
+        if not result.tested or result.metric in cohort.subscales:
+            continue
+        groups = 1 if result.group or result.test in ("paired_t", "wilcoxon") else max(1, len(cohort.groups))
+        plain = result if math.isfinite(result.effect_size) else sized.get(_contrast(result), result)
+        row = {name: getattr(result, name) for name in REPORTED.split()} | {"hypothesis": hypothesis, "alpha": alpha}
+        row |= _columns("effect_size", (plain.effect_size, *plain.interval()))
+        row |= {"effect_size_name": plain.effect_size_name}
+        scaled, least = Scaled(result, groups), smallest.get(result.metric, math.nan)
+        found, wanted = scaled.noncentrality(), scaled.noncentrality_of(least)
+        for size in sizes:
+            people = result.n * size / len(cohort.people)
+            powers = {"participants": size} | _columns("power", scaled.power(found, people, alpha))
+            if smallest:
+                powers |= {"smallest": least} | _columns("smallest_power", scaled.power(wanted, people, alpha))
+            yield row | powers
+
+
+def _levels(cohort: Cohort, results: list[Result]) -> Iterator[tuple[str, Result, float]]:
+    """Each test with the level that its uncorrected p must pass. Under Holm's correction that is the strictest step."""
+    planned = [(v.hypothesis.name, each.result) for v in verdicts(cohort, cohort.plan) for each in v.evidence]
+    count = len({_contrast(result) for _, result in planned})
+    yield from ((name, result, cohort.alpha / count) for name, result in planned)
+
+    def family(result: Result) -> tuple:
+        return result.family, result.metric, result.phase, result.condition, result.group, "ranks" in result.test
+
+    counts = Counter(map(family, results))
+    for result in results:
+        yield "", result, cohort.alpha / (counts[family(result)] if result.correction == "bonferroni" else 1)
+
+
+def _contrast(result: Result) -> tuple:
+    return result.metric, result.effect, result.phase, result.condition, result.group
+
+
+def _columns(name: str, estimate: Estimate) -> Row:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), map(float, estimate), strict=True))
+
+
+class Scaled:
+    """A test as an F, for other numbers of people. A test of ranks counts as the F that has the same p."""
+
+    def __init__(self, result: Result, groups: int = 1) -> None:
+        self._result, self._groups = result, groups
+        self._fitted = 2 if result.test.startswith("period") else groups  # people's worth of degrees of freedom
+        if result.test in RANK_TESTS:
+            self._df1, self._df2 = np.nan_to_num(result.df1, nan=1), result.n - groups
+            f = stats.f.isf(max(result.p_uncorrected, 1e-15), self._df1, self._df2)
+        elif math.isnan(result.df2):
+            self._df1, self._df2, f = 1, result.df1, result.statistic**2
         else:
-            result = stats.ttest_rel(a, b, axis=1) if paired else stats.ttest_ind(a, b, axis=1, equal_var=False)
-    return float(np.mean((result.pvalue < alpha) & (np.abs(result.statistic) < NO_VARIANCE)))
+            shrink = result.epsilon if result.epsilon < 1 else 1
+            self._df1, self._df2, f = result.df1 * shrink, result.df2 * shrink, result.statistic
+        self._f = min(f, MOST_F)
 
+    def noncentrality(self) -> Estimate:
+        """Less what chance alone adds to an F, so that no effect gives no power."""
+        explained, df1, df2 = self._f * self._df1, self._df1, self._df2
+        shares = of_partial_eta_squared(explained / (explained + df2), df1, df2)
+        low, high = (share / (1 - share) * (df1 + df2 + 1) for share in shares)
+        return np.clip(explained * (df2 - 2) / df2 - df1, low, high), low, high
 
-def power_rows(people: pl.DataFrame, protocol: Protocol, sizes: list[int]) -> Iterator[Row]:
-    """`people` has a row per person and condition. The tests and Bonferroni families are the report's."""
-    for metric in METRICS:
-        measured = people.drop_nulls(metric).sort("subject")
-        samples = {
-            (group, name): sample
-            for group, names in protocol.design.items()
-            for name in names
-            if len(sample := measured.filter(group=group, condition=name)) > 1
-        }
-        shared = len({name for _, name in samples}) < len(samples)
-        pairs = [(a, b) for a, b in combinations(samples, 2) if a[0] == b[0] or a[1] == b[1] or not shared]
-        for a, b in pairs:
-            paired, first, second = a[0] == b[0], samples[a], samples[b]
-            if paired:
-                first, second = first.join(second, "subject", "semi"), second.join(first, "subject", "semi")
-            family = sum(x[0] == y[0] == a[0] if paired else x[0] != y[0] for x, y in pairs)
-            values = first[metric].to_numpy(), second[metric].to_numpy()
-            for size in sizes if len(first) > 1 else ():
-                each = max(2, size // len(protocol.design))
-                yield {
-                    "metric": metric,
-                    "effect": " vs ".join(" ".join(side).strip() for side in (a, b)),
-                    "difference": values[0].mean() - values[1].mean(),
-                    "participants": size,
-                    "power": found_share(
-                        *values, paired, metric == "wall_hits", each, protocol.analysis.alpha / family
-                    ),
-                }
+    def noncentrality_of(self, difference: float) -> Estimate:
+        """Only the error's variance is then uncertain. NaN for a test that gives no interval of its difference."""
+        result, df = self._result, self._df2
+        standard_error = (result.difference_high - result.difference_low) / 2 / stats.t.ppf(TAILS[0], df)
+        high, low = stats.chi2.ppf(TAILS, df) / df
+        return tuple((difference / standard_error) ** 2 * np.array([1, low, high]))
+
+    def power(self, noncentrality: Estimate, people: float, alpha: float) -> Estimate:
+        n, scaled = self._result.n, np.array(noncentrality) * people / self._result.n
+        if people < LEAST_PEOPLE * self._groups or self._least_p(round(people)) >= alpha:
+            return tuple(0 * scaled)
+        df2 = self._df2 * (people - self._fitted) / (n - self._fitted)
+        return tuple(stats.ncf.sf(stats.f.isf(alpha, self._df1, df2), self._df1, df2, scaled.clip(1e-9, 1e5)))
+
+    def _least_p(self, people: int) -> float:
+        """That ranks allow, however large the effect."""
+        orders = {"wilcoxon": 2**people, "mann_whitney": math.comb(people, people // 2)}
+        return 2 / orders.get(self._result.test, math.inf)

@@ -1,81 +1,133 @@
-"""Rehearsing a study over a grid of settings. Finished parts are kept, so the same command resumes."""
+"""Simulating a study over a grid of settings. Finished cells are kept, so the same command resumes."""
 
 import json
 import shutil
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import polars as pl
+import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
+from experiment.analysis.cohort import Cohort
 from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
 from experiment.simulation import sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
-from experiment.simulation.power import CAVEAT, METRICS, power_rows
-from experiment.simulation.rehearsal import rehearse, slots
+from experiment.simulation.power import Row, power_rows
+from experiment.simulation.temporary_study import Files, Track, analysed, study_files, temporary_study, untracked
 from experiment.storage.journal import FORMAT_VERSION
 from experiment.storage.locks import held
 from experiment.storage.study import Study
-from protocols.schedule import TRAINING, Slot
 from protocols.schema import Protocol, validate
 
 PARTS = "unfinished"
+CAVEAT = "Simulated. Power rests on the model of a participant, and real people may differ."
+DESIGN = ["group", "phase", "condition"]
 
-Track = Callable[[Iterable, str, int], Iterable]
+
+@dataclass(frozen=True)
+class Request:
+    axes: dict[str, list[Any]]
+    subjects: int  # in each cell, and the same people in all
+    sizes: list[int]
+    seed: int
+    smallest: dict[str, float] = field(default_factory=dict)  # the least difference of interest, by metric
 
 
-def sweep(
-    study: Study,
-    out: Path,
-    axes: dict[str, list[Any]],
-    subjects: int,
-    sizes: list[int],
-    seed: int,
-    workers: int | str,
-    track: Track,
-) -> None:
-    """`workers` is a number of local processes, or a Dask scheduler's address. Every cell gets the same people."""
-    settings, grid = study.settings(), cells(axes)
+def sweep(study: Study, out: Path, request: Request, workers: int | str, track: Track) -> str:
+    """`workers` is a number of local processes, or a Dask scheduler's address. Returns how far to trust the results."""
+    settings, grid = study.settings(), cells(request.axes)
     learnt: dict[str, Any] = {}
-    designs = [
-        Design.prepare(
-            validate(settings_at(settings, cell), f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt
-        )
-        for cell in grid
-    ]
-    request = {"format_version": FORMAT_VERSION, "simulated": True, "note": CAVEAT, "axes": axes, "subjects": subjects}
-    request |= {"seed": seed, "protocol": settings, "models": sorted(learnt), "munin": version("munin-experiment")}
-    with _workers(workers):
-        _open(out, json.dumps(request, indent=1, default=str))
+    files = []
+    for cell in grid:
+        own = settings_at(settings, cell)
+        design = Design.prepare(validate(own, f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt)
+        _check_smallest(request.smallest, design.protocol)
+        files.append(study_files(own, design, study.folder))
+    trust = f"{CAVEAT}\n{design.protocol.task.hand().validation()}"
+    record = {"format_version": FORMAT_VERSION, "simulated": True, "note": trust} | asdict(request)
+    record |= {"protocol": settings, "models": sorted(learnt), "munin": version("munin-experiment")}
+    parts = [out / PARTS / f"{number}.json" for number in range(len(grid))]
+    with _cluster(workers):
+        _open(out, json.dumps(record, indent=1, default=str))
         with held(out / PARTS / "lock", f"Another sweep is writing to {out}."):
-            due = [
-                delayed(_part)(design, cell, slot, seed, subject)
-                for cell, design in enumerate(designs)
-                for subject, slot in enumerate(slots(design, subjects), 1)
-                if not _part_file(out, cell, subject).exists()
-            ]
-            parts = Parallel(return_as="generator_unordered", batch_size=1)(due)
-            for cell, subject, trials in track(parts, "Rehearsing", len(due)):
+            due = [number for number, part in enumerate(parts) if not part.exists()]
+            for number, found in zip(due, _run(files, due, request, workers, track, out / PARTS), strict=True):
                 draft = out / PARTS / "draft"
-                trials.write_parquet(draft)
-                draft.replace(_part_file(out, cell, subject))
-            _summarise(out, grid, designs, subjects, sizes, track)
+                draft.write_text(json.dumps(found), encoding="utf-8")
+                draft.replace(parts[number])
+            found_in_all = [json.loads(part.read_text(encoding="utf-8")) for part in parts]
+            _write(found_in_all, grid, out, design.protocol.texts.font)
+            (out / "README.txt").write_text(trust + "\n", encoding="utf-8")
     shutil.rmtree(out / PARTS)
+    return trust
 
 
-def _part(design: Design, cell: int, slot: Slot, seed: int, subject: int) -> tuple[int, int, pl.DataFrame]:
-    return cell, subject, rehearse(design, slot, seed, subject)
+def _check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
+    metrics = [each.name for each in protocol.metrics() if each.test == "means"]
+    for name in smallest.keys() - metrics:
+        raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
 
 
-def _part_file(out: Path, cell: int, subject: int) -> Path:
-    return out / PARTS / f"{cell}-{subject}.parquet"
+def _run(files: list[Files], due: list[int], request: Request, workers: int | str, track: Track, parts: Path) -> Any:
+    """A cluster shares out the cells. One computer shares out each cell's people."""
+    if isinstance(workers, str):
+        found = Parallel(return_as="generator", batch_size=1)(delayed(_cell)(files[each], request) for each in due)
+        yield from track(found, "Simulating cells", len(due))
+        return
+    for abandoned in parts.glob("study-*"):
+        shutil.rmtree(abandoned)
+    for number in due:
+
+        def labelled(items: Any, description: str, total: int, cell: int = number + 1) -> Any:
+            return track(items, f"{description} cell {cell} of {len(files)}", total)
+
+        yield _cell(files[number], request, workers, labelled, parts)
+
+
+def _cell(
+    files: Files, request: Request, jobs: int = 1, track: Track = untracked, within: Path | None = None
+) -> dict[str, Any]:
+    with temporary_study(files, request.subjects, request.seed, jobs, track, within) as study:
+        cohort = analysed(study, track)
+        people, summary = _means(cohort)
+        return {
+            "labels": {name: cohort.label(name) for name in cohort.measures if name not in cohort.subscales},
+            "people": people.to_dict("records"),
+            "summary": summary.to_dict("records"),
+            "power": list(power_rows(cohort, request.sizes, request.smallest)),
+        }
+
+
+def _means(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of each person in each condition, and over the people."""
+    metrics = [name for name in cohort.means if name not in cohort.subscales]
+    skipped = (cohort.trials.status == "skipped").groupby([cohort.trials.subject, cohort.trials.cell]).sum()
+    people = cohort.tidy_means.join(skipped.rename("trials_skipped"), ["subject", "cell"]).fillna({"group": ""})
+    alike = people.groupby(DESIGN, sort=False)
+    parts = alike[metrics].mean(), alike[metrics].std().add_suffix("_sd"), alike.trials_skipped.sum()
+    summary = pd.concat([*parts, alike.size().rename("n")], axis=1).reset_index()
+    return people[["subject", *DESIGN, *metrics, "trials_skipped"]], summary
+
+
+def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) -> None:
+    tables = {}
+    for name in ("people", "summary", "power"):
+        rows: list[Row] = []
+        for number, (cell, own) in enumerate(zip(grid, found, strict=True), 1):
+            place = {axis: value if isinstance(value, int | float) else str(value) for axis, value in cell.items()}
+            rows += [{"cell": number} | place | row | {"simulated": True, "note": CAVEAT} for row in own[name]]
+        tables[name] = pd.DataFrame(rows)
+        if rows:
+            write_csv(tables[name], out / f"{name}.csv")
+    labels = {name: label for own in found for name, label in own["labels"].items()}
+    sweep_plots.draw(tables["summary"], tables["power"], labels, grid, CAVEAT, out, font)
 
 
 def _open(out: Path, request: str) -> None:
@@ -91,54 +143,17 @@ def _open(out: Path, request: str) -> None:
 
 
 @contextmanager
-def _workers(workers: int | str) -> Iterator[None]:
-    with ExitStack() as stack:
-        if isinstance(workers, int):
-            stack.enter_context(parallel_config(n_jobs=workers))
-        else:
-            try:
-                from distributed import Client
-            except ImportError:
-                raise Refusal(
-                    '--scheduler needs Dask. Install munin with its extra: pip install ".[cluster]"'
-                ) from None
-            try:
-                stack.enter_context(Client(workers, timeout=10))
-            except (OSError, ValueError) as error:
-                raise Refusal(f"No Dask scheduler answers at {workers}: {error}") from None
-            stack.enter_context(parallel_config(backend="dask", n_jobs=-1))
+def _cluster(workers: int | str) -> Iterator[None]:
+    if isinstance(workers, int):
         yield
-
-
-def _summarise(
-    out: Path, grid: list[Cell], designs: list[Design], subjects: int, sizes: list[int], track: Track
-) -> None:
-    tables: dict[str, list[pl.DataFrame]] = defaultdict(list)
-    for number in track(range(len(grid)), "Summarising", len(grid)):
-        parts = [pl.read_parquet(_part_file(out, number, subject)) for subject in range(1, subjects + 1)]
-        labels = {axis: pl.lit(v if isinstance(v, int | float) else str(v)) for axis, v in grid[number].items()}
-        for name, table in _cell_tables(
-            pl.concat(parts, how="vertical_relaxed"), designs[number].protocol, sizes
-        ).items():
-            if len(table):
-                tables[name].append(table.select(cell=pl.lit(number + 1), **labels).join(table, how="cross"))
-    joined = {name: pl.concat(parts, how="vertical_relaxed") for name, parts in tables.items()}
-    for name, table in joined.items():
-        write_csv(table.with_columns(simulated=True, note=pl.lit(CAVEAT)), out / f"{name}.csv")
-    sweep_plots.draw(joined["summary"], joined.get("power"), grid, out, designs[0].protocol.texts.font)
-
-
-def _cell_tables(trials: pl.DataFrame, protocol: Protocol, sizes: list[int]) -> dict[str, pl.DataFrame]:
-    metrics = [*METRICS, "mean_conflict_force_n"]
-    people = (
-        trials.fill_nan(None)
-        .filter(pl.col("condition") != TRAINING)
-        .group_by("subject", "group", "condition", maintain_order=True)
-        .agg(pl.col(metrics).mean(), trials_skipped=pl.col("completion_time_s").null_count())
-    )
-    summary = (
-        people.group_by("group", "condition")
-        .agg(pl.col(metrics).mean(), pl.col(metrics).std().name.suffix("_sd"), pl.sum("trials_skipped"), n=pl.len())
-        .sort("group", pl.col("condition").cast(pl.Enum(list(protocol.conditions))))
-    )
-    return {"people": people, "summary": summary, "power": pl.DataFrame(list(power_rows(people, protocol, sizes)))}
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Refusal('--scheduler needs Dask. Install munin with its extra: pip install ".[cluster]"') from None
+    try:
+        client = Client(workers, timeout=10)
+    except (OSError, ValueError) as error:
+        raise Refusal(f"No Dask scheduler answers at {workers}: {error}") from None
+    with client, parallel_config(backend="dask", n_jobs=-1):
+        yield

@@ -5,11 +5,12 @@ from experiment.forces.guidance.conformance import ScriptedTool
 from experiment.learning.em import fit
 from experiment.learning.mixture import Mixture
 from experiment.references.updates import STAGES, DirectUpdate, GenerativeUpdate
-from experiment.simulation.rehearsal import rehearse, slots
 from protocols.errors import ProtocolError
+from protocols.source import merged
 from tests.controller.bench import adapted
 from tests.controller.recorded import playback_of, recorded_study
-from tests.studies import BRIEF, design_of
+from tests.simulation.outcomes import trials_of
+from tests.studies import BRIEF, bundled, design_of
 
 METHODS = ["direct", "generative"]
 both = pytest.mark.parametrize("adapter", [DirectUpdate, GenerativeUpdate])
@@ -27,10 +28,9 @@ def trace_of(points_m, period_s=0.02):
 def test_both_lower_the_conflict_force_of_a_virtual_participant():
     methods = {name: {"like": "wHSC", "adaptation": {"method": name}} for name in METHODS}
     blocks = {"block": {"repetitions": 1}, "training": {"block": {"repetitions": 0}}}
-    design = design_of("thesis", conditions=methods, **blocks)
-    trials = rehearse(design, slots(design, 1)[0], 3, 1)
+    trials = trials_of(merged(bundled("thesis"), {"conditions": methods} | blocks), seed=3)
     for metric, most in (("mean_conflict_force_n", 0.8), ("max_conflict_force_n", 0.95)):
-        force_n = {name: trials.filter(condition=name)[metric].drop_nans().mean() for name in ["wHSC", *METHODS]}
+        force_n = trials.groupby("condition")[metric].mean()
         assert max(force_n["direct"], force_n["generative"]) < most * force_n["wHSC"], force_n
 
 

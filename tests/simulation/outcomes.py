@@ -1,12 +1,59 @@
-"""Measures of an attempt that only the simulation's tests and benchmarks need."""
+"""Virtual sessions, and measures of an attempt, that only the simulation's tests and benchmarks need."""
+
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
+from experiment.analysis.recordings import running_samples
+from experiment.engine.design import Design
+from experiment.simulation.temporary_study import analysed, study_files, temporary_study
+from experiment.storage.samples import column_arrays, read_recording
+from experiment.tasks.steering import person
 from tests.controller.bench import adapted, guidance_of
+from tests.studies import bundled, design_of, protocol_of
+
+NO_TRAINING = {"training": {"block": {"repetitions": 0}}}
+
+
+def with_conditions(base, **conditions):
+    return bundled(base) | {"conditions": conditions, "hypotheses": [], "analysis": {}}
+
+
+@contextmanager
+def simulated(settings, people=1, seed=1, traits=None, folder=None):
+    """A temporary study. Other `traits` reach only this process, so all its people are simulated here."""
+    design = Design.prepare(protocol_of(settings), folder) if folder else design_of(settings)
+    with (
+        patch.object(person, "population", lambda: traits) if traits else nullcontext(),
+        temporary_study(study_files(settings, design, folder or Path()), people, seed) as study,
+    ):
+        yield study
+
+
+def trials_of(settings, people=1, seed=1, **options):
+    """The rows of trials.csv, without training."""
+    with simulated(settings, people, seed, **options) as study:
+        return analysed(study).trials
+
+
+def measured(study, measure):
+    """A row for each attempt, with what `measure` makes of its trial and its samples."""
+    rows = []
+    for session in study.sessions():
+        design = Design.of(session)
+        recordings = {file: column_arrays(read_recording(session, file)) for file in session.progress.recordings}
+        for each in session.progress.attempts.values():
+            trial = design.trial(session.group, each.condition, each.path, each.settings)
+            if samples := running_samples(recordings[each.file], each):
+                rows.append(vars(each) | {"subject": session.subject} | measure(trial, samples))
+    return pd.DataFrame(rows)
 
 
 def reference_moved(trial, samples):
-    """The furthest that any point between start and target got from where it began."""
+    """The furthest that any point between start and target got from the unadapted reference."""
     basis = guidance_of(trial).basis
     moves_m = np.tensordot(adapted(trial, samples)[::50, : len(basis)], basis[:, 50:1050:10], 1)
     return {"moved_mm": 1000 * float(np.linalg.norm(moves_m, axis=2).max())}

@@ -5,9 +5,9 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from experiment.simulation.rehearsal import rehearse
-from protocols.schedule import Slot
-from tests.simulation.outcomes import recognition
+from experiment.simulation.temporary_study import analysed
+from protocols.source import merged
+from tests.simulation.outcomes import NO_TRAINING, measured, recognition, simulated, trials_of, with_conditions
 from tests.studies import bundled, design_of, study_of
 
 
@@ -28,42 +28,37 @@ def test_sixteen_subjects_give_a_balanced_study_with_the_forces_in_order(tmp_pat
     for metric in ("completion_time_s", "wall_hits", "y_reversals"):
         assert means[metric]["cHSC"] < means[metric]["Manual"] < means[metric]["wHSC"]
 
-    rehearsed = rehearse(design_of("thesis"), Slot("", 1), seed=7, subject=1).filter(block=0)
-    stored = exported["trials"].query("subject == 1 and block == 0")
-    assert list(stored.completion_time_s) == pytest.approx(list(rehearsed["completion_time_s"]), abs=0.3)
-
 
 def test_a_virtual_participant_cannot_tell_conditions_by_name():
     def trials(name):
-        design = design_of(bundled("demo") | {"conditions": {name: {}}, "hypotheses": [], "analysis": {}})
-        return rehearse(design, Slot("", 1), seed=1, subject=1).drop("condition")
+        return trials_of(with_conditions("demo", **{name: {}})).drop(columns=["condition", "cell"])
 
     assert trials("Manual").equals(trials("wHSC"))
 
 
 def test_the_frame_filter_halves_the_peak_force():
-    trials = rehearse(design_of("extended"), Slot("", 1), seed=11, subject=1).to_pandas()
-    peak_n = trials.groupby("condition").max_conflict_force_n.mean()
+    peak_n = trials_of(bundled("extended") | NO_TRAINING, seed=11).groupby("condition").max_conflict_force_n.mean()
     assert peak_n.wfHSC < peak_n.wHSC / 2
 
 
 def test_the_target_is_recognised_early_and_stiffness_follows_agreement():
-    design = design_of("assist")
-    trials = rehearse(design, Slot("", 1), 11, 1, measure=recognition)
-    assert trials["completion_time_s"].is_not_nan().all()
-    assert len(into_mm := trials["into_branch_mm"].drop_nulls()) == 16 and into_mm.max() < 10
-    stiffness_n_m = design.trial("", "Variable", 1).plan.forces["guidance"].parameters()["stiffness_n_m"][0]
+    with simulated(bundled("assist"), seed=11) as study:
+        assert analysed(study).trials.completion_time_s.notna().all()
+        into_mm = measured(study, recognition).query("outcome == 'completed'").into_branch_mm.dropna()
+    assert len(into_mm) == 16 and into_mm.max() < 10
+    stiffness_n_m = (
+        design_of("assist").trial("", "Variable", 1).plan.forces["guidance"].parameters()["stiffness_n_m"][0]
+    )
     assert stiffness_n_m.max() == pytest.approx(300)
     assert stiffness_n_m[450:650].mean() < 0.9 * stiffness_n_m[100:250].mean()  # the middle is wider, and shown so
 
 
 def test_an_autonomous_slave_finishes_while_the_hand_stays_behind():
-    def apart(plan, samples):
+    def apart(trial, samples):
         return {"apart_m": float(abs(samples["slave_x_m"] - samples["master_x_m"]).max())}
 
-    design = design_of("assist", guidance={"completion_speed_m_s": 0.2})
-    trials = rehearse(design, Slot("", 1), 11, 1, measure=apart).to_pandas()
-    apart_m = trials.groupby("condition").apart_m.mean()
+    with simulated(merged(bundled("assist"), {"guidance": {"completion_speed_m_s": 0.2}}), seed=11) as study:
+        apart_m = measured(study, apart).query("outcome == 'completed'").groupby("condition").apart_m.mean()
     assert apart_m.Autonomous > 0.02 and apart_m.Recognised < 0.003
 
 
@@ -87,8 +82,7 @@ def test_unlike_studies_run_in_the_window_and_in_simulation_through_to_their_rep
 def test_the_frame_filter_does_not_run_away_where_a_wrong_reference_swerves():
     swerving = {"guidance": {"enabled": True, "error": {"middle": {"left_m": 0.02}}}, "task": {"width_m": 0.02}}
     conditions = {"fixed": swerving, "frames": swerving | {"adaptation": {"method": "frames"}}}
-    design = design_of(bundled("steering") | {"conditions": conditions})
-    trials = pd.concat(rehearse(design, Slot("", 1), 1, subject).to_pandas() for subject in (1, 2, 3))
+    trials = trials_of(with_conditions("steering", **conditions), 3)
     worst_n = trials.groupby("condition").mean_conflict_force_n.max()
     assert worst_n.frames < worst_n.fixed
 
