@@ -169,4 +169,4 @@ class Comparison(Table):
         name = {"quest+": "QUEST+", "staircase": "staircases", "constant": "constant stimuli"}[self.procedure]
         levels = " to ".join(f"{end:g}" for end in sorted(set(self.bounds)))
         kind = "yes or no" if self.intervals == 1 else "two intervals"
-        return f"{' and '.join(self.settings)} of {levels} against {self.reference:g}, by {name} ({kind})"
+        return f"{' and '.join(self.settings)} varied over {f'{levels} {self.unit}'.strip()} by {name} ({kind})"

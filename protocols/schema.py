@@ -239,7 +239,10 @@ class Protocol(Condition):
         of_group = {key: value for key, value in self.groups.get(group, {}).items() if key != "conditions"}
         place = _place(group, name)
         tables = (with_levels_applied(each, self.factors, place) for each in (of_group, self._differences(name)))
-        return self._checked(self, merged(*tables), place)
+        condition = self._checked(self, merged(*tables), place)
+        if comparison := condition.comparison:  # outside its trials, as in free practice, it stands at the reference
+            return self._checked(condition, comparison.differences(comparison.reference), f"{place} at its reference")
+        return condition
 
     def _checked(self, base: Condition, differences: Differences, place: str) -> Condition:
         try:

@@ -78,7 +78,8 @@ class TrialReader:
         for place, attempts in tried.items():
             for attempt in (each for each in attempts if each.file == file and each.outcome == "completed"):
                 running = running_rows(channels["t_us"], attempt)
-                row, trial = self._measure(session, metrics, place, attempts, running and Ticks(channels, running))
+                alike = [each for each in attempts if each.interval == attempt.interval]
+                row, trial = self._measure(session, metrics, place, alike, running and Ticks(channels, running))
                 measured.append((row | {"attempt": attempt.number, "status": "completed"}, trial))
         return measured
 

@@ -13,6 +13,7 @@ from protocols.source import dotted
 
 WITH_BREAKS = 1.6
 PER_ITEM_S = 8
+ANSWER_S = 1.5  # to a comparison
 LISTED = 8
 
 
@@ -23,7 +24,8 @@ def duration_s(design: Design, group: str, blocks: list[Block], visit: int) -> f
     for block in (each for each in blocks if each.visit == visit and each.trials):
         for (name, path), count in Counter((each.condition, each.path) for each in block.trials).items():
             trial = design.trial(group, name, path)
-            total_s += WITH_BREAKS * count * trial.condition.task.seconds(trial)
+            trial_s, comparison = trial.condition.task.seconds(trial), trial.condition.comparison
+            total_s += WITH_BREAKS * count * (comparison.intervals * trial_s + ANSWER_S if comparison else trial_s)
             forms += trial.condition.block.trial_questionnaires * count
         last = block.trials[-1]
         rules = protocol.varied(protocol.condition(last.condition, group), last.settings).block

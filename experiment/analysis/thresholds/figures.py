@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from experiment.analysis.style import GREY, add_legend, looks, panels
 from experiment.analysis.thresholds.answers import Answers
@@ -67,10 +67,11 @@ def _draw_curve(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
         axes.vlines(at, 0, fit.chance(scaled(at)), look["color"], "dashed", lw=0.8)
     if comparison.detection:
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set(xlabel=_label(comparison, "Difference" if comparison.detection else "Level"), ylim=(-0.06, 1.06))
-    axes.set_ylabel("Share noticed" if comparison.detection else "Share chosen")
+    axes.set_ylabel("Share right" if comparison.detection else "Share chosen")
 
 
 def _draw_track(axes: Axes, answers: Answers, look: Look, cell: str) -> None:

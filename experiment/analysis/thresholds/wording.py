@@ -10,7 +10,10 @@ from protocols.comparison import Comparison
 
 
 def caption(thresholds: pd.DataFrame) -> str:
-    words = "Each person's point of subjective equality (PSE) and just-noticeable difference (JND)"
+    names = {"pse": "point of subjective equality (PSE)", "jnd": "just-noticeable difference (JND)", "d_prime": "d′"}
+    words = (
+        f"Each person's {' and '.join(text for name, text in names.items() if thresholds[name].count()) or 'answers'}"
+    )
     if flagged := thresholds.flag.count():
         words += f". {flagged} of {len(thresholds)} are flagged: they have no numbers, and are not in the tests"
     return words
