@@ -293,7 +293,7 @@ def test_practice_is_tuned_live_and_records_nothing(study, open_console):
 
     def switches(**wanted):
         session_has(lambda status: wanted.items() <= status["tuning"]["switches"].items())
-        console.until(lambda: all(console.find(name.title())["checked"] == bool(on) for name, on in wanted.items()))
+        console.until(lambda: all(console.find(name.title()).get("checked") == bool(on) for name, on in wanted.items()))
 
     switches(feedback=True, guidance=True, adaptation=True, boundary=True)
     console.type("Max. step", "20")
