@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -62,6 +62,11 @@ class Variant(NamedTuple):
     condition: Any  # with them
     place: str  # for a message
     is_interval: bool = False  # of a comparison
+    path: int = 0  # of a row in a table of trials; 0 is every path
+
+    @property
+    def paths(self) -> Sequence[int]:
+        return [self.path] if self.path else self.condition.task.path_numbers
 
 
 class Protocol(Condition):
@@ -183,11 +188,11 @@ class Protocol(Condition):
     @cached_property
     def variants(self) -> list[Variant]:
         """Every condition, and what phases make of it. A gradual setting is taken at both ends and in the middle."""
-        found = {(*key, "{}"): Variant(*key, {}, each, _place(*key)) for key, each in self.resolved.items()}
-        for group, name, differences, place in self._phase_differences():
-            if (key := (group, name, json.dumps(differences, default=str))) not in found:
+        found = {(*key, "{}", 0): Variant(*key, {}, each, _place(*key)) for key, each in self.resolved.items()}
+        for group, name, differences, place, path in self._phase_differences():
+            if (key := (group, name, json.dumps(differences, default=str), path)) not in found:
                 varied = self._checked(self.condition(name, group), differences, place)
-                found[key] = Variant(group, name, differences, varied, place)
+                found[key] = Variant(group, name, differences, varied, place, path=path)
         return [each for variant in found.values() for each in (variant, *self.at_levels(variant))]
 
     def at_levels(self, variant: Variant, levels: Iterable[float] | None = None) -> Iterator[Variant]:
@@ -256,16 +261,17 @@ class Protocol(Condition):
     def _differences(self, name: str) -> Differences:
         return inherited(self.conditions, self.training if name == TRAINING else self.conditions[name], (name,))
 
-    def _phase_differences(self) -> Iterator[tuple[str, str, Differences, str]]:
+    def _phase_differences(self) -> Iterator[tuple[str, str, Differences, str, int]]:
         for group in self.listed:
             for phase, names in self.phases_of(group):
                 rows = [
-                    (name, row.settings, f"{phase.trials}, line {row.line}, ") for name, row in phase.rows_of(names)
+                    (name, row.settings, f"{phase.trials}, line {row.line}, ", row.path)
+                    for name, row in phase.rows_of(names)
                 ]
-                for name, own, line in [(name, {}, "") for name in names] + rows:
+                for name, own, line, path in [(name, {}, "", 0) for name in names] + rows:
                     for share in (0, 1, 0.5) if phase.gradual else (0,):
                         place = f"phase '{phase.name}', {line}{_place(group, name)}"
-                        yield group, name, merged(phase.differences(name, share), own), place
+                        yield group, name, merged(phase.differences(name, share), own), place, path
 
 
 def _place(group: str, name: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
+from experiment.plugins.scene import outline_key
 from hardware.drivers import Ratings
 from protocols.errors import ProtocolError
 from protocols.safety import Safety
@@ -76,6 +77,18 @@ def unit_faults(table: Any, place: str = "") -> Iterator[str]:
                 yield f"{place}{name} is in metres, not millimetres. For {value:g} mm, write {value / 1000:g}"
 
 
+def check_sheets(protocol: Protocol) -> None:
+    """Under a camera, each outline is a printed sheet."""
+    for group in protocol.listed if protocol.setup.camera is not None else ():
+        for phase, name in ((phase, name) for phase, names in protocol.phases_of(group) for name in names):
+            ends = (protocol.varied(protocol.condition(name, group), phase.differences(name, end)) for end in (0, 1))
+            if len({outline_key(each.task.outline()) for each in ends}) > 1:
+                raise ProtocolError(
+                    f"The protocol's phase '{phase.name}' changes the task's outline gradually, so under a camera "
+                    "every trial would need a sheet of its own."
+                )
+
+
 def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
     for hypothesis in protocol.hypotheses:
         compared: list[str | None] = [
@@ -84,10 +97,11 @@ def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionna
         for name in compared or [hypothesis.condition]:  # None stands for any
             conditions = [each.condition for each in protocol.variants if name in (None, each.name)]
             known = [metric for each in conditions for metric in _measured(protocol, each, questionnaires)]
+            if not conditions:  # phases may leave a condition out
+                continue
             if not set(hypothesis.metrics) <= set(known):
                 known += [each.name for each in protocol.task.report().measures]
-            unknown = [metric for metric in hypothesis.metrics if metric not in known]
-            if conditions and unknown:  # phases may leave a condition out
+            if unknown := [metric for metric in hypothesis.metrics if metric not in known]:
                 raise ProtocolError(
                     f"The protocol's hypothesis {hypothesis.name} names '{unknown[0]}', which is not measured"
                     f"{f' in the condition {name!r}' if name else ''}. Choose from {', '.join(dict.fromkeys(known))}."

@@ -10,7 +10,7 @@ from typing import Any
 
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Column
-from experiment.engine.checks import check_hypotheses, rendering_fault, stability_fault, unit_faults
+from experiment.engine.checks import check_hypotheses, check_sheets, rendering_fault, stability_fault, unit_faults
 from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
@@ -103,13 +103,14 @@ class Design:
     def trials(self) -> Iterator[tuple[Variant, Trial]]:
         """One of every kind that is run."""
         for each in self.protocol.variants:
-            for path in each.condition.task.path_numbers if each.condition.block.repetitions else ():
+            for path in each.paths if each.condition.block.repetitions else ():
                 yield each, self.trial(each.group, each.name, path, each.differences)
 
     def check(self) -> None:
         protocol = self.protocol
         for fault in unit_faults(protocol):
             raise ProtocolError(f"In the protocol, {fault}.")
+        check_sheets(protocol)
         for variant, trial in self.trials():
             with _refusing(variant):
                 check_trial(trial, protocol)
@@ -151,7 +152,7 @@ def learners(protocol: Protocol) -> dict[Key, Learner]:
 
 def kernels(protocol: Protocol) -> list[Kernel]:
     """All that a session or free practice may need."""
-    trials = (Trial(v.condition, path) for v in protocol.variants for path in v.condition.task.path_numbers)
+    trials = (Trial(v.condition, path) for v in protocol.variants for path in v.paths)
     return list({term.kernel: None for trial in trials for term in trial.plan.terms})
 
 

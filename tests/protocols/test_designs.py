@@ -146,6 +146,7 @@ def phase(**keys):
         (phase(gradual={"guidance.stiffness_n_m": [100, 9000]}), "phase 'P', condition 'waHSC', .*unstable"),
         (phase(settings={"guidance.enabled": True}), "phase 'P', condition 'Manual' needs a learnt model"),
         (phase(order="mixed", repetitions={"Manual": 9}, max_run=2), "9 trials of 'Manual' and 1 others.* least 5"),
+        (phase(gradual={"task.width_m": [0.03, 0.02]}) | {"setup": {"camera": 0}}, "a sheet of its own"),
         (phase(max_run=2), "phases.1: max_run needs"),
         (phase(repetitions=9000), "18000 trials"),
         (phase(visit=2), "phase 'P' has visit = 2"),
