@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,7 +60,13 @@ class Journal:
 
     def append(self, kind: str, detail: dict[str, Any], t_s: float | None = None) -> Entry:
         entry = Entry(datetime.now(UTC).isoformat(timespec="milliseconds"), t_s, kind, detail)
-        row = (entry.time, t_s, kind, json.dumps(detail), FORMAT_VERSION)
+        row = (
+            entry.time,
+            t_s,
+            kind,
+            json.dumps(detail, default=methodcaller("item")),
+            FORMAT_VERSION,
+        )  # NumPy's numbers
         with self._connected() as database:
             database.execute("BEGIN IMMEDIATE")
             if (version := _version(database)) < FORMAT_VERSION:
