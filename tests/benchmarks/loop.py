@@ -21,21 +21,22 @@ from tests.sessions.running import Running
 from tests.studies import bundled, study_of
 
 SECONDS = 60
-LAST_START_US = 900  # a tick that begins later than this may not end inside its millisecond
-EMPTY_LOOP = f"""
+TICK_US = 100  # a tick that begins with less than this left may not end inside its period
+EMPTY_LOOP = """
 from hardware.pacing import Pacer, claim_priority
 claim_priority()
-pacer = Pacer(1000)
-print(sum(pacer.wait() - 1 + (pacer.late_us > {LAST_START_US}) for _ in range({SECONDS * 1000})))
+pacer = Pacer({rate_hz})
+print(sum(pacer.wait() - 1 + (pacer.late_us > {last_start_us}) for _ in range({ticks})))
 """
 ADAPTING = bundled("thesis") | {"hypotheses": [], "analysis": {}, "training": {"block": {"repetitions": 0}}}
 ADAPTING["conditions"] = {"waHSC": bundled("thesis")["conditions"]["wHSC"] | {"adaptation": {"method": "igmm"}}}
 
 
-def timing(name, emulator=None, camera=None, console=False):
+def timing(name, emulator=None, camera=None, console=False, rate_hz=1000):
+    ticks, last_start_us = SECONDS * rate_hz, 1e6 / rate_hz - TICK_US
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        study = study_of(folder, ADAPTING, setup={"camera": camera} if camera else {})
+        study = study_of(folder, ADAPTING, setup={"rate_hz": rate_hz} | ({"camera": camera} if camera else {}))
         device = []
         if emulator is not None:
             device = ["--device", "munin", "--port", stack.enter_context(EmulatorProcess(*emulator)).port]
@@ -49,7 +50,8 @@ def timing(name, emulator=None, camera=None, console=False):
             time.sleep(4)
         from_s = run.call("status")["t_s"]
         if emulator is None:
-            misses = subprocess.run([sys.executable, "-c", EMPTY_LOOP], capture_output=True).stdout
+            code = EMPTY_LOOP.format(rate_hz=rate_hz, last_start_us=last_start_us, ticks=ticks)
+            misses = subprocess.run([sys.executable, "-c", code], capture_output=True).stdout
             empty = f", the empty loop {int(misses)}"
         else:
             empty = ""
@@ -57,11 +59,13 @@ def timing(name, emulator=None, camera=None, console=False):
         held = run.call("status")["held"]
         run.call("leave")
         run.output()
-        samples = column_arrays(read_recording(study.session(1), "samples-001.arrows"))
+        session = study.session(1)
+        files = [column_arrays(read_recording(session, name)) for name in session.progress.recordings]
+    samples = {name: np.concatenate([each[name] for each in files]) for name in ("t_us", "late_us", "round_trip_us")}
     during = (samples["t_us"] >= from_s * 1e6) & (samples["t_us"] < (from_s + SECONDS) * 1e6)
-    on_time = np.sum(during & (samples["late_us"] <= LAST_START_US)) / (SECONDS * 1000)
+    on_time = np.sum(during & (samples["late_us"] <= last_start_us)) / ticks
     print(
-        f"{name}: {on_time:.3%} inside their millisecond ({round((1 - on_time) * SECONDS * 1000)} misses{empty}); "
+        f"{name}: {on_time:.3%} inside their period ({round((1 - on_time) * ticks)} misses{empty}); "
         f"round trip p99 {np.percentile(samples['round_trip_us'][during], 99) / 1000:.2f} ms; "
         f"{'held: ' + held if held else 'no fault'}",
         flush=True,
@@ -79,6 +83,7 @@ def memory():
 
 if __name__ == "__main__":
     timing("Mock, window")
+    timing("Mock at 4 kHz, window", rate_hz=4000)
     timing("Mock, window and console", console=True)
     timing("Link on a pseudo-terminal, window with camera", emulator=[], camera="rendered")
     timing("Link over UDP, window with camera", emulator=["--udp"], camera="rendered")
