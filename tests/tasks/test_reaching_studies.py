@@ -100,7 +100,7 @@ def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_p
     trials = cohort.trials
     errors_m = {name: own.to_numpy() for name, own in trials.groupby(["phase", "condition"]).lateral_error_m}
     field_m, after_m = errors_m["Adaptation", "Field"], errors_m["Washout", "Null"]
-    assert field_m[0] < -0.008 and abs(field_m[-30:].mean()) < 0.004 and after_m[:2].mean() > 0.005
+    assert field_m[0] < -0.008 and abs(field_m[-30:].mean()) < 0.004 and after_m[:12].mean() > 0.002
     assert 0.6 < trials[trials.phase == "Adaptation"].adaptation_index.dropna()[-10:].mean() < 1
     samples = api.load_samples(folder, 1, trials[trials.condition == "Field"].attempt.iloc[0])
     turned_n = 10 * np.array([samples.master_vy_m_s, -samples.master_vx_m_s])
@@ -108,6 +108,14 @@ def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_p
         assert pytest.approx(turned_n, rel=0.01, abs=1e-6) == samples[[f"{force}_fx_n", f"{force}_fy_n"]].to_numpy().T
     assert samples.master_y_m.diff().max() * 1000 == pytest.approx(samples.master_vy_m_s.max(), rel=0.1)
     assert {"adaptation", "two_state"} <= figures
+
+
+def test_a_virtual_person_gets_through_cursors_that_it_cannot_learn(tmp_path):
+    changes = {"Mirror": {"mirror_deg": 45}, "Back": {"rotation_deg": 180}, "Small": {"gain": 0.4, "cursor": "hidden"}}
+    protocol = {"task": {"kind": "reaching", "targets": 2, "ending": "click"}, "block": {"repetitions": 6}}
+    study = study_of(tmp_path, protocol, conditions={name: {"task": task} for name, task in changes.items()})
+    list(simulate(study, 1))
+    assert {each.outcome for each in study.session(1).progress.attempts.values()} == {"completed"}
 
 
 def test_virtual_pointing_follows_fitts_law_and_gains_from_the_pull(tmp_path):

@@ -32,6 +32,7 @@ LOOK_S, CLICK_S, GIVE_UP_S = 0.12, 0.005, 1.0
 READY_S = 0.1  # a target that comes sooner than this after the last one was expected
 NEAR_ENOUGH, GLANCE_NOISE = 0.45, 0.15  # of the target's width
 MAX_CORRECTIONS = 3
+FASTEST_M_S = 0.3  # a stroke's mean
 REACTION_NOISE = 0.15  # log-normal
 NOISE = 8191  # standard normal numbers, drawn in advance
 
@@ -68,7 +69,7 @@ def stroke(person: Record, by_m: complex, noisy: bool) -> None:
         by_m *= cmath.exp(complex(person.length_noise * draw(person), person.aim_noise * draw(person)))
         person.misjudged_m = GLANCE_NOISE * person.width_m * draw(person)
     person.from_m, person.by_m, person.stroke_began_s = person.from_m + person.by_m, by_m, person.now_s
-    person.stroke_s = person.pace_s * max(1.0, abs(by_m) / person.width_m) ** (1 / 3)
+    person.stroke_s = max(person.pace_s * max(1.0, abs(by_m) / person.width_m) ** (1 / 3), abs(by_m) / FASTEST_M_S)
 
 
 @compiled
@@ -99,7 +100,8 @@ def reach(senses: Record, person: Record, rested_s: float) -> None:
     if rested_s > LOOK_S:
         error_m = senses.target_m - senses.cursor_m
         seems_m = abs(error_m) + person.misjudged_m
-        if person.overshoot == 1 and person.strokes <= MAX_CORRECTIONS and seems_m > NEAR_ENOUGH * person.width_m:
+        helps = person.strokes <= MAX_CORRECTIONS and abs(error_m) < abs(person.by_m)  # in a mirror it may not
+        if person.overshoot == 1 and helps and seems_m > NEAR_ENOUGH * person.width_m:
             person.strokes += 1
             stroke(person, turn * error_m, True)
         elif rested_s > GIVE_UP_S:  # nothing has happened, so it was not far enough

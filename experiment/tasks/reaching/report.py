@@ -82,17 +82,14 @@ class ReachingReport(TaskReport):
             yield figures.two_states(fitted)
         if lines := sequences.lines(cohort):
             yield figures.fitts_law(lines)
-        cells = cohort.cells.reset_index().set_index(["phase", "condition"]).cell
-        names = {
-            (group, *place): f"{cell} ({group})" if group else cell
+        places = {
+            f"{cell} ({group})" if group else str(cell): (group, phase, condition)
             for group in sorted({place[0] for place in self._paths})
-            for place, cell in cells.items()
-            if (group, *place) in self._paths
+            for cell, phase, condition in cohort.cells[["phase", "condition"]].itertuples()
+            if (group, phase, condition) in self._paths
         }
-        if names:
-            yield figures.hand_paths(
-                *({names[key]: of[key] for key in names} for of in (self._paths, self._distances_m))
-            )
+        if paths := {name: self._paths[place] for name, place in places.items()}:
+            yield figures.hand_paths(paths, {name: self._distances_m[place] for name, place in places.items()})
 
     def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         if (fits := adaptation.table(self._adapting(cohort))).rows:

@@ -21,10 +21,10 @@ def sequences(trials: pd.DataFrame) -> pd.DataFrame:
     trials = trials.assign(sequence=trials.groupby([*SEQUENCE[:-1], "path"]).cumcount() + 1)
     counted, rows = trials[trials.selection_time_s.notna() & ~trials.excluded.astype(bool)], []
     for place, own in counted.groupby(SEQUENCE):
-        points = (own[[f"{name}_x_m", f"{name}_y_m"]] for name in ("start", "end", "target"))
+        start, end, target = (own[[f"{name}_x_m", f"{name}_y_m"]] for name in ("start", "end", "target"))
         with suppress(ValueError):  # too few are left to have a scatter
             counts = {"trials": len(own), "misses": int(own.missed.sum())}
-            measured = pointing(*points, time_s=own.selection_time_s)  # type: ignore[misc, call-arg]
+            measured = pointing(start, end, target, own.selection_time_s)
             rows.append(dict(zip(SEQUENCE, place, strict=True)) | counts | measured._asdict())
     return pd.DataFrame(rows, columns=[*SEQUENCE, "trials", "misses", *Pointing._fields])
 
