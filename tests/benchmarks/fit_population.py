@@ -1,20 +1,16 @@
 """Fits the virtual participants to Table 2 of Seuren (2018): `python -m tests.benchmarks.fit_population`.
 
 Only the Manual, cHSC and wHSC columns are used, so every adapter's result is a prediction.
-It rewrites population.toml, and takes about ten minutes of processor time.
+It starts from population.toml, prints better lines for it, and takes three minutes of processor time.
 """
 
-from pathlib import Path
-
 import numpy as np
-import polars as pl
 
-from experiment.engine.design import Design
-from experiment.plugins.hand import Traits
-from experiment.simulation.rehearsal import rehearse_all
-from experiment.tasks.steering.person import POPULATION
-from protocols import source
-from protocols.schema import validate
+from experiment.tasks.steering.hand import HAND
+from experiment.tasks.steering.person import SteeringHand, population
+from hardware.device import blank
+from tests.simulation.outcomes import NO_TRAINING, trials_of, with_conditions
+from tests.studies import bundled
 
 # Mean and SD over the 64 cells of person and path
 TABLE_2 = {
@@ -25,78 +21,64 @@ TABLE_2 = {
 }
 PREDICTED = "waHSC"
 
-# Median, and the log-normal spread over people. Of the first group, the medians are fitted.
-FREE = {
-    "stiffness_n_m": (150.0, 0.15),
-    "visual_gain": (0.17, 0.1),
-    "pace_per_s": (4.6, 0.25),
-    "doubt": (6.0, 0.2),
-    "conflict_slowing_per_n": (0.1, 0.2),
-    "bracing_per_n": (0.4, 0.2),
-    "resisting": (0.5, 0.1),
-    "yielding": (0.35, 0.15),
-    "corner_slowing": (0.4, 0.2),
-    "noise_m": (0.0021, 0.12),
-    "noise_lag_s": (0.25, 0.1),
-}
-ASSUMED = {
-    "damping_ratio": (0.7, 0.0),
-    "mass_kg": (1.0, 0.1),
-    "visual_delay_s": (0.2, 0.1),
-    "caution": (0.1, 0.2),
-    "novice_noise": (0.3, 0.2),
-    "learning_s": (150.0, 0.2),
-    "pause_s": (0.4, 0.3),
-}
-ROUNDS, FIRST_SEED = 6, 1000
-NUDGE = 0.2  # in the logarithm
-CAUTION = 0.5  # weight of a step's size against the misfit
+FREE = [
+    "stiffness_n_m",
+    "visual_gain",
+    "pace",
+    "doubt",
+    "conflict_slowing_per_n",
+    "bracing_per_n",
+    "resisting",
+    "yielding",
+    "noise_m",
+    "noise_lag_s",
+]  # the drift stays, since it is what makes a delay cause errors
+FITTED = [(metric, condition) for metric, row in TABLE_2.items() for condition in row if condition != PREDICTED]
+FIRST_SEED, ROUNDS = 1000, 3
+EXPLORERS, EXPLORING_SPREAD = 200, 0.22  # the people who show what each trait does
+PEOPLE = 64  # in each round
+CAUTION = 2.0  # weight of a step's size against the misfit
 
 
-def cell_statistics(trials: pl.DataFrame, metric: str, condition: str) -> tuple[float, float]:
+def cell_statistics(trials, metric, condition):
     """Mean and SD, pooled as in Table 2."""
-    cells = trials.filter(condition=condition).group_by("subject", "path").agg(pl.col(metric).fill_nan(None).mean())
-    values = cells[metric].drop_nulls().to_numpy()
-    return float(values.mean()), float(values.std(ddof=1))
+    cells = trials[trials.condition == condition].groupby(["subject", "path"])[metric].mean()
+    return cells.mean(), cells.std()
 
 
-def traits_at(logs: np.ndarray) -> Traits:
-    fitted = zip(FREE.items(), np.exp(logs), strict=True)
-    return {name: (float(f"{median:.4g}"), spread) for (name, (_, spread)), median in fitted} | ASSUMED
+def traits_at(logs, spread=None):
+    medians = zip(FREE, np.exp(logs), strict=True)
+    return population() | {name: [float(f"{median:.4g}"), spread or population()[name][1]] for name, median in medians}
 
 
-def misfit(design: Design, logs: np.ndarray, seed: int, subjects: int) -> np.ndarray:
-    """Of each fitted cell, in published SDs."""
-    trials = rehearse_all(design, subjects, seed, traits=traits_at(logs))
-    return np.array(
-        [
-            (cell_statistics(trials, metric, condition)[0] - mean) / sd
-            for metric, columns in TABLE_2.items()
-            for condition, (mean, sd) in columns.items()
-            if condition != PREDICTED
-        ]
-    )
+def sample(settings, traits, people, seed):
+    """By person: how far the logarithm of each free trait is from its median, and the mean in each fitted cell."""
+    means = trials_of(settings, people, seed, traits=traits).groupby(["subject", "condition"])[list(TABLE_2)].mean()
+    drawn = []
+    for subject in range(1, people + 1):
+        SteeringHand(hand := blank(HAND), np.random.default_rng([seed, subject]), traits=traits)
+        drawn.append([np.log(hand["person"][name] / traits[name][0]) for name in FREE])
+    return np.array(drawn), means.unstack()[FITTED].to_numpy(float)
 
 
-def main() -> None:
-    settings = source.read(source.locate("thesis"))
-    del settings["conditions"][PREDICTED], settings["hypotheses"], settings["analysis"]
-    design = Design.prepare(validate(settings, "thesis"), Path())
-    logs = np.log([median for median, _ in FREE.values()])
-    slopes = np.zeros(0)
-    for seed in range(FIRST_SEED, FIRST_SEED + ROUNDS):  # damped Gauss-Newton, on new people every round
-        nudges = NUDGE * np.eye(len(logs))
-        rises = [misfit(design, logs + nudge, seed, 6) - misfit(design, logs - nudge, seed, 6) for nudge in nudges]
-        measured = np.transpose(rises) / (2 * NUDGE)
-        slopes = (slopes + measured) / 2 if slopes.size else measured
-        errors = misfit(design, logs, seed, 120)
+def main():
+    conditions = {name: each for name, each in bundled("thesis")["conditions"].items() if name != PREDICTED}
+    settings = with_conditions("thesis", **conditions)
+    published, sds = np.transpose([TABLE_2[metric][condition] for metric, condition in FITTED])
+    logs = np.log([population()[name][0] for name in FREE])
+
+    # One regression over people who differ in every trait gives all slopes. Hits are often 0, so an SD is added.
+    drawn, values = sample(settings | NO_TRAINING, traits_at(logs, EXPLORING_SPREAD), EXPLORERS, FIRST_SEED)
+    whole = np.isfinite(values).all(axis=1)
+    regressors = np.column_stack([drawn, np.ones(EXPLORERS)])[whole]
+    slopes = (np.linalg.lstsq(regressors, np.log(values[whole] + sds))[0][:-1] * (published + sds) / sds).T
+
+    for seed in range(FIRST_SEED + 1, FIRST_SEED + 1 + ROUNDS):  # damped Gauss-Newton, on new people every round
+        drawn, values = sample(settings, traits_at(logs), PEOPLE, seed)
+        errors = (np.nanmean(values, axis=0) - published) / sds - slopes @ drawn.mean(axis=0)  # less the draw's luck
         print(f"misfit in published SDs: {errors.round(2)}")
         logs -= np.linalg.solve(slopes.T @ slopes + CAUTION * np.eye(len(logs)), slopes.T @ errors)
-    lines = "".join(f"{name} = {list(values)}\n" for name, values in traits_at(logs).items())
-    heading = (
-        "# Written by tests/benchmarks/fit_population.py. Each trait is log-normal over people: [median, spread].\n"
-    )
-    POPULATION.write_text(heading + lines, encoding="utf-8")
+    print(*(f"{name} = {traits_at(logs)[name]}" for name in FREE), sep="\n")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,16 @@ def test_a_virtual_participant_cannot_tell_conditions_by_name():
     assert trials("Manual").equals(trials("wHSC"))
 
 
+def test_a_visual_delay_slows_a_virtual_participant_and_makes_it_err():
+    def means(delay_s):
+        manual = {"guidance": {"enabled": False}, "block": {"visual_delay_s": delay_s, "repetitions": 1}}
+        return trials_of(with_conditions("thesis", Manual=manual) | NO_TRAINING, 3).mean(numeric_only=True)
+
+    prompt, late, later = map(means, (0.0, 0.15, 0.3))
+    assert prompt.completion_time_s < late.completion_time_s < later.completion_time_s > 1.3 * prompt.completion_time_s
+    assert later.wall_hits > prompt.wall_hits
+
+
 def test_the_frame_filter_halves_the_peak_force():
     peak_n = trials_of(bundled("extended") | NO_TRAINING, seed=11).groupby("condition").max_conflict_force_n.mean()
     assert peak_n.wfHSC < peak_n.wHSC / 2

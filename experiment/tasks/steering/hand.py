@@ -1,7 +1,8 @@
 """A virtual hand. It knows the route, sees the tool and the prompt after a delay, and feels the force.
 
 It moves an aim along the route, and holds the handle with a spring whose anchor is that aim, plus
-motor noise, plus what it has learnt to lean against the errors that it sees and the force that it feels.
+motor noise and tremor, plus what it has learnt to lean against the errors that it sees and the force that it feels.
+Only sight corrects its drift. So the later it sees the tool, the further it strays, and the slower it dares to go.
 """
 
 import cmath
@@ -21,9 +22,11 @@ SPEED_LAG_S = 0.15
 FEEL_LAG_S = 0.15
 DOUBT_LAG_S = 6.0
 FRIGHT_LAG_S = 20.0
-YIELDING_N = 1.5
+STRONG_N = 1.5  # a force from which it yields no further, and resists in full
 DEVICE_NS_M = 10.0  # the drag that it has learnt to expect
-AHEAD_M = 0.015
+CORRECTING_S = 0.3  # from seeing an error to having mended it
+TOP_SPEED_M_S = 0.3
+TARGET_SLACK_M = 0.002
 HOMING_PER_S = 4.0
 RETURN_M_S = 0.2
 MAX_LEAN_M = 0.04
@@ -36,16 +39,22 @@ PERSON = record(
     "mass_kg",
     "visual_delay_s",
     "visual_gain",  # the share of a seen error that is corrected within one delay
-    "pace_per_s",  # speed over corridor width, when sure
+    "pace",  # corridor widths that it covers in the time that seeing and mending an error takes, when sure
+    "block_spread",  # SD of the logarithm of its pace, from block to block
     "doubt",  # slowing by the errors that were seen lately
     "conflict_slowing_per_n",
+    "habituation_ns",  # that slowing is twice as strong at first, and wanes over this much felt force
     "bracing_per_n",  # stiffening against a force
-    "resisting",  # the share of a felt force that is leant against
+    "resisting",  # the share of a strong force that is leant against
     "yielding",  # how far it goes along with a force, as a share of the way to the wall
-    "corner_slowing",  # per radian that the route turns just ahead
+    "corner_slowing",  # per radian that the route turns around it
+    "corner_cutting",  # how far inside a bend it aims at most, as a share of the width
     "caution",  # slowing after a wall hit, which wears off
     "noise_m",
     "noise_lag_s",
+    "drift_m",  # SD of its drift after one second
+    "tremor_n",
+    "tremor_hz",
     "novice_noise",  # extra at first
     "learning_s",
     "pause_s",  # before setting off
@@ -60,9 +69,12 @@ HAND = record(
     "doubt",
     "fright",
     "effort_ns",  # force felt, summed over time
+    "block_pace",  # this block's factor on its pace
     person=PERSON,
     route_m=("c16", WAYPOINTS),  # points of the plane are complex numbers here
     widths_m=("f8", WAYPOINTS),
+    turns_rad=("f8", WAYPOINTS),
+    tremor_axis="c16",
     lost="i8",  # the route has changed under it
     aim_m="c16",
     aim_m_s="c16",
@@ -74,6 +86,8 @@ HAND = record(
     anchor_m_s="c16",
     thought_us="i8",
     thoughts="i8",
+    prompt="i8",
+    blocks="i8",
     hits="i8",
     finishes="i8",
     retries="i8",
@@ -92,10 +106,28 @@ def uniform(hand: Record) -> float:
 
 
 @compiled
-def tremble(hand: Record) -> complex:
-    """Smooth noise that grows with speed and wanes with practice."""
-    person, angle = hand.person, math.tau * uniform(hand)
-    draw = math.sqrt(-2 * math.log(uniform(hand))) * complex(math.cos(angle), math.sin(angle))
+def normal(hand: Record) -> complex:
+    """Two independent standard normal numbers."""
+    return cmath.rect(math.sqrt(-2 * math.log(uniform(hand))), math.tau * uniform(hand))
+
+
+@compiled
+def reseed(hand: Record, occasion: int) -> None:
+    """Luck goes by the occasion, so that two settings can be compared on the same luck."""
+    hand.random = hand.seed + np.uint64(occasion) * np.uint64(0x1E3779B97F4A7C15)
+
+
+@compiled
+def begin_block(hand: Record) -> None:
+    hand.blocks += 1
+    reseed(hand, 10**9 + hand.blocks)
+    hand.block_pace = math.exp(hand.person.block_spread * normal(hand).real)
+
+
+@compiled
+def motor_noise(hand: Record) -> complex:
+    """It is smooth, grows with speed and wanes with practice."""
+    person, draw = hand.person, normal(hand)
     share = THOUGHT_S / person.noise_lag_s
     size = RESTING_NOISE + (1 - RESTING_NOISE) * hand.speed_m_s / NOISE_AT_M_S
     hand.rough_noise += 2 * math.sqrt(share) * size * draw - share * hand.rough_noise
@@ -104,7 +136,24 @@ def tremble(hand: Record) -> complex:
 
 
 @compiled
-def follow_route(hand: Record, error_m: complex) -> None:
+def bracing(hand: Record) -> float:
+    """An arm that is braced against a force is stiffer, and drifts less."""
+    return 1 + hand.person.bracing_per_n * abs(hand.felt_n)
+
+
+@compiled
+def chosen_speed(hand: Record, waypoint: int, delay_s: float) -> float:
+    person = hand.person
+    unused = 1 + math.exp(-hand.effort_ns / person.habituation_ns)
+    slowing = 1 + person.doubt * hand.doubt + person.caution * hand.fright
+    slowing *= 1 + person.corner_slowing * hand.turns_rad[waypoint]
+    slowing *= 1 + person.conflict_slowing_per_n * unused * abs(hand.felt_n)
+    sure_m_s = person.pace * hand.block_pace * hand.widths_m[waypoint] / (delay_s + CORRECTING_S)
+    return min(sure_m_s / slowing, TOP_SPEED_M_S, 0.005 + HOMING_PER_S * (hand.length_m - hand.along_m))
+
+
+@compiled
+def follow_route(hand: Record, error_m: complex, delay_s: float) -> None:
     person = hand.person
     place = hand.along_m / hand.length_m * (WAYPOINTS - 1)
     i = min(int(place), WAYPOINTS - 2)
@@ -112,18 +161,12 @@ def follow_route(hand: Record, error_m: complex) -> None:
     hand.aim_m = hand.route_m[i] + (place - i) * stride_m
     left = 1j * stride_m / abs(stride_m)
     felt_n, half_width_m = (hand.felt_n / left).real, hand.widths_m[i] / 2
-    slack_m = min(half_width_m, (hand.length_m - hand.along_m) / 3)  # none at the target
-    hand.aim_m += left * slack_m * person.yielding * math.tanh(felt_n / YIELDING_N)
+    slack_m = min(half_width_m, TARGET_SLACK_M + (hand.length_m - hand.along_m) / 3)
+    hand.aim_m += left * slack_m * person.yielding * math.tanh(felt_n / STRONG_N)
     hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(((error_m / left).real / half_width_m) ** 2, 1.0) - hand.doubt)
     hand.fright -= THOUGHT_S / FRIGHT_LAG_S * hand.fright
-    j = min(i + int(AHEAD_M / hand.length_m * WAYPOINTS), WAYPOINTS - 2)
-    turn_rad = abs(cmath.phase((hand.route_m[j + 1] - hand.route_m[j]) / stride_m))
-    slowing = (1 + person.doubt * hand.doubt + person.caution * hand.fright) * (1 + person.corner_slowing * turn_rad)
-    slowing *= 1 + person.conflict_slowing_per_n * abs(hand.felt_n)
-    wanted_m_s = min(
-        person.pace_per_s * hand.widths_m[i] / slowing, 0.005 + HOMING_PER_S * (hand.length_m - hand.along_m)
-    )
-    hand.speed_m_s += THOUGHT_S / SPEED_LAG_S * (wanted_m_s - hand.speed_m_s)
+    hand.speed_m_s += THOUGHT_S / SPEED_LAG_S * (chosen_speed(hand, i, delay_s) - hand.speed_m_s)
+    hand.lean_m += person.drift_m * math.sqrt(THOUGHT_S) * normal(hand) / bracing(hand)
     hand.aim_m_s = hand.speed_m_s * stride_m / abs(stride_m)
     hand.along_m = min(hand.length_m, hand.along_m + THOUGHT_S * hand.speed_m_s)
     hand.practice_s += THOUGHT_S
@@ -131,7 +174,6 @@ def follow_route(hand: Record, error_m: complex) -> None:
 
 @compiled
 def take_stock(hand: Record, hit: bool) -> None:
-    """The counts seed each attempt's noise, so that two settings can be compared on the same luck."""
     hand.fright += hit
     hand.hits += hit
     hand.finishes += not hit
@@ -161,20 +203,21 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> tuple
     hand.lost &= prompt == Phase.running.value
     hand.waited_s = hand.waited_s + THOUGHT_S if prompt == Phase.ready.value else 0.0
     if not hand.lost and (prompt == Phase.running.value or hand.waited_s > person.pause_s):
-        follow_route(hand, error_m)
+        follow_route(hand, error_m, delay_s)
     else:
         if hand.along_m > 0:
             take_stock(hand, prompt == Phase.collided.value)
         go_to_start(hand)
         if hand.waited_s == THOUGHT_S:
-            hand.random = hand.seed + np.uint64(hand.finishes * 1000 + hand.retries) * np.uint64(0x1E3779B97F4A7C15)
+            reseed(hand, hand.finishes * 1000 + hand.retries)
 
     lean_m = hand.lean_m + THOUGHT_S * person.visual_gain / delay_s * error_m
     hand.lean_m = complex(*limited(lean_m.real, lean_m.imag, MAX_LEAN_M))
-    stiffness_n_m = person.stiffness_n_m * (1 + person.bracing_per_n * abs(hand.felt_n))
+    stiffness_n_m = person.stiffness_n_m * bracing(hand)
     damping_ns_m = 2 * person.damping_ratio * math.sqrt(stiffness_n_m * person.mass_kg)
-    push_n = (damping_ns_m + DEVICE_NS_M) * hand.aim_m_s - person.resisting * hand.felt_n
-    anchor_m = hand.aim_m + hand.lean_m + tremble(hand) + push_n / stiffness_n_m
+    resisted_n = person.resisting * math.tanh(abs(hand.felt_n) / STRONG_N) * hand.felt_n
+    push_n = (damping_ns_m + DEVICE_NS_M) * hand.aim_m_s - resisted_n
+    anchor_m = hand.aim_m + hand.lean_m + motor_noise(hand) + push_n / stiffness_n_m
     hand.anchor_m, hand.anchor_m_s = anchor_m, (anchor_m - hand.anchor_m) / THOUGHT_S
     return stiffness_n_m, damping_ns_m
 
@@ -186,10 +229,15 @@ def steer(senses: Record, hand: Record, grip: Record) -> None:
         return
     if hand.thoughts == 0:
         hand.aim_m = hand.anchor_m = tool_m
+    if hand.thoughts == 0 or senses.state == Phase.done.value != hand.prompt:
+        begin_block(hand)
+    hand.prompt = senses.state
     since_s = (senses.t_us - hand.thought_us) * 1e-6
     if since_s >= THOUGHT_S - 1e-7 or hand.thoughts == 0:
         hand.thought_us, since_s = senses.t_us, 0.0
         grip.stiffness_n_m, grip.damping_ns_m = think(hand, tool_m, senses.state, senses.force_n)
         grip.mass_kg = hand.person.mass_kg
     anchor_m = hand.anchor_m + (since_s - THOUGHT_S) * hand.anchor_m_s
+    tremor_n = hand.person.tremor_n * math.sin(math.tau * hand.person.tremor_hz * senses.t_us * 1e-6)
+    anchor_m += hand.tremor_axis * tremor_n / grip.stiffness_n_m
     grip.x_m, grip.y_m = anchor_m.real, anchor_m.imag

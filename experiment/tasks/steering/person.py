@@ -8,18 +8,32 @@ import numpy as np
 
 from experiment.plugins import Scene, VirtualHand
 from experiment.plugins.hand import Traits
+from experiment.references.polyline import left_of
 from experiment.references.synthetic import CORNER_M, rounded_line
 from experiment.tasks.steering.hand import WAYPOINTS, steer
 from hardware.device import Record
 from protocols.geometry import Route
 
 POPULATION = Path(__file__).with_name("population.toml")
-PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part
+PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part or a bend
+BEND_WIDTHS = 2.0  # it cuts a bend over this many widths either way
 
 
 @cache
 def population() -> Traits:
     return tomllib.loads(POPULATION.read_text(encoding="utf-8"))
+
+
+def aimed_line(route: Route, along_m: np.ndarray, cutting: float) -> np.ndarray:
+    """The centre line, rounded, and moved to the inside of bends by up to `cutting` of the narrowest width."""
+    width_m = route.widths_m.min()
+    line_m = rounded_line(route, along_m, min(CORNER_M, width_m))
+    left = left_of(line_m)
+    inside_m = ((rounded_line(route, along_m, BEND_WIDTHS * width_m) - line_m) * left).sum(axis=1)
+    inside_m = cutting * width_m * np.tanh(inside_m / (cutting * width_m))
+    from_ends_m = np.minimum(along_m, route.length_m - along_m)
+    centre_m = route.position(along_m)
+    return centre_m + np.minimum(1, from_ends_m / width_m)[:, None] * (line_m + inside_m[:, None] * left - centre_m)
 
 
 class SteeringHand(VirtualHand):
@@ -31,6 +45,7 @@ class SteeringHand(VirtualHand):
         self.memory, self._judged, self._liking = memory, np.zeros(3), 0.0
         for name, (median, spread) in (traits or population()).items():
             memory["person"][name] = median * rng.lognormal(0, spread)
+        memory["tremor_axis"] = np.exp(1j * rng.uniform(0, np.pi))
         memory["seed"] = memory["random"] = rng.integers(2**62) + sitting  # a resumed one has new luck
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:
@@ -38,7 +53,9 @@ class SteeringHand(VirtualHand):
         seen, hand = Route.through(scene.way_m, scene.widths_m), self.memory
         along_m = np.linspace(0, seen.length_m, WAYPOINTS)
         hand["lost"], hand["extra_delay_s"] = True, visual_delay_s
-        hand["route_m"] = rounded_line(seen, along_m, min(CORNER_M, seen.widths_m.min())) @ [1, 1j]
+        hand["route_m"] = aimed_line(seen, along_m, hand["person"]["corner_cutting"]) @ [1, 1j]
+        headings = seen.direction(along_m[:, None] + PREVIEW_M) @ [1, 1j]
+        hand["turns_rad"] = np.abs(np.angle(headings[:, 1:] / headings[:, :-1])).sum(axis=1)
         hand["widths_m"] = seen.width(along_m[:, None] + PREVIEW_M).min(axis=1)
         hand["length_m"] = seen.length_m
 
