@@ -44,6 +44,12 @@ def sweep(
         list[str] | None,
         Option(metavar="METRIC=VALUE", help="The least difference of interest, in the metric's unit. May be repeated."),
     ] = None,
+    precision: Annotated[
+        list[float] | None,
+        Option(
+            metavar="PERCENT", min=1, max=1000, help="Wanted of a comparison's threshold. By default 50, 30 and 20."
+        ),
+    ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -58,7 +64,8 @@ def sweep(
     from experiment.simulation import sweep as sweeps
 
     people = sorted(set(map(int, sizes.split(","))))
-    request = sweeps.Request(grid, subjects, people, opened.seed if seed is None else seed, least)
+    wanted = tuple(precision or (50, 30, 20))
+    request = sweeps.Request(grid, subjects, people, opened.seed if seed is None else seed, least, wanted)
     trust = sweeps.sweep(opened, out, request, scheduler or jobs or -1, tracked)
     print(f"The tables and plots are in {out}.\n{trust}")
 

@@ -17,7 +17,7 @@ from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
-from experiment.simulation import sweep_plots
+from experiment.simulation import precision, sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
 from experiment.simulation.power import Row, power_rows
 from experiment.simulation.temporary_study import Files, Track, analysed, study_files, temporary_study, untracked
@@ -38,10 +38,11 @@ class Request:
     sizes: list[int]
     seed: int
     smallest: dict[str, float] = field(default_factory=dict)  # the least difference of interest, by metric
+    precision: tuple[float, ...] = ()  # wanted of a comparison's threshold, in percent
 
 
 def sweep(study: Study, out: Path, request: Request, workers: int | str, track: Track) -> str:
-    """`workers` is a number of local processes, or a Dask scheduler's address. Returns how far to trust the results."""
+    """`workers` is a number of local processes, or a Dask scheduler's address. Returns what to tell the user."""
     settings, grid = study.settings(), cells(request.axes)
     learnt: dict[str, Any] = {}
     files = []
@@ -63,14 +64,15 @@ def sweep(study: Study, out: Path, request: Request, workers: int | str, track: 
                 draft.write_text(json.dumps(found), encoding="utf-8")
                 draft.replace(parts[number])
             found_in_all = [json.loads(part.read_text(encoding="utf-8")) for part in parts]
-            _write(found_in_all, grid, out, design.protocol.texts.font)
+            needed = _write(found_in_all, grid, out, design.protocol.texts.font)["precision"]
             (out / "README.txt").write_text(trust + "\n", encoding="utf-8")
     shutil.rmtree(out / PARTS)
-    return trust
+    return f"{precision.in_words(needed)}\n{trust}" if len(needed) else trust
 
 
 def _check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
     metrics = [each.name for each in protocol.metrics() if each.test == "means"]
+    metrics += {name: None for each in protocol.variants if (own := each.condition.comparison) for name in own.measures}
     for name in smallest.keys() - metrics:
         raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
 
@@ -102,6 +104,7 @@ def _cell(
             "people": people.to_dict("records"),
             "summary": summary.to_dict("records"),
             "power": list(power_rows(cohort, request.sizes, request.smallest)),
+            "precision": list(precision.precision_rows(cohort, request.precision)),
         }
 
 
@@ -116,9 +119,9 @@ def _means(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     return people[["subject", *DESIGN, *metrics, "trials_skipped"]], summary
 
 
-def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) -> None:
+def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) -> dict[str, pd.DataFrame]:
     tables = {}
-    for name in ("people", "summary", "power"):
+    for name in ("people", "summary", "power", "precision"):
         rows: list[Row] = []
         for number, (cell, own) in enumerate(zip(grid, found, strict=True), 1):
             place = {axis: value if isinstance(value, int | float) else str(value) for axis, value in cell.items()}
@@ -128,6 +131,7 @@ def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) 
             write_csv(tables[name], out / f"{name}.csv")
     labels = {name: label for own in found for name, label in own["labels"].items()}
     sweep_plots.draw(tables["summary"], tables["power"], labels, grid, CAVEAT, out, font)
+    return tables
 
 
 def _open(out: Path, request: str) -> None:

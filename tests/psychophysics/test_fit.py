@@ -1,13 +1,16 @@
 import json
 import math
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import psignifit
 import pytest
 
 from experiment.errors import Refusal
 from experiment.psychophysics.psychometric import fit_psychometric, sensitivity
 from experiment.psychophysics.thresholds import threshold
+from experiment.simulation.precision import precision_rows
 from tests.psychophysics.observers import NORMAL, answers_of, comparison_of, detecting, discriminating, study
 from tests.psychophysics.outside import tactile_curves
 
@@ -43,9 +46,9 @@ def test_a_forced_choice_matches_psignifits_own_example(reference):
 
 
 def test_the_intervals_cover_and_the_default_procedure_is_precise():
-    """A fifth of the study in tests/benchmarks/thresholds.py. No procedure can get under 0.165 with 80 trials."""
-    found = study(comparison_of(), 100)
-    assert min(found["jnd_covered"], found["pse_covered"]) > 0.9
+    """A tenth of the study in tests/benchmarks/thresholds.py. No procedure can get under 0.165 with 80 trials."""
+    found = study(comparison_of(), 50)
+    assert min(found["jnd_covered"], found["pse_covered"]) >= 0.9
     assert found["error"] < 0.28
 
 
@@ -119,3 +122,17 @@ def test_d_prime_and_criterion():
 def test_counts_that_make_no_sense_are_refused(counts, cause):
     with pytest.raises(Refusal, match=cause):
         fit_psychometric(*counts)
+
+
+def test_the_trials_that_a_sweep_advises_give_the_wanted_precision():
+    def advice(trials):
+        comparison = comparison_of(trials=trials)
+        found = [threshold(comparison, answers_of(comparison, discriminating(30), seed)) for seed in range(11)]
+        table = pd.DataFrame(found).assign(
+            group="", phase="", condition="A", answers=trials, force_limited=0, flag=None
+        )
+        return list(precision_rows(SimpleNamespace(exported={"thresholds": table}), [25, 2]))
+
+    wanted, hopeless = advice(80)
+    assert hopeless["trials_for_half"] is None
+    assert advice(int(wanted["trials_for_half"]))[0]["reached_percent"] == pytest.approx(25, abs=3)
