@@ -101,10 +101,11 @@ class Protocol(Condition):
     @classmethod
     def _spelt_out(cls, given: Any) -> Any:
         if isinstance(training := given.get("training", {}), dict):
-            defaults: Differences = cls.training_defaults(training) | {
-                "block": {"questionnaires": [], "trial_questionnaires": []}
-            }
-            defaults |= {"comparison": IN_TRAINING} if given.get("comparison") else {}
+            defaults: Differences = cls.training_defaults(training)
+            if isinstance(comparison := given.get("comparison"), dict):  # what it varies stays on
+                varied = any(f"{table}." in str(comparison.get("setting")) for table in defaults)
+                defaults = ({} if varied else defaults) | {"comparison": IN_TRAINING}
+            defaults |= {"block": {"questionnaires": [], "trial_questionnaires": []}}
             given = given | {"training": merged(defaults, training)}
         given = crossed(given)
         return given | {"format_version": FORMAT_VERSION} if given.get("format_version") == 1 else given
@@ -246,6 +247,8 @@ class Protocol(Condition):
         tables = (with_levels_applied(each, self.factors, place) for each in (of_group, self._differences(name)))
         condition = self._checked(self, merged(*tables), place)
         if comparison := condition.comparison:  # outside its trials, as in free practice, it stands at the reference
+            for factor in (key for key, each in self.factors.items() if each.setting in comparison.settings):
+                raise ValueError(f'factors.{factor}: the comparison sets that. Give setting = "comparison.reference"')
             return self._checked(condition, comparison.differences(comparison.reference), f"{place} at its reference")
         return condition
 
