@@ -133,6 +133,8 @@ def notice(senses: Record, person: Record) -> None:
 
 @hand_kernel(PERSON)
 def act(senses: Record, person: Record, grip: Record) -> None:
+    if not person.stroke_s:  # a live controller starts before the person has been drawn
+        return
     person.now_s, senses.buttons = senses.t_us * 1e-6, 0
     if person.running != (senses.state == Phase.running.value):
         notice(senses, person)
@@ -169,7 +171,7 @@ class Reacher(VirtualHand):
         for name, (median, spread) in (traits or POPULATION).items():
             memory[name] = median * rng.lognormal(0, spread)
         memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
-        memory["overshoot"], memory["stroke_s"], memory["width_m"] = self.overshoot, LOOK_S, math.inf
+        memory["overshoot"], memory["width_m"], memory["stroke_s"] = self.overshoot, math.inf, LOOK_S
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None and scene.widths_m is not None

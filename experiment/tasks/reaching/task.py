@@ -114,9 +114,9 @@ class Reaching(Settings, Task):
             return [*self._circles, Disc(_point(target_m), self.target_width_m / 2, colour)]
         if self.is_ring:
             return [*self._circles, Disc(_point(self.start(trial.path)), self.target_width_m / 2, GREY)]
-        if cmath.isfinite(sample["cursor_m"]):
-            return self._circles
         away_m = math.dist((sample["master_x_m"], sample["master_y_m"]), self.centre_m)
+        if cmath.isfinite(sample["cursor_m"]) or not math.isfinite(away_m):
+            return self._circles
         return [*self._circles, Disc(self.centre_m, self._return_circle_m(away_m), GREY, False)]
 
     def _return_circle_m(self, away_m: float) -> float:
