@@ -30,6 +30,7 @@ from protocols.upgrades import FORMAT_VERSION, upgraded
 DEFAULT_TASK = "steering"
 FORCE_NAME = Annotated[str, Field(pattern=r"^\w[\w -]{0,39}$")]  # it begins the names of two columns
 Differences = dict[str, Any]
+_stored: dict[str, "Protocol"] = {}  # by their dumps, since a study's sessions mostly have the same
 
 
 class Setup(Table):
@@ -320,7 +321,9 @@ def validate(settings: dict[str, Any], origin: object) -> Protocol:
 
 def validate_stored(stored: dict[str, Any], origin: object) -> Protocol:
     """Of the dump that a session or a freeze keeps, in any format."""
-    return validate(upgraded(stored), origin)
+    if (text := json.dumps(stored)) not in _stored:
+        _stored[text] = validate(upgraded(stored), origin)
+    return _stored[text]
 
 
 @cache

@@ -135,6 +135,15 @@ class Questionnaire(BaseModel):
     subscales: dict[Name, tuple[int, ...]] = Field({}, max_length=32)  # the item numbers of each
     scoring: dict[Name, Scoring] = {}  # of the subscales that are not the plain mean of their items' scores
 
+    def with_subscales(self) -> Self:
+        """In a form that has none, each rating stands for itself."""
+        scored = {number: item for number, item in enumerate(self.items, 1) if item.is_scored}
+        single = {
+            item.key or (self.name if len(scored) == 1 else f"{self.name}_item{number}"): (number,)
+            for number, item in scored.items()
+        }
+        return self if self.subscales else self.model_copy(update={"subscales": single})
+
     def subscale_range(self, name: str) -> tuple[float, float]:
         """The lowest and the highest possible score."""
         return self.scoring_of(name).rescale or self.unscaled_range(name)

@@ -30,8 +30,8 @@ class Subscale(NamedTuple):
 
 def subscales(form: Questionnaire, forms: Iterable[Questionnaire], taken: Collection[str]) -> dict[str, Subscale]:
     """By column: a subscale's own name, unless another of the `forms` has it, or it is `taken`."""
-    others = {name for other in forms if other.name != form.name for name in _with_subscales(other).subscales}
-    form, found = _with_subscales(form), {}
+    others = {name for other in forms if other.name != form.name for name in other.with_subscales().subscales}
+    form, found = form.with_subscales(), {}
     for name, numbers in form.subscales.items():
         clashes = (name in others and form.name != "van_der_laan") or name in FIXED or name in taken
         scales = tuple((*item.score_range, item.mirrored) for item in (form.items[number - 1] for number in numbers))
@@ -39,16 +39,6 @@ def subscales(form: Questionnaire, forms: Iterable[Questionnaire], taken: Collec
         subscale = Subscale(form.name, name, numbers, rule, *form.subscale_range(name), scales)
         found[f"{form.name}_{name}" if clashes else name] = subscale
     return found
-
-
-def _with_subscales(form: Questionnaire) -> Questionnaire:
-    """In a form that has none, each rating stands for itself."""
-    scored = {number: item for number, item in enumerate(form.items, 1) if item.is_scored}
-    single = {
-        item.key or (form.name if len(scored) == 1 else f"{form.name}_item{number}"): (number,)
-        for number, item in scored.items()
-    }
-    return form if form.subscales else form.model_copy(update={"subscales": single})
 
 
 def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
@@ -62,7 +52,7 @@ def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
 def score_row(form: Questionnaire, filled: FilledForm, scales: dict[str, Subscale], columns: Columns) -> Row:
     """Adds its columns to `columns`."""
     row: Row = {"declined": all(answer is None for answer in filled.answers)}
-    scores = subscale_scores(_with_subscales(form), filled.answers)
+    scores = subscale_scores(form.with_subscales(), filled.answers)
     for name, scale in scales.items():
         if name not in TABLES["scores"] or form.name != "van_der_laan":
             columns[name] = measure("", f"{form.name}: {scale.rule}")

@@ -90,6 +90,14 @@ def check_sheets(protocol: Protocol) -> None:
 
 
 def check_hypotheses(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
+    if extra := protocol.analysis.extra_metrics:
+        known = [name for each in protocol.variants for name in _measured(protocol, each.condition, questionnaires)]
+        known += [each.name for each in protocol.task.report().measures]
+        if unknown := [metric for metric in extra if metric not in known]:
+            raise ProtocolError(
+                f"The protocol's analysis.extra_metrics names '{unknown[0]}', which is not measured. "
+                f"Choose from {', '.join(dict.fromkeys(known))}."
+            )
     for hypothesis in protocol.hypotheses:
         compared: list[str | None] = [
             name for name in (hypothesis.lower, hypothesis.higher) if name in protocol.conditions
@@ -112,4 +120,4 @@ def _measured(protocol: Protocol, condition: Any, questionnaires: Mapping[str, Q
     forms = (*condition.block.questionnaires, *condition.block.trial_questionnaires)
     metrics = [each.name for each in protocol.metrics() if each.name not in condition.task.lacks(condition)]
     metrics += condition.comparison.measures if condition.comparison else []
-    return metrics + [scale for form in forms for scale in questionnaires[form].subscales]
+    return metrics + [scale for form in forms for scale in questionnaires[form].with_subscales().subscales]

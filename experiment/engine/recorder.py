@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def settle(session: Session, cause: str = "") -> None:
     """Bring the journal up to date with sample files that were left open."""
     if attempt := unfinished_attempt(session):
         reason = attempt.reason and (cause or attempt.reason)
-        session.record("attempt_ended", attempt.ended_t_s, **asdict(replace(attempt, reason=reason)))
+        session.record("attempt_ended", attempt.ended_t_s, **vars(replace(attempt, reason=reason)))
     for name, recording in list(session.progress.recordings.items()):
         if "ticks" not in recording:
             quality = measure_quality(session, name)
@@ -49,8 +49,8 @@ class Recorder:
         if not self._writer:
             self._open(block)
         number = max(progress.attempts, default=0) + 1
-        attempt = Attempt(number, block.number, trial=trial, file=self._name, interval=interval, **asdict(planned))
-        self._session.record("attempt_ordered", self._loop.t_s, **asdict(attempt))
+        attempt = Attempt(number, block.number, trial=trial, file=self._name, interval=interval, **vars(planned))
+        self._session.record("attempt_ordered", self._loop.t_s, **vars(attempt))
         self._started_t_s = None
         return attempt
 
@@ -120,7 +120,7 @@ class Recorder:
             y_m=y_m,
             reason=reason,
         )
-        self._session.record("attempt_ended", t_s, **asdict(ended))
+        self._session.record("attempt_ended", t_s, **vars(ended))
 
     def _interruption(self) -> str:
         return "The participant stood still for too long." if self._loop.rig.armed else "The experimenter ended it."

@@ -31,13 +31,13 @@ def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -
 
     seed = study.seed if seed is None else seed
     parallel = Parallel(jobs if subjects >= WORTH_A_PROCESS else 1, return_as="generator", batch_size=1)
-    yield from parallel(delayed(_sit)(study.folder, subject, seed) for subject in enrolled())
+    yield from parallel(delayed(_sit)(study.folder, design, subject, seed) for subject in enrolled())
 
 
-def _sit(folder: Path, subject: int, seed: int) -> int:
+def _sit(folder: Path, design: Design, subject: int, seed: int) -> int:
     study = Study(folder)
     session = study.session(subject)
-    design, arm = Design.of(session), Arm(session.protocol.task.hand())
+    arm = Arm(design.protocol.task.hand())
     rig = SimulatedRig(arm, design.protocol.setup.rate_hz)
     loop = FrameLoop(
         rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False, seed=[study.seed, subject]

@@ -63,7 +63,7 @@ class Session:
     def erased(self) -> bool:
         return bool(self.withdrawal and self.withdrawal["erased"]) and not os.path.lexists(self.folder)
 
-    @property
+    @cached_property
     def journal(self) -> Journal:
         return Journal(self.folder / JOURNAL, durable=self.kind != "simulated")
 

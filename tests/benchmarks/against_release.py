@@ -1,6 +1,6 @@
-"""`munin analyze` and `munin export` on 16 subjects, side by side with an older munin: the best of three runs each.
+"""`munin simulate`, `analyze` and `export` on 16 subjects, side by side with an older munin: the best of three runs each.
 
-python -m tests.benchmarks.against_release PATH_TO_THE_OLDER_MUNIN [A_STUDY_THAT_IT_MADE]
+python -m tests.benchmarks.against_release PATH_TO_THE_OLDER_MUNIN
 """
 
 import os
@@ -24,9 +24,19 @@ def timed(munin, command, study, folder, *options):
     return times_s
 
 
-def main(folder, older, study=None):
-    if not study:
-        subprocess.run([older, "simulate", study := folder / "study", "--subjects", "16", "--seed", "1"], check=True)
+def simulated(munin, study):
+    """Wall time on one core."""
+    shutil.rmtree(study, ignore_errors=True)
+    command, start = [munin, "simulate", study, "--subjects", "16", "--seed", "1"], time.perf_counter()
+    subprocess.run(["taskset", "-c", "0", *command], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def main(folder, older):
+    study = folder / "study"
+    runs = [(simulated(older, study), simulated(MUNIN, folder / "ours")) for _ in range(3)]
+    old_s, new_s = map(min, zip(*runs, strict=True))
+    print(f"simulate, one core {old_s:5.1f} s, now {new_s:4.1f} s: {old_s / new_s:.1f} x (target: 1.5)")
     for command, options, target in (("analyze", [], 2), ("export", ["--samples", "none"], 3)):
         runs = [
             (timed(older, command, study, folder), timed(MUNIN, command, study, folder, *options)) for _ in range(3)

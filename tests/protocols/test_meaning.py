@@ -53,6 +53,7 @@ def test_a_training_that_format_1_stored_stays_guided():
             {"hypotheses": [{"name": "H", "metrics": ["max_conflict_force_n"], "lower": "waHSC", "higher": "Manual"}]},
             "not measured in the condition 'Manual'",
         ),
+        ({"analysis": {"extra_metrics": ["smooth"]}}, "extra_metrics names 'smooth'.*smoothness"),
         ({"conditions": {"Manual": {"task": {"kind": "other"}}}}, "one kind of task"),
     ],
 )

@@ -43,6 +43,7 @@ class SteeringHand(VirtualHand):
         self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
     ) -> None:
         self.memory, self._judged, self._liking = memory, np.zeros(3), 0.0
+        self._routes: dict[bytes, dict[str, object]] = {}
         for name, (median, spread) in (traits or population()).items():
             memory["person"][name] = median * rng.lognormal(0, spread)
         memory["tremor_axis"] = np.exp(1j * rng.uniform(0, np.pi))
@@ -50,14 +51,20 @@ class SteeringHand(VirtualHand):
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None and scene.widths_m is not None
-        seen, hand = Route.through(scene.way_m, scene.widths_m), self.memory
+        if (key := scene.way_m.tobytes() + scene.widths_m.tobytes()) not in self._routes:
+            self._routes[key] = self._planned(Route.through(scene.way_m, scene.widths_m))
+        for name, value in (self._routes[key] | {"lost": True, "extra_delay_s": visual_delay_s}).items():
+            self.memory[name] = value
+
+    def _planned(self, seen: Route) -> dict[str, object]:
         along_m = np.linspace(0, seen.length_m, WAYPOINTS)
-        hand["lost"], hand["extra_delay_s"] = True, visual_delay_s
-        hand["route_m"] = aimed_line(seen, along_m, hand["person"]["corner_cutting"]) @ [1, 1j]
         headings = seen.direction(along_m[:, None] + PREVIEW_M) @ [1, 1j]
-        hand["turns_rad"] = np.abs(np.angle(headings[:, 1:] / headings[:, :-1])).sum(axis=1)
-        hand["widths_m"] = seen.width(along_m[:, None] + PREVIEW_M).min(axis=1)
-        hand["length_m"] = seen.length_m
+        return {
+            "route_m": aimed_line(seen, along_m, self.memory["person"]["corner_cutting"]) @ [1, 1j],
+            "turns_rad": np.abs(np.angle(headings[:, 1:] / headings[:, :-1])).sum(axis=1),
+            "widths_m": seen.width(along_m[:, None] + PREVIEW_M).min(axis=1),
+            "length_m": seen.length_m,
+        }
 
     def liking(self) -> float:
         """It dislikes the hits and the force."""
