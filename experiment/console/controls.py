@@ -4,6 +4,7 @@ from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from experiment.console import study_actions
 from experiment.console.context import Context
+from experiment.console.reading import outcome_in_words
 from experiment.console.sheets import Sheet
 from experiment.console.widgets import Card, Choice, button, clock, column, label, line, passage, restyle
 from experiment.engine.remote import Message
@@ -34,6 +35,11 @@ def grid(*buttons: QPushButton) -> QGridLayout:
     for index, each in enumerate(buttons):
         layout.addWidget(each, *divmod(index, 2))
     return layout
+
+
+def log_line(entry: Entry) -> str:
+    detail = entry.detail | {"outcome": outcome_in_words(entry.detail.get("outcome", ""))}
+    return f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**detail)}"
 
 
 def trial_name(attempt: Offer) -> str:
@@ -116,9 +122,7 @@ class Controls(QWidget):
         if not entries:  # a draft must not land in the next person's journal
             self._note.clear()
         logged = [entry for entry in reversed(entries) if entry.kind in LOGGED]
-        self._log.setPlainText(
-            "\n".join(f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**entry.detail)}" for entry in logged)
-        )
+        self._log.setPlainText("\n".join(map(log_line, logged)))
 
     def review(self) -> None:
         known = self._link.answering and "voidable" in self._link.status
@@ -141,7 +145,7 @@ class Controls(QWidget):
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
         attempt = Choice(
             (
-                f"Attempt {each.attempt}: {trial_name(each)}, {each.outcome.replace('pending', 'under way')}",
+                f"Attempt {each.attempt}: {trial_name(each)}, {outcome_in_words(each.outcome)}",
                 each.attempt,
             )
             for each in self._voidable()

@@ -133,10 +133,11 @@ class Home(QWidget):
         self._verdict.setText("Quality: check this before they leave" if concerns else "Quality")
         restyle(self._verdict, "tone", "warning" * concerns)
         self._starter.select(selected["subject"] if selected else None)
-        self._withdraw.setEnabled(context.idle and selected is not None and not selected["erased"])
+        settled = context.idle and not self._wanted  # after a session, the selection is about to move
+        self._withdraw.setEnabled(settled and selected is not None and not selected["erased"])
         self._amend.setEnabled(context.idle and bool(context.overview and context.overview.summary["frozen"]))
         self._backup.setEnabled(context.idle)
-        self._replay.setEnabled(context.idle and bool(selected and selected["ticks"]))
+        self._replay.setEnabled(settled and bool(selected and selected["ticks"]))
         for each in (self._export, self._analyse):
             each.setEnabled(context.idle and bool(self._summaries))
         self._preflight.button.setEnabled(context.idle and context.overview is not None)

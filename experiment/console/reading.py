@@ -79,6 +79,13 @@ def place(group: str, row: int) -> str:
     return f"{row} of {group}" if group else str(row)
 
 
+def outcome_in_words(outcome: str) -> str:
+    """Whatever the task, its own way to fail is stored as a collision."""
+    return {"pending": "under way", "collision": "failed", "timeout": "out of time"}.get(outcome, outcome).replace(
+        "_", " "
+    )
+
+
 def read_session(study: Study, subject: int) -> tuple[Session, list[Entry]]:
     session = study.session(subject)
     entries = session.entries()

@@ -5,6 +5,7 @@ from PyQt6.QtGui import QDesktopServices
 
 from experiment.console.background import munin
 from experiment.console.context import Context
+from experiment.console.reading import outcome_in_words
 from experiment.console.sheets import Sheet
 from experiment.console.study_actions import new_folder
 from experiment.console.widgets import Choice, label, named
@@ -61,7 +62,7 @@ def ask_replay(context: Context, subject: int) -> None:
 
     def ask(attempts: list[Attempt]) -> None:
         names = (
-            f"Attempt {a.number}: trial {a.trial} of {a.condition}, {a.outcome.replace('_', ' ')}" for a in attempts
+            f"Attempt {a.number}: trial {a.trial} of {a.condition}, {outcome_in_words(a.outcome)}" for a in attempts
         )
         choice = named(Choice(zip(names, (each.number for each in attempts), strict=True)), "Attempt")
         context.sheets.ask(
