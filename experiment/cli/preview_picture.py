@@ -34,7 +34,7 @@ def draw(design: Design, file: Path, seed: int = 0) -> None:
     heights = 3.6 * rows, 2.2 + len(changing)
     figure = Figure((5 * columns, sum(heights)), layout="constrained")
     figure.suptitle(f"{protocol.title}\nThe task and its forces, in cm")
-    above, below = figure.subfigures(2, height_ratios=heights)
+    above, below = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
     first = None
     for number, (group, name) in enumerate(shown, 1):
         axes = above.add_subplot(rows, columns, number, aspect="equal", sharex=first, sharey=first)

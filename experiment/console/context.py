@@ -48,10 +48,14 @@ class Context(QObject):
             self.sheets.tell(title, text)
             self.refresh()
 
+        def succeed(text: str) -> None:
+            finish(done, text)
+            then()
+
         self.set_job(job)
         self.background.run(
             lambda: munin(name, self.study.folder, *arguments),
-            lambda text: (finish(done, text), then()),
+            succeed,
             lambda text: finish("That was not done", text),
         )
 
