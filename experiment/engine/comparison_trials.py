@@ -61,7 +61,7 @@ class ComparisonTrials:
     def _run(self, block: Block, trial: int, comparison: Comparison, run: Run) -> bool:
         planned, texts = block.trials[trial - 1], self._wording.texts
         places = self._progress.places(block.phase, planned.condition)
-        earlier = [each for place, each in self._progress.responses.items() if place in places]
+        earlier = self._progress.responses_in(block.phase, planned.condition)
         comparison = comparison.model_copy(update={"trials": len(places)})
         seed = f"{self._seed}/{self._session.subject}/{block.phase}/{planned.condition}"
         stimulus = next_stimulus(comparison, places.index((block.number, trial)), earlier, seed)

@@ -160,6 +160,9 @@ class Progress:
         trials = (trial for trial, each in enumerate(own.trials, 1) if (own.phase, each.condition) not in ended)
         return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
 
+    def responses_in(self, phase: str, condition: str) -> list[Response]:
+        return [e for e in self.responses.values() if e.condition == condition and self.blocks[e.block].phase == phase]
+
     def places(self, phase: str, condition: str) -> list[tuple[int, int]]:
         """The block and number of each of their trials."""
         blocks = (each for each in self.blocks.values() if each.phase == phase)

@@ -46,7 +46,7 @@ def test_a_forced_choice_matches_psignifits_own_example(reference):
 
 
 def test_the_intervals_cover_and_the_default_procedure_is_precise():
-    """A tenth of the study in tests/benchmarks/thresholds.py. No procedure can get under 0.165 with 80 trials."""
+    """A tenth of the study in tests/benchmarks/thresholds.py."""
     found = study(comparison_of(), 50)
     assert min(found["jnd_covered"], found["pse_covered"]) >= 0.9
     assert found["error"] < 0.28

@@ -23,8 +23,7 @@ class Answers:
         progress, kept = session.progress, set(zip(trials.block.tolist(), trials.trial.tolist(), strict=True))
         if not (comparison := session.trial_condition(*min(kept)).comparison):
             return None
-        places = set(progress.places(progress.blocks[min(kept)[0]].phase, trials.condition.iloc[0]))
-        given = [each for place, each in progress.responses.items() if place in places]
+        given = progress.responses_in(progress.blocks[min(kept)[0]].phase, trials.condition.iloc[0])
         return cls(comparison, given, [e for e in given if (e.block, e.trial) in kept and not e.force_limited])
 
     @cached_property
