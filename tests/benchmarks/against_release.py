@@ -1,4 +1,4 @@
-"""`munin simulate`, `analyze` and `export` on 16 subjects, side by side with an older munin: the best of three runs each.
+"""`munin simulate`, `analyze` and `export` on 16 subjects, beside an older munin: the best of three runs each.
 
 python -m tests.benchmarks.against_release PATH_TO_THE_OLDER_MUNIN
 """
