@@ -18,7 +18,7 @@ from experiment.storage.study import Session
 
 Arrays = dict[str, np.ndarray]
 
-CODES = {"state": Phase, "outcome": Outcome, "fault": Fault}
+CODES = {"state": Phase, "shown_state": Phase, "outcome": Outcome, "fault": Fault}
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import time
 from hardware.desktop import Ask
 from hardware.device import Device, Record
 
-POLL_S = 0.0005
+POLL_S, IDLE_S = 0.0005, 0.005
 REMEMBERED_S = 0.2  # longer than the window takes to report the same click
 
 
@@ -34,6 +34,7 @@ class Following:
             time.sleep(POLL_S)
             if not (window := int(mailbox["window"])):
                 self._latest = None
+                time.sleep(IDLE_S)
                 continue
             x, y, buttons = self._ask(window)
             x_m, y_m, scale = mailbox["desktop_to_m"] @ (x, y, 1)

@@ -56,7 +56,7 @@ def test_presses_are_on_the_session_clock_and_typing_is_not_kept(killed):
 def test_the_shown_state_changes_at_the_flip(killed):
     _, timing, samples, _ = killed
     flip_s = timing.filter(event="flip", name="running")["t_s"][0]
-    shown = samples.filter(pl.col("shown_state").is_in([2]))["t_s"][0]
+    shown = samples.filter(shown_state="running")["t_s"][0]
     assert (
         samples.filter(state="running")["t_s"][0] < flip_s <= shown == samples.filter(pl.col("t_s") >= flip_s)["t_s"][0]
     )
