@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import psutil
+from PIL import Image
 from PyQt6.QtWidgets import QApplication
 
 from experiment.cli.main import main
@@ -23,7 +24,23 @@ def await_ending(file):
     psutil.Process(os.getpid()).kill()
 
 
+def keep_first_picture(file):
+    """From OpenGL's own buffer: Wine 8 does not pass the participant's picture on to a virtual screen."""
+    from experiment.display.painter import Painter
+    from experiment.display.toolkit import gl
+
+    def paint_and_keep(painter, shapes, size):
+        paint(painter, shapes, size)
+        Painter.paint, pixels = paint, ctypes.create_string_buffer(4 * size[0] * size[1])
+        gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
+        Image.frombytes("RGB", size, pixels.raw, "raw", "RGBX", 0, -1).save(file)
+
+    paint, Painter.paint = Painter.paint, paint_and_keep
+
+
 if __name__ == "__main__":
     QApplication.setDesktopSettingsAware(False)  # Wine 8 cannot tell Qt the desktop's colours
     threading.Thread(target=await_ending, args=[Path(sys.argv.pop(1))], daemon=True).start()
+    if "mouse" in sys.argv:
+        keep_first_picture("participant.png")
     main()

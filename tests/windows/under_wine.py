@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from PIL import Image
 
 from experiment.analysis.recordings import sample_table
+from experiment.display.layout import READING
 from experiment.display.window import ECHO_S
 from experiment.export.timing import timing_table
 from experiment.storage.study import Study
@@ -81,10 +83,6 @@ def read_only(folder):
     folder.chmod(0o755)
 
 
-def await_picture(driver, name):
-    wait_until(lambda: len(np.unique(driver.screenshot(WINE / name))) > 100, lambda: "the screen stays blank", 20)
-
-
 def test_the_commands_from_protocol_to_report(wine, tmp_path):
     study, title = "my wörk Ω", "Δύναμη ≥ כוח"
     write_protocol(tmp_path / "mine.toml", title=title)
@@ -129,7 +127,6 @@ def test_the_participants_window_in_hebrew_with_the_mouse_as_the_instrument(scre
     person = Person(screen, study)
     with Endable(screen, study, "--device", "mouse") as session:
         session.wait_for(lambda status: "Welcome" in status["showing"])
-        await_picture(person.driver, "participant.png")
         for title in ("Welcome", "Your task", "Set 1"):
             person.driver.wait_for(title)
             time.sleep(ECHO_S + 0.2)  # Windows merges quick moves, so the next click would pass for a double one
@@ -137,6 +134,8 @@ def test_the_participants_window_in_hebrew_with_the_mouse_as_the_instrument(scre
         person.complete_trial()
         person.driver.read("Thank you")
         assert "Trials: 1 of 1" in session.output()
+    inked = np.flatnonzero((np.asarray(Image.open(tmp_path / "participant.png"))[:400] < 100).all(axis=2).any(axis=0))
+    assert 640 < inked[0] < 1000 and inked[-1] == pytest.approx(READING.right, abs=8)  # the lines begin on the right
     timing, samples = timing_table(study.session(1)), pl.DataFrame(sample_table(study.session(1), "samples-001.arrows"))
     assert {"page", "ready", "running", "mouse_left"} < set(timing["name"])
     running = samples.filter(state="running")
@@ -147,7 +146,7 @@ def test_the_console_opens_on_a_study(screen, tmp_path):
     driver = Driver(screen)
     with Endable(screen, study_of(tmp_path), command="console") as console:
         wait_until(lambda: driver.xdotool("search", "--onlyvisible", "--name", "^Console", check=False), console.fail)
-        await_picture(driver, "console.png")
+        wait_until(lambda: len(np.unique(driver.screenshot())) > 100, lambda: "it stays blank")
         console.end("kill")
 
 
