@@ -6,7 +6,10 @@ import sys
 from experiment.launch import ROOT, WINDOW_PACKAGES, install_debian_packages, set_up
 
 TWO_AT_ONCE = ("--numprocesses", "2", "--dist", "loadfile")
-TEST_PACKAGES = ("xvfb", "xdotool", "dbus-daemon", "octave", "chromium", "poppler-utils", "git", "gcc", "libc6-dev")
+TEST_PACKAGES = (
+    *("xvfb", "xdotool", "dbus-daemon", "iproute2", "octave"),
+    *("chromium", "poppler-utils", "git", "gcc", "libc6-dev"),
+)
 
 install_debian_packages(*WINDOW_PACKAGES, *TEST_PACKAGES)
 commands = set_up(development=True)
