@@ -38,7 +38,7 @@ class Request:
     sizes: list[int]
     seed: int
     smallest: dict[str, float] = field(default_factory=dict)  # the least difference of interest, by metric
-    precision: tuple[float, ...] = ()  # wanted of a comparison's threshold, in percent
+    precision: tuple[float, ...] = (50, 30, 20)  # wanted of a comparison's threshold, in percent
 
 
 def sweep(study: Study, out: Path, request: Request, workers: int | str, track: Track) -> str:
