@@ -11,6 +11,7 @@ from protocols.fields import NonNegative, Positive, Table
 MAX_STATES = 16
 POINTS = 1100  # of a reference
 SYNTHETIC = "synthetic"
+CARRIED = "carried"
 
 Shift = Annotated[float, Field(ge=-0.2, le=0.2, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
@@ -115,6 +116,19 @@ class FrameFilter(Table):
     """The reference moves at most this many times as far as the tool."""
 
 
+class Carried(Table):
+    """The frame estimate, kept from attempt to attempt. Bands are multiples of the person's own scatter."""
+
+    dead_band: Positive = Field(1.5, le=100)
+    """A smaller correction of the reference is not made. From 1.5 times this, it is made in full."""
+    first_band: Positive = Field(8.0, le=100)
+    """In place of frames.first_band_m, once the scatter is known."""
+    change: Positive = Field(2.5, le=100)
+    """A tool that keeps this far from the estimate shows that the error has changed."""
+    forgetting: Share = 0.0002
+    """The share of the first uncertainty that comes back with each attempt."""
+
+
 class Beside(Table):
     """Adapters that are too slow for the tick: generative, direct and plug-ins."""
 
@@ -127,9 +141,10 @@ class Beside(Table):
 
 class Adaptation(Table):
     method: str = "none"
-    """none, igmm, frames, generative, direct, or an installed plug-in."""
+    """none, igmm, frames, carried, generative, direct, or an installed plug-in."""
     igmm: Igmm = Igmm()
     frames: FrameFilter = FrameFilter()
+    carried: Carried = Carried()
     beside: Beside = Beside()
 
 

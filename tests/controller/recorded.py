@@ -6,7 +6,7 @@ from experiment.analysis.playback import Playback
 from experiment.simulation.cohort import simulate
 from tests.studies import bundled, study_of
 
-CONDITIONS = ["Manual", "cHSC", "waHSC", "frames", "direct", "generative"]
+CONDITIONS = ["Manual", "cHSC", "waHSC", "frames", "carried", "direct", "generative"]
 
 
 def recorded_study(tmp_path_factory):

@@ -12,14 +12,40 @@ from experiment.engine.design import Design
 from experiment.simulation.temporary_study import analysed, study_files, temporary_study
 from experiment.storage.samples import column_arrays, read_recording
 from experiment.tasks.steering import person
+from protocols.source import merged
 from tests.controller.bench import adapted, guidance_of
 from tests.studies import bundled, design_of, protocol_of
 
 NO_TRAINING = {"training": {"block": {"repetitions": 0}}}
+MANUAL = {"guidance": {"enabled": False}}
+
+
+def left(middle_m, end_m=None):
+    """A condition whose reference is wrong."""
+    end_m = middle_m if end_m is None else end_m
+    return {"guidance": {"error": {"middle": {"left_m": middle_m}, "end": {"left_m": end_m}}}}
+
+
+def adapted_by(method, condition):
+    return merged(condition, {"guidance": {"enabled": True}, "adaptation": {"method": method}})
 
 
 def with_conditions(base, **conditions):
     return bundled(base) | {"conditions": conditions, "hypotheses": [], "analysis": {}}
+
+
+def alone(condition, base="thesis"):
+    """One block and nothing else, so that the same people meet each variant with the same luck."""
+    return merged(with_conditions(base, it=condition) | NO_TRAINING, {"forms": {"before": [], "after": []}})
+
+
+def changing(before_m, after_m):
+    """The carried estimate, and an error that changes after eight trials."""
+    phases = [
+        {"name": "Before", "repetitions": 2, "settings": left(before_m)},
+        {"name": "After", "repetitions": 1, "settings": left(after_m)},
+    ]
+    return alone(adapted_by("carried", {})) | {"phases": phases}
 
 
 @contextmanager

@@ -27,14 +27,14 @@ def reset_frames(state: Record, settings: Record, tool_m: complex) -> None:
     adapting.updated_at.x_m, adapting.updated_at.y_m = tool_m.real, tool_m.imag
     adapting.nearest, adapting.proof_m, adapting.unspent_m = state.index[0], 0.0, 0.0
     for m in range(FRAME_PARAMETERS):
-        adapting.estimate[m] = 0.0
+        adapting.estimate[m] = adapting.carried[m] = state.parameters[m]
         for n in range(FRAME_PARAMETERS):
             adapting.covariance[m, n] = settings.prior[m, n]
 
 
 @compiled
 def measure(state: Record, guide: Record, x: float, y: float, heading: complex) -> tuple[float, float]:
-    """How far (x, y) is to the left of the estimated reference, and to the left of the unadapted one.
+    """How far (x, y) is to the left of the estimated reference, and to the left of the one that it began with.
 
     Also sets how far each parameter would move the reference to the left there.
     """
@@ -46,24 +46,27 @@ def measure(state: Record, guide: Record, x: float, y: float, heading: complex) 
     tangent = complex(x1 - x0, y1 - y0) / max(math.hypot(x1 - x0, y1 - y0), 1e-9)
     along = tangent + heading * math.copysign(HEADING_WEIGHT, (heading * tangent.conjugate()).real)
     left_x, left_y = -along.imag / abs(along), along.real / abs(along)
-    offset_m, correction_m = left_x * (x - guide.curves_m[0, 0, i]) + left_y * (y - guide.curves_m[0, 1, i]), 0.0
+    offset_m = left_x * (x - guide.curves_m[0, 0, i]) + left_y * (y - guide.curves_m[0, 1, i])
+    correction_m = carried_m = 0.0
     for m in range(FRAME_PARAMETERS):
         adapting.sensitivity[m] = left_x * guide.basis[m, 0, i] + left_y * guide.basis[m, 1, i]
         correction_m += adapting.sensitivity[m] * adapting.estimate[m]
-    return offset_m - correction_m, offset_m
+        carried_m += adapting.sensitivity[m] * adapting.carried[m]
+    return offset_m - correction_m, offset_m - carried_m
 
 
 @compiled
-def dead_band(adapting: Record, settings: Record, offset_m: float) -> float:
-    """Errors within it are the operator's own. It closes once the tool has kept away from the unadapted reference.
+def dead_band(state: Record, settings: Record, offset_m: float) -> float:
+    """Errors within it are the operator's own. It closes once the tool has kept away from the initial reference.
 
     Until then the reference is only dragged along at the band's edge, so it still pulls a slipping hand back.
     """
+    adapting = state.adapting
     if adapting.proof_m < 2 * settings.proof_m:
-        evidence_m = STRIDE_M if abs(offset_m) > settings.first_band_m else -STRIDE_M
+        evidence_m = STRIDE_M if abs(offset_m) > state.first_band_m else -STRIDE_M
         adapting.proof_m = max(0.0, adapting.proof_m + evidence_m)
     closed = min(1.0, max(0.0, adapting.proof_m / settings.proof_m - 1))
-    return (1 - closed) * settings.first_band_m + closed * settings.last_band_m
+    return (1 - closed) * state.first_band_m + closed * settings.last_band_m
 
 
 @compiled
@@ -138,13 +141,14 @@ def adapt_frames(state: Record, guide: Record, settings: Record, x: float, y: fl
         heading = complex(dx, dy) / stride_m
         ahead_m = complex(x, y) + settings.preview_m * heading
         error_m, offset_m = measure(state, guide, ahead_m.real, ahead_m.imag, heading)
-        band_m = dead_band(adapting, settings, offset_m)
+        band_m = dead_band(state, settings, offset_m)
         if abs(error_m) > band_m:
             correct(adapting, settings, error_m - math.copysign(band_m, error_m))
             unfold(state, settings)
         elif not adapting.proof_m:  # it was a slip
             for m in range(FRAME_PARAMETERS):
-                adapting.estimate[m] *= 1 - STRIDE_M / settings.healing_m
+                slip = adapting.estimate[m] - adapting.carried[m]
+                adapting.estimate[m] = adapting.carried[m] + slip * (1 - STRIDE_M / settings.healing_m)
         adapting.unspent_m = settings.max_slope * STRIDE_M
     allowed_m = min(adapting.unspent_m, settings.max_slope * moved_m)
     if allowed_m > 0:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from experiment.errors import Refusal
+from experiment.forces.guidance.carried import CarriedEstimate
 from experiment.forces.guidance.kernel import guide_hand
 from experiment.forces.guidance.records import FRAME_PARAMETERS, MAX_DURATION, MAX_TARGETS, Adapter, Completion
 from experiment.forces.guidance.slow_adapters import SMOOTH_BASIS, Proposer
@@ -16,14 +17,14 @@ from experiment.learning.mixture import Mixture, product
 from experiment.learning.model_file import ModelFile
 from experiment.learning.recognition import recogniser
 from experiment.learning.regression import regress
-from experiment.plugins import Channel, Impedance, Term
+from experiment.plugins import Channel, Impedance, Memory, Term
 from experiment.references.frames import FRAME_NAMES, Frames
 from experiment.references.polyline import distances_along
 from experiment.references.reference import INPUTS, Reference, frame_basis, reference
 from experiment.references.training import HSMM_STEPS, Trained
 from hardware.device import Record
 from protocols.geometry import route
-from protocols.steering import POINTS, SteeringCondition
+from protocols.steering import CARRIED, POINTS, SteeringCondition
 
 Columns = dict[str, tuple[str, str]]  # unit and meaning, by name
 CHANNELS = {
@@ -36,7 +37,8 @@ TWO_SDS = 2 * np.array([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(
 
 
 def adapter_of(condition: SteeringCondition) -> Adapter:
-    return Adapter.__members__.get(condition.adaptation.method, Adapter.slow)
+    method = condition.adaptation.method
+    return Adapter.frames if method == CARRIED else Adapter.__members__.get(method, Adapter.slow)
 
 
 def parameter_columns(condition: SteeringCondition) -> Columns:
@@ -115,9 +117,11 @@ class GuidanceLaw:
             self._parameters,
             Impedance(0, guidance.stiffness_n_m * guidance.look_ahead_s, guidance.stiffness_n_m),
             CHANNELS | {name: Channel(*column, "parameters", item) for item, (name, column) in named},
-            dict.fromkeys(("ref_x_m", "ref_y_m", "stiffness_n_m"), math.nan),
+            dict.fromkeys(("ref_x_m", "ref_y_m", "stiffness_n_m"), math.nan)
+            | {"first_band_m": self.condition.adaptation.frames.first_band_m},
             active=guidance.enabled,
             updater=self._updater if adapter == Adapter.slow else None,
+            memory=self._memory() if self.condition.adaptation.method == CARRIED and self.model else None,
             curves=self._curves() if self.model else {},
             moves_slave=guidance.recognition == "slave",
         )
@@ -175,6 +179,12 @@ class GuidanceLaw:
     def _updater(self, wait: bool) -> Any:
         return Proposer(self.condition.adaptation, self.references[self.path], wait).feed
 
+    def _memory(self) -> Memory:
+        filtering, curve_m = self._frame_filter(), self.references[self.path].curve_m
+        settings = self.condition.adaptation.carried
+        carried = CarriedEstimate(settings, curve_m, self.basis, filtering["prior"], filtering["squeeze"])
+        return Memory(carried.after, carried.initial)
+
     def _parameters(self) -> dict[str, Any]:
         guidance, adapter, references = self.condition.guidance, adapter_of(self.condition), self.references.values()
         most, least = guidance.stiffness_n_m, guidance.least_stiffness_n_m
@@ -205,7 +215,7 @@ class GuidanceLaw:
         }
 
     def _frame_filter(self) -> dict[str, Any]:
-        settings = self.condition.adaptation.frames.model_dump()
+        settings = self.condition.adaptation.frames.model_dump(exclude={"first_band_m"})
         sds = [settings.pop("slide_sd_m"), settings.pop("shift_sd_m"), math.radians(settings.pop("turn_sd_deg"))]
         pieces_m = np.diff(self.references[self.path].curve_m, axis=0)
         along_m2 = (np.diff(self.basis, axis=1) * pieces_m).sum(axis=2)

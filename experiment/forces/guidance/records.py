@@ -41,7 +41,6 @@ FRAME_FILTER = record(
     "noise_sd_m",
     "memory_m",
     "preview_m",
-    "first_band_m",
     "last_band_m",
     "proof_m",
     "healing_m",
@@ -83,12 +82,13 @@ GUIDE = record(
 
 GAUSSIAN = record("saturation", "x_m", "y_m", "xx_m2", "xy_m2", "yy_m2", "likelihood")
 ADAPTING = record(
-    "proof_m",  # travelled away from the unadapted reference
+    "proof_m",  # travelled away from the initial reference
     "unspent_m",  # how far the reference may still move
     gaussians=(GAUSSIAN, MAX_STATES),
     updated_at=POINT,
     nearest="i8",
     estimate=("f4", MAX_PARAMETERS),
+    carried=("f4", FRAME_PARAMETERS),  # the estimate that the attempt began with
     sensitivity=("f8", FRAME_PARAMETERS),
     gain=("f8", FRAME_PARAMETERS),
     covariance=("f8", (FRAME_PARAMETERS, FRAME_PARAMETERS)),
@@ -106,6 +106,7 @@ RECOGNISING = record(
     belief=("f8", (MAX_TARGETS, MAX_STATES, MAX_DURATION)),
 )
 STATE = record(
+    "first_band_m",  # of the frame filter
     ref_x_m="f4",
     ref_y_m="f4",
     stiffness_n_m="f4",

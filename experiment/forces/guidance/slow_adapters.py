@@ -16,14 +16,14 @@ from experiment.errors import Refusal
 from experiment.forces.guidance.records import Adapter
 from experiment.references.reference import Reference
 from protocols.fields import explain
-from protocols.steering import POINTS, Adaptation
+from protocols.steering import CARRIED, POINTS, Adaptation
 
 TRACE_PERIOD_US = 20_000
 MAX_TRACE = 3000  # a minute
 KNOTS = 20
 PATIENCE_S = 3.0  # for a live update. Without a limit, a stuck adapter would silently be no adapter.
 MAX_SHIFT_M = 0.2
-IN_THE_TICK = (Adapter.none.name, Adapter.igmm.name, Adapter.frames.name)
+IN_THE_TICK = (Adapter.none.name, Adapter.igmm.name, Adapter.frames.name, CARRIED)
 
 _bumps = np.exp(-0.5 * (np.linspace(0, KNOTS - 1, POINTS)[:, None] - np.arange(KNOTS)) ** 2 / 0.6**2)
 SMOOTH_BASIS = _bumps / _bumps.sum(axis=1, keepdims=True)
@@ -36,8 +36,11 @@ class SlowAdapter(Protocol):
         """The reference [1100, 2] that is wanted now, from the attempt so far: rows of (t_s, x_m, y_m)."""
 
 
+Maker = Callable[[Reference, Mapping[str, Any]], SlowAdapter]
+
+
 @cache
-def adapter_class(name: str) -> Callable[[Reference, Mapping[str, Any]], SlowAdapter]:
+def adapter_class(name: str) -> Maker:
     installed = entry_points(group="munin.adapters")
     if name in IN_THE_TICK:
         raise Refusal(f"'{name}' is part of the tick, not an adapter beside it.")
@@ -58,9 +61,9 @@ def _projection() -> np.ndarray:
 class Proposer:
     """Feeds one attempt's samples to a slow adapter."""
 
-    def __init__(self, adaptation: Adaptation, reference: Reference, wait: bool) -> None:
+    def __init__(self, adaptation: Adaptation, reference: Reference, wait: bool, make: Maker | None = None) -> None:
         self._name, self._initial_m = adaptation.method, reference.curve_m
-        make = adapter_class(self._name)
+        make = make or adapter_class(self._name)
         try:  # on copies, since the next attempt and the next person get the same reference
             self._adapter = make(deepcopy(reference), deepcopy(adaptation.beside.options))
         except ValueError as error:
