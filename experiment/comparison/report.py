@@ -9,14 +9,17 @@ from matplotlib.figure import Figure
 
 from experiment.analysis import style
 from experiment.analysis.output import write_csv
-from experiment.comparison.methods import METHODS, UNADAPTED, Comparison
+from experiment.comparison.methods import ADAPTERS, METHODS, TIMED, TRUE_FRAMES, UNADAPTED, Comparison
 from experiment.comparison.scenes import BAR_M, PATHS, SCENES, at_obstacle
 from experiment.comparison.table import LEAST_CUT, SPEED_ALLOWANCE, verdicts
 
 SIMULATED = "SIMULATED DATA: scripted movements, synthetic demonstrations"
 PAGE = "comparison.html"
-_COLOURS = style.looks(["generative", "direct", "frames", "igmm"]) | {"none": {"color": style.GREY, "marker": "x"}}
-BY_THE_CLOCK = [name for name, method in METHODS.items() if "duration_s" in method.beside.options]
+_COLOURS = style.looks(["generative", "direct", "frames", "igmm", "carried"]) | {
+    "none": {"color": style.GREY, "marker": "x"}
+}
+_COLOURS["plain igmm"] = _COLOURS["igmm"]
+BY_THE_CLOCK = [name for name, method in METHODS.items() if "duration_s" in method.adaptation.beside.options]
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
@@ -28,14 +31,17 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
         for name, figure in {"paths": _paths(comparison), "cost": _cost(comparison.costs)}.items():
             figure.suptitle(SIMULATED, color="#a33b00", fontsize=10)
             handles, labels = figure.axes[0].get_legend_handles_labels()
-            figure.legend(handles, labels, loc="outside lower center", ncols=4, handlelength=3)
+            figure.legend(handles, labels, loc="outside lower center", ncols=3, handlelength=3)
             style.save(style.Plot(name, "", figure), folder, simulated=False)
-    means = comparison.errors.group_by("method", "scene").agg(pl.col("final_error_mm", "met_error_mm").mean())
+    means = comparison.errors.group_by("method", "scene").agg(
+        pl.col("final_error_mm", "met_error_mm", "moved_mm").mean()
+    )
     template = Path(__file__).with_name(PAGE).read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
         simulated=SIMULATED,
         extent=comparison.extent,
-        methods=list(METHODS),
+        methods=METHODS,
+        adapters=ADAPTERS,
         scenes=SCENES,
         table=table.rows_by_key("question", named=True),
         errors=means.rows_by_key(["method", "scene"], unique=True),
@@ -46,7 +52,10 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
 
 
 def _look(method: str) -> dict[str, Any]:
-    return _COLOURS[METHODS[method].method] | {"label": method, "linestyle": "--" if method in BY_THE_CLOCK else "-"}
+    if method == TRUE_FRAMES:
+        return {"color": "black", "label": method, "linestyle": ":"}
+    line = "--" if method in BY_THE_CLOCK else "-"
+    return _COLOURS[METHODS[method].adaptation.method] | {"label": method, "linestyle": line}
 
 
 def _paths(comparison: Comparison) -> Figure:
@@ -66,12 +75,14 @@ def _paths(comparison: Comparison) -> Figure:
 def _cost(costs: pl.DataFrame) -> Figure:
     figure = Figure((style.WIDTH_IN, 4.5), layout="constrained")
     panel = figure.subplots()
-    for method in METHODS:
+    for method in TIMED:
         time_ms = 1000 * pl.col("time_s")
         rows = costs.filter(method=method).group_by("points")
         low, high = (time_ms.quantile(share, "linear") for share in (0.25, 0.75))
         spread = rows.agg(median=time_ms.median(), low=low, high=high).sort("points")
-        look: dict[str, Any] = _look(method) | ({"label": "The tick alone"} if method == UNADAPTED else {})
+        look: dict[str, Any] = _look(method)
+        compiled = METHODS[method].runs_as.startswith("compiled")
+        look["label"] = "The tick alone" if method == UNADAPTED else f"{method} ({'compiled' if compiled else 'NumPy'})"
         panel.plot(spread["points"], spread["median"], **look)
         panel.fill_between(spread["points"], spread["low"], spread["high"], color=look["color"], alpha=0.15, lw=0)
     panel.set(xlabel="Points in the movement", ylabel="Time for the whole movement, ms", yscale="log")

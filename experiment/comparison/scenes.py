@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from experiment.controller.plan import Plan
+from experiment.controller.plan import Plan, Updater
 from experiment.forces.guidance.law import GuidanceLaw
+from experiment.forces.guidance.slow_adapters import Maker, Proposer
 from experiment.plugins import Trial
 from experiment.references.frames import Frames
 from experiment.references.polyline import distances_along, evenly_spaced, left_of
@@ -85,20 +86,24 @@ def trained() -> Trained:
 @dataclass
 class Believing(GuidanceLaw):
     believed: Frames
+    make: Maker | None = None  # an adapter that no session can have
 
     def frames(self, path: int) -> Frames:
         return self.believed
+
+    def _updater(self, wait: bool) -> Updater:
+        return Proposer(self.condition.adaptation, self.references[self.path], wait, self.make).feed
 
     @cached_property
     def plan(self) -> Plan:
         return replace(Trial(self.condition).plan, forces={"guidance": self.term()})
 
 
-def guidance_for(believed: Frames, real: Frames, adaptation: Adaptation) -> Believing:
+def guidance_for(believed: Frames, real: Frames, adaptation: Adaptation, make: Maker | None = None) -> Believing:
     """No walls and no look-ahead: the movement is scripted, and only the reference is of interest."""
     start, _, end = ((float(x), float(y)) for x, y, _ in real.poses)
     task = Steering(segments={"way": Segment(points_m=(start, end))}, paths=(("way",),))
     condition = SteeringCondition(
         task=task, detection=Detection(walls=False), guidance=Guidance(look_ahead_s=0.0), adaptation=adaptation
     )
-    return Believing(condition, 1, trained(), believed)
+    return Believing(condition, 1, trained(), believed, make)

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from experiment.cli.main import app
 from experiment.comparison import methods, report
-from experiment.comparison.methods import METHODS, UNADAPTED
+from experiment.comparison.methods import ADAPTERS, METHODS, TIMED, TRUE_FRAMES, UNADAPTED
 from experiment.comparison.scenes import SCENES
 from experiment.comparison.table import verdicts
 
@@ -25,14 +25,17 @@ def test_everything_is_written_and_marked_as_simulated(out):
     for name in ("comparison.html", "paths.svg", "cost.svg"):
         assert "SIMULATED DATA" in (out / name).read_text(encoding="utf-8")
     assert all(pl.read_csv(file)["simulated"].all() for file in out.glob("*.csv"))
-    assert len(pl.read_csv(out / "costs.csv").filter(pl.col("time_s") > 0)) == len(METHODS) * 4
+    assert len(pl.read_csv(out / "costs.csv").filter(pl.col("time_s") > 0)) == len(TIMED) * 4
 
 
 def test_the_scenes_do_what_they_say(out):
     error_mm = {row[:2]: row[2] for row in pl.read_csv(out / "errors.csv")["scene", "method", "final_error_mm"].rows()}
     assert error_mm["unchanged", UNADAPTED] < 4 and 10 < error_mm["moved", UNADAPTED] < 17.5
     assert error_mm["fast", UNADAPTED] == pytest.approx(error_mm["slow", UNADAPTED], abs=0.1)
-    assert all(error_mm["moved", method] < 0.7 * error_mm["moved", UNADAPTED] for method in list(METHODS)[1:])
+    assert all(error_mm["moved", method] < 0.7 * error_mm["moved", UNADAPTED] for method in ADAPTERS)
+    assert error_mm["unchanged", TRUE_FRAMES] == error_mm["unchanged", UNADAPTED]
+    assert error_mm["moved", TRUE_FRAMES] < 0.5 * error_mm["moved", UNADAPTED]
+    assert error_mm["moved", "Carried estimate, second attempt"] < error_mm["moved", "Frame estimate"]
     assert error_mm["slow", "IGMM"] < error_mm["fast", "IGMM"]  # it adapts per tick
     assert error_mm["fast", "Direct Update, by the clock"] > 2 * error_mm["fast", "Direct Update"]
 
@@ -40,7 +43,11 @@ def test_the_scenes_do_what_they_say(out):
 def test_verdicts_follow_the_numbers_and_not_the_thesis():
     igmm_mm = {"moved": 6.0, "turned": 4.9, "varying": 7.1, "fast": 6.9, "slow": 1.0, "unchanged": 0.0}
     errors = pl.DataFrame(
-        {"scene": scene, "method": method, "final_error_mm": igmm_mm[scene] if method == "IGMM" else 10.0}
+        {
+            "scene": scene,
+            "method": method,
+            "final_error_mm": 5 + {"IGMM": igmm_mm[scene], TRUE_FRAMES: 0.0}.get(method, 10.0),
+        }
         for scene in SCENES
         for method in METHODS
     )
