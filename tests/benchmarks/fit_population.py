@@ -21,6 +21,7 @@ TABLE_2 = {
 }
 PREDICTED = "waHSC"
 
+# The drift is not among them, since it is what makes a delay cause errors.
 FREE = [
     "stiffness_n_m",
     "visual_gain",
@@ -32,7 +33,7 @@ FREE = [
     "yielding",
     "noise_m",
     "noise_lag_s",
-]  # the drift stays, since it is what makes a delay cause errors
+]
 FITTED = [(metric, condition) for metric, row in TABLE_2.items() for condition in row if condition != PREDICTED]
 FIRST_SEED, ROUNDS = 1000, 3
 EXPLORERS, EXPLORING_SPREAD = 200, 0.22  # the people who show what each trait does

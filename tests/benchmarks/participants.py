@@ -1,107 +1,98 @@
-"""The virtual participants against Table 2, and the adapters on them: `python -m tests.benchmarks.participants`.
+"""The virtual participants against people: `python -m tests.benchmarks.participants`.
 
-Neither the fit nor any adapter's tuning used this seed. It takes about ten minutes.
+Neither the fit nor any adapter's tuning used this seed. It rewrites what a sweep says of the steering hand.
 """
 
-import tempfile
-from pathlib import Path
+from itertools import combinations
 
 import numpy as np
-import polars as pl
+import pandas as pd
 
-from experiment.engine.design import Design
-from experiment.simulation.rehearsal import rehearse_all
-from protocols.source import merged
+from experiment.simulation.power import power_rows
+from experiment.simulation.temporary_study import analysed
+from experiment.tasks.steering.person import VALIDATION
 from tests.benchmarks.fit_population import TABLE_2, cell_statistics
-from tests.conftest import run_munin
-from tests.simulation.outcomes import recognition, reference_moved
-from tests.studies import bundled, design_of, study_of
+from tests.simulation.outcomes import MANUAL, alone, left, measured, simulated, trials_of
+from tests.studies import bundled
 
-SEED, PEOPLE = 47, 80
-PEAK, MEAN = "max_conflict_force_n", "mean_conflict_force_n"
-FRAMES = {"adaptation": {"method": "frames"}}
-
-
-def left(middle_m, end_m):
-    return {"middle": {"left_m": middle_m}, "end": {"left_m": end_m}}
-
-
-OTHER_ERRORS = {
-    "17.5 mm to the right": ("thesis", left(-0.0175, -0.0175)),
-    "25 mm to the left": ("thesis", left(0.025, 0.025)),
-    "12.5 mm to the left": ("thesis", left(0.0125, 0.0125)),
-    "10 mm to the left": ("thesis", left(0.01, 0.01)),
-    "middle left, end right": ("thesis", left(0.015, -0.015)),
-    "15 mm left and 15 mm ahead": (
-        "thesis",
-        merged(left(0.015, 0.015), {"middle": {"ahead_m": 0.015}, "end": {"ahead_m": 0.015}}),
-    ),
-    "end frame turned 15°": ("thesis", {"end": {"turn_deg": 15.0}}),
-    "curved tunnel, 17.5 mm left": ("tunnel", left(0.0175, 0.0175)),
-    "curved tunnel, 15 mm right": ("tunnel", left(-0.015, -0.015)),
-    "straight tunnel, 17.5 mm left": ("steering", left(0.0175, 0.0175)),
+SEED, PEOPLE = 8101, 80
+WRONG_BY_PATH = {  # wHSC in Table 2
+    "completion_time_s": (9.41, 8.58, 7.32, 9.56),
+    "wall_hits": (1.27, 1.79, 0.77, 0.63),
+    "y_reversals": (5.48, 5.58, 4.98, 6.08),
+    "max_conflict_force_n": (3.74, 3.50, 3.25, 3.69),
+}
+# Whether the thesis found a difference, for each pair of which its text says so
+PERFORMANCE = dict.fromkeys(("Manual vs cHSC", "Manual vs waHSC", "cHSC vs wHSC", "cHSC vs waHSC"), True)
+FOUND = {
+    "completion_time_s": PERFORMANCE | {"wHSC vs waHSC": False},
+    "wall_hits": PERFORMANCE | {"wHSC vs waHSC": False},
+    "y_reversals": {f"{a} vs {b}": True for a, b in combinations(TABLE_2["y_reversals"], 2)}
+    | {"Manual vs waHSC": False},
+    "max_conflict_force_n": {f"{a} vs {b}": True for a, b in combinations(TABLE_2["max_conflict_force_n"], 2)},
 }
 
 
-def alone(base, condition, people, rate_hz=1000, **options):
-    """One condition after the training, so that the same people meet each variant with the same luck."""
-    settings = bundled(base) | {"conditions": {"it": merged(condition, {"guidance": {"enabled": True}})}}
-    design = design_of(settings | {"hypotheses": [], "analysis": {}}, setup={"rate_hz": rate_hz})
-    return rehearse_all(design, people, SEED, **options).filter(condition="it").fill_nan(None)
+def table_2(trials):
+    for metric, published in TABLE_2.items():
+        for condition, theirs in published.items():
+            mean, sd = cell_statistics(trials, metric, condition)
+            off = (mean - theirs[0]) / theirs[1]
+            print(f"{metric:22} {condition:7} {mean:.2f} ({sd:.2f}), published {theirs}, off by {off:+.2f} SD")
+    manual_s = trials.query("condition == 'Manual'").groupby("subject").completion_time_s.mean()
+    print(f"SD of log time between people: {np.log(manual_s).std():.2f}")
 
 
-def cut(trials, baseline, metric):
-    return f"{1 - trials[metric].mean() / baseline[metric].mean():.0%}"
+def by_path(name, trials):
+    means = trials.groupby("path")[list(WRONG_BY_PATH)].mean()
+    for metric, published in WRONG_BY_PATH.items():
+        print(f"{name}, {metric} by path: {means[metric].round(2).tolist()}, published {published}")
+
+
+def contrasts(cohort):
+    power, misses = pd.DataFrame(power_rows(cohort, [16], {})), []
+    for row in power.query("family == 'conditions' or hypothesis == 'H1'").itertuples():
+        found = FOUND.get(row.metric, {}).get(row.effect)
+        share = f"{row.power:.0%} ({row.power_low:.0%} to {row.power_high:.0%})"
+        print(
+            f"{row.hypothesis:2} {row.metric:22} {row.effect:16} size {row.effect_size:5.2f}, {share}; found: {found}"
+        )
+        if not row.hypothesis and found is not None and found != (row.power > 0.5):
+            outcome = "found it" if found else "did not find it"
+            misses.append(f"- {cohort.label(row.metric)}, {row.effect}: power {row.power:.0%}; the thesis {outcome}.\n")
+    count = sum(map(len, FOUND.values()))
+    VALIDATION.write_text(
+        f"The virtual participant was fitted to one study of 16 people (Seuren 2018). Of the {count} contrasts that "
+        f"study reports, {count - len(misses)} came out as the model finds more likely."
+        f"{' The others:' * bool(misses)}\n{''.join(misses)}",
+        encoding="utf-8",
+    )
+
+
+def speed_variation(trial, samples):
+    steps_m = np.hypot(np.diff(samples["slave_x_m"][::100]), np.diff(samples["slave_y_m"][::100]))
+    return {"variation": steps_m.std() / steps_m.mean() if len(steps_m) > 1 else np.nan}
 
 
 def main():
-    trials = rehearse_all(design_of("extended"), PEOPLE, SEED).fill_nan(None)
-    for metric, published in TABLE_2.items():
-        for condition in [*published, "wfHSC"]:
-            mean, sd = cell_statistics(trials, metric, condition)
-            theirs = published.get(condition)
-            beside = f"published {theirs}, off by {(mean - theirs[0]) / theirs[1]:+.2f} SD" if theirs else ""
-            print(f"{metric:22} {condition:7} {mean:.2f} ({sd:.2f}) {beside}")
-    for condition in ("waHSC", "wfHSC"):
-        pair = trials.filter(condition=condition), trials.filter(condition="wHSC")
-        print(f"{condition} against wHSC: peak force cut {cut(*pair, PEAK)}, mean force cut {cut(*pair, MEAN)}")
-
-    fixed = alone("thesis", {}, 4 * PEOPLE)
-    adapting = alone("thesis", FRAMES, 4 * PEOPLE, measure=reference_moved)
-    for people in (PEOPLE, 4 * PEOPLE):
-        a, b = (each.filter(pl.col("subject") <= people) for each in (fixed, adapting))
-        changes = {name: f"{a[name].mean():.3f} to {b[name].mean():.3f}" for name in ("completion_time_s", "wall_hits")}
-        moved = b["moved_mm"]
-        print(f"Correct reference, {people} people: {changes}; moved {moved.mean():.2f} mm on average,", end=" ")
-        print(f"over 1 mm in {(moved > 1).mean():.1%} of trials, at most {moved.max():.1f} mm")
-
-    wrong = {"guidance": {"error": left(0.0175, 0.0175)}}
-    for method in ("igmm", "frames"):
-        slow, fast = (alone("thesis", wrong | {"adaptation": {"method": method}}, PEOPLE, hz) for hz in (500, 2000))
+    with simulated(bundled("thesis"), PEOPLE, SEED) as study:
+        cohort = analysed(study)
+        table_2(cohort.trials)
+        by_path("As bundled", cohort.trials.query("condition == 'wHSC'"))
+        contrasts(cohort)
+    for middle, end in ((-1, -1), (1, -1), (-1, 1)):
+        by_path(f"Middle {middle:+}, end {end:+}", trials_of(alone(left(middle * 0.0175, end * 0.0175)), 16, SEED))
+    with simulated(alone(MANUAL), 8, SEED) as study:
+        variation = measured(study, speed_variation).query("outcome == 'completed'").variation.mean()
+        print(f"Speed's SD over its mean within a trial: {variation:.2f}")
+    for delay_s in (0.0, 0.3, 0.6):
+        delayed = MANUAL | {"block": {"visual_delay_s": delay_s, "repetitions": 1}}
+        trials = trials_of(alone(delayed), PEOPLE, SEED)
+        skipped = trials.completion_time_s.isna().mean()
         print(
-            f"{method} at 500 Hz and 2 kHz:", {m: f"{slow[m].mean():.3f}, {fast[m].mean():.3f}" for m in (PEAK, MEAN)}
+            f"Delay {delay_s} s: {trials.completion_time_s.mean():.2f} s, {trials.wall_hits.mean():.2f} hits,", end=" "
         )
-    baseline = alone("thesis", wrong, 16)
-    for method in ("direct", "generative"):
-        adapted = alone("thesis", wrong | {"adaptation": {"method": method}}, 16)
-        print(f"{method}, 16 people: peak cut {cut(adapted, baseline, PEAK)}, mean cut {cut(adapted, baseline, MEAN)}")
-    for name, (base, error) in OTHER_ERRORS.items():
-        baseline, adapted = (alone(base, {"guidance": {"error": error}} | each, PEOPLE) for each in ({}, FRAMES))
-        peaks = f"{baseline[PEAK].mean():.2f} N to {adapted[PEAK].mean():.2f} N"
-        print(f"{name}: peak {peaks}, cut {cut(adapted, baseline, PEAK)}")
-
-    with tempfile.TemporaryDirectory() as folder:
-        study = study_of(Path(folder), bundled("assist"), model={"demonstrations": "demonstrations.csv"})
-        run_munin("teach", study.folder, "--operator", "virtual", "--headless", "--speed", "max")
-        for name, design in (
-            ("synthetic", design_of("assist")),
-            ("taught", Design.prepare(study.protocol(), study.folder)),
-        ):
-            trials = rehearse_all(design, PEOPLE, SEED, measure=recognition)
-            into_mm = trials.filter(condition="Recognised")["into_branch_mm"].drop_nulls().to_numpy()
-            print(
-                f"Recognition, {name}: within 1 cm in {np.mean(into_mm < 10):.1%}; median {np.median(into_mm):.1f} mm"
-            )
+        print(f"{skipped:.1%} skipped")
 
 
 if __name__ == "__main__":

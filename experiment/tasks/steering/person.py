@@ -15,6 +15,7 @@ from hardware.device import Record
 from protocols.geometry import Route
 
 POPULATION = Path(__file__).with_name("population.toml")
+VALIDATION = Path(__file__).with_name("validation.txt")  # written by tests/benchmarks/participants.py
 PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part or a bend
 BEND_WIDTHS = 2.0  # it cuts a bend over this many widths either way
 
@@ -48,6 +49,10 @@ class SteeringHand(VirtualHand):
             memory["person"][name] = median * rng.lognormal(0, spread)
         memory["tremor_axis"] = np.exp(1j * rng.uniform(0, np.pi))
         memory["seed"] = memory["random"] = rng.integers(2**62) + sitting  # a resumed one has new luck
+
+    @classmethod
+    def validation(cls) -> str:
+        return VALIDATION.read_text(encoding="utf-8").strip()
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None and scene.widths_m is not None
