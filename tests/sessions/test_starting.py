@@ -52,6 +52,7 @@ def test_a_terminal_is_asked_before_the_study_is_frozen_on_the_mock(tmp_path, sc
 
 def test_only_somebody_who_consents_freezes_the_study(tmp_path, screen):
     study, driver, consent = study_of(tmp_path, forms={"before": ["consent"]}), Driver(screen), bundled("consent")
+    consent = consent.model_copy(update={"items": consent.items[:-1]})  # no video is made
     with Running(study, env=screen) as session:
         driver.read("Welcome")
         driver.fill_in(consent, [2] + [1] * (len(consent.items) - 1))

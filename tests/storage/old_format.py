@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-ADDED = {"agree", "identity", "enrolment", "study", "model_hashes", "erase", "found"}
+ADDED = {"agree", "identity", "enrolment", "study", "model_hashes", "erase", "found", "person"}
 
 
 def as_format_1(journal, change=lambda text: text):
@@ -12,6 +12,8 @@ def as_format_1(journal, change=lambda text: text):
 
     def without_added(detail):
         kept = json.loads(detail, object_hook=lambda table: {k: v for k, v in table.items() if k not in ADDED})
+        for block in kept.get("blocks", ()):
+            block["paths"] = [trial["path"] for trial in block.pop("trials")]
         return change(json.dumps(kept))
 
     with closing(sqlite3.connect(journal.file)) as database:
