@@ -22,7 +22,7 @@ def trials_in(study, out, munin):
 
 def test_a_disk_that_fills_up_stops_the_session_and_loses_no_earlier_trial(tmp_path, munin):
     def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))  # above the virtual hand's shared memory
 
     study = study_of(tmp_path, guided(repetitions=30))
     munin("run", study.folder, *FAST)  # so that nothing is left to compile
