@@ -22,6 +22,7 @@ from protocols.plugins import FORCES, TASKS, Plugins, approve
 from protocols.recorders import Recorders
 from protocols.safety import Safety
 from protocols.schedule import TRAINING, Orders, Slot, group_conditions, williams_square
+from protocols.setup import Forms, Setup
 from protocols.soundness import check_blocks, check_languages, check_names
 from protocols.source import merged
 from protocols.texts import Texts
@@ -31,27 +32,6 @@ DEFAULT_TASK = "steering"
 FORCE_NAME = Annotated[str, Field(pattern=r"^\w[\w -]{0,39}$")]  # it begins the names of two columns
 Differences = dict[str, Any]
 _stored: dict[str, "Protocol"] = {}  # by their dumps, since a study's sessions mostly have the same
-
-
-class Setup(Table):
-    """What a session uses unless the command line says otherwise."""
-
-    device: str = "mock"
-    port: str | None = None
-    device_options: dict[str, Any] = Field(default_factory=dict)
-    operator: Literal["hand", "mouse", "virtual"] | None = None
-    """Without it: the mouse on a simulated device, the hand on a real one."""
-    rate_hz: int = Field(1000, ge=250, le=4000, strict=True)
-    camera: int | str | None = None
-    """A camera's number, a video file, or "rendered". Without it the task is drawn."""
-    record_video: bool = False
-    """Only of participants who agree to it."""
-    screen: int = Field(0, ge=0, strict=True)
-
-
-class Forms(Table):
-    before: tuple[str, ...] = Field(("consent", "intake"), max_length=10)
-    after: tuple[str, ...] = Field((), max_length=10)
 
 
 class Variant(NamedTuple):
@@ -280,28 +260,6 @@ class Protocol(Condition):
 
 def _place(group: str, name: str) -> str:
     return ("training" if name == TRAINING else f"condition '{name}'") + (f" of group {group!r}" if group else "")
-
-
-def json_schema(protocol: Protocol) -> dict[str, Any]:
-    """For editors. Differences are described as a condition in which nothing is required."""
-    schema = protocol.model_json_schema()
-    for each in (schema, *schema["$defs"].values()):
-        each.pop("required", None)
-    schema["properties"]["forces"] = {"type": "object", "additionalProperties": {"type": "object"}}
-    settings = {key: schema["properties"][key] for key in protocol.condition_type.model_fields}
-
-    def differences(**extra: object) -> dict[str, Any]:
-        return {"type": "object", "properties": settings | extra, "additionalProperties": False}
-
-    name, table = {"type": "string"}, {"type": "object"}
-    names = {"type": "array", "items": name}
-    schema["$defs"]["Language"]["properties"]["texts"] = {"$ref": "#/$defs/Texts"}
-    schema["$defs"]["Phase"]["properties"] |= {"settings": table, "gradual": table}
-    schema["properties"]["extends"], schema["properties"]["plugins"] = name, names
-    schema["properties"]["training"] |= differences(like=name)
-    schema["properties"]["conditions"]["additionalProperties"] = differences(like=name, levels=table)
-    schema["properties"]["groups"]["additionalProperties"] = differences(conditions=names, levels=table)
-    return schema
 
 
 def validate(settings: dict[str, Any], origin: object) -> Protocol:

@@ -11,8 +11,9 @@ from experiment.storage.journal import Journal
 from experiment.storage.protocol_files import read_settings
 from experiment.storage.study import JOURNAL, PROTOCOL, Study, refuse_existing_study
 from protocols import source
+from protocols.editor_schema import json_schema
 from protocols.plugins import trust
-from protocols.schema import json_schema, validate
+from protocols.schema import validate
 
 
 def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int | None = None) -> Study:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiment.controller.codes import Outcome
+from experiment.engine.briefing import Briefing
 from experiment.engine.comparison_trials import ComparisonTrials
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
@@ -27,8 +28,7 @@ from experiment.storage.progress import Attempt, FilledForm
 from experiment.storage.session import Session
 from experiment.storage.study import Study
 from hardware.errors import DeviceError
-from protocols.blocks import Block, PlannedTrial, announced_sets
-from protocols.texts import fill
+from protocols.blocks import Block, PlannedTrial
 
 DONE_S = 1.5  # "Done!" stays this long after a block
 BEFORE_PAGE_S = 0.7  # and this long before a question or a break
@@ -49,7 +49,7 @@ class SessionFlow(Listener):
         self._study, self._session, self._design, self._loop = study, session, design, loop
         self._progress, self._visit = session.progress, session.progress.visit
         self._wording = Wording(design.protocol, design.questionnaires, session.progress.person.language)
-        self._texts = self._wording.texts
+        self._texts, self._briefing = self._wording.texts, Briefing(design.protocol, session, self._wording)
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._comparisons = ComparisonTrials(session, loop, self._wording, study.seed)
@@ -130,8 +130,9 @@ class SessionFlow(Listener):
             return step
         for block in progress.blocks_of(self._visit):
             if trials := progress.open_trials(block.number):
-                page = self._break(block, trials[0]) or self._introduction(block)
-                return page or partial(self._trial, block, trials[0])
+                unread = self._briefing.unread_page(block, self._read)
+                step = partial(self._page, *unread) if unread else partial(self._trial, block, trials[0])
+                return self._break(block, trials[0]) or step
             for name in block.questionnaires:
                 if not progress.answered(name, block.number):
                     return partial(self._form, name, block.number, block.condition)
@@ -163,36 +164,6 @@ class SessionFlow(Listener):
         if rules.break_s and (trial == 1 or (rules.break_every and (trial - 1) % rules.break_every == 0)):
             return partial(self._rest, block, trial, rules.break_s)
         return None
-
-    def _introduction(self, block: Block) -> Step | None:
-        protocol, wording, group = self._design.protocol, self._wording, self._session.group
-        # After more training, it is read again.
-        key = self._set_of(block)[0].number, len(self._progress.blocks[0].trials)
-        if key in self._read:
-            return None
-        phase = next((each for each in protocol.phases if each.name == block.phase), None)
-        names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
-        conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
-        unfelt = self._session.operator == "mouse" and any(e.comparison and e.comparison.is_felt for e in conditions)
-        pages = {
-            "demonstration": wording.page("demonstration") if unfelt else None,
-            "instructions": wording.page("instructions"),
-            ("phase", block.phase): phase and wording.instructions([phase.instructions]),
-            ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
-            key: wording.page("set" if block.number else "training", **self._counts(block)),
-        }
-        return next(partial(self._page, name, page) for name, page in pages.items() if page and name not in self._read)
-
-    def _set_of(self, block: Block) -> list[Block]:
-        sets = announced_sets(self._design.protocol, self._progress.blocks_of(block.visit))
-        return next(each for each in sets if each[0].number <= block.number <= each[-1].number)
-
-    def _counts(self, block: Block) -> dict[str, int]:
-        """Within this visit."""
-        sets = announced_sets(self._design.protocol, self._progress.blocks_of(block.visit))
-        firsts = [each[0].number for each in sets if each[0].number]
-        trials = sum(len(each.trials) for each in self._set_of(block))
-        return {"set": sum(first <= block.number for first in firsts), "sets": len(firsts), "trials": trials}
 
     # The steps
 
@@ -235,12 +206,14 @@ class SessionFlow(Listener):
             if not self._comparisons.run(block, trial, comparison, partial(self._attempt, block, trial)):
                 return
         elif self._attempt(block, trial, planned) == Outcome.completed:
-            loop.feedback = self._feedback(rules.feedback, self._progress.attempts[max(self._progress.attempts)])
+            loop.feedback = self._briefing.feedback(
+                rules.feedback, self._progress.attempts[max(self._progress.attempts)]
+            )
         else:
             return
         if self._page_follows(block, trial):
             loop.disarm()
-            left, caption = self._progress.open_trials(block.number), self._caption(block, trial)
+            left, caption = self._progress.open_trials(block.number), self._briefing.caption(block, trial)
             until_s = loop.t_s + (DONE_S if not left or loop.feedback else BEFORE_PAGE_S)
             while loop.t_s < until_s and loop.rig.live and not loop.replan:
                 loop.show(loop.task_view(ready, *caption, "done"))
@@ -258,7 +231,9 @@ class SessionFlow(Listener):
         self._ask_for_sheet(ready.scene.outline)
         number, last = self._recorder.order(block, trial, planned, interval).number, self._page_follows(block, trial)
         ready = self._remembering.begin(ready, kept_before(self._session, planned.condition, number))
-        outcome = self._loop.attempt(ready, number, *self._caption(block, trial), last and not interval, prompt)
+        outcome = self._loop.attempt(
+            ready, number, *self._briefing.caption(block, trial), last and not interval, prompt
+        )
         if kept := self._remembering.end(outcome):
             self.log("attempt_remembered", number=number, condition=planned.condition, kept=kept)
         return outcome
@@ -266,27 +241,10 @@ class SessionFlow(Listener):
     def _page_follows(self, block: Block, trial: int) -> bool:
         others = set(self._progress.open_trials(block.number)) - {trial}
         questions = self._settings(block.trials[trial - 1]).condition.block.trial_questionnaires
-        runs_on = block.number < self._set_of(block)[-1].number and not block.questionnaires
+        runs_on = block.number < self._briefing.set_of(block)[-1].number and not block.questionnaires
         if others or not runs_on:
             return bool(not others or questions or self._break(block, trial + 1))
         return bool(questions or self._break(self._progress.blocks[block.number + 1], 1))
-
-    def _caption(self, block: Block, trial: int) -> tuple[str, float]:
-        """With the share of the set that is done."""
-        text = self._texts.progress if block.number else self._texts.training_progress
-        counts, before = self._counts(block), sum(len(e.trials) for e in self._set_of(block) if e.number < block.number)
-        done = before + len(block.trials) - len(self._progress.open_trials(block.number))
-        return fill(text, trial=before + trial, **counts), done / counts["trials"]
-
-    def _feedback(self, kind: str, attempt: Attempt) -> str:
-        if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:
-            return fill(self._texts.time_feedback, seconds=f"{attempt.ended_t_s - attempt.started_t_s:.2f}")
-        if kind == "score":
-            own = [each for each in self._progress.attempts.values() if each.block == attempt.block]
-            done = {each.trial for each in own if each.outcome == "completed"}
-            clean = done - {each.trial for each in own if each.outcome in ("collision", "timeout")}
-            return fill(self._texts.score_feedback, score=len(clean), trials=len(done))
-        return ""
 
     def _ask_for_sheet(self, outline: Outline) -> None:
         """Under a real camera, another outline is another piece of paper."""

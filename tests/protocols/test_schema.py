@@ -6,9 +6,10 @@ import pytest
 import shapely
 
 from protocols import source
+from protocols.editor_schema import json_schema
 from protocols.errors import ProtocolError
 from protocols.geometry import corridor, outline, route
-from protocols.schema import json_schema, validate
+from protocols.schema import validate
 from tests.studies import bundled, design_of, protocol_of
 
 

@@ -1,0 +1,28 @@
+"""The equipment of a study, and the forms around its blocks."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from protocols.fields import Table
+
+
+class Setup(Table):
+    """What a session uses unless the command line says otherwise."""
+
+    device: str = "mock"
+    port: str | None = None
+    device_options: dict[str, Any] = Field(default_factory=dict)
+    operator: Literal["hand", "mouse", "virtual"] | None = None
+    """Without it: the mouse on a simulated device, the hand on a real one."""
+    rate_hz: int = Field(1000, ge=250, le=4000, strict=True)
+    camera: int | str | None = None
+    """A camera's number, a video file, or "rendered". Without it the task is drawn."""
+    record_video: bool = False
+    """Only of participants who agree to it."""
+    screen: int = Field(0, ge=0, strict=True)
+
+
+class Forms(Table):
+    before: tuple[str, ...] = Field(("consent", "intake"), max_length=10)
+    after: tuple[str, ...] = Field((), max_length=10)
