@@ -7,37 +7,43 @@ from protocols import source
 from protocols.errors import ProtocolError
 
 TRUTH = {"true": True, "false": False}
+UNREAD = ("", "trial", "note", "notes", "remark", "remarks", "comment", "comments")
 
 
 def read_settings(file: Path) -> dict[str, Any]:
     """Not yet validated. The trials' rows become part of the settings, so they are stored and frozen with them."""
     settings = source.read(file)
+    own = [
+        name for table in ("conditions", "forces") if isinstance(settings.get(table), dict) for name in settings[table]
+    ]
     for phase in settings["phases"] if isinstance(settings.get("phases"), list) else ():
         if isinstance(phase, dict) and isinstance(phase.get("trials"), str):
             if not (table := file.parent / phase["trials"]).is_file():
                 raise ProtocolError(f"{file}: phase '{phase.get('name')}': there is no file {table}.")
-            phase["rows"] = _rows(table)
+            phase["rows"] = _rows(table, {name.lower(): name for name in own})
     return settings
 
 
-def _rows(file: Path) -> list[dict[str, Any]]:
+def _rows(file: Path, spelt: dict[str, str]) -> list[dict[str, Any]]:
+    """Letter case does not matter. Keys are in lower case, and `spelt` has the names that the protocol chose."""
     from experiment.tabular import is_number, read_table  # slow to import, and `status` seldom needs it
 
     table = read_table(file, lambda name: name.lower() in ("condition", "path") or "." in name)
     columns = {}
     for column in table.columns:
-        name = column.name if "." in column.name else column.name.lower()
+        keys = column.name.lower().split(".")
+        name = ".".join(spelt.get(key, key) if keys[:place] == ["forces"] else key for place, key in enumerate(keys))
         if name in columns:
             raise ProtocolError(f"{file} has two columns named '{column.name}'.")
         if name in ("condition", "path") or "." in name:
             columns[name] = column
-        elif name not in ("", "trial", "note"):
+        elif name not in UNREAD:
             raise ProtocolError(
                 f"{file}: the column '{column.name}' is not condition, path, trial or note, "
                 "nor a setting with its table, such as guidance.stiffness_n_m."
             )
     cells: dict[str, list[Any]] = {
-        name: [TRUTH.get(cell.lower(), cell) if "." in name else cell for cell in column.cells]
+        name: [TRUTH.get(cell.lower(), cell) if "." in name else spelt.get(cell.lower(), cell) for cell in column.cells]
         for name, column in columns.items()
     }
     numeric = [name for name, each in columns.items() if name != "condition" and any(map(is_number, each.cells))]

@@ -168,6 +168,7 @@ def test_a_design_that_cannot_be_met_is_refused_with_its_place(changes, cause):
     [
         "condition,path,block.visual_delay_s,cues.buzz_n\nwaHSC,1,0.25,\nManual,,,1\n",
         "\ufeffTrial;Condition;Path;block.visual_delay_s;cues.buzz_n\r\n1;waHSC;1;0,25;\r\n2; Manual ;;;1\r\n;;;;\r\n",
+        "CONDITION,Block.Visual_Delay_s,CUES.BUZZ_N,Remarks\nWAHSC,0.25,,late\nmanual,,1,\n",
     ],
 )
 def test_trials_come_from_a_table_that_is_kept_in_the_protocol(tmp_path, text):
