@@ -31,9 +31,7 @@ WITHOUT_REAL_TIME = (
     "tests/engine/test_session_flow.py",
     "tests/controller/test_safety.py",
     "tests/protocols",
-    "tests/questionnaires/test_library.py",
     "tests/questionnaires/test_scoring.py",
-    "tests/storage/test_checksums.py",
     "tests/storage/test_formats.py",
     "tests/test_tabular.py",
 )
@@ -83,6 +81,28 @@ def read_only(folder):
     folder.chmod(0o755)
 
 
+def test_the_participants_window_in_hebrew_with_the_mouse_as_the_instrument(screen, tmp_path):
+    manual = BRIEF | {"conditions": {"Manual": BRIEF["conditions"]["Manual"]}}
+    texts = {"font": "DejaVu Sans", "welcome_title": "שלום Welcome", "welcome": "ברוכים הבאים\n\nمرحبا بكم"}
+    study = study_of(tmp_path, manual, setup={"rate_hz": 250}, texts=texts, block={"questionnaires": []})
+    person = Person(screen, study)
+    with Endable(screen, study, "--device", "mouse") as session:
+        session.wait_for(lambda status: "Welcome" in status["showing"])
+        for title in ("Welcome", "Your task", "Set 1"):
+            person.driver.wait_for(title)
+            time.sleep(ECHO_S + 0.2)  # Windows merges quick moves, so the next click would pass for a double one
+            person.driver.read(title)
+        person.complete_trial()
+        person.driver.read("Thank you")
+        assert "Trials: 1 of 1" in session.output()
+    inked = np.flatnonzero((np.asarray(Image.open(tmp_path / "participant.png"))[:400] < 100).all(axis=2).any(axis=0))
+    assert 640 < inked[0] < 1000 and inked[-1] == pytest.approx(READING.right, abs=8)  # the lines begin on the right
+    timing, samples = timing_table(study.session(1)), pl.DataFrame(sample_table(study.session(1), "samples-001.arrows"))
+    assert {"page", "ready", "running", "mouse_left"} < set(timing["name"])
+    running = samples.filter(state="running")
+    assert running["master_x_m"].n_unique() > 10 and running["master_y_m"].abs().max() < 0.0002
+
+
 def test_the_commands_from_protocol_to_report(wine, tmp_path):
     study, title = "my wörk Ω", "Δύναμη ≥ כוח"
     write_protocol(tmp_path / "mine.toml", title=title)
@@ -118,28 +138,6 @@ def test_a_session_is_killed_then_loses_its_console_and_is_finished(wine, screen
     assert [each.outcome for each in attempts_of(study.session(1))].count("completed") == 3
     assert len(study.session(1).progress.sittings) == 3
     wine(MUNIN, "verify", "study")
-
-
-def test_the_participants_window_in_hebrew_with_the_mouse_as_the_instrument(screen, tmp_path):
-    manual = BRIEF | {"conditions": {"Manual": BRIEF["conditions"]["Manual"]}}
-    texts = {"font": "DejaVu Sans", "welcome_title": "שלום Welcome", "welcome": "ברוכים הבאים\n\nمرحبا بكم"}
-    study = study_of(tmp_path, manual, setup={"rate_hz": 250}, texts=texts, block={"questionnaires": []})
-    person = Person(screen, study)
-    with Endable(screen, study, "--device", "mouse") as session:
-        session.wait_for(lambda status: "Welcome" in status["showing"])
-        for title in ("Welcome", "Your task", "Set 1"):
-            person.driver.wait_for(title)
-            time.sleep(ECHO_S + 0.2)  # Windows merges quick moves, so the next click would pass for a double one
-            person.driver.read(title)
-        person.complete_trial()
-        person.driver.read("Thank you")
-        assert "Trials: 1 of 1" in session.output()
-    inked = np.flatnonzero((np.asarray(Image.open(tmp_path / "participant.png"))[:400] < 100).all(axis=2).any(axis=0))
-    assert 640 < inked[0] < 1000 and inked[-1] == pytest.approx(READING.right, abs=8)  # the lines begin on the right
-    timing, samples = timing_table(study.session(1)), pl.DataFrame(sample_table(study.session(1), "samples-001.arrows"))
-    assert {"page", "ready", "running", "mouse_left"} < set(timing["name"])
-    running = samples.filter(state="running")
-    assert running["master_x_m"].n_unique() > 10 and running["master_y_m"].abs().max() < 0.0002
 
 
 def test_the_console_opens_on_a_study(screen, tmp_path):
