@@ -8,21 +8,21 @@ import numpy as np
 import pytest
 
 from experiment.cli.sheet import calibrate
+from experiment.engine.design import outlines
 from experiment.errors import Refusal
 from hardware.camera.calibration import Calibration, CameraMapping, load_calibration, save_calibration
 from hardware.camera.check import check_camera
 from hardware.camera.sheet import Sheet
-from protocols.geometry import outline
 from tests.conftest import MUNIN
 from tests.display.driver import Driver
 from tests.hardware.fake_haply import FakeHaply
 from tests.hardware.pictures import write_video
-from tests.studies import study_of
+from tests.studies import bundled, study_of
 
 
 def test_parallax_is_measured_stored_and_held_against_the_camera(screen, tmp_path):
     study, driver = study_of(tmp_path, setup={"camera": "camera.avi"}), Driver(screen)
-    sheet = Sheet.around([outline(task) for task in study.protocol().tasks()])
+    sheet = Sheet.around(outlines(study.protocol()))
     write_video(study.folder / "camera.avi", [np.full((720, 1280, 3), 200, np.uint8)] * 2)
     mapping = CameraMapping(((4000.0, 0, 639.5), (0, -4000, 359.5), (0, 0, 1)), (1280, 720), 0.1, "camera.avi")
     save_calibration(study.calibration_file, Calibration(mapping))
@@ -57,7 +57,7 @@ class HandOnARuler(io.TextIOBase):
 @pytest.mark.parametrize("counts", [None, 4880])
 def test_a_ruler_tells_the_other_boards_counts(tmp_path, monkeypatch, capsys, counts):
     options = {"version": "3-extended"} | ({"counts_per_turn": counts} if counts else {})
-    study = study_of(tmp_path, setup={"device": "haply", "device_options": options})
+    study = study_of(tmp_path, bundled("haply"), setup={"device_options": options})
     with FakeHaply("3-extended") as board:
         monkeypatch.setattr("sys.stdin", HandOnARuler(board))
         if counts:
