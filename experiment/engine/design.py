@@ -10,7 +10,8 @@ from typing import Any
 
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Column
-from experiment.engine.checks import check_hypotheses, check_sheets, rendering_fault, stability_fault, unit_faults
+from experiment.engine.checks import check_sheets, rendering_fault, stability_fault, unit_faults
+from experiment.engine.hypothesis_checks import check_hypotheses
 from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
