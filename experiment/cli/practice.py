@@ -11,8 +11,8 @@ from experiment.controller.codes import Outcome
 from experiment.engine.design import Design
 from experiment.engine.frame_loop import Left
 from experiment.engine.practice import Practice
+from experiment.engine.running_samples import RunningSamples
 from experiment.engine.screen import Page
-from experiment.engine.tape import Tape
 from experiment.outputs import refuse_existing_file
 from experiment.plugins import Trial
 from experiment.storage.locks import held
@@ -48,19 +48,19 @@ def record_demonstrations(study: Study, request: Request, out: Path, repetitions
     with ExitStack() as stack:
         stack.enter_context(held(study.live_folder / "teaching.lock", "Teaching is running already."))
         equipment = set_up(stack, study, protocol, with_study_defaults(request, study, protocol))
-        loop, tape, texts = (
+        loop, shown, texts = (
             equipment.frame_loop("teaching", [study.seed]),
-            Tape("t_us", "slave_x_m", "slave_y_m"),
+            RunningSamples("t_us", "slave_x_m", "slave_y_m"),
             protocol.texts,
         )
         # The label goes wherever the demonstrations go.
         label = "simulated-{}" if equipment.operator == "virtual" else "{}"
-        with suppress(Left), loop.reporting_to(tape):
+        with suppress(Left), loop.reporting_to(shown):
             loop.ask(Page(texts.teaching_title, fill(texts.teaching, trials=len(wanted))))
             while done < len(wanted):
                 caption = fill(texts.teaching_progress, trial=done + 1, trials=len(wanted))
                 outcome = loop.attempt(wanted[done], next(attempts), caption, done / len(wanted))
-                t_us, x_m, y_m = (column[::stride] for column in tape.take().values())
+                t_us, x_m, y_m = (column[::stride] for column in shown.take().values())
                 if outcome == Outcome.completed:
                     done += 1
                     with out.open("a" if done > 1 else "x", encoding="utf-8") as file:

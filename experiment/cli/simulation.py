@@ -38,7 +38,7 @@ def sweep(
         list[str] | None,
         Option("--set", metavar="KEY=V1,V2", help="A protocol setting and its values. May be repeated."),
     ] = None,
-    subjects: Annotated[int, Option(min=3, max=10_000, help="Virtual participants in each cell.")] = 48,
+    subjects: Annotated[int, Option(min=2, max=10_000, help="Virtual participants in each cell.")] = 48,
     sizes: Annotated[str, Option(help="The sample sizes to give the power for.")] = "4,8,12,16,24,32,48",
     smallest: Annotated[
         list[str] | None,

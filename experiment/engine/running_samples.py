@@ -6,7 +6,7 @@ from experiment.controller.codes import Phase
 from experiment.engine.frame_loop import Listener
 
 
-class Tape(Listener):
+class RunningSamples(Listener):
     def __init__(self, *columns: str) -> None:
         self._parts: dict[str, list[np.ndarray]] = {name: [] for name in columns}
 
