@@ -61,7 +61,11 @@ class Phase(Table):
     @field_validator("gradual", mode="before")
     @classmethod
     def _by_dotted_name(cls, given: Any) -> Any:
-        return dotted(given) if isinstance(given, dict) else given
+        given = dotted(given) if isinstance(given, dict) else given
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if not isinstance(value, list | tuple):
+                raise ValueError(f"give {key} as [value in the first trial, value in the last]")
+        return given
 
     @field_validator("settings")
     @classmethod

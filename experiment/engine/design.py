@@ -12,6 +12,7 @@ from experiment.controller.kernel import Kernel
 from experiment.controller.plan import Column
 from experiment.engine.checks import check_sheets, rendering_fault, stability_fault, unit_faults
 from experiment.engine.hypothesis_checks import check_hypotheses
+from experiment.engine.idle_settings import check_idle_settings
 from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
@@ -112,6 +113,7 @@ class Design:
         for fault in unit_faults(protocol):
             raise ProtocolError(f"In the protocol, {fault}.")
         check_sheets(protocol)
+        check_idle_settings(protocol)
         for variant, trial in self.trials():
             with _refusing(variant):
                 check_trial(trial, protocol)

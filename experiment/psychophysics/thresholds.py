@@ -13,6 +13,7 @@ from protocols.comparison import Comparison
 MIN_ANSWERS = 10
 TOO_FEW = "too few answers"
 AT_BOUND = "ran into its bound"
+UNSETTLED = "had not settled"
 STUCK = 0.5  # of a staircase's later trials, at one of its bounds
 
 
@@ -39,9 +40,12 @@ def threshold(comparison: Comparison, answers: Sequence[Answered], told: Sequenc
     if comparison.single_level:
         return _signal_detection(comparison, answers)
     fit = curve(comparison, answers)
+    at_bound = _share_at_bound(comparison, told or answers)
+    if fit.flag == OUT_OF_RANGE and comparison.procedure != "constant":
+        return Threshold(flag=UNSETTLED if comparison.procedure == "staircase" and not at_bound else AT_BOUND)
     if fit.flag:
-        return Threshold(flag=AT_BOUND if fit.flag == OUT_OF_RANGE and comparison.procedure != "constant" else fit.flag)
-    if _is_stuck(comparison, told or answers):
+        return Threshold(flag=fit.flag)
+    if at_bound > STUCK:
         return Threshold(flag=AT_BOUND)
     if comparison.detection:  # the JND is the difference at which the curve is halfway up
         pse, jnd = [math.nan] * 3, np.exp([fit.pse, *fit.pse_ci]).tolist()
@@ -74,15 +78,13 @@ def plotted(comparison: Comparison, answers: Sequence[Answered]) -> tuple[np.nda
     return np.array([abs(each.level - comparison.reference) for each in shown]), np.array(right, float)
 
 
-def _is_stuck(comparison: Comparison, answers: Sequence[Answered]) -> bool:
-    """Whether a staircase spent most of its second half at a bound."""
-    if comparison.procedure != "staircase":
-        return False
-    for track in staircases(comparison, answers).values():
-        later = track.differences[len(track.differences) // 2 :]
-        if len(later) >= MIN_ANSWERS / 2 and max(map(later.count, track.bounds)) > STUCK * len(later):
-            return True
-    return False
+def _share_at_bound(comparison: Comparison, answers: Sequence[Answered]) -> float:
+    """The most of its second half that any staircase spent at one bound."""
+    shares = [0.0]
+    for track in staircases(comparison, answers).values() if comparison.procedure == "staircase" else ():
+        if len(later := track.differences[len(track.differences) // 2 :]) >= MIN_ANSWERS / 2:
+            shares.append(max(map(later.count, track.bounds)) / len(later))
+    return max(shares)
 
 
 def _signal_detection(comparison: Comparison, answers: Sequence[Answered]) -> Threshold:

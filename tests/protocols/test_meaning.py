@@ -53,6 +53,18 @@ def test_a_training_that_format_1_stored_stays_guided():
             {"hypotheses": [{"name": "H", "metrics": ["max_conflict_force_n"], "lower": "waHSC", "higher": "Manual"}]},
             "not measured in the condition 'Manual'",
         ),
+        (
+            {"phases": [{"name": "P", "conditions": ["Manual"], "gradual": {"guidance.stiffness_n_m": [200, 0]}}]},
+            "phase 'P' sets guidance.stiffness_n_m, which does nothing.*guidance.enabled is false",
+        ),
+        (
+            {
+                "forces": {"drag": {"law": "damper", "damping_ns_m": 1, "enabled": False}},
+                "factors": {"drag": {"setting": "forces.drag.damping_ns_m", "levels": [1, 2]}},
+                "hypotheses": [],
+            },
+            "factor 'drag' sets.*forces.drag.enabled is false",
+        ),
         ({"analysis": {"extra_metrics": ["smooth"]}}, "extra_metrics names 'smooth'.*smoothness"),
         ({"conditions": {"Manual": {"task": {"kind": "other"}}}}, "one kind of task"),
     ],

@@ -87,6 +87,11 @@ def test_each_kind_of_comparison_finds_the_observers_jnd(settings, chance, true_
         ({"range": [180, 220], "trials": 400}, discriminating(40), "ran into its bound"),
         ({"procedure": "staircase", "staircase": {"least": 40}}, discriminating(20), "ran into its bound"),
         ({"reference": 0, "range": [0.5, 1]}, detecting(0.01), "ran into its bound"),
+        (
+            {"reference": 0, "range": [0, 1], "procedure": "staircase", "trials": 24, "staircase": {"steps": [0.5]}},
+            detecting(0.01),
+            "had not settled",
+        ),
         ({"procedure": "constant"}, discriminating(1, lapse=0), "finer than the levels shown"),
         ({"trials": 9}, discriminating(20), "too few answers"),
     ],

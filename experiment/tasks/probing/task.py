@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from experiment.forces.vibration import Vibration
 from experiment.forces.wall import Wall
 from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
 from experiment.plugins.scene import Outline, rectangle
@@ -90,6 +91,10 @@ class Probing(Task):
         return Timing(dwell_s=self.pause_s)
 
     def check(self, trial: Trial) -> None:
+        if self.presses and all(isinstance(law, Vibration) for law in trial.condition.forces.values()):
+            raise ValueError(
+                'there is no surface to press into. Add a wall under [forces], or set task.action = "hold"'
+            )
         for name, law in trial.condition.forces.items():
             if self.presses and isinstance(law, Wall):
                 (from_x, from_y), (to_x, to_y) = law.line_m or ((0, 0), (0, 0))
