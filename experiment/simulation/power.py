@@ -78,7 +78,7 @@ class Scaled:
         self._result, self._groups = result, groups
         self._fitted = 2 if result.test.startswith("period") else groups  # people's worth of degrees of freedom
         if result.test in RANK_TESTS:
-            self._df1, self._df2 = np.nan_to_num(result.df1, nan=1), result.n - groups
+            self._df1, self._df2 = np.nan_to_num(result.df1, nan=1), float(result.n - groups)
             f = stats.f.isf(max(result.p_uncorrected, 1e-15), self._df1, self._df2)
         elif math.isnan(result.df2):
             self._df1, self._df2, f = 1, result.df1, result.statistic**2
