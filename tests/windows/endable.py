@@ -25,7 +25,7 @@ def await_ending(file):
 
 
 def keep_first_picture(file):
-    """From OpenGL's own buffer: Wine 8 does not pass the participant's picture on to a virtual screen."""
+    """From OpenGL's own buffer: under Wine 8, a screenshot of the participant's window is black."""
     from experiment.display.painter import Painter
     from experiment.display.toolkit import gl
 
