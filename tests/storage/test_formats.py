@@ -1,4 +1,4 @@
-"""A simulated study as format 1 stored it. Never make the archive anew: later code must go on reading it."""
+"""A simulated study as each format stored it. Never make the archives anew: later code must go on reading them."""
 
 import shutil
 import sqlite3
@@ -46,3 +46,26 @@ def test_a_session_of_format_1_resumes_and_its_old_entries_stay(tmp_path, munin)
     assert not munin("export", tmp_path, tmp_path / "out").stderr
     assert [row["completion_time_s"] for row in rows_of(tmp_path / "out" / "trials.csv")][:2] == ["0.409", "0.755"]
     munin("verify", tmp_path)
+
+
+def test_a_study_of_format_2_opens_whole(tmp_path, munin):
+    shutil.unpack_archive(Path(__file__).with_name("format-2.zip"), study := tmp_path / "study")
+    out = tmp_path / "out"
+    munin("verify", study)
+    assert not munin("export", study, out).stderr
+    trials = [
+        (row["phase"], row["visit"], row["completion_time_s"], row["excluded"]) for row in rows_of(out / "trials.csv")
+    ]
+    assert trials == [
+        ("Practice", "1", "1.456", "true"),
+        ("Practice", "1", "0.555", "false"),
+        ("Test", "2", "0.506", "false"),
+    ]
+    [response], [person] = rows_of(out / "responses.csv"), rows_of(out / "participants.csv")
+    assert (response["level"], response["chose_level"], person["code"]) == ("2.14382", "0", "A7")
+    counts = [len(rows_of(out / name)) for name in ("samples/sub-01.csv", "timing/sub-01.csv", "answers.csv")]
+    assert counts == [12932, 20, 2]
+    playback = Playback.of(Study(study).session(1), 2)  # it begins with what attempt 1 taught the adapter
+    again = replay(playback.plan, playback.logged)
+    for name in ("guidance_fy_n", "drag_fx_n", "ref_y_m"):
+        assert again[name] == pytest.approx(playback.logged[name], abs=1e-5, nan_ok=True)
