@@ -97,13 +97,14 @@ def _crossing(tables: dict[str, Any], factors: dict[str, list[Level]], key: str)
     for stem, own in whole.items():
         for combination in itertools.product(*(factors[name] for name in unstated[stem])):
             levels = dict(zip(unstated[stem], combination, strict=True))
-            name = "_".join(filter(None, [stem, *(f"{factor}_{_word(level)}" for factor, level in levels.items())]))
+            words = (f"{factor}_{level_name(level)}" for factor, level in levels.items())
+            name = "_".join(filter(None, [stem, *words]))
             label = {VARIANT if key == "conditions" else f"group_{VARIANT}": stem} if labelled else {}
             crossing[name] = merged(own, {"levels": label | levels})
     return crossing
 
 
-def _word(level: Level) -> str:
+def level_name(level: Level) -> str:
     return (
         str(level).lower() if isinstance(level, bool) else f"{level:.12g}" if isinstance(level, float) else str(level)
     )

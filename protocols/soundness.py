@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from protocols.analysis import Hypothesis
 from protocols.blocks import overflowing
-from protocols.factors import COLUMNS
+from protocols.factors import COLUMNS, level_name
 from protocols.fields import explain
 from protocols.phases import MAX_TRIALS, Phase
 from protocols.schedule import TRAINING
@@ -35,12 +36,7 @@ def check_names(protocol: "Protocol") -> None:
         if name.casefold() in (*COLUMNS, *(metric.name for metric in protocol.metrics())):
             raise ValueError(f"factors.{name}: the tables have a column of that name already. Rename the factor")
     for each in protocol.hypotheses:
-        place, compared = f"hypothesis {each.name}", (each.lower, each.higher)
-        kinds = {"condition": conditions, "phase": phases, "group": groups}
-        kind = max(kinds, key=lambda kind: len(set(compared) & set(kinds[kind])))
-        _known(place, compared, kind, kinds[kind])
-        for kind, names in kinds.items():
-            _known(place, list(filter(None, [getattr(each, kind)])), kind, names)
+        _check_hypothesis(protocol, each)
     _known("analysis.order_pair", protocol.analysis.order_pair or (), "condition", conditions)
     for group, names in protocol.listed.items():
         _known(f"group '{group}'", names, "condition", conditions)
@@ -48,6 +44,33 @@ def check_names(protocol: "Protocol") -> None:
         _check_names_in(phase, conditions, groups)
     if idle := set(conditions).difference(*protocol.listed.values()):
         raise ValueError(f"no group does the condition '{min(idle)}'")
+
+
+def _names_by_kind(protocol: "Protocol") -> dict[str, list[str]]:
+    phases = [each.name for each in protocol.phases]
+    return {"condition": list(protocol.conditions), "phase": phases, "group": list(protocol.groups)}
+
+
+def compared_kind(protocol: "Protocol", hypothesis: Hypothesis) -> str:
+    """What `lower` and `higher` name, or come nearest to naming: a condition, phase, group or level."""
+    levels = [level_name(level) for factor in protocol.factors.values() for level in factor.levels]
+    kinds, compared = _names_by_kind(protocol) | {"level": levels}, {hypothesis.lower, hypothesis.higher}
+    return "level" if hypothesis.factor else max(kinds, key=lambda kind: len(compared & set(kinds[kind])))
+
+
+def _check_hypothesis(protocol: "Protocol", hypothesis: Hypothesis) -> None:
+    place, compared = f"hypothesis {hypothesis.name}", (hypothesis.lower, hypothesis.higher)
+    kinds, factors = _names_by_kind(protocol), protocol.factors
+    for kind, names in (kinds | {"factor": list(factors)}).items():
+        _known(place, list(filter(None, [getattr(hypothesis, kind)])), kind, names)
+    if (kind := compared_kind(protocol, hypothesis)) == "level":
+        levels = {name: [level_name(level) for level in factor.levels] for name, factor in factors.items()}
+        nearest = hypothesis.factor or max(levels, key=lambda name: len(set(compared) & set(levels[name])))
+        _known(f"{place}, of the factor {nearest},", compared, kind, levels[nearest])
+        if len(meant := hypothesis.factors_among(factors)) > 1:
+            raise ValueError(f'{place} could be meant of {" or ".join(meant)}. Add factor = "{meant[0]}" or another')
+    else:
+        _known(place, compared, kind, kinds[kind])
 
 
 def _check_names_in(phase: Phase, conditions: list[str], groups: list[str]) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from experiment.analysis.as_run import settings_run, spanning
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import listed, subjects
@@ -23,30 +24,67 @@ def of_people(cohort: Cohort, say: Callable[[Version, str], Iterable[T]]) -> dic
     return {statement: whom(cohort, people) for statement, people in holders.items()}
 
 
-def of_conditions(cohort: Cohort, say: Callable[[str, Condition], Iterable[T]]) -> dict[T, str]:
-    """Each thing that is said of a condition's name and settings, with where it holds; "" for everywhere."""
-    did = {name: set(own) for name, own in cohort.recorded_trials.groupby("condition").subject}
-    did = {name: did[name] for name in dict.fromkeys([TRAINING, *cohort.conditions]) if name in did}
-    holders: dict[T, dict[str, set[int]]] = {}
-    for name, everyone in did.items():
+class Held(NamedTuple):
+    statement: str
+    place: str  # a condition, with its phase unless the statement held in all of them
+    who: str  # and when; "" for everyone, always
+
+
+def as_held(cohort: Cohort, say: Callable[[Condition], Iterable[str]]) -> list[Held]:
+    """What is said of the settings that trials really ran under, condition by condition."""
+    found = []
+    for name in _conditions(cohort):
+        trials = cohort.recorded_trials[cohort.recorded_trials.condition == name]
+        did = {phase: set(own) for phase, own in trials.groupby("phase", sort=False).subject}
+        holders: dict[tuple[str, bool], dict[str, set[int]]] = {}
         for version, group, people in _alike(cohort):
-            for statement in say(name, version.protocol.condition(name, group)) if people & everyone else ():
-                holders.setdefault(statement, {}).setdefault(name, set()).update(people & everyone)
-    return {statement: _where(cohort, own, did) for statement, own in holders.items()}
+            for phase in (phase for phase, everyone in did.items() if people & everyone):
+                own = sorted(people & did[phase])
+                distinct = {key: each for who in own for key, each in cohort.differences[who, phase, name].items()}
+                run = settings_run(version.protocol, version.protocol.condition(name, group), distinct.values())
+                for said in spanning(filter(None, say(each)) for each in run):
+                    holders.setdefault(said, {}).setdefault(phase, set()).update(own)
+        for (statement, always), phases in holders.items():
+            people = set().union(*phases.values())
+            if all(phases.get(phase, set()) == people & everyone for phase, everyone in did.items()):
+                places = {name: whom(cohort, people, set(trials.subject))}
+            else:
+                places = {f"{name} ({phase})": whom(cohort, own, did[phase]) for phase, own in phases.items()}
+            when = "" if always else "in some trials"
+            found += [Held(statement, place, ", ".join(filter(None, [who, when]))) for place, who in places.items()]
+    return found
+
+
+def of_conditions(cohort: Cohort, say: Callable[[Condition], Iterable[str]]) -> dict[str, str]:
+    """Each of those statements, with where it holds; "" for everywhere."""
+    holders: dict[str, dict[str, list[str]]] = {}
+    for statement, place, who in as_held(cohort, say):
+        holders.setdefault(statement, {}).setdefault(who, []).append(place)
+    everywhere = _conditions(cohort)
+
+    def where(who: str, places: list[str]) -> str:
+        return ", ".join(filter(None, ["" if places == everywhere else f"in {listed(places)}", who]))
+
+    return {statement: "; ".join(where(*each) for each in own.items()) for statement, own in holders.items()}
+
+
+def paragraphs(statements: dict[str, str]) -> list[str]:
+    """One for each set of people and conditions, beginning with what holds for all."""
+    together: dict[str, list[str]] = {"": []}
+    for statement, where in statements.items():
+        together.setdefault(where, []).append(statement)
+    return [(f"{where[0].upper()}{where[1:]}: " if where else "") + " ".join(own) for where, own in together.items()]
+
+
+def _conditions(cohort: Cohort) -> list[str]:
+    done = set(cohort.recorded_trials.condition)
+    return [name for name in (TRAINING, *cohort.conditions) if name in done]
 
 
 def _alike(cohort: Cohort) -> Iterator[tuple[Version, str, set[int]]]:
     people = cohort.people
     for (_, group), own in people.groupby([people.protocol_version, people.group.fillna("")]):
         yield cohort.versions[own.index[0]], group, set(own.index)
-
-
-def _where(cohort: Cohort, holders: dict[str, set[int]], did: dict[str, set[int]]) -> str:
-    conditions: dict[str, list[str]] = {}
-    for name, people in holders.items():
-        conditions.setdefault(whom(cohort, people, did[name]), []).append(name)
-    places = [("" if len(names) == len(did) else f"in {listed(names)}", who) for who, names in conditions.items()]
-    return "; ".join(", ".join(filter(None, place)) for place in places)
 
 
 def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> str:
@@ -62,8 +100,8 @@ def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> 
 def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
     """Rows of setting, value and where it holds."""
 
-    def own(_: str, condition: Condition) -> Iterator[tuple[str, str]]:
-        return _flat(condition.model_dump(mode="json"))
+    def own(condition: Condition) -> Iterator[str]:
+        return map("\t".join, _flat(condition.model_dump(mode="json")))
 
     def shared(version: Version, _: str) -> Iterator[tuple[str, str]]:
         elsewhere = {
@@ -86,7 +124,8 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
         # The command line may have chosen others; those that were used are in the first paragraph.
         return (each for each in _flat(settings) if each[0] not in ("setup.device", "setup.operator", "setup.port"))
 
-    found = of_conditions(cohort, own) | of_people(cohort, shared)
+    found = {line.partition("\t")[::2]: where for line, where in of_conditions(cohort, own).items()}
+    found |= of_people(cohort, shared)
     order = {name: place for place, name in enumerate(dict.fromkeys(name for name, _ in found))}
     return sorted(((name, value, where) for (name, value), where in found.items()), key=lambda row: order[row[0]])
 

@@ -13,7 +13,7 @@ from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.forms import Subscale, subscales
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.selection import cohort_of
-from experiment.analysis.tables import Tables
+from experiment.analysis.tables import Differences, Tables
 from experiment.analysis.versions import Version
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import TaskReport
@@ -45,6 +45,7 @@ class Cohort:
     subscales: dict[str, Subscale]  # by column of scores
     records: dict[str, Metric]  # of the tasks' metrics and per-person measures
     report: TaskReport
+    differences: Differences
 
     @property
     def simulated(self) -> bool:
@@ -218,6 +219,7 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         subscales=scales,
         records=reader.metrics | reader.measures,
         report=reader.reports[dataset.versions[members[0].subject].protocol.task.name],
+        differences={place: own for place, own in tables.differences.items() if place[0] in subjects},
     )
 
 

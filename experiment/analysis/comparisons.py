@@ -10,7 +10,7 @@ import pandas as pd
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from experiment.analysis.linear_models import PeriodModel, rank_difference
+from experiment.analysis.period_model import PeriodModel, Side, rank_difference
 
 
 @dataclass
@@ -65,18 +65,8 @@ class Comparison:
         return [replace(each, family=family, **tags) for each in results]  # type: ignore[arg-type]
 
     def pair(self, a: str, b: str, people: pd.Index | None = None) -> Result:
-        """Paired if anybody did both levels."""
         people = self.people if people is None else people
-        rows, columns = self.people.get_indexer(people), [self.levels.index(a), self.levels.index(b)]
-        values, did = (table.to_numpy()[rows][:, columns] for table in (self.values, self.did))
-        given, effect = np.isfinite(values), f"{a} vs {b}"
-        if did.all(axis=1).any() or people.empty:
-            expected, present = did.all(axis=1), given.all(axis=1)
-            result = inference.paired(values[present, 0], values[present, 1], effect, self.by_rank)
-        else:
-            expected, present = did.any(axis=1), given.any(axis=1)
-            result = inference.independent(values[given[:, 0], 0], values[given[:, 1], 1], effect, self.by_rank)
-        return noting_absent([replace(result, levels=(a, b))], people[expected], people[present])[0]
+        return two_levels(self.values.loc[people, [a, b]], self.did.loc[people, [a, b]], self.by_rank)
 
     def pairs(self) -> list[Result]:
         return inference.bonferroni([self.pair(a, b) for a, b in combinations(self.levels, 2)])
@@ -114,10 +104,30 @@ class Comparison:
     def period_model(self) -> PeriodModel:
         return PeriodModel(self.values, self.positions)
 
-    def adjusted(self, a: str, b: str, by_rank: bool) -> Result | None:
+    def adjusted(self, a: Side, b: Side, by_rank: bool) -> Result | None:
         """a minus b with block position in the model; None if the orders do not allow that."""
         result = rank_difference(self.values, self.positions, a, b) if by_rank else self.period_model.difference(a, b)
-        return result and replace(result, mean_a=self.values[a].mean(), mean_b=self.values[b].mean())
+        if result is None:
+            return None
+        both = np.hstack([a, b])
+        expected, present = self.people[self.did[both].all(axis=1)], self.values[both].dropna().index
+        results = noting_absent([result], expected, present)
+        if not by_rank and expected.difference(present).isin(self.period_model.people).any():
+            results = noting(results, "Their other blocks stay in the model.")
+        return results[0]
+
+
+def two_levels(values: pd.DataFrame, due: pd.DataFrame, by_rank: bool) -> Result:
+    """Of tables with a row for each person and two columns. Paired if anybody did both."""
+    (a, b), people, numbers, did = values.columns, values.index, values.to_numpy(), due.to_numpy()
+    given, effect = np.isfinite(numbers), f"{a} vs {b}"
+    if did.all(axis=1).any() or people.empty:
+        expected, present = did.all(axis=1), given.all(axis=1)
+        result = inference.paired(numbers[present, 0], numbers[present, 1], effect, by_rank)
+    else:
+        expected, present = did.any(axis=1), given.any(axis=1)
+        result = inference.independent(numbers[given[:, 0], 0], numbers[given[:, 1], 1], effect, by_rank)
+    return noting_absent([replace(result, levels=(a, b))], people[expected], people[present])[0]
 
 
 def noting(results: list[Result], note: str) -> list[Result]:

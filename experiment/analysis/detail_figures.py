@@ -73,9 +73,11 @@ def _learning(cohort: Cohort) -> Plot:
     place = ["subject", "block", "trial"]
     trials = trials.join(rated.astype({"trial": int, "block": int}).groupby(place)[ratings].mean(), on=place)
     parts = trials.phase.where(trials.condition != TRAINING, TRAINING)
-    lengths = trials._x.groupby(parts).max()[list(trials.block.groupby(parts).min().sort_values().index)]
-    starts = (lengths.cumsum() - lengths) * phased
-    trials = trials.assign(_x=trials._x + parts.map(starts))
+    groups = trials.group.fillna("")
+    spans = trials.groupby([groups, parts]).agg(length=("_x", "max"), block=("block", "min")).sort_values("block")
+    starts = (spans.length.groupby(level=0).cumsum() - spans.length) * phased  # groups may do different phases
+    trials = trials.assign(_start=starts[list(zip(groups, parts, strict=True))].to_numpy())
+    trials = trials.assign(_x=trials._x + trials._start)
 
     if trials._x.max() > MANY_TRIALS:
         look = {name: each | {"markersize": 1.5, "linewidth": 0.6} for name, each in look.items()}
@@ -84,12 +86,14 @@ def _learning(cohort: Cohort) -> Plot:
         own = trials[trials.subject.isin(people)]
         for _, part in own.groupby(parts):
             draw_means(panel, _series(part, metric, "condition", look), look, 0, bars=False)
-        for start in starts[starts > 0]:
+        for start in own._start[own._start > 0].unique():
             panel.axvline(start + 0.5, color=GREY, lw=0.6, linestyle=":")
         whole_numbers(panel, "Trial")
 
     caption = "Learning curves: the mean over people of each trial, in the order done."
-    caption += f" Dotted lines part {listed(starts.index)}." * phased
+    orders = {group: listed(own.index.get_level_values(1)) for group, own in starts.groupby(level=0)}
+    named = {order if len(set(orders.values())) == 1 else f"{order} in group {name}" for name, order in orders.items()}
+    caption += f" Dotted lines part {'; '.join(sorted(named))}." * phased
     return Plot("learning", caption, by_group(cohort, [*cohort.metrics, *ratings], draw, columns=2, height_in=2.2))
 
 

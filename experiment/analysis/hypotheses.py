@@ -9,8 +9,10 @@ from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.comparisons import Comparison, comparisons
 from experiment.analysis.inference import Result
+from experiment.analysis.main_effects import main_effect
 from experiment.analysis.plan import AnalysisPlan
 from protocols.analysis import Hypothesis
+from protocols.soundness import compared_kind
 
 AS_PREDICTED = "as predicted"
 OPPOSITE = "opposite to the prediction"
@@ -64,7 +66,7 @@ def _claim(hypothesis: Hypothesis) -> tuple:
 
 def _key(hypothesis: Hypothesis, metric: str) -> tuple:
     """Names a two-sided test."""
-    where = hypothesis.phase, hypothesis.condition, hypothesis.group
+    where = hypothesis.phase, hypothesis.condition, hypothesis.group, hypothesis.factor
     return metric, frozenset((hypothesis.lower, hypothesis.higher)), where
 
 
@@ -76,7 +78,14 @@ def contrast(cohort: Cohort, hypothesis: Hypothesis, metric: str) -> Result:
     if hypothesis.group and cohort.groups and hypothesis.group not in cohort.groups:
         return _untested(f"There is no group '{hypothesis.group}'.")
     options = [narrowed for each in comparisons(cohort, metric) if (narrowed := _narrowed(each, hypothesis))]
-    if within := [each for each in options if pair <= set(each.levels)] or _across_phases(cohort, hypothesis, metric):
+    if compared_kind(cohort.protocol, hypothesis) == "level":
+        factors = hypothesis.factors_among(cohort.protocol.factors)[:1]
+        phases = [each for each in options if each.factor == "condition"]
+        tests = [(each, main_effect(each, name, pair)) for name in factors for each in phases]
+        if not (found := [(each, test) for each, test in tests if test]):
+            return _untested(f"{hypothesis.lower} or {hypothesis.higher} has no values.")
+        (comparison, result), others = found[0], [each for each, _ in found[1:]]
+    elif within := [each for each in options if pair <= set(each.levels)] or _across_phases(cohort, hypothesis, metric):
         comparison, *others = within
         a, b = (level for level in comparison.levels if level in pair)
         result = comparison.adjusted(a, b, comparison.by_rank) or comparison.pair(a, b)

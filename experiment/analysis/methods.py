@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from experiment.analysis.attribution import of_conditions, of_people, whom
+from experiment.analysis.as_run import span
+from experiment.analysis.attribution import as_held, of_conditions, of_people, paragraphs, whom
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
@@ -15,6 +16,7 @@ from experiment.analysis.wording import counted, level, listed, subjects
 from protocols.schedule import TRAINING
 from protocols.source import dotted
 
+MAX_LISTED = 12  # rows of a table of trials; more are given as a range
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
 
 
@@ -23,11 +25,9 @@ def methods(findings: Findings) -> dict[str, list[str]]:
     cohort = findings.cohort
     parts = {
         "Participants and design": [f"{_people(cohort)} {_design(cohort)}", *_phases(cohort)],
-        "Task": _paragraphs(
-            of_conditions(cohort, lambda _, each: filter(None, cohort.report.describe(each).splitlines()))
-        ),
-        "Conditions": [*_conditions(cohort), *_paragraphs(of_people(cohort, _phase_settings)), _skips(cohort)],
-        "Questionnaires": _paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
+        "Task": paragraphs(of_conditions(cohort, lambda each: cohort.report.describe(each).splitlines())),
+        "Conditions": [*_conditions(cohort), *paragraphs(of_people(cohort, _phase_settings)), _skips(cohort)],
+        "Questionnaires": paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
         "Apparatus": [_timing(cohort)],
         "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],
         "Statistics": statistics_methods(findings),
@@ -35,36 +35,37 @@ def methods(findings: Findings) -> dict[str, list[str]]:
     return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
 
 
-def _paragraphs(statements: dict[str, str]) -> list[str]:
-    """One for each set of people and conditions, beginning with what holds for all."""
-    together: dict[str, list[str]] = {"": []}
-    for statement, where in statements.items():
-        together.setdefault(where, []).append(statement)
-    return [(f"{where[0].upper()}{where[1:]}: " if where else "") + " ".join(own) for where, own in together.items()]
-
-
 def _conditions(cohort: Cohort) -> list[str]:
-    said = of_conditions(cohort, lambda name, condition: [(name, condition.in_words())])
-    sentences = []
-    for (name, words), where in said.items():
-        who = where.removeprefix(f"in {name}").removeprefix(", ")
-        sentences += [f"{name}{f', {who},' if who else ''} had {words}."] if words else []
-    return [" ".join(sentences)]
+    alike: dict[tuple[str, str, str], list[str]] = {}
+    for words, place, who in as_held(cohort, lambda condition: [condition.in_words()]):
+        alike.setdefault((place.partition(" (")[0], words, who), []).append(place)  # a condition's phases together
+    said = (f"{listed(own)}{f', {who},' if who else ''} had {words}." for (_, words, who), own in alike.items())
+    return [" ".join(said)]
 
 
 def _phase_settings(version: Version, group: str) -> Iterator[str]:
-    for phase, _ in version.protocol.phases_of(group):
+    for phase, names in version.protocol.phases_of(group):
         if settings := [f"{name} = {json.dumps(value)}" for name, value in dotted(phase.settings).items()]:
-            yield f"In {phase.name}, every condition had {listed(settings)} instead."
+            yield f"In {phase.name}, every condition had {listed(settings)}."
         for name, (first, last) in phase.gradual.items():
             where = f" of {listed(phase.gradual_in)}" * bool(phase.gradual_in)
             yield f"Over the trials{where} in {phase.name}, {name} went in equal steps from {first:g} to {last:g}."
         if phase.trials:
             yield f"The trials of {phase.name} were those of {phase.trials}; trials.csv has each one's settings."
+            rows = [dotted(row.settings) for _, row in phase.rows_of(names)]
+            for name in dict.fromkeys(name for row in rows for name in row):
+                yield f"The rows of {phase.trials} set {name} to {_values([row[name] for row in rows if name in row])}."
         if gaps := [
             f"at {word} {hours:g}" for word, hours in (("least", phase.min_gap_h), ("most", phase.max_gap_h)) if hours
         ]:
             yield f"Visit {phase.visit} was planned for {listed(gaps)} hours after the one before."
+
+
+def _values(values: list[object]) -> str:
+    texts = [json.dumps(each) for each in values]
+    if len(texts) <= MAX_LISTED:
+        return listed(texts)
+    return span(texts) if all(type(each) in (int, float) for each in values) else " or ".join(dict.fromkeys(texts))
 
 
 def _either(values: Iterable[float]) -> str:
@@ -112,7 +113,7 @@ def _design(cohort: Cohort) -> str:
 
 def _phases(cohort: Cohort) -> list[str]:
     """What each person did in each phase, as it was recorded."""
-    trials, paragraphs = cohort.recorded_trials[cohort.recorded_trials.condition != TRAINING], []
+    trials, texts = cohort.recorded_trials[cohort.recorded_trials.condition != TRAINING], []
     for phase, cells in cohort.cells.groupby("phase", sort=False):
         own = trials[trials.phase == phase]
         counts = own.groupby(["subject", "condition"]).size().unstack().reindex(columns=cells.condition)
@@ -128,8 +129,8 @@ def _phases(cohort: Cohort) -> list[str]:
         ]
         visit = f" (visit {_either(own.visit)})" if trials.visit.max() > 1 else ""
         text = f"in the phase {phase}{visit}, " * bool(phase) + "; ".join(did)
-        paragraphs.append(f"{text[0].upper()}{text[1:]}. {_orders(own)}".strip())
-    return paragraphs
+        texts.append(f"{text[0].upper()}{text[1:]}. {_orders(own)}".strip())
+    return texts
 
 
 def _orders(trials: pd.DataFrame) -> str:

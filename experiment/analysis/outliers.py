@@ -13,19 +13,25 @@ def rule(cohort: Cohort) -> str:
         f"A value is flagged if it lies more than {cohort.analysis.outlier_iqr:g} interquartile ranges beyond the "
         f"nearer quartile of {LEAST_VALUES} or more values in the same group, phase and condition. For people, the "
         "values are their means. For trials, they are the differences from that person's median. "
-        "Counts that are tested by rank are not screened."
+        "Counts that are tested by rank are not screened, nor are the task's metrics where the settings changed from "
+        "trial to trial."
     )
 
 
 def outliers(cohort: Cohort) -> list[Row]:
     rows: list[Row] = []
+    changing = {place[1:] for place, own in cohort.differences.items() if len(own) > 1}  # phases and conditions
+    means, trials = (
+        table[~pd.MultiIndex.from_frame(table[["phase", "condition"]]).isin(changing)]
+        for table in (cohort.tidy_means, cohort.trials)
+    )
     for measure in (name for name in cohort.measures if not cohort.by_rank(name) and name not in cohort.subscales):
-        means = cohort.tidy_means
-        usual = means.groupby(["group", "cell"], dropna=False)[measure].transform("median")
-        rows += _flagged(means, measure, usual, cohort.analysis.outlier_iqr)
+        own = means if measure in cohort.metrics else cohort.tidy_means
+        usual = own.groupby(["group", "cell"], dropna=False)[measure].transform("median")
+        rows += _flagged(own, measure, usual, cohort.analysis.outlier_iqr)
         if measure in cohort.metrics:
-            usual = cohort.trials.groupby(["subject", "cell"])[measure].transform("median")
-            rows += _flagged(cohort.trials, measure, usual, cohort.analysis.outlier_iqr)
+            usual = trials.groupby(["subject", "cell"])[measure].transform("median")
+            rows += _flagged(trials, measure, usual, cohort.analysis.outlier_iqr)
     return sorted(rows, key=lambda row: (row["attempt"] is not None, row["subject"], row["attempt"] or 0))
 
 

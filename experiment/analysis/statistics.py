@@ -103,7 +103,8 @@ def _period(comparison: Comparison) -> list[Result]:
     if crossed and crossed.is_whole and crossed.within:
         levels = crossed.rows.groupby("condition")[crossed.within].first().loc[comparison.levels]
         factors = None if levels.duplicated().any() else levels
-    return comparison.tagged(list(comparison.period_model.effects(factors)), "period") + results
+    model, expected = comparison.period_model, comparison.people[comparison.did.sum(axis=1) > 1]
+    return comparison.tagged(noting_absent(list(model.effects(factors)), expected, model.people), "period") + results
 
 
 def order_groups(comparison: Comparison) -> dict[str, pd.Index]:

@@ -25,6 +25,9 @@ from experiment.storage.study import Session
 from protocols.schedule import TRAINING
 from protocols.source import dotted
 
+# By subject, phase and condition: each distinct way in which trials differed from that condition, by its JSON
+Differences = dict[tuple[int, str, str], dict[str, Row]]
+
 PER_SECOND = {"ms": 1e3, "us": 1e6}
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 
@@ -39,6 +42,7 @@ class Tables:
     factors: Columns = field(default_factory=dict)
     between: set[str] = field(default_factory=set)  # the factors of which each person has one level
     settings: Columns = field(default_factory=dict)  # in which trials differ from their condition
+    differences: Differences = field(default_factory=dict)
     _rows: dict[str, list[Row]] = field(default_factory=dict)
     _measures: list[Row] = field(default_factory=list)
 
@@ -131,8 +135,10 @@ class Tables:
             for level in factor.levels:
                 add_columns(self.factors, {name: level}, "The level of this factor")
         for row in trials:
-            differences = dotted(session.progress.trial(row["block"], row["trial"]).settings)
-            add_columns(self.settings, differences, "This setting, in trials that differ in it from their condition")
+            own = session.progress.trial(row["block"], row["trial"]).settings
+            place = session.subject, row["phase"] or "", row["condition"]
+            self.differences.setdefault(place, {})[json.dumps(own)] = own
+            add_columns(self.settings, dotted(own), "This setting, in trials that differ in it from their condition")
         self.between.update(levels := session.protocol.levels(None, session.group))
         return dict(levels)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis import inference
-from experiment.analysis.linear_models import PeriodModel, rank_difference
+from experiment.analysis.period_model import PeriodModel, rank_difference
 from protocols.schedule import williams_square
 
 CONDITIONS = ["Manual", "cHSC", "wHSC", "waHSC"]

@@ -9,7 +9,8 @@ import pytest
 
 from experiment.analysis import inference
 from experiment.analysis.factorial import rank_tests
-from experiment.analysis.linear_models import PeriodModel, anova, rank_difference
+from experiment.analysis.linear_models import anova
+from experiment.analysis.period_model import PeriodModel, rank_difference
 
 R = json.loads(Path(__file__).with_name("r_answers.json").read_text(encoding="utf-8"))
 DATA = pd.DataFrame(R["data"])

@@ -4,17 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.formula.api import ols
 
 from experiment.analysis import exclusions
 from experiment.analysis.analyze import analyze_cohort
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.detail_figures import detail_plots
+from experiment.analysis.hypotheses import contrast
 from experiment.analysis.main_figures import main_plots
 from experiment.analysis.methods import methods
 from experiment.api import load_table
+from protocols.analysis import Hypothesis
 from tests.analysis.scripted import LINE, Move, add_session, new_study
 
 FACTORS = """
+hypotheses = [{ name = "H", metrics = ["completion_time_s"], lower = 300, higher = 100 }]
 [factors]
 stiffness = { setting = "guidance.stiffness_n_m", levels = [100, 300] }
 delay = { setting = "block.visual_delay_s", levels = [0, 0.3] }
@@ -27,7 +31,6 @@ hypotheses = [
     { name = "Groups", metrics = ["completion_time_s"], lower = "guided", higher = "control", phase = "Retention" },
     { name = "Phases", metrics = ["completion_time_s"], lower = "Retention", higher = "Baseline", group = "guided" },
     { name = "Catch", metrics = ["completion_time_s"], lower = "Practice", higher = "Unguided" },
-    { name = "Vague", metrics = ["completion_time_s"], lower = "guided", higher = "control" },
 ]
 [[phases]]
 name = "Baseline"
@@ -74,13 +77,23 @@ def test_a_factorial_gets_its_effects_and_their_plot(tmp_path):
     for test in ("rm_anova", "period_anova"):
         assert all(found[test, effect, "", ""].p < 0.01 for effect in ("stiffness", "delay", "stiffness:delay"))
     assert "interactions" in [each.name for each in main_plots(findings.cohort, findings.results)]
+    blocks = load_table(study.folder, "means")
+    fit = ols("completion_time_s ~ C(subject) + C(block) + C(stiffness) * C(delay, Sum)", blocks).fit()
+    ((_, _, verdict, ((_, _, result),)),) = findings.verdicts
+    assert (verdict, result.test, result.effect) == ("supported", "period_adjusted", "stiffness 100 vs stiffness 300")
+    assert result.statistic == pytest.approx(-fit.tvalues["C(stiffness)[T.300]"])
 
 
 def test_a_factor_between_people_is_a_column_of_theirs_and_makes_a_mixed_anova(tmp_path):
-    study, _, found = factorial(tmp_path, FACTORS.replace("[100, 300]", "[100, 300], between = true"), 6)
+    study, findings, found = factorial(tmp_path, FACTORS.replace("[100, 300]", "[100, 300], between = true"), 6)
     assert found["mixed_anova", "stiffness:delay", "", ""].p < 0.001
     for table in ("participants", "wide"):
         assert load_table(study.folder, table).stiffness.tolist() == [100, 300] * 3
+    means = load_table(study.folder, "means").pivot_table("completion_time_s", "subject", "stiffness")
+    welch = stats.ttest_ind(means[100].dropna(), means[300].dropna(), equal_var=False)
+    assert findings.verdicts[0].evidence[0].result.p == pytest.approx(welch.pvalue)
+    within = Hypothesis(name="Delay", metrics=["completion_time_s"], factor="delay", lower=0, higher=0.3)
+    assert contrast(findings.cohort, within, "completion_time_s").difference == pytest.approx(-0.15, abs=0.02)
 
 
 @pytest.fixture(scope="module")
@@ -106,8 +119,9 @@ def test_hypotheses_compare_groups_phases_or_mixed_conditions(retention):
         "Groups": ("supported", "welch_t"),
         "Phases": ("supported", "paired_t"),
         "Catch": ("supported", "paired_t"),
-        "Vague": ("not testable", ""),
     }
+    vague = findings.cohort.plan.hypotheses[0].model_copy(update={"phase": None})  # as if added after the last session
+    assert "more than one phase" in contrast(findings.cohort, vague, "completion_time_s").note
     assert found["mixed_anova", "group:phase", "Unguided", ""].p < 0.001
     assert not any("missing values" in each.note for each in findings.results if "force" in each.metric)
 
@@ -136,6 +150,7 @@ def test_a_gradual_setting_is_in_the_trials_and_the_methods(retention):
         "The conditions were mixed trial by trial.",
         "Over the trials in Learning, guidance.stiffness_n_m went in equal steps from 300 to 0.",
         "Practice, for group control, had no guidance.",
+        "Practice, for group guided, had 0–300 N/m towards",
         "was asked after each trial of Unguided (Baseline), Practice,",
     ):
         assert sentence in text

@@ -5,7 +5,8 @@ from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
 from experiment.analysis import inference
-from experiment.analysis.linear_models import anova, rank_difference
+from experiment.analysis.linear_models import anova
+from experiment.analysis.period_model import rank_difference
 from tests.analysis import practice
 from tests.analysis.null_tables import (
     CELLS,

@@ -62,6 +62,11 @@ def test_a_gap_costs_a_person_only_the_tests_that_need_it(thesis):
     assert (anova.n, anova.note) == (7, "Left out for missing values: subject 2.")
     assert found["completion_time_s", "paired_t", "Manual vs cHSC", ""].n == 7
     assert found["completion_time_s", "paired_t", "Manual vs wHSC", ""].n == 8
+    plain, adjusted = (
+        found["completion_time_s", test, "Manual vs cHSC", ""] for test in ("paired_t", "period_adjusted")
+    )
+    assert (adjusted.n, adjusted.mean_a, adjusted.mean_b) == pytest.approx((7, plain.mean_a, plain.mean_b))
+    assert adjusted.note.startswith("Left out for missing values: subject 2.")
     assert "subject 3" in found["usefulness", "paired_t", "Manual vs cHSC", ""].note
     assert found["usefulness", "cronbach_alpha", "all conditions", ""].n == 31
     assert found["max_conflict_force_n", "rm_anova", "path", ""].note.endswith("No values in Manual.")

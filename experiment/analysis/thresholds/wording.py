@@ -68,8 +68,9 @@ def fitting(comparisons: list[Comparison]) -> str:
     if curves:
         words.append(
             f"Estimates maximise the likelihood, averaged over lapse rates with a beta(1, {LAPSE_PRIOR}) prior. "
-            "Intervals are the central 95% of the posterior. The Weber fraction is the JND over the reference. "
-            "There is no estimate for answers at chance, or for a threshold that the levels shown did not enclose."
+            "Intervals are the central 95% of the posterior. "
+            + "The Weber fraction is the JND over the reference. " * any(each.reference for each in curves)
+            + "There is no estimate for answers at chance, or for a threshold that the levels shown did not enclose."
         )
     if len(curves) < len(comparisons):
         words.append(

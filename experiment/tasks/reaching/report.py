@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from experiment.analysis.attribution import of_conditions, paragraphs
 from experiment.analysis.cohort import Cohort
 from experiment.plugins.metric import Metric, TrialData
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
@@ -102,7 +103,8 @@ class ReachingReport(TaskReport):
 
     def methods(self, cohort: Cohort) -> str:
         has_fits, rotated = bool(len(cohort.exported["two_state"])), bool(cohort.trials.rotation_deg.any())
-        return wording.measured(cohort.protocol.task, cohort.measures, has_fits, rotated)
+        said = of_conditions(cohort, lambda each: wording.measured(each.task, cohort.measures, has_fits, rotated))
+        return "\n".join(filter(None, paragraphs(said)))
 
     def _adapting(self, cohort: Cohort) -> list[adaptation.Course]:
         if self._courses[0] is not cohort:

@@ -56,7 +56,7 @@ def described(task: Settings) -> list[str]:
     return lines + [f"The cursor was {words}." for words in cursor(task)]
 
 
-def measured(task: Settings, measures: Sequence[str], has_fits: bool, rotated: bool) -> str:
+def measured(task: Settings, measures: Sequence[str], has_fits: bool, rotated: bool) -> list[str]:
     sentences = {
         "movement_time_s": f"Positions were not filtered. A movement began when the hand had gone {_mm(task.onset_m)}.",
         "reaction_time_s": "Reaction time ran from the screen flip that showed the target until then.",
@@ -76,4 +76,4 @@ def measured(task: Settings, measures: Sequence[str], has_fits: bool, rotated: b
     }
     fits = ["The two-state model (Smith, Ghazizadeh and Shadmehr 2006) was fitted by least squares."]
     fits += ["Its angles were less the person's mean over the second half of the trials before any rotation."] * rotated
-    return " ".join([*(text for name, text in sentences.items() if name in measures), *fits * has_fits])
+    return [*(text for name, text in sentences.items() if name in measures), *fits * has_fits]

@@ -1,0 +1,102 @@
+"""Groups that each have a phase of their own, in which a setting changes from trial to trial."""
+
+import pytest
+from scipy import stats
+
+from experiment.analysis.as_run import settings_run, spanning
+from experiment.analysis.attribution import every_setting
+from experiment.analysis.detail_figures import detail_plots
+from experiment.analysis.methods import methods
+from experiment.engine.design import read_questionnaires
+from protocols.errors import ProtocolError
+from protocols.schema import validate
+from protocols.source import locate, read
+from tests.analysis.scripted import LINE, Move, add_session, new_study
+from tests.analysis.test_designs import analysed, noise_s
+
+DESIGN = """
+guidance.stiffness_n_m = 300
+conditions.Guided = {}
+groups = { listed = {}, gradual = {} }
+phases = [
+    { name = "Before", settings.guidance.enabled = false },
+    { name = "Listed", groups = ["listed"], trials = "fade.csv" },
+    { name = "Gradual", groups = ["gradual"], repetitions = 3, gradual.guidance.stiffness_n_m = [200, 0] },
+    { name = "After", settings.guidance.enabled = false },
+]
+"""
+TIME = 'metrics = ["completion_time_s"], '
+FORCE = 'metrics = ["max_conflict_force_n"], '
+
+
+def study_of(folder, hypothesis):
+    study = new_study(folder, f'{LINE}{DESIGN}hypotheses = [{{ name = "H", {hypothesis} }}]')
+    (folder / "fade.csv").write_text("guidance.stiffness_n_m\n250\n100\n50\n", encoding="utf-8")
+    return study
+
+
+@pytest.fixture(scope="module")
+def findings(tmp_path_factory):
+    def moves(session, block, trial):
+        noise = noise_s(session, block, trial)
+        return Move(0.3 + noise, force_n=4 if (session.subject, trial) == (1, 1) else 1 + noise)
+
+    study = study_of(tmp_path_factory.mktemp("own"), TIME + 'lower = "Listed", higher = "Gradual"')
+    for _ in range(6):
+        add_session(study, moves)
+    return analysed(study)[0]
+
+
+def test_different_people_are_never_compared_by_the_model_with_position(findings):
+    means = findings.cohort.means["completion_time_s"]
+    welch = stats.ttest_ind(means["Guided (Listed)"].dropna(), means["Guided (Gradual)"].dropna(), equal_var=False)
+    assert findings.verdicts[0].evidence[0].result.p == pytest.approx(welch.pvalue)
+    assert not [each for each in findings.results if each.test.startswith("period")]
+    assert not any(word in " ".join(methods(findings)["Statistics"]) for word in ("Carry-over", "position", "Holm"))
+
+
+def test_the_methods_give_the_settings_that_trials_had(findings):
+    text = " ".join(paragraph for part in methods(findings).values() for paragraph in part)
+    assert "300 N/m" not in text
+    for sentence in (
+        "In Guided (Listed): Guidance pulled with 50–250 N/m",
+        "Guided (Gradual) had 0–200 N/m",
+        "Guided (Before) and Guided (After) had no guidance",
+        "set guidance.stiffness_n_m to 250, 100 and 50.",
+    ):
+        assert sentence in text
+    assert ("guidance.stiffness_n_m", "0.0–200.0", "in Guided (Gradual)") in every_setting(findings.cohort)
+
+
+def test_a_comparison_is_described_from_its_reference_to_its_levels():
+    protocol = validate(read(locate("stiffness")), "stiffness")
+    soft = protocol.condition("Soft")
+    levels = [soft.comparison.differences(soft.comparison.reference + more) for more in (10, 20)]
+    ((words, always),) = spanning([each.in_words()] for each in settings_run(protocol, soft, levels))
+    assert always and f"{soft.comparison.reference:g}–{soft.comparison.reference + 20:g} N/m" in words
+
+
+def test_learning_curves_count_each_groups_own_trials(findings):
+    (figure,) = (each.figure for each in detail_plots(findings.cohort) if each.name == "learning")
+    for panel in figure.axes[:2]:
+        trials = [x for line in panel.lines if line.get_label() == "Guided" for x in line.get_xdata()]
+        assert sorted(trials) == [1, 2, 3, 4, 5]
+
+
+def test_trials_that_differ_by_design_are_no_outliers(findings):
+    assert findings.outliers == []
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "advice"),
+    [
+        (TIME + 'lower = "listed", higher = "gradual"', 'as in phase = "After"'),
+        (TIME + 'lower = "listed", higher = "gradual", phase = "Listed"', "'gradual', which has no trials with phase"),
+        (FORCE + 'lower = "Before", higher = "After"', "not measured in the phase 'Before'"),
+        (FORCE + 'lower = "listed", higher = "gradual"', "compare two phases: Listed with Gradual"),
+    ],
+)
+def test_a_hypothesis_that_could_never_be_tested_is_refused_beforehand(tmp_path, hypothesis, advice):
+    protocol = study_of(tmp_path, hypothesis).protocol()  # as a stored session's, it still opens
+    with pytest.raises(ProtocolError, match=advice):
+        read_questionnaires(protocol, tmp_path)
