@@ -17,9 +17,7 @@ class VirtualHand:
 
     kernel: ClassVar[Kernel]
 
-    def __init__(
-        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
-    ) -> None:
+    def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         """Draw one person from `rng` into `memory`. `sitting` counts the times that the session was resumed."""
         self.memory = memory
 

@@ -9,7 +9,6 @@ from experiment.compiled import compiled
 from experiment.controller.kernel import record
 from experiment.engine.screen import Response
 from experiment.plugins import Outcome, Phase, VirtualHand
-from experiment.plugins.hand import Traits
 from hardware.device import Record
 
 # Assumed, and fitted to nobody: each one's median, and its log-normal spread over people
@@ -35,10 +34,9 @@ def remember(felt: Record, senses: Record, outcome: int) -> None:
 class Observer:
     """It takes in a sensation on a logarithmic scale, with noise, and now and then presses the wrong button."""
 
-    def __init__(self, felt: Record, hand: VirtualHand, seed: list[int], sitting: int, traits: Traits | None) -> None:
+    def __init__(self, felt: Record, hand: VirtualHand, seed: list[int], sitting: int) -> None:
         rng, self._felt, self._hand = np.random.default_rng([*seed, 1]), felt, hand
-        own = {name: (traits or {}).get(name, usual) for name, usual in POPULATION.items()}
-        self.person = {name: median * rng.lognormal(0, spread) for name, (median, spread) in own.items()}
+        self.person = {name: median * rng.lognormal(0, spread) for name, (median, spread) in POPULATION.items()}
         self._rng = np.random.default_rng([*seed, 2, sitting])
         self._singles: list[float] = []  # the impressions of trials with one interval
         self._judged = 0

@@ -9,7 +9,6 @@ import numpy as np
 
 from experiment.engine.screen import Action, Choice, Form, Notice, Page, Response, Screen, TaskView, View
 from experiment.plugins import Scene
-from experiment.plugins.hand import Traits
 from experiment.simulation.arm import Arm
 from experiment.simulation.observer import Observer
 from questionnaires.schema import Answer, Item
@@ -21,13 +20,12 @@ class VirtualParticipant:
         arm: Arm,
         seed: Sequence[int],
         window: Screen | None = None,
-        traits: Traits | None = None,
         sitting: int = 0,
         reading_s: float = 0.0,
     ) -> None:
         self._window, self._rng = window, np.random.default_rng(seed)
-        self._hand = arm.hand(arm.memory, self._rng, sitting, traits)
-        self._observer = Observer(arm.shared.record["felt"], self._hand, list(seed), sitting, traits)
+        self._hand = arm.hand(arm.memory, self._rng, sitting)
+        self._observer = Observer(arm.shared.record["felt"], self._hand, list(seed), sitting)
         self._page: Page | Form | Choice | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._scene: Scene | None = None

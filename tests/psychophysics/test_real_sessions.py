@@ -1,7 +1,5 @@
 """Both bundled comparisons in the real window, through a kill to their tables."""
 
-import time
-
 from experiment.api import load_table
 from tests.display.driver import Driver
 from tests.hardware.emulator_process import EmulatorProcess
@@ -9,14 +7,6 @@ from tests.psychophysics.studies import short
 from tests.sessions.running import Running
 
 SHORT_WAY = {"paths": [["middle"]], "segments": {"middle": {"points_m": [[-0.02, 0.0], [0.02, 0.0]]}}}
-
-
-def carry_on(session, until):
-    """As an experimenter would, when a busy computer has stalled the emulator."""
-    while (status := session.call("status")) and not until(status):
-        if status["held"]:
-            session.call("arm")
-        time.sleep(0.05)
 
 
 def answered_trials(study):
@@ -61,7 +51,7 @@ def test_noticing_over_the_emulator_survives_a_kill_between_the_intervals(tmp_pa
     with EmulatorProcess() as emulator:
         line = "--device", "munin", "--port", emulator.port, "--operator", "virtual"
         with Running(study, *line, env=screen) as session:
-            carry_on(session, until=lambda status: any(each[-1] == "unanswered" for each in status["voidable"]))
+            session.carry_on(until=lambda status: any(each[-1] == "unanswered" for each in status["voidable"]))
         with Running(study, "--resume", *line, env=screen) as session:
-            carry_on(session, until=lambda _: False)
+            session.carry_on(until=lambda _: False)
     assert len(answered_trials(study)) == 1

@@ -61,6 +61,13 @@ class Running:
             time.sleep(0.01)
         return status
 
+    def carry_on(self, until=lambda _: False):
+        """As an experimenter would, when a busy computer has stalled the emulator."""
+        while (status := self.call("status")) and not until(status):
+            if status["held"]:
+                self.call("arm")
+            time.sleep(0.05)
+
     def fail(self):
         raise AssertionError(f"the session ended early: {self.output()}")
 

@@ -80,10 +80,14 @@ def test_a_session_with_a_collision_a_false_start_and_questionnaires(tmp_path, s
 
 
 @pytest.mark.parametrize("transport", [(), ("--udp",)], ids=["pseudo-terminal", "udp"])
-def test_a_session_on_the_emulator_under_the_stand_in_camera(tmp_path, screen, munin, transport):
+def test_a_session_on_the_emulator_under_the_stand_in_camera(tmp_path, screen, transport):
     study = study_of(tmp_path, setup={"camera": "rendered", "record_video": True}, forms={"before": ["consent"]})
-    with EmulatorProcess(*transport, "--loss", 0.002) as emulator:
-        munin("run", study.folder, "--device", "munin", "--port", emulator.port, "--operator", "virtual", env=screen)
+    with (
+        EmulatorProcess(*transport, "--loss", 0.002) as emulator,
+        Running(study, "--device", "munin", "--port", emulator.port, "--operator", "virtual", env=screen) as run,
+    ):
+        run.carry_on()
+        run.output()
     session = study.session(1)
     assert (session.status, session.kind, session.device) == ("complete", "simulated", "munin-emulator")
     recordings = session.progress.recordings.values()

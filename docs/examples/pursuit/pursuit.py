@@ -72,7 +72,7 @@ def follow(senses, person, grip):
 class Follower(VirtualHand):
     kernel = follow
 
-    def __init__(self, memory, rng, sitting=0, traits=None):
+    def __init__(self, memory, rng, sitting=0):
         memory["gain_per_s"], memory["delay_s"] = rng.normal(2.5, 0.25), rng.normal(0.18, 0.02)
 
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
-from experiment.plugins.hand import Traits
 from hardware.device import Record
 from hardware.limits import limited
 
@@ -41,12 +40,9 @@ def press(senses: Record, hand: Record, grip: Record) -> None:
 class Prober(VirtualHand):
     kernel = press
 
-    def __init__(
-        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
-    ) -> None:
+    def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory = memory
-        for name, usual in POPULATION.items():
-            median, spread = (traits or {}).get(name, usual)
+        for name, (median, spread) in POPULATION.items():
             memory[name] = median * rng.lognormal(0, spread)
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:

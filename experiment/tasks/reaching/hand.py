@@ -11,7 +11,6 @@ import numpy as np
 
 from experiment.compiled import compiled
 from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
-from experiment.plugins.hand import Traits
 from experiment.plugins.plane import dot
 from hardware.device import Record
 
@@ -164,11 +163,9 @@ class Reacher(VirtualHand):
     kernel = act
     overshoot = 1.0
 
-    def __init__(
-        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
-    ) -> None:
+    def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory = memory
-        for name, (median, spread) in (traits or POPULATION).items():
+        for name, (median, spread) in POPULATION.items():
             memory[name] = median * rng.lognormal(0, spread)
         memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
         memory["overshoot"], memory["width_m"], memory["stroke_s"] = self.overshoot, math.inf, LOOK_S
