@@ -24,11 +24,11 @@ class Markers:
         ended = (outcome != 0) & (np.append(self._outcome, outcome[:-1]) == 0)
         pressed = buttons & ~np.append(self._buttons, buttons[:-1])
         self._state, self._outcome, self._buttons = state[-1], outcome[-1], buttons[-1]
-        found = [(row, Phase(state[row]).name) for row in np.flatnonzero(entered) if state[row] in MARKED]
+        found = [(row, Phase(state[row]).name) for row in np.flatnonzero(entered).tolist() if state[row] in MARKED]
         found += [(row, "onset") for row in self._onsets(samples, entered)]
-        for row in np.flatnonzero(pressed):
+        for row in np.flatnonzero(pressed).tolist():
             found += [(row, f"button_{bit + 1}") for bit in range(15) if pressed[row] >> bit & 1]
-        found += [(row, Outcome(outcome[row]).name) for row in np.flatnonzero(ended)]
+        found += [(row, Outcome(outcome[row]).name) for row in np.flatnonzero(ended).tolist()]
         return sorted(found, key=lambda each: each[0])
 
     def _onsets(self, samples: np.ndarray, entered: np.ndarray) -> list[int]:
