@@ -4,15 +4,25 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from statsmodels.regression.linear_model import OLS, RegressionResults
 
 from experiment.analysis.inference import DECIMALS, LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle
 from experiment.analysis.linear_models import has_error, terms
 
 Side = str | Sequence[str]  # a condition, or several whose mean is meant
+
+
+class _Blocks(NamedTuple):
+    """Of one side: a row for each person, and a column for each condition."""
+
+    name: str
+    values: np.ndarray
+    places: np.ndarray
 
 
 class PeriodModel:
@@ -47,12 +57,12 @@ class PeriodModel:
 
     def difference(self, a: Side, b: Side) -> Result | None:
         """The t of a minus b; None unless the same people did both, in different orders."""
-        if (people := _counterbalanced(self._wide, self._positions, a, b)) is None:
+        if (sides := _counterbalanced(self._wide, self._positions, a, b)) is None:
             return None
         first, second = (np.isin(self._conditions, side) for side in (a, b))
         if (contrast := _contrast(self._fit, first / first.sum() - second / second.sum())) is None:
             return None
-        blank = _blank("period_adjusted", self._wide.loc[people], a, b)
+        blank = _blank("period_adjusted", *sides)
         if reason := self._obstacle():
             return replace(blank, note=reason)
         return _t_result(blank, self._fit, contrast)
@@ -92,31 +102,28 @@ def rank_difference(wide: pd.DataFrame, positions: pd.DataFrame, a: Side, b: Sid
 
     It leaves the other conditions out. One in which hardly anybody has a count would shrink the error term.
     """
-    if (people := _counterbalanced(wide, positions, a, b)) is None:
+    if (sides := _counterbalanced(wide, positions, a, b)) is None:
         return None
-    wide, positions = wide.loc[people], positions.loc[people]
-    differences = (wide[_names(a)].mean(axis=1) - wide[_names(b)].mean(axis=1)).round(DECIMALS)
-    ranks = (np.sign(differences) * differences.abs().where(differences != 0).rank().fillna(0)).to_numpy()
-    places = np.arange(1, positions.shape[1] + 1)
-    first, second = ((positions[_names(side)].to_numpy()[:, :, None] == places).mean(axis=1) for side in (a, b))
+    differences = (sides[0].values.mean(axis=1) - sides[1].values.mean(axis=1)).round(DECIMALS)
+    ranks = np.sign(differences) * (rankdata(np.abs(differences)) - np.sum(differences == 0))
+    first, second = ((side.places[:, :, None] == np.arange(1, positions.shape[1] + 1)).mean(axis=1) for side in sides)
     fit = _least_squares(ranks, np.ones((len(ranks), 1)), first - second)
     if (contrast := _contrast(fit, np.ones(1))) is None or not fit.df_resid or fit.ssr < 1e-9:
         return None
-    result = _t_result(_blank("period_adjusted_ranks", wide, a, b), fit, contrast)
+    result = _t_result(_blank("period_adjusted_ranks", *sides), fit, contrast)
     return replace(result, difference=differences.mean(), difference_low=np.nan, difference_high=np.nan)
 
 
-def _names(side: Side) -> list[str]:
-    return [side] if isinstance(side, str) else list(side)
-
-
-def _counterbalanced(wide: pd.DataFrame, positions: pd.DataFrame, a: Side, b: Side) -> pd.Index | None:
-    """The people with values in all of a and b, if there are enough and their order varied."""
-    both = _names(a) + _names(b)
-    people = wide.index[wide[both].notna().all(axis=1) & positions[both].notna().all(axis=1)]
-    first, second = (positions.loc[people, _names(side)].to_numpy() for side in (a, b))
-    earlier = first[:, :, None] < second[:, None, :]
-    return people if len(people) >= LEAST_PEOPLE and (earlier != earlier[0]).any() else None
+def _counterbalanced(wide: pd.DataFrame, positions: pd.DataFrame, a: Side, b: Side) -> list[_Blocks] | None:
+    """Each side, for the people with values in all of both. None unless they are enough, and their order varied."""
+    sides = []
+    for names in ([side] if isinstance(side, str) else side for side in (a, b)):
+        values, places = (t.to_numpy(float)[:, [t.columns.get_loc(name) for name in names]] for t in (wide, positions))
+        sides.append(_Blocks(" + ".join(names), values, places))
+    whole = np.isfinite(np.hstack([side.values + side.places for side in sides])).all(axis=1)
+    first, second = (_Blocks(name, values[whole], places[whole]) for name, values, places in sides)
+    earlier = first.places[:, :, None] < second.places[:, None, :]
+    return [first, second] if whole.sum() >= LEAST_PEOPLE and (earlier != earlier[0]).any() else None
 
 
 def _least_squares(values: np.ndarray, *parts: np.ndarray) -> RegressionResults:
@@ -131,11 +138,9 @@ def _contrast(fit: RegressionResults, weights: np.ndarray) -> np.ndarray | None:
     return padded if np.allclose(padded @ model.pinv_wexog @ model.exog, padded) else None
 
 
-def _blank(test: str, wide: pd.DataFrame, a: Side, b: Side) -> Result:
-    """Its n and both its means are of the people in `wide`."""
-    mean_a, mean_b = (wide[_names(side)].to_numpy().mean() for side in (a, b))
-    levels = tuple(" + ".join(_names(side)) for side in (a, b))
-    return Result(test, " vs ".join(levels), len(wide), mean_a=mean_a, mean_b=mean_b, levels=levels)
+def _blank(test: str, a: _Blocks, b: _Blocks) -> Result:
+    blank = Result(test, f"{a.name} vs {b.name}", len(a.values), levels=(a.name, b.name))
+    return replace(blank, mean_a=a.values.mean(), mean_b=b.values.mean())
 
 
 def _t_result(blank: Result, fit: RegressionResults, contrast: np.ndarray) -> Result:
