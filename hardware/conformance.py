@@ -14,7 +14,16 @@ from typing import Annotated
 
 import typer
 
-from hardware.checklist import Failed, NotTested, Verdict, assert_passed, exit_with, expect, run_checks, typed_options
+from hardware.checklist import (
+    CheckResult,
+    Failed,
+    NotTested,
+    assert_passed,
+    exit_with,
+    expect,
+    run_checks,
+    typed_options,
+)
 from hardware.device import COMMAND, MAX_CHANNELS, READING, WATCHDOG_US, Device, Record, Status, blank
 from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
@@ -202,7 +211,7 @@ CHECKS = (
 )
 
 
-def examine(choice: DeviceChoice) -> list[Verdict]:
+def examine(choice: DeviceChoice) -> list[CheckResult]:
     """Run the checks in order, up to the first that fails."""
     bench = Bench(choice.open(), choice)
     try:

@@ -8,7 +8,7 @@ from protocols.comparison import Comparison
 from protocols.fields import NonNegative, Positive, Table
 
 
-class Block(Table):
+class BlockSettings(Table):
     repetitions: int = Field(3, ge=0, le=500, strict=True)
     """Completed trials per path."""
     questionnaires: tuple[str, ...] = Field((), max_length=10)
@@ -41,7 +41,7 @@ class Condition(Table):
     """`protocols.schema.validate` narrows `task` and `forces` to the classes that a protocol names."""
 
     task: Any
-    block: Block = Block()
+    block: BlockSettings = BlockSettings()
     forces: dict[str, Any] = Field(default_factory=dict)
     comparison: Comparison | None = None
     """Makes each trial one or two intervals of the task, and a question. A condition without one sets it to false."""

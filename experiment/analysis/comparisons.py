@@ -14,7 +14,7 @@ from experiment.analysis.period_model import PeriodModel, Side, rank_difference
 
 
 @dataclass
-class Comparison:
+class CellComparison:
     """One measure in some cells, which are the levels of `factor`."""
 
     cohort: Cohort
@@ -30,7 +30,7 @@ class Comparison:
     def by_rank(self) -> bool:
         return self.cohort.by_rank(self.measure)
 
-    def within(self, group: str) -> "Comparison":
+    def within(self, group: str) -> "CellComparison":
         people = self.cohort.groups[group]
         done = self.cohort.did.loc[people].any()
         return replace(
@@ -139,18 +139,20 @@ def noting_absent(results: list[Result], expected: pd.Index, present: pd.Index) 
     return noting(results, f"Left out for missing values: subject {absent}.") if absent else results
 
 
-def comparisons(cohort: Cohort, measure: str) -> list[Comparison]:
+def comparisons(cohort: Cohort, measure: str) -> list[CellComparison]:
     """Those that have any value of the measure."""
     cells, people = cohort.cells, cohort.people.index
     found = [
-        Comparison(cohort, measure, "condition", dict(zip(own.condition, own.index, strict=True)), people, phase=phase)
+        CellComparison(
+            cohort, measure, "condition", dict(zip(own.condition, own.index, strict=True)), people, phase=phase
+        )
         for phase, own in cells.groupby("phase", sort=False)
     ]
     repeated = dict(list(cells[cells.condition.duplicated(keep=False)].groupby("condition", sort=False)))
     alone = cells.drop_duplicates("phase", keep=False)  # phases of one condition each can be compared as they are
     for name, own in (repeated | ({"": alone} if alone.condition.nunique() > 1 else {})).items():
         by_phase = dict(zip(own.phase, own.index, strict=True))
-        found.append(Comparison(cohort, measure, "phase", by_phase, people, condition=name))
+        found.append(CellComparison(cohort, measure, "phase", by_phase, people, condition=name))
     return [each for each in found if len(each.levels) > (each.factor == "phase")]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis import inference
-from experiment.analysis.comparisons import Comparison, noting_absent
+from experiment.analysis.comparisons import CellComparison, noting_absent
 from experiment.analysis.inference import Result
 from experiment.analysis.linear_models import anova
 
@@ -25,7 +25,7 @@ class Crossing:
         return [*self.within, *self.between]
 
 
-def crossing(comparison: Comparison) -> Crossing | None:
+def crossing(comparison: CellComparison) -> Crossing | None:
     """None unless every combination of the factors' levels was done, and by nobody twice."""
     cohort = comparison.cohort
     if comparison.factor != "condition" or not cohort.factors:
@@ -42,7 +42,7 @@ def crossing(comparison: Comparison) -> Crossing | None:
     return Crossing(rows, within, between, len(rows) == len(taken))
 
 
-def factor_tests(comparison: Comparison, crossed: Crossing) -> list[Result]:
+def factor_tests(comparison: CellComparison, crossed: Crossing) -> list[Result]:
     rows, measure = crossed.rows, comparison.measure
     values = rows.set_index(["subject", *crossed.within])[measure]
     wide = (values.unstack(crossed.within) if crossed.within else values.to_frame()).dropna()

@@ -7,7 +7,7 @@ import numpy as np
 
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import Comparison, comparisons
+from experiment.analysis.comparisons import CellComparison, comparisons
 from experiment.analysis.inference import Result
 from experiment.analysis.main_effects import main_effect
 from experiment.analysis.plan import AnalysisPlan
@@ -100,7 +100,7 @@ def contrast(cohort: Cohort, hypothesis: Hypothesis, metric: str) -> Result:
     return comparison.tagged([result], "hypotheses")[0]
 
 
-def _narrowed(comparison: Comparison, hypothesis: Hypothesis) -> Comparison | None:
+def _narrowed(comparison: CellComparison, hypothesis: Hypothesis) -> CellComparison | None:
     if hypothesis.phase not in (None, comparison.phase):
         return None
     if hypothesis.condition and comparison.factor == "condition":
@@ -110,10 +110,10 @@ def _narrowed(comparison: Comparison, hypothesis: Hypothesis) -> Comparison | No
     return comparison.within(hypothesis.group) if hypothesis.group in comparison.cohort.groups else comparison
 
 
-def _across_phases(cohort: Cohort, hypothesis: Hypothesis, metric: str) -> list[Comparison]:
+def _across_phases(cohort: Cohort, hypothesis: Hypothesis, metric: str) -> list[CellComparison]:
     """Of two conditions that share no phase, if each is in only one."""
     cells = {name: name for name in cohort.cells_with(metric) if name in (hypothesis.lower, hypothesis.higher)}
-    comparison = _narrowed(Comparison(cohort, metric, "condition", cells, cohort.people.index), hypothesis)
+    comparison = _narrowed(CellComparison(cohort, metric, "condition", cells, cohort.people.index), hypothesis)
     return [comparison] if comparison and len(comparison.levels) == 2 else []
 
 

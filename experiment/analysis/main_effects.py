@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from experiment.analysis.comparisons import Comparison, two_levels
+from experiment.analysis.comparisons import CellComparison, two_levels
 from experiment.analysis.inference import Result
 from protocols.factors import level_name
 
 
-def main_effect(comparison: Comparison, factor: str, pair: set[str]) -> Result | None:
+def main_effect(comparison: CellComparison, factor: str, pair: set[str]) -> Result | None:
     """None unless both levels have values. With block position in the model, where the orders allow."""
     cohort, values = comparison.cohort, comparison.values
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import Comparison, comparisons, noting, noting_absent
+from experiment.analysis.comparisons import CellComparison, comparisons, noting, noting_absent
 from experiment.analysis.factorial import crossing, factor_tests
 from experiment.analysis.inference import Result
 from experiment.analysis.linear_models import anova
@@ -23,7 +23,7 @@ def all_tests(cohort: Cohort) -> list[Result]:
     return results
 
 
-def _tests(comparison: Comparison) -> list[Result]:
+def _tests(comparison: CellComparison) -> list[Result]:
     tagged = comparison.tagged
     between = bool(comparison.cohort.groups) and not comparison.group
     results = overall_tests(comparison)
@@ -37,7 +37,7 @@ def _tests(comparison: Comparison) -> list[Result]:
     return results
 
 
-def overall_tests(comparison: Comparison) -> list[Result]:
+def overall_tests(comparison: CellComparison) -> list[Result]:
     """Whether the factors, the levels or the groups matter at all."""
     crossed = crossing(comparison)
     results = comparison.tagged(factor_tests(comparison, crossed), "factors") if crossed else []
@@ -47,7 +47,7 @@ def overall_tests(comparison: Comparison) -> list[Result]:
     return results + comparison.tagged(omnibus, "omnibus")
 
 
-def _within(comparison: Comparison) -> list[Result]:
+def _within(comparison: CellComparison) -> list[Result]:
     wide = comparison.values
     if not comparison.by_rank and (crossed := _by_path(comparison)) is not None:
         wide = crossed
@@ -61,7 +61,7 @@ def _within(comparison: Comparison) -> list[Result]:
     return noting(results, f"No values in {', '.join(lacking)}.") if lacking else results
 
 
-def _by_path(comparison: Comparison) -> pd.DataFrame | None:
+def _by_path(comparison: CellComparison) -> pd.DataFrame | None:
     """The wide table of level x path, if every level has the same two or more paths."""
     if comparison.measure not in comparison.cohort.metrics:
         return None
@@ -75,7 +75,7 @@ def _by_path(comparison: Comparison) -> pd.DataFrame | None:
     return wide if len(comparison.levels) > 1 else wide.droplevel(comparison.factor, axis=1)
 
 
-def _between(comparison: Comparison) -> list[Result]:
+def _between(comparison: CellComparison) -> list[Result]:
     whole, samples = comparison.whole, list(comparison.group_samples.values())
     all_did_all = len(comparison.levels) > 1 and comparison.did.all(axis=None)
     if len(samples) < 2:
@@ -90,7 +90,7 @@ def _between(comparison: Comparison) -> list[Result]:
     return noting_absent(results, comparison.people[comparison.did.any(axis=1)], whole.index)
 
 
-def _period(comparison: Comparison) -> list[Result]:
+def _period(comparison: CellComparison) -> list[Result]:
     """With block position in the model, where people did the conditions in different orders."""
     pairs, results = list(combinations(comparison.levels, 2)), []
     for by_rank in sorted({False, comparison.by_rank}):
@@ -107,7 +107,7 @@ def _period(comparison: Comparison) -> list[Result]:
     return comparison.tagged(noting_absent(list(model.effects(factors)), expected, model.people), "period") + results
 
 
-def order_groups(comparison: Comparison) -> dict[str, pd.Index]:
+def order_groups(comparison: CellComparison) -> dict[str, pd.Index]:
     """The people who did each of the plan's order_pair first."""
     pair = comparison.cohort.analysis.order_pair
     if not pair or comparison.factor != "condition" or not set(pair) <= set(comparison.levels):
@@ -116,7 +116,7 @@ def order_groups(comparison: Comparison) -> dict[str, pd.Index]:
     return {pair[0]: first.index[first < second], pair[1]: first.index[second < first]}
 
 
-def _order(comparison: Comparison) -> list[Result]:
+def _order(comparison: CellComparison) -> list[Result]:
     """The pair's difference among the people of each order, and whether it depends on the order."""
     if not (orders := order_groups(comparison)):
         return []

@@ -8,7 +8,7 @@ import numpy as np
 
 from experiment.answers.columns import Answers
 from experiment.errors import Refusal
-from experiment.tabular import Column, Table, is_missing, is_number, simplified
+from experiment.tabular import Table, TextColumn, is_missing, is_number, simplified
 from questionnaires.schema import Item, Questionnaire
 from questionnaires.scoring import item_score
 
@@ -56,7 +56,7 @@ def read_values(table: Table, answers: Answers, form: Questionnaire, coding: Cod
     distinct = {cell for column in answers.values() for cell in set(column.cells)}
     numerals = {cell: "" if cell.casefold() in missing or is_missing(cell) else _numeral(cell) for cell in distinct}
     choices = {cell for cell, numeral in numerals.items() if numeral is None}
-    values = table.numbers([Column(c.name, [numerals[cell] or "" for cell in c.cells]) for c in answers.values()])
+    values = table.numbers([TextColumn(c.name, [numerals[cell] or "" for cell in c.cells]) for c in answers.values()])
     values[
         np.isin(values, [float(code.replace(",", ".").replace("−", "-")) for code in missing if is_number(code)])
     ] = np.nan

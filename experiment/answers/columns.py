@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 
 from experiment.errors import Refusal
-from experiment.tabular import Column, Table, is_number, is_selected, read_table, simplified
+from experiment.tabular import Table, TextColumn, is_number, is_selected, read_table, simplified
 from questionnaires.schema import Questionnaire
 
-Answers = dict[int, Column]  # by item number
+Answers = dict[int, TextColumn]  # by item number
 
 
 def read_answers(path: Path, form: Questionnaire, selection: str | None) -> tuple[Table, Answers, list[str]]:
@@ -37,7 +37,7 @@ def _names(name: str, form: Questionnaire, number: int) -> int:
     return int(bool(wording) and name.endswith(wording))
 
 
-def _columns_naming(columns: list[Column], form: Questionnaire, number: int) -> list[Column]:
+def _columns_naming(columns: list[TextColumn], form: Questionnaire, number: int) -> list[TextColumn]:
     sureness = [_names(column.name, form, number) for column in columns]
     return [column for column, sure in zip(columns, sureness, strict=True) if sure and sure == max(sureness)]
 
@@ -100,7 +100,7 @@ def _qualtrics_rows(table: Table) -> int:
     return 1 + next(marked, -1)
 
 
-def _holds_the_questions(columns: list[Column]) -> bool:
+def _holds_the_questions(columns: list[TextColumn]) -> bool:
     """Whether the first row has another text for each item. Texts may be numbered in order, but not as choices are."""
     first = [column.cells[0] for column in columns]
     leading = [int(digits[1]) for cell in first if (digits := re.match(r"\W?(\d{1,9})", cell))]

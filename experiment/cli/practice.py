@@ -17,7 +17,7 @@ from experiment.outputs import refuse_existing_file
 from experiment.plugins import Trial
 from experiment.storage.locks import held
 from experiment.storage.study import Study
-from protocols.condition import Block
+from protocols.condition import BlockSettings
 from protocols.texts import fill
 
 DEMONSTRATION_STRIDE_S = 0.01
@@ -41,7 +41,7 @@ def record_demonstrations(study: Study, request: Request, out: Path, repetitions
     out.unlink()
     protocol = study.protocol()
     Design(protocol).check()
-    unguided = protocol.varied(protocol, protocol.training_defaults({}) | {"block": Block().model_dump()})
+    unguided = protocol.varied(protocol, protocol.training_defaults({}) | {"block": BlockSettings().model_dump()})
     trials = [Trial(unguided, path, safety=protocol.safety) for path in unguided.task.path_numbers]
     wanted, done, attempts = trials * repetitions, 0, itertools.count(1)
     stride = round(DEMONSTRATION_STRIDE_S * protocol.setup.rate_hz)

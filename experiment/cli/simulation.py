@@ -64,8 +64,8 @@ def sweep(
     from experiment.simulation import sweep as sweeps
 
     people = sorted(set(map(int, sizes.split(","))))
-    wanted = tuple(precision or sweeps.Request.precision)
-    request = sweeps.Request(grid, subjects, people, opened.seed if seed is None else seed, least, wanted)
+    wanted = tuple(precision or sweeps.SweepRequest.precision)
+    request = sweeps.SweepRequest(grid, subjects, people, opened.seed if seed is None else seed, least, wanted)
     trust = sweeps.sweep(opened, out, request, scheduler or jobs or -1, tracked)
     print(f"The tables and plots are in {out}.\n{trust}")
 

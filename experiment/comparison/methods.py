@@ -16,7 +16,7 @@ from experiment.comparison.scenes import (
     SCENES,
     USUAL_S,
     Believing,
-    Scene,
+    ScriptedScene,
     guidance_for,
     movement,
     pace,
@@ -72,7 +72,7 @@ QUICK = Extent(1, (50, 100), 2)
 
 
 @dataclass
-class Comparison:
+class MethodRuns:
     extent: Extent
     errors: pl.DataFrame  # a row per scene, path and method
     costs: pl.DataFrame  # a row per size, repeat and method
@@ -80,7 +80,7 @@ class Comparison:
     references_m: dict[tuple[str, str], np.ndarray]  # at the end of that movement, by scene and method
 
 
-def compare(extent: Extent, seed: int, track: Track) -> Comparison:
+def compare(extent: Extent, seed: int, track: Track) -> MethodRuns:
     rows = []
     movements_m: dict[str, np.ndarray] = {}
     references_m: dict[tuple[str, str], np.ndarray] = {}
@@ -97,7 +97,7 @@ def compare(extent: Extent, seed: int, track: Track) -> Comparison:
             running = follow(law, samples, ticks, kept)
             references_m.setdefault((name, method), law.curve_m(running[-1]))
             rows.append({"scene": name, "path": path + 1, "method": method} | _errors(law, running))
-    return Comparison(extent, pl.DataFrame(rows), _costs(extent, seed, track), movements_m, references_m)
+    return MethodRuns(extent, pl.DataFrame(rows), _costs(extent, seed, track), movements_m, references_m)
 
 
 def follow(law: Believing, script: np.ndarray, ticks_per_update: int, kept: Any = None) -> np.ndarray:
@@ -117,7 +117,7 @@ def follow(law: Believing, script: np.ndarray, ticks_per_update: int, kept: Any 
     return played[played["state"] == Phase.running]
 
 
-def _script(scene: Scene, path: int, count: int, seed: int) -> np.ndarray:
+def _script(scene: ScriptedScene, path: int, count: int, seed: int) -> np.ndarray:
     real, samples = PATHS[path].moved(scene.change), np.zeros(count, SAMPLE)
     x_m, y_m = movement(real, pace(count, scene.unevenness), np.random.default_rng([seed, path])).T
     samples["t_us"] = np.arange(count) * round(scene.duration_s * 1e6 / count)
@@ -125,7 +125,7 @@ def _script(scene: Scene, path: int, count: int, seed: int) -> np.ndarray:
     return samples
 
 
-def _law(scene: Scene, path: int, method: str, **beside: float) -> Believing:
+def _law(scene: ScriptedScene, path: int, method: str, **beside: float) -> Believing:
     adaptation, real = METHODS[method].adaptation, PATHS[path].moved(scene.change)
     adaptation = adaptation.model_copy(update={"beside": adaptation.beside.model_copy(update=beside)})
     return guidance_for(real if method == TRUE_FRAMES else PATHS[path], real, adaptation, METHODS[method].make)

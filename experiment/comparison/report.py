@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from experiment.analysis import style
 from experiment.analysis.output import write_csv
-from experiment.comparison.methods import ADAPTERS, METHODS, TIMED, TRUE_FRAMES, UNADAPTED, Comparison
+from experiment.comparison.methods import ADAPTERS, METHODS, TIMED, TRUE_FRAMES, UNADAPTED, MethodRuns
 from experiment.comparison.scenes import BAR_M, PATHS, SCENES, at_obstacle
 from experiment.comparison.table import LEAST_CUT, SPEED_ALLOWANCE, verdicts
 
@@ -22,7 +22,7 @@ _COLOURS["plain igmm"] = _COLOURS["igmm"]
 BY_THE_CLOCK = [name for name, method in METHODS.items() if "duration_s" in method.adaptation.beside.options]
 
 
-def write_comparison(comparison: Comparison, folder: Path) -> None:
+def write_comparison(comparison: MethodRuns, folder: Path) -> None:
     folder.mkdir()
     table = verdicts(comparison.errors)
     for name, rows in {"table_b1": table, "errors": comparison.errors, "costs": comparison.costs}.items():
@@ -58,7 +58,7 @@ def _look(method: str) -> dict[str, Any]:
     return _COLOURS[METHODS[method].adaptation.method] | {"label": method, "linestyle": line}
 
 
-def _paths(comparison: Comparison) -> Figure:
+def _paths(comparison: MethodRuns) -> Figure:
     figure, panels = style.panels(len(SCENES), columns=2, height_in=1.85, sharex=True, sharey=True)
     for number, (panel, (name, scene)) in enumerate(zip(panels, SCENES.items(), strict=True)):
         panel.fill(*100 * at_obstacle(PATHS[0], BAR_M).T, fill=False, edgecolor=style.GREY, linestyle=":")

@@ -36,7 +36,7 @@ MOVED = np.array([[0, 0, 0], [0, 0.0175, 0], [0, 0.0175, 0]])
 TURNED = np.array([[0, 0, 0], [0, 0, np.radians(25)], [0, 0, 0]])
 
 
-class Scene(NamedTuple):
+class ScriptedScene(NamedTuple):
     title: str
     change: np.ndarray  # of the real frames, against those that the controller believes
     duration_s: float = USUAL_S
@@ -44,12 +44,12 @@ class Scene(NamedTuple):
 
 
 SCENES = {
-    "moved": Scene("Obstacle and end moved", MOVED),
-    "turned": Scene("Obstacle turned", TURNED),
-    "varying": Scene("Moved, varying speed", MOVED, unevenness=0.8),
-    "fast": Scene("Moved, double speed", MOVED, USUAL_S / 2),
-    "slow": Scene("Moved, half speed", MOVED, USUAL_S * 2),
-    "unchanged": Scene("Nothing changed", UNCHANGED),
+    "moved": ScriptedScene("Obstacle and end moved", MOVED),
+    "turned": ScriptedScene("Obstacle turned", TURNED),
+    "varying": ScriptedScene("Moved, varying speed", MOVED, unevenness=0.8),
+    "fast": ScriptedScene("Moved, double speed", MOVED, USUAL_S / 2),
+    "slow": ScriptedScene("Moved, half speed", MOVED, USUAL_S * 2),
+    "unchanged": ScriptedScene("Nothing changed", UNCHANGED),
 }
 
 

@@ -42,7 +42,7 @@ def munin(*arguments: object) -> str:
     return (printed + complaint).strip()
 
 
-class Background(QObject):
+class BackgroundJob(QObject):
     _finished = pyqtSignal(object)
 
     def __init__(self, parent: QObject) -> None:

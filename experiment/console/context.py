@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from experiment.console.background import Background, munin
+from experiment.console.background import BackgroundJob, munin
 from experiment.console.link import Link
 from experiment.console.reading import Overview
 from experiment.console.sheets import Sheets, always
@@ -20,7 +20,7 @@ class Context(QObject):
 
     def __init__(self, parent: QObject, study: Study, sheets: Sheets) -> None:
         super().__init__(parent)
-        self.study, self.sheets, self.background = study, sheets, Background(self)
+        self.study, self.sheets, self.background = study, sheets, BackgroundJob(self)
         self.link = Link(self, study.live_folder)
         self.overview: Overview | None = None
         self.fault = ""  # why there is no overview

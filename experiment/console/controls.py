@@ -5,8 +5,8 @@ from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 from experiment.console import study_actions
 from experiment.console.context import Context
 from experiment.console.reading import outcome_in_words
-from experiment.console.sheets import Sheet
-from experiment.console.widgets import Card, Choice, button, clock, column, label, line, passage, restyle
+from experiment.console.sheets import DialogSheet
+from experiment.console.widgets import Card, DropDown, button, clock, column, label, line, passage, restyle
 from experiment.engine.remote import Message
 from experiment.engine.session_commands import Offer
 from experiment.storage.journal import Entry
@@ -77,7 +77,7 @@ class Holds(Card):
     def _ask_arm(self) -> None:
         link, cause, stops = self._link, self._link.status["held"], self._link.stops
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 "Turn the forces back on?",
                 label(cause, "remark"),
                 label("Check that the cause is dealt with, and that the participant holds the handle and is ready."),
@@ -93,7 +93,7 @@ class Holds(Card):
             link.leave()
             return
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 "End this sitting?",
                 label("The participant's window closes. Everything so far is saved, and the session can be resumed."),
                 verb="End the sitting",
@@ -143,7 +143,7 @@ class Controls(QWidget):
     def _ask_void(self) -> None:
         """The attempt goes by its number, since the session moves on while the reason is typed."""
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
-        attempt = Choice(
+        attempt = DropDown(
             (
                 f"Attempt {each.attempt}: {trial_name(each)}, {outcome_in_words(each.outcome)}",
                 each.attempt,
@@ -151,7 +151,7 @@ class Controls(QWidget):
             for each in self._voidable()
         )
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 "Void an attempt",
                 label("It stays in the data but leaves the analysis, and its trial is done again."),
                 attempt,
@@ -175,7 +175,7 @@ class Controls(QWidget):
             return self._link.name == name and (now.block, now.trial) == (offer.block, offer.trial)
 
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 f"Skip {trial_name(offer)}?",
                 label("It will be missing from this person's data."),
                 reason,
@@ -188,7 +188,7 @@ class Controls(QWidget):
 
     def _ask_training(self) -> None:
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 "Add a round of training?",
                 label("Every path is done once more before the first set."),
                 verb="Add training",

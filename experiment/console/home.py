@@ -7,12 +7,12 @@ from PyQt6.QtWidgets import QWidget
 from experiment.console import results, study_actions
 from experiment.console.context import Context
 from experiment.console.reading import ending, place
-from experiment.console.setup import Preflight, Setup
+from experiment.console.setup import Preflight, SetupForm
 from experiment.console.starter import Starter
 from experiment.console.widgets import (
     SIDE_WIDTH,
     Card,
-    Table,
+    TableWidget,
     button,
     column,
     label,
@@ -44,11 +44,13 @@ class Home(QWidget):
         self._summaries: list[dict[str, Any]] = []
         self._wanted: int | None = None  # the subject to select once the study has been read again
         self._fault, self._standing = label(role="remark"), label("Subjects", "heading", wrap=False)
-        self._subjects = Table("Subjects", "Subject", "Kind", "Status", "Row", "Trials", "Forms", "Failed", "Check")
-        self._balance, self._balanced = Table("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
-        self._balance.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._subjects = TableWidget(
+            "Subjects", "Subject", "Kind", "Status", "Row", "Trials", "Forms", "Failed", "Check"
+        )
+        self._balance, self._balanced = TableWidget("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
+        self._balance.setSelectionMode(TableWidget.SelectionMode.NoSelection)
         self._quality, self._verdict = passage("Quality"), label("Quality", "heading")
-        self._setup = setup = Setup(context)
+        self._setup = setup = SetupForm(context)
         self._starter, self._preflight = Starter(context, setup), Preflight(context, setup)
         self._withdraw = button("Withdraw…", self._ask_withdrawal)
         self._amend = button("Amend…", lambda: study_actions.ask_amendment(context, setup.device, setup.operator))

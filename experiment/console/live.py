@@ -8,7 +8,7 @@ from experiment.console.context import Context
 from experiment.console.controls import Controls, Holds
 from experiment.console.link import PRACTICE
 from experiment.console.plots import ForcePlot, TaskPlot
-from experiment.console.reading import Stage, read_session
+from experiment.console.reading import BlockStage, read_session
 from experiment.console.trials import Trials
 from experiment.console.tuning import Tuning
 from experiment.console.widgets import SIDE_WIDTH, Card, clock, column, label, named, panel, restyle, row
@@ -48,7 +48,7 @@ class Live(QWidget):
         super().__init__()
         self._context, self._link = context, context.link
         self.session: Session | None = None
-        self._stage: Stage | None = None
+        self._stage: BlockStage | None = None
         self._signs: list[object] | None = None  # of the status when the journal was last read
         self._reading, self._quality, self._second = False, "", 0
         self._headline, self._detail = named(label(role="title"), "State"), named(label(), "Detail")
@@ -86,14 +86,14 @@ class Live(QWidget):
     def _attached(self) -> None:
         context, name, subject = self._context, self._link.name, self._link.subject
 
-        def keep(stage: Stage) -> None:
+        def keep(stage: BlockStage) -> None:
             if name == self._link.name:
                 self._stage = stage
                 self._tuning.offer(stage.protocol)
                 self._forces.limit(stage.protocol.safety.max_force_n)
 
         context.background.run(
-            lambda: Stage.of(context.study, subject),
+            lambda: BlockStage.of(context.study, subject),
             keep,
             lambda why: context.sheets.tell("The task is not shown", why),
         )

@@ -30,7 +30,7 @@ def legend(heading: str, keys: dict[str, str]) -> QBoxLayout:
     return row(label(heading, "heading", wrap=False), None, *labels)
 
 
-class Plot(pg.PlotWidget):
+class LivePlot(pg.PlotWidget):
     def __init__(self) -> None:
         super().__init__(background=PAPER, enableMenu=False)
         self.setInteractive(False)
@@ -50,7 +50,7 @@ class Plot(pg.PlotWidget):
         return curve
 
 
-class TaskPlot(Plot):
+class TaskPlot(LivePlot):
     def __init__(self) -> None:
         super().__init__()
         self.legend = legend("Task", {"● tool": INK, "— reference": BLUE, "○ start and target": MUTED})
@@ -102,7 +102,7 @@ class TaskPlot(Plot):
             self._tool.setPos(*tool_m)
 
 
-class ForcePlot(Plot):
+class ForcePlot(LivePlot):
     def __init__(self) -> None:
         super().__init__()
         self.legend = legend("Force", {"— wanted, before the limit": AMBER, "— sent to the device": INK})
@@ -131,7 +131,7 @@ class ForcePlot(Plot):
         self._command.setData(ago_s, command_n)
 
 
-class SeriesPlot(Plot):
+class SeriesPlot(LivePlot):
     """Named lines of points by trial. It is drawn anew only between trials."""
 
     def __init__(self) -> None:

@@ -94,14 +94,14 @@ def read_session(study: Study, subject: int) -> tuple[Session, list[Entry]]:
 
 
 @dataclass
-class Stage:
+class BlockStage:
     """What a running session draws on: its own protocol, or in practice the study's."""
 
     protocol: Protocol
     walls: dict[tuple[str, str], list[np.ndarray]]  # by group and condition
 
     @classmethod
-    def of(cls, study: Study, subject: int | None) -> "Stage":
+    def of(cls, study: Study, subject: int | None) -> "BlockStage":
         protocol = study.session(subject).protocol if subject else study.protocol()
         return cls(protocol, {key: condition.task.outline() for key, condition in protocol.resolved.items()})
 

@@ -6,9 +6,9 @@ from PyQt6.QtGui import QDesktopServices
 from experiment.console.background import munin
 from experiment.console.context import Context
 from experiment.console.reading import outcome_in_words
-from experiment.console.sheets import Sheet
+from experiment.console.sheets import DialogSheet
 from experiment.console.study_actions import new_folder
-from experiment.console.widgets import Choice, label, named
+from experiment.console.widgets import DropDown, label, named
 from experiment.storage.progress import Attempt
 
 FORMATS = {
@@ -20,9 +20,9 @@ FORMATS = {
 
 
 def ask_export(context: Context) -> None:
-    folder, options = new_folder(context, "export"), named(Choice(FORMATS.items()), "Format")
+    folder, options = new_folder(context, "export"), named(DropDown(FORMATS.items()), "Format")
     context.sheets.ask(
-        Sheet(
+        DialogSheet(
             "Export the study",
             options,
             folder,
@@ -41,7 +41,7 @@ def ask_analysis(context: Context) -> None:
         context.command("Analysing…", "Analysed", "analyze", folder.path, then=lambda: QDesktopServices.openUrl(page))
 
     context.sheets.ask(
-        Sheet(
+        DialogSheet(
             "Analyse the study",
             label("The report goes to a new folder, and opens in your browser."),
             folder,
@@ -64,9 +64,9 @@ def ask_replay(context: Context, subject: int) -> None:
         names = (
             f"Attempt {a.number}: trial {a.trial} of {a.condition}, {outcome_in_words(a.outcome)}" for a in attempts
         )
-        choice = named(Choice(zip(names, (each.number for each in attempts), strict=True)), "Attempt")
+        choice = named(DropDown(zip(names, (each.number for each in attempts), strict=True)), "Attempt")
         context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 f"Replay subject {subject}",
                 label("The attempt opens in a window of its own."),
                 choice,

@@ -12,7 +12,7 @@ from serial.tools.list_ports import comports
 from experiment.console.background import MUNIN, PREFIX, spawn
 from experiment.console.context import Context
 from experiment.console.style import AMBER, GREEN, INK, RED
-from experiment.console.widgets import Card, Choice, button, form, label, passage, row
+from experiment.console.widgets import Card, DropDown, button, form, label, passage, row
 from experiment.display.screens import list_screens
 
 OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
@@ -26,15 +26,20 @@ def find_equipment() -> tuple[list[list[int]], list[str]]:
     return list_screens(), sorted(port.device for port in comports())
 
 
-class Setup(QWidget):
+class SetupForm(QWidget):
     changed = pyqtSignal()
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
         self._usual: tuple[str, str | None] | None = None
-        self._device = Choice((name, name) for name in sorted(entry_points(group="munin.devices").names))
-        self._port, self._operator, self._speed, self._screen = Choice(), Choice(OPERATORS), Choice(SPEEDS), Choice()
+        self._device = DropDown((name, name) for name in sorted(entry_points(group="munin.devices").names))
+        self._port, self._operator, self._speed, self._screen = (
+            DropDown(),
+            DropDown(OPERATORS),
+            DropDown(SPEEDS),
+            DropDown(),
+        )
         self._port.setEditable(True)
         fields = {"Device": self._device, "Port": self._port, "Operator": self._operator, "Screen": self._screen}
         self._form = form({**fields, "Speed": self._speed})
@@ -125,7 +130,7 @@ class Setup(QWidget):
 
 
 class Preflight(Card):
-    def __init__(self, context: Context, setup: Setup) -> None:
+    def __init__(self, context: Context, setup: SetupForm) -> None:
         self._context, self._setup = context, setup
         self._checked: list[str] = []
         self._verdict, self._findings = label(role="heading"), passage("Findings")

@@ -16,7 +16,7 @@ def always() -> bool:
     return True
 
 
-class Sheet(QFrame):
+class DialogSheet(QFrame):
     """`ready`: it may be confirmed. `current`: the question still stands; the session moves on while it is open."""
 
     def __init__(
@@ -63,12 +63,12 @@ class Sheets(QObject):
     def __init__(self, holder: QWidget, page: QWidget) -> None:
         super().__init__(holder)
         self._holder, self._page = holder, page
-        self._open: list[Sheet] = []
+        self._open: list[DialogSheet] = []
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._review)
         holder.installEventFilter(self)
 
-    def ask(self, sheet: Sheet) -> None:
+    def ask(self, sheet: DialogSheet) -> None:
         sheet.setParent(self._holder)
         sheet.installEventFilter(self)
         self._open.append(sheet)
@@ -79,12 +79,12 @@ class Sheets(QObject):
             words = passage("Message", text)
             lines = sum(1 + len(each) // 65 for each in text.splitlines())
             words.setFixedHeight(min(400, 30 + lines * 18))
-            sheet = Sheet(title, words)
+            sheet = DialogSheet(title, words)
             sheet.setAccessibleDescription(text)
             self.ask(sheet)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if event and event.type() == QEvent.Type.Close and isinstance(watched, Sheet) and watched in self._open:
+        if event and event.type() == QEvent.Type.Close and isinstance(watched, DialogSheet) and watched in self._open:
             self._open.remove(watched)
             watched.deleteLater()
             self._arrange()

@@ -6,9 +6,9 @@ from typing import Any
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from experiment.console.context import Context
-from experiment.console.setup import Setup
-from experiment.console.sheets import Sheet
-from experiment.console.widgets import Card, Choice, Part, button, form, label, line, restyle, row
+from experiment.console.setup import SetupForm
+from experiment.console.sheets import DialogSheet
+from experiment.console.widgets import Card, DropDown, Part, button, form, label, line, restyle, row
 from protocols.schema import Protocol
 
 COUNTS_AS = {
@@ -22,7 +22,7 @@ class PersonFields(QWidget):
     def __init__(self, protocol: Protocol) -> None:
         super().__init__()
         self._code, self._mirror = line("Code", "Optional: the lab's own. No name."), QCheckBox("Mirror the task")
-        self._language = Choice([("The protocol's first", ""), *((name, name) for name in protocol.languages)])
+        self._language = DropDown([("The protocol's first", ""), *((name, name) for name in protocol.languages)])
         fields: dict[str, QWidget] = {"Code": self._code}
         fields |= {"Language": self._language} if protocol.languages else {}
         fields |= {"Left-hander": self._mirror} if protocol.setup.camera is None else {}
@@ -35,7 +35,7 @@ class PersonFields(QWidget):
 
 
 class Starter(Card):
-    def __init__(self, context: Context, setup: Setup) -> None:
+    def __init__(self, context: Context, setup: SetupForm) -> None:
         self._context, self._setup = context, setup
         self._selected: int | None = None
         self._title, self._order, self._remark = label(role="title"), label(role="muted"), label(role="remark")
@@ -112,7 +112,7 @@ class Starter(Card):
         if numbers := ", ".join(str(each["subject"]) for each in overview.interrupted):
             parts += [label(f"Unfinished: subject {numbers}. For the same person, cancel and resume.", "remark"), other]
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 f"Start subject {subject}?",
                 *parts,
                 verb="Start",
@@ -133,7 +133,7 @@ class Starter(Card):
             start()
             return
         self._context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 f"Start visit {due['visit']} {'early' if due['state'] == 'early' else 'late'}?",
                 label(f"For subject {session['subject']}, {due['text']}. The true gap is recorded."),
                 verb="Start",

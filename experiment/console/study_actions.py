@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QRadioButton
 
 from experiment.console.context import Context
-from experiment.console.sheets import Sheet
+from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import PathField, label, line
 
 
@@ -23,7 +23,7 @@ def ask_withdrawal(context: Context, subject: int, withdrawn: bool = False) -> N
             _withdraw(context, subject, "--data=keep", f"--reason={reason.text().strip()}")
             return
         context.sheets.ask(
-            Sheet(
+            DialogSheet(
                 f"Erase all data of subject {subject}?",
                 label("Their samples, answers, notes and video are deleted. This cannot be undone."),
                 verb="Erase for good",
@@ -34,7 +34,7 @@ def ask_withdrawal(context: Context, subject: int, withdrawn: bool = False) -> N
 
     running = " Their session ends first." if context.link.subject == subject else ""
     context.sheets.ask(
-        Sheet(
+        DialogSheet(
             f"Withdraw subject {subject}",
             label(f"Ask them what should happen to their data. Their row goes to the next person.{running}"),
             keep,
@@ -67,7 +67,7 @@ def ask_amendment(context: Context, device: str, operator: str) -> None:
     options = [f"--{name}={value}" for name, value in changes.items()]
     text = "The protocol, model and calibration, as they are now, hold for every later participant."
     context.sheets.ask(
-        Sheet(
+        DialogSheet(
             "Record an amendment",
             label(" ".join([text, *(f"The {name} becomes {value}." for name, value in changes.items())])),
             reason,
@@ -86,7 +86,7 @@ def new_folder(context: Context, what: str) -> PathField:
 def ask_backup(context: Context) -> None:
     folder = new_folder(context, "backup")
     context.sheets.ask(
-        Sheet(
+        DialogSheet(
             "Back up the study",
             label("The copy goes to a new folder, with checksums. Another disk is the best place."),
             folder,

@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QStackedWidget
 from experiment.console.context import Context
 from experiment.console.measures import Measured, TrialMeasures, learning_curves
 from experiment.console.plots import SeriesPlot
-from experiment.console.widgets import Card, Choice, Table, label, named, row
+from experiment.console.widgets import Card, DropDown, TableWidget, label, named, row
 from experiment.engine.session_commands import Charts
 from experiment.storage.session import Session
 
@@ -18,12 +18,12 @@ def _number(value: float | None) -> str:
 
 class Trials(Card):
     def __init__(self, context: Context) -> None:
-        self._context, self._plot, self._table = context, SeriesPlot(), Table("Metrics")
-        self._choice, self._last = named(Choice(), "Chart"), named(label(role="muted"), "Last trial")
+        self._context, self._plot, self._table = context, SeriesPlot(), TableWidget("Metrics")
+        self._choice, self._last = named(DropDown(), "Chart"), named(label(role="muted"), "Last trial")
         self._pages = QStackedWidget()
         self._pages.addWidget(self._plot)
         self._pages.addWidget(self._table)
-        self._table.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._table.setSelectionMode(TableWidget.SelectionMode.NoSelection)
         self._choice.setMinimumContentsLength(22)
         super().__init__("", row(label("By trial", "heading", wrap=False), None, self._choice), self._pages, self._last)
         self.box.setStretch(1, 1)

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from experiment.console.link import Link
-from experiment.console.widgets import Card, Choice, column, form, label, panel
+from experiment.console.widgets import Card, DropDown, column, form, label, panel
 from experiment.engine.remote import Message
 from experiment.plugins.task import Knob
 from protocols.schema import Protocol
@@ -17,7 +17,7 @@ class Tuning(Card):
     def __init__(self, link: Link) -> None:
         self._link = link
         self._shown: Message | None = None
-        self._condition, self._verdict = Choice(), label(role="remark")
+        self._condition, self._verdict = DropDown(), label(role="remark")
         self._condition.activated.connect(lambda: self._tune(**self._condition.currentData()))
         self._switches: dict[str, QCheckBox] = {}
         self._knobs: dict[str, QDoubleSpinBox] = {}

@@ -119,7 +119,7 @@ class Card(QFrame):
         self.setLayout(self.box)
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     def __init__(self, options: Iterable[tuple[str, object]] = ()) -> None:
         super().__init__()
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -139,7 +139,7 @@ class Choice(QComboBox):
         """Scrolling past must not change a setting."""
 
 
-class Table(QTableWidget):
+class TableWidget(QTableWidget):
     def __init__(self, name: str, *headings: str) -> None:
         super().__init__(0, len(headings))
         named(self, name).setHorizontalHeaderLabels(headings)

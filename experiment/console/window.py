@@ -5,13 +5,13 @@ from pathlib import Path
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
-from experiment.console.background import Background, munin
+from experiment.console.background import BackgroundJob, munin
 from experiment.console.context import Context
 from experiment.console.home import Home
 from experiment.console.link import PRACTICE
 from experiment.console.live import Live
-from experiment.console.sheets import Sheet, Sheets
-from experiment.console.widgets import Card, Choice, PathField, button, column, form, label, named, panel, row
+from experiment.console.sheets import DialogSheet, Sheets
+from experiment.console.widgets import Card, DropDown, PathField, button, column, form, label, named, panel, row
 from experiment.storage.study import Study
 from protocols.source import bundled_names
 
@@ -21,7 +21,7 @@ SIZE = QSize(1280, 720)
 class Window(QWidget):
     def __init__(self, study: Study | None) -> None:
         super().__init__()
-        self._background, self._job = Background(self), ""
+        self._background, self._job = BackgroundJob(self), ""
         self._context: Context | None = None
         self._title, self._place = label("Munin", "title", wrap=False), label(role="muted", wrap=False)
         self._badge = named(label(role="badge", wrap=False), "Badge")
@@ -117,12 +117,12 @@ class Window(QWidget):
 
     def _ask_new(self) -> None:
         folder, file = PathField("Study folder", Path.cwd() / "study", "study"), PathField("File", files="*.toml")
-        protocol = Choice([*((name, name) for name in bundled_names()), ("From a file", None)])
+        protocol = DropDown([*((name, name) for name in bundled_names()), ("From a file", None)])
         protocol.pick("thesis")
         file.setEnabled(False)
         protocol.currentIndexChanged.connect(lambda: file.setEnabled(not protocol.currentData()))
         self.sheets.ask(
-            Sheet(
+            DialogSheet(
                 "New study",
                 form({"Folder": folder, "Protocol": protocol, "Protocol file": file}),
                 verb="Make the study",
@@ -134,7 +134,9 @@ class Window(QWidget):
     def _ask_open(self) -> None:
         folder = PathField("Study folder")
         self.sheets.ask(
-            Sheet("Open a study", folder, verb="Open", then=lambda: self._load(folder.path), ready=lambda: folder.text)
+            DialogSheet(
+                "Open a study", folder, verb="Open", then=lambda: self._load(folder.path), ready=lambda: folder.text
+            )
         )
 
     def _load(self, folder: Path, protocol: str | Path | None = None) -> None:

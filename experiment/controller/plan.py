@@ -28,7 +28,7 @@ class Channel(NamedTuple):
     item: int = 0  # of an array
 
 
-class Column(NamedTuple):
+class SampleColumn(NamedTuple):
     unit: str
     meaning: str
     absent: float = math.nan  # in trials that do not have it; a whole number here makes the column whole
@@ -97,7 +97,7 @@ class Plan:
     forces: Mapping[str, Term]
     safety: Safety
     timing: Timing
-    shared_columns: Mapping[str, Column] = field(default_factory=dict)  # of the whole study
+    shared_columns: Mapping[str, SampleColumn] = field(default_factory=dict)  # of the whole study
     sensors: tuple[str, ...] = ()  # the columns that the device fills
     random: tuple[float, ...] = (0.0,) * RANDOM_NUMBERS  # of the attempt that is to be replayed
 
@@ -116,7 +116,7 @@ class Plan:
         return replace(self, task=self.task and self.task.recalling(kept.get("")), forces=forces)
 
     @cached_property
-    def columns(self) -> dict[str, Column]:
+    def columns(self) -> dict[str, SampleColumn]:
         return {**self.shared_columns, **{name: column for name, (column, _, _) in self._sources.items()}}
 
     @cached_property
@@ -177,14 +177,14 @@ class Plan:
                 word += _words(parameters)
 
     @cached_property
-    def _sources(self) -> dict[str, tuple[Column, int, int]]:
+    def _sources(self) -> dict[str, tuple[SampleColumn, int, int]]:
         """Each of this trial's own columns, with its place in the tick's state and its kind."""
         found = []
         for number, (term, label) in enumerate(zip(self.terms, ["", *self.forces], strict=False)):
             for name, channel in term.channels.items():
                 found += _located(name, Channel(*channel), term, 8 * self._state_words[number])
             for axis, x in enumerate("xy" if label else ""):
-                column = Column("N", f"{label.capitalize()} force before any limit, {x}", absent=0.0)
+                column = SampleColumn("N", f"{label.capitalize()} force before any limit, {x}", absent=0.0)
                 found.append((f"{label}_f{x}_n", (column, _offset(STATE, "forces_n") + 8 * number + 4 * axis, 0)))
         names = [*(SAMPLE.names or ()), *self.sensors, *(name for name, _ in found)]
         if twice := [name for name in names if names.count(name) > 1]:
@@ -204,7 +204,7 @@ def copy_plan(plan: Record, into: Record) -> None:
     bytes_of(into)[:size] = bytes_of(plan)[:size]
 
 
-def _located(name: str, channel: Channel, term: Term, state_at: int) -> list[tuple[str, tuple[Column, int, int]]]:
+def _located(name: str, channel: Channel, term: Term, state_at: int) -> list[tuple[str, tuple[SampleColumn, int, int]]]:
     own, wanted = term.kernel.records[2], channel.field or name
     home, offset = (
         (own, _offset(STATE, "memory") + state_at) if wanted in (own.names or ()) else (IO, _offset(STATE, "io"))
@@ -214,11 +214,21 @@ def _located(name: str, channel: Channel, term: Term, state_at: int) -> list[tup
     offset += _offset(home, wanted) + channel.item * home[wanted].base.itemsize
     if kind != "<c16":
         return [
-            (name, (Column(channel.unit, channel.meaning, 0 if kind == "<i8" else math.nan), offset, KINDS.index(kind)))
+            (
+                name,
+                (
+                    SampleColumn(channel.unit, channel.meaning, 0 if kind == "<i8" else math.nan),
+                    offset,
+                    KINDS.index(kind),
+                ),
+            )
         ]
     stem = name.removesuffix(f"_{channel.unit.lower().replace('/', '_')}")
     return [
-        (f"{stem}_{x}{name[len(stem) :]}", (Column(channel.unit, f"{channel.meaning}, {x}"), offset + 8 * axis, 1))
+        (
+            f"{stem}_{x}{name[len(stem) :]}",
+            (SampleColumn(channel.unit, f"{channel.meaning}, {x}"), offset + 8 * axis, 1),
+        )
         for axis, x in enumerate("xy")
     ]
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 import numpy as np
 
 from experiment.demonstrations.columns import Roles, words
-from experiment.tabular import Column, Table, is_missing, is_number, simplified
+from experiment.tabular import Table, TextColumn, is_missing, is_number, simplified
 
 _PREFERRED = ("t", "ts", "tms", "time", "times", "timems", "timestamp", "step")
 _FRACTION = re.compile(r"(.*)\b(nanosecs?|nsecs?)")
 
 
-def choose_clock(roles: Roles) -> list[Column]:
+def choose_clock(roles: Roles) -> list[TextColumn]:
     """None, one, or the seconds and the nanoseconds of one clock, as the Robot Operating System writes them."""
     rising = [column for column in roles.counters if _rises(column)]
     for name in _PREFERRED:
@@ -27,11 +27,11 @@ def choose_clock(roles: Roles) -> list[Column]:
     return next((clock for clock in clocks if _is_fine(clock[-1])), rising[:1])
 
 
-def is_numeric(column: Column) -> bool:
+def is_numeric(column: TextColumn) -> bool:
     return is_number(_first(column))
 
 
-def seconds_of_dates(table: Table, column: Column) -> np.ndarray:
+def seconds_of_dates(table: Table, column: TextColumn) -> np.ndarray:
     """Since the first row, with NaN in empty cells."""
     moments = [_moment(cell) for cell in column.cells]
     for row, moment in enumerate(moments):
@@ -51,21 +51,21 @@ def _moment(cell: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _first(column: Column) -> str:
+def _first(column: TextColumn) -> str:
     return next((cell for cell in column.cells if not is_missing(cell)), "")
 
 
-def _is_readable(column: Column) -> bool:
+def _is_readable(column: TextColumn) -> bool:
     return is_numeric(column) or _moment(_first(column)) is not None
 
 
-def _is_fine(column: Column) -> bool:
+def _is_fine(column: TextColumn) -> bool:
     """Whether it ticks with most rows, as a date or whole seconds do not."""
     start = column.cells[:100]
     return 2 * np.not_equal(start[1:], start[:-1]).sum() >= len(start) - 1
 
 
-def _rises(counter: Column) -> bool:
+def _rises(counter: TextColumn) -> bool:
     """Without wrapping round or starting again. A gap in it then shows a lost sample."""
     if not all(cell.isdecimal() for cell in counter.cells):
         return False

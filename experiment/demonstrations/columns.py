@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from experiment.errors import Refusal
-from experiment.tabular import Column, Table, is_missing, is_number, is_selected, simplified
+from experiment.tabular import Table, TextColumn, is_missing, is_number, is_selected, simplified
 
 # In order of preference. Each may be followed by "id", "number" and the like.
 _LABELS = (
@@ -55,10 +55,10 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Roles:
-    label: Column | None
-    clocks: list[Column]
-    counters: list[Column]
-    coordinates: list[Column]
+    label: TextColumn | None
+    clocks: list[TextColumn]
+    counters: list[TextColumn]
+    coordinates: list[TextColumn]
 
 
 def words(name: str) -> str:
@@ -93,7 +93,7 @@ def roles_in(table: Table, wanted: Wanted) -> Roles:
     return Roles(label, clocks, counters, [column for column in coordinates if column is not label])
 
 
-def _label(table: Table) -> Column | None:
+def _label(table: Table) -> TextColumn | None:
     for label in _LABELS:
         for column in table.columns:
             if re.fullmatch(label + _NUMBERED, simplified(column.name)):
@@ -101,32 +101,32 @@ def _label(table: Table) -> Column | None:
     return None
 
 
-def _stated(table: Table, wanted: Wanted) -> list[Column]:
+def _stated(table: Table, wanted: Wanted) -> list[TextColumn]:
     if wanted.columns:
         return table.select(wanted.columns)
     known = [table.find(name) for name in wanted.known]
     return [column for column in table.columns if column in known] if all(known) else []
 
 
-def _sample(column: Column) -> list[str]:
+def _sample(column: TextColumn) -> list[str]:
     return list(islice((cell for cell in column.cells if not is_missing(cell)), _SAMPLED))
 
 
-def _whole_steps(column: Column) -> list[int]:
+def _whole_steps(column: TextColumn) -> list[int]:
     """Between the first cells, if those are whole numbers."""
     cells = _sample(column)
     are_whole = all(re.fullmatch("[0-9]{1,20}", cell) for cell in cells)
     return [int(later) - int(earlier) for earlier, later in pairwise(cells)] if are_whole else []
 
 
-def _counts_from_1970(column: Column) -> bool:
+def _counts_from_1970(column: TextColumn) -> bool:
     """Dates, or rising seconds or finer since 1970, whatever the column is called."""
     cells = _sample(column)
     is_time = all(re.match(r"1[0-9]{9}([0-9]{3})*\b|[0-9]{4}-[0-9]{2}-[0-9]{2}[T ]", cell) for cell in cells)
     return is_time and len(set(cells)) > 1 and cells[0] < cells[1] and not _AXIS.fullmatch(words(column.name))
 
 
-def _is_counter(column: Column) -> bool:
+def _is_counter(column: TextColumn) -> bool:
     name = words(column.name)
     if _COUNTER.fullmatch(name):
         return True
@@ -134,7 +134,7 @@ def _is_counter(column: Column) -> bool:
     return len(steps) >= 10 and steps.count(1) >= 0.9 * len(steps) and not _AXIS.fullmatch(name)
 
 
-def _is_coordinate(column: Column) -> bool:
+def _is_coordinate(column: TextColumn) -> bool:
     """A column of '5 mm' counts, so that it is refused rather than lost. Remarks and names do not."""
     if not column.name or column.name.startswith("Unnamed: ") or _OTHER_LABELS.fullmatch(simplified(column.name)):
         return False
@@ -145,7 +145,7 @@ def _is_coordinate(column: Column) -> bool:
     return 2 * sum(bool(_QUANTITY.fullmatch(cell)) for cell in start) > len(start)
 
 
-def _refuse_an_unknown_label(table: Table, columns: list[Column]) -> None:
+def _refuse_an_unknown_label(table: Table, columns: list[TextColumn]) -> None:
     """A column that takes one value after another may tell the demonstrations apart."""
     for column in columns:
         changes = sum(earlier != later for earlier, later in pairwise(column.cells))

@@ -9,7 +9,7 @@ from experiment.demonstrations.clock import choose_clock, is_numeric, seconds_of
 from experiment.demonstrations.columns import Wanted, roles_in, without_units
 from experiment.demonstrations.file import LARGEST, DemoFile, check_size
 from experiment.learning.model import Demonstration
-from experiment.tabular import Column, Table, read_table
+from experiment.tabular import Table, TextColumn, read_table
 
 _LONGEST_GAP = 0.1  # of a demonstration's rows
 _NAME_THE_LABEL = "If another demonstration starts here, name the column that labels them with --demo-column."
@@ -51,7 +51,7 @@ def read_rows(path: Path, wanted: Wanted) -> DemoFile:
     )
 
 
-def _rows_by_label(table: Table, labels: Column) -> dict[str, list[int]]:
+def _rows_by_label(table: Table, labels: TextColumn) -> dict[str, list[int]]:
     # 1, 01 and 1.0 are one demonstration.
     plain = {cell: re.sub(r"^0*([0-9]+)([.,]0{1,2})?$", r"\1", cell) for cell in set(labels.cells)}
     rows_of: dict[str, list[int]] = {}
@@ -62,7 +62,7 @@ def _rows_by_label(table: Table, labels: Column) -> dict[str, list[int]]:
     return rows_of
 
 
-def _numbers(table: Table, coordinates: list[Column], clock: list[Column]) -> tuple[np.ndarray, np.ndarray]:
+def _numbers(table: Table, coordinates: list[TextColumn], clock: list[TextColumn]) -> tuple[np.ndarray, np.ndarray]:
     """The points, and the times, which are 0 without a clock."""
     are_dates = bool(clock) and not is_numeric(clock[0])
     numeric = coordinates if are_dates else coordinates + clock
@@ -73,7 +73,7 @@ def _numbers(table: Table, coordinates: list[Column], clock: list[Column]) -> tu
     return points, seconds_of_dates(table, clock[0]) if are_dates else parts @ np.array([1, 1e-9])[: len(clock)]
 
 
-def _check_gaps(table: Table, rows: np.ndarray, missing: np.ndarray, columns: list[Column]) -> None:
+def _check_gaps(table: Table, rows: np.ndarray, missing: np.ndarray, columns: list[TextColumn]) -> None:
     """A few dropped samples are bridged. A long gap would be filled with a movement that nobody made."""
     kept = np.concatenate([[-1], np.flatnonzero(~missing.any(1)), [len(rows)]])
     gaps = np.diff(kept) - 1
@@ -86,7 +86,7 @@ def _check_gaps(table: Table, rows: np.ndarray, missing: np.ndarray, columns: li
         raise table.refusal(rows[first], columns[missing[first].argmax()], cause)
 
 
-def _times(table: Table, rows: np.ndarray, times: np.ndarray, clock: Column, label: str | None) -> np.ndarray:
+def _times(table: Table, rows: np.ndarray, times: np.ndarray, clock: TextColumn, label: str | None) -> np.ndarray:
     known = np.flatnonzero(~np.isnan(times))
     steps = np.diff(times[known])
     for step in np.flatnonzero(steps < 0)[:1]:
@@ -97,7 +97,7 @@ def _times(table: Table, rows: np.ndarray, times: np.ndarray, clock: Column, lab
     return np.where(np.isnan(times), np.interp(np.arange(len(rows)), known, times[known]), times)
 
 
-def _check_is_one_movement(table: Table, points: np.ndarray, column: Column) -> None:
+def _check_is_one_movement(table: Table, points: np.ndarray, column: TextColumn) -> None:
     """Refuses a leap back to the start, which shows that several demonstrations follow each other without labels."""
     if len(points) < 20:
         return

@@ -10,7 +10,7 @@ from PIL import ImageColor
 
 from experiment.display.awake import kept_awake
 from experiment.display.events import Event, Press
-from experiment.display.listener import Listener
+from experiment.display.listener import InputListener
 from experiment.display.painter import Painter
 from experiment.display.refresh import refresh_period_s
 from experiment.display.shapes import HEIGHT, PAPER, WIDTH, Photo, Point, Shape, Viewport
@@ -38,7 +38,7 @@ class Canvas:
             gammaErrorPolicy="ignore",
         )
         self._native = self.window.winHandle
-        self._painter, self._listener = Painter(typeface), Listener(self._native)
+        self._painter, self._listener = Painter(typeface), InputListener(self._native)
         self._shown: list[Shape] | None = None
         self._desktop_to_stage: np.ndarray | None = None
         self._next_frame_s = 0.0

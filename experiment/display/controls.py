@@ -98,7 +98,7 @@ class Boxes(Steps):
         return shapes
 
 
-class Choice(Steps):
+class OptionList(Steps):
     def shapes(self, has_focus: bool) -> list[Shape]:
         shapes: list[Shape] = []
         size = self.field.size
@@ -158,7 +158,7 @@ class Slider(Steps):
         return shapes
 
 
-class Entry(Control):
+class TextEntry(Control):
     typed = ""
     limit = MAX_TEXT_LETTERS
 
@@ -187,7 +187,7 @@ class Entry(Control):
         return shapes
 
 
-class Number(Entry):
+class Number(TextEntry):
     limit = MAX_NUMBER_LETTERS
 
     @property
@@ -223,8 +223,8 @@ def _plain(number: Decimal) -> int | float:
 CONTROLS: dict[str, type[Control]] = {
     "bipolar": Boxes,
     "likert": Boxes,
-    "choice": Choice,
+    "choice": OptionList,
     "slider": Slider,
     "number": Number,
-    "text": Entry,
+    "text": TextEntry,
 }

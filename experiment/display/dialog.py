@@ -1,7 +1,7 @@
 """A page, notice or form while it is on screen: its answers so far, its focus and its buttons."""
 
 from experiment.display import layout
-from experiment.display.controls import CONTROLS, Choice, Control, Entry, Slider
+from experiment.display.controls import CONTROLS, Control, OptionList, Slider, TextEntry
 from experiment.display.events import Click, Event, Key, Move, Typed
 from experiment.display.shapes import (
     ACCENT,
@@ -87,7 +87,7 @@ class Dialog:
             case Key("enter"):
                 self._shapes = None
                 return self._enter(control)
-            case Key("up" | "down" as name) if isinstance(control, Choice) and len(self.controls) == 1:
+            case Key("up" | "down" as name) if isinstance(control, OptionList) and len(self.controls) == 1:
                 control.press("left" if name == "up" else "right")
             case Key(name) if name in FOCUS_STEPS:
                 self._move_focus(FOCUS_STEPS[name])
@@ -127,7 +127,7 @@ class Dialog:
         return self._push(hit[0]) if hit else None
 
     def _enter(self, control: Control | None) -> Response | None:
-        if isinstance(control, Entry) and control is not self.controls[-1]:
+        if isinstance(control, TextEntry) and control is not self.controls[-1]:
             self._move_focus(1)
             return None
         return self._push(self.buttons[max(0, self._focus - len(self.controls))]) if self.buttons else None

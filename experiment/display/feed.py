@@ -9,13 +9,13 @@ from experiment.display.shapes import HEIGHT, WIDTH, Photo, Viewport
 from experiment.engine.screen import TaskView
 from experiment.plugins.scene import Outline
 from hardware.camera.calibration import Calibration
-from hardware.camera.capture import Frame, open_camera
+from hardware.camera.capture import CameraFrame, open_camera
 from hardware.camera.simulated import RenderedSheet, VideoFile
-from hardware.camera.video import Recorder
+from hardware.camera.video import VideoRecorder
 from hardware.errors import DeviceError
 
 
-def picture_on_stage(frame: Frame) -> tuple[Photo, np.ndarray]:
+def picture_on_stage(frame: CameraFrame) -> tuple[Photo, np.ndarray]:
     """The picture, as large as fits, and the homography from its pixels to the stage."""
     viewport = Viewport((WIDTH, HEIGHT), frame.size_px)
     x, y = viewport.outward(0.5, 0.5)
@@ -35,8 +35,8 @@ class Feed:
         source, self._frame = self.camera.source, self.camera.frame
         self._photo, pixels_to_stage = picture_on_stage(self._frame)
         self._rendered = source if isinstance(source, RenderedSheet) else None
-        self._recorder: Recorder | None = None
-        self._finishing: list[Recorder] = []
+        self._recorder: VideoRecorder | None = None
+        self._finishing: list[VideoRecorder] = []
         self.to_stage = pixels_to_stage @ mapping.homography if mapping else None
         self.lacks_tool = not self._rendered and (draw_tool or isinstance(source, VideoFile))
 
@@ -65,7 +65,7 @@ class Feed:
             self._finishing.append(self._recorder)
             self._recorder = None
         if path:
-            self._recorder = Recorder(path, self.camera.source.rate_hz)
+            self._recorder = VideoRecorder(path, self.camera.source.rate_hz)
 
     def close(self) -> None:
         self.record(None)

@@ -38,7 +38,7 @@ MOTIONS = {
 }
 
 
-class Listener:
+class InputListener:
     def __init__(self, native: Any) -> None:
         """`native` is pyglet's window."""
         self.events: list[Event] = []

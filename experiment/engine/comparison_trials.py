@@ -11,7 +11,7 @@ from experiment.engine.screen import Choice
 from experiment.engine.session_commands import Charts
 from experiment.engine.wording import Wording
 from experiment.psychophysics.procedure import CATCH, has_ended, next_stimulus
-from experiment.storage.responses import Response
+from experiment.storage.responses import ComparisonResponse
 from experiment.storage.session import Session
 from protocols.blocks import Block, PlannedTrial
 from protocols.comparison import Comparison
@@ -76,7 +76,7 @@ class ComparisonTrials:
             attempts.append(max(self._progress.attempts))
         if not (answer := self._loop.ask(self._choice(comparison, attempts[-1]), keep_armed=True)):
             return False
-        response = Response(
+        response = ComparisonResponse(
             *(block.number, trial, planned.condition, stimulus.track, comparison.reference),
             *(stimulus.level, stimulus.interval, answer.choice == stimulus.interval - 1, answer.response_time_s),
             attempts=attempts,
@@ -98,7 +98,7 @@ class ComparisonTrials:
             phrase(comparison.question) or question, tuple(map(phrase, comparison.answers or options)), number
         )
 
-    def _feedback(self, comparison: Comparison, response: Response) -> str:
+    def _feedback(self, comparison: Comparison, response: ComparisonResponse) -> str:
         texts, right = self._wording.texts, comparison.is_right(response.level, response.chose_level)
         if right is None:  # saying nothing would give away that the two were alike
             right = response.chose_level

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from experiment.controller.kernel import Kernel
-from experiment.controller.plan import Column
+from experiment.controller.plan import SampleColumn
 from experiment.engine.checks import check_sheets, rendering_fault, stability_fault, unit_faults
 from experiment.engine.hypothesis_checks import check_hypotheses
 from experiment.engine.idle_settings import check_idle_settings
@@ -94,9 +94,9 @@ class Design:
         return self._trials[key]
 
     @cached_property
-    def columns(self) -> dict[str, Column]:
+    def columns(self) -> dict[str, SampleColumn]:
         """Of all conditions together, so that everyone's sample files are alike."""
-        columns = {name: Column(*each) for name, each in self.sensors.items()}
+        columns = {name: SampleColumn(*each) for name, each in self.sensors.items()}
         for variant in self.protocol.variants:
             with _refusing(variant):
                 columns |= Trial(variant.condition).plan.columns

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from experiment.controller.codes import FAULT_CAUSES, Fault, Outcome, Phase
-from experiment.controller.plan import Column
+from experiment.controller.plan import SampleColumn
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.timing_log import TimingLog
 from experiment.storage.progress import Attempt
@@ -32,7 +32,7 @@ def settle(session: Session, cause: str = "") -> None:
 
 
 class Recorder:
-    def __init__(self, session: Session, loop: FrameLoop, columns: Mapping[str, Column], video: bool) -> None:
+    def __init__(self, session: Session, loop: FrameLoop, columns: Mapping[str, SampleColumn], video: bool) -> None:
         self._columns = columns
         self._session, self._loop, self._video = session, loop, video
         self._writer: SampleWriter | None = None

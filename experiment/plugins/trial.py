@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from experiment.controller.plan import Column, Plan
+from experiment.controller.plan import Plan, SampleColumn
 from experiment.plugins.scene import Scene
 from protocols.safety import Safety
 
@@ -18,7 +18,7 @@ class Trial:
     path: int = 1  # the number of the task's variant
     model: Any = None  # from the task's learner
     safety: Safety = field(default_factory=Safety)
-    columns: Mapping[str, Column] = field(default_factory=dict)  # that the whole study records
+    columns: Mapping[str, SampleColumn] = field(default_factory=dict)  # that the whole study records
     sensors: tuple[str, ...] = ()  # those of them that the device fills
 
     @cached_property

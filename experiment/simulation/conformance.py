@@ -23,7 +23,7 @@ from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
 from experiment.storage.progress import Attempt
 from experiment.storage.protocol_files import read_settings
-from hardware.checklist import NotTested, Verdict, assert_passed, expect, run_checks
+from hardware.checklist import CheckResult, NotTested, assert_passed, expect, run_checks
 from hardware.device import blank
 from protocols import source
 from protocols.schema import validate
@@ -171,7 +171,7 @@ def speed(subject: Subject) -> None:
 CHECKS = (protocol, finite_forces, stated_impedance, whole_trial, metrics, replays, speed)
 
 
-def examine(file: Path) -> list[Verdict]:
+def examine(file: Path) -> list[CheckResult]:
     return run_checks(CHECKS, Subject(file))
 
 

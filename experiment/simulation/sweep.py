@@ -32,7 +32,7 @@ DESIGN = ["group", "phase", "condition"]
 
 
 @dataclass(frozen=True)
-class Request:
+class SweepRequest:
     axes: dict[str, list[Any]]
     subjects: int  # in each cell, and the same people in all
     sizes: list[int]
@@ -41,7 +41,7 @@ class Request:
     precision: tuple[float, ...] = (50, 30, 20)  # wanted of a comparison's threshold, in percent
 
 
-def sweep(study: Study, out: Path, request: Request, workers: int | str, track: Track) -> str:
+def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, track: Track) -> str:
     """`workers` is a number of local processes, or a Dask scheduler's address. Returns what to tell the user."""
     settings, grid = study.settings(), cells(request.axes)
     learnt: dict[str, Any] = {}
@@ -77,7 +77,9 @@ def _check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
         raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
 
 
-def _run(files: list[Files], due: list[int], request: Request, workers: int | str, track: Track, parts: Path) -> Any:
+def _run(
+    files: list[Files], due: list[int], request: SweepRequest, workers: int | str, track: Track, parts: Path
+) -> Any:
     """A cluster shares out the cells. One computer shares out each cell's people."""
     if isinstance(workers, str):
         found = Parallel(return_as="generator", batch_size=1)(delayed(_cell)(files[each], request) for each in due)
@@ -94,7 +96,7 @@ def _run(files: list[Files], due: list[int], request: Request, workers: int | st
 
 
 def _cell(
-    files: Files, request: Request, jobs: int = 1, track: Track = untracked, within: Path | None = None
+    files: Files, request: SweepRequest, jobs: int = 1, track: Track = untracked, within: Path | None = None
 ) -> dict[str, Any]:
     with temporary_study(files, request.subjects, request.seed, jobs, track, within) as study:
         cohort = analysed(study, track)

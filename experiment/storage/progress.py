@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
-from experiment.storage.responses import Response
+from experiment.storage.responses import ComparisonResponse
 from experiment.storage.visits import NextVisit
 from protocols.blocks import Block, PlannedTrial
 from protocols.schedule import TRAINING
@@ -71,7 +71,7 @@ class Progress:
     attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
     skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
-    responses: dict[tuple[int, int], Response] = field(default_factory=dict)  # likewise, in the order given
+    responses: dict[tuple[int, int], ComparisonResponse] = field(default_factory=dict)  # likewise, in the order given
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
@@ -119,7 +119,7 @@ class Progress:
                 if detail.get("interval") and detail["outcome"] == "completed":
                     self.attempts[detail["number"]].outcome = "unanswered"
             case "comparison_answered":
-                self._answer(Response(**detail))
+                self._answer(ComparisonResponse(**detail))
             case "attempt_remembered":
                 self.memories.append(detail)
             case "attempt_voided":
@@ -160,7 +160,7 @@ class Progress:
         trials = (trial for trial, each in enumerate(own.trials, 1) if (own.phase, each.condition) not in ended)
         return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
 
-    def responses_in(self, phase: str, condition: str) -> list[Response]:
+    def responses_in(self, phase: str, condition: str) -> list[ComparisonResponse]:
         return [e for e in self.responses.values() if e.condition == condition and self.blocks[e.block].phase == phase]
 
     def places(self, phase: str, condition: str) -> list[tuple[int, int]]:
@@ -202,7 +202,7 @@ class Progress:
         busy_s = sum((each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values())
         return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
 
-    def _answer(self, response: Response) -> None:
+    def _answer(self, response: ComparisonResponse) -> None:
         self.responses[response.block, response.trial] = response
         self._as_ordered[response.block, response.trial] = self.attempts[response.level_attempt]
         for number in response.attempts:

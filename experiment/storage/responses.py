@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Response:
+class ComparisonResponse:
     block: int
     trial: int
     condition: str

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from experiment.controller.codes import Outcome, Phase
-from experiment.controller.plan import Column
+from experiment.controller.plan import SampleColumn
 from experiment.controller.records import SAMPLE, SAMPLE_COLUMNS
 from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
@@ -27,7 +27,7 @@ class DamagedSamples(UserWarning):
 
 
 class SampleWriter:
-    def __init__(self, file: Path, further: Mapping[str, Column], durable: bool) -> None:
+    def __init__(self, file: Path, further: Mapping[str, SampleColumn], durable: bool) -> None:
         fields = [(name, SAMPLE[name], *described) for name, described in SAMPLE_COLUMNS.items()]
         fields += [(name, each.dtype, each.unit, each.meaning) for name, each in further.items()]
         self._durable = durable

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bs4.dammit import UnicodeDammit
 
 from experiment.errors import Refusal
-from experiment.tabular.table import Column, Table, is_missing, is_number
+from experiment.tabular.table import Table, TextColumn, is_missing, is_number
 
 MAX_BYTES = 100_000_000  # of a workbook, when unpacked
 MAX_CELLS = 10_000_000
@@ -129,7 +129,7 @@ def _table(path: Path, rows: Iterator[Row], delimiter: str) -> Table:
             body.append(tuple(row))  # the garbage collector soon stops looking at tuples of strings
     if not body:
         raise Refusal(f"{path} has no rows below the header on line {header_line}.")
-    columns: list[Column] = []
+    columns: list[TextColumn] = []
     for number, column in enumerate(zip_longest(header, *body, fillvalue=""), 1):
         name, *values = map(str.strip, column)
         if not name and not any(values):
@@ -140,5 +140,5 @@ def _table(path: Path, rows: Iterator[Row], delimiter: str) -> Table:
                 f"{path}, line {lines[row_number]}, column {number}: '{values[row_number][:40]}' has no "
                 "column name. Name or delete the column. With decimal commas, separate columns by semicolons."
             )
-        columns.append(Column(name, values))
+        columns.append(TextColumn(name, values))
     return Table(path, columns, lines, delimiter)

@@ -42,7 +42,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TextColumn:
     name: str  # as the file spells it; "" for a first column of row labels
     cells: list[str]
 
@@ -50,7 +50,7 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     path: Path
-    columns: list[Column]  # a name may occur twice, as web forms repeat a question
+    columns: list[TextColumn]  # a name may occur twice, as web forms repeat a question
     lines: list[int]  # of each row in the file
     delimiter: str  # empty for a workbook
 
@@ -63,7 +63,7 @@ class Table:
         names = [column.name[:40] for column in self.columns if column.name]
         return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if names[_LISTED:] else "")
 
-    def find(self, name: str) -> Column | None:
+    def find(self, name: str) -> TextColumn | None:
         matches = [column for column in self.columns if column.name == name]
         matches = matches or [column for column in self.columns if column.name and _matches(column.name, name)]
         if len(matches) > 1:
@@ -72,12 +72,12 @@ class Table:
             )
         return matches[0] if matches else None
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> TextColumn:
         if (column := self.find(name)) is None:
             raise self._lacks(name)
         return column
 
-    def select(self, selection: str) -> list[Column]:
+    def select(self, selection: str) -> list[TextColumn]:
         """The columns of a pattern such as 'Q4_*', in the file's order, or of a list such as 'a,b,c', in its own."""
         whole = "*" in selection and any(_matches(column.name, selection) for column in self.columns)
         chosen = []
@@ -93,17 +93,19 @@ class Table:
     def without_first(self, rows: int) -> "Table":
         if rows >= len(self):
             raise Refusal(f"{self.path} has no rows below its header.")
-        return replace(self, columns=[Column(c.name, c.cells[rows:]) for c in self.columns], lines=self.lines[rows:])
+        return replace(
+            self, columns=[TextColumn(c.name, c.cells[rows:]) for c in self.columns], lines=self.lines[rows:]
+        )
 
     def place(self, rows: Sequence[int] | np.ndarray) -> str:
         """Where some rows are, for a message. Rows count from 0."""
         lines = ", ".join(str(self.lines[row]) for row in rows[:10])
         return f"{self.path}, line {lines}" + (f" and {len(rows) - 10} more" if len(rows) > 10 else "")
 
-    def refusal(self, row: int, column: Column, cause: str) -> Refusal:
+    def refusal(self, row: int, column: TextColumn, cause: str) -> Refusal:
         return Refusal(f"{self.place([row])}, column '{column.name}': {cause}")
 
-    def numbers(self, columns: Sequence[Column]) -> np.ndarray:
+    def numbers(self, columns: Sequence[TextColumn]) -> np.ndarray:
         """These columns as (rows, columns) floats, with NaN in empty cells.
 
         Ask for all numeric columns at once: one column's 0,5 settles what another's 1,234 means.
@@ -135,7 +137,7 @@ class Table:
         )
         return proven or ("" if self.delimiter == ";" else ".")
 
-    def _number(self, row: int, column: Column, decimal_marks: str) -> float:
+    def _number(self, row: int, column: TextColumn, decimal_marks: str) -> float:
         if is_missing(cell := column.cells[row]):
             return np.nan
         text = cell.replace("−", "-")

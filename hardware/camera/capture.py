@@ -39,7 +39,7 @@ class Source(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class CameraFrame:
     bgra: np.ndarray
     arrived_s: float  # by time.perf_counter
 
@@ -58,7 +58,7 @@ class Camera:
     def __init__(self, name: str, open_source: Callable[[], Source]) -> None:
         self.name, self._open_source = name, open_source
         self.delay_s = 0.0
-        self._frames: tuple[Frame, ...] = ()  # oldest first; replaced whole, so that readers need no lock
+        self._frames: tuple[CameraFrame, ...] = ()  # oldest first; replaced whole, so that readers need no lock
         self._failure: str | None = None
         self._tried, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
@@ -69,7 +69,7 @@ class Camera:
             raise DeviceError(self._failure or f"Camera {name} sends no pictures. Check its cable.")
 
     @property
-    def frame(self) -> Frame:
+    def frame(self) -> CameraFrame:
         """The newest picture that is at least `delay_s` old, or the oldest there is."""
         frames = self._frames
         return next((frame for frame in reversed(frames) if frame.age_s >= self.delay_s), frames[0])
@@ -101,13 +101,13 @@ class Camera:
             try:
                 with closing(self._open_source()) as self.source:
                     while not self._closing.is_set():
-                        self._keep(Frame(self.source.read(), time.perf_counter()))
+                        self._keep(CameraFrame(self.source.read(), time.perf_counter()))
             except (DeviceError, cv2.error) as error:
                 self._failure = str(error)
                 self._tried.set()
                 self._closing.wait(RETRY_S)
 
-    def _keep(self, frame: Frame) -> None:
+    def _keep(self, frame: CameraFrame) -> None:
         if self._frames and frame.size_px != self._frames[-1].size_px:
             raise DeviceError(f"Camera {self.name} came back with another picture size. Is it the same camera?")
         due = sum(each.age_s >= self.delay_s for each in self._frames)

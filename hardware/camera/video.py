@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import imageio_ffmpeg
 
-from hardware.camera.capture import Frame
+from hardware.camera.capture import CameraFrame
 from hardware.errors import DeviceError
 
 BACKLOG = 30  # pictures; past this they are dropped, never waited for
@@ -26,7 +26,7 @@ def times_file(video: Path) -> Path:
     return video.with_suffix(".frames.csv")
 
 
-class Recorder:
+class VideoRecorder:
     """The files appear with the first picture. Row n of the times file describes frame n of the video."""
 
     def __init__(self, path: Path, rate_hz: float) -> None:
@@ -34,14 +34,14 @@ class Recorder:
             if each.exists():
                 raise DeviceError(f"{each} exists already, and a recording is never overwritten.")
         self._path, self._rate_hz = path.absolute(), rate_hz
-        self._backlog: queue.SimpleQueue[tuple[Frame, float, int] | None] = queue.SimpleQueue()
-        self._last: Frame | None = None
+        self._backlog: queue.SimpleQueue[tuple[CameraFrame, float, int] | None] = queue.SimpleQueue()
+        self._last: CameraFrame | None = None
         self._dropped = 0
         self._unix_offset_s = time.time() - time.perf_counter()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: CameraFrame) -> None:
         """Note that this picture is on screen now."""
         if frame is self._last:
             return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiment.controller.codes import Outcome, Phase
-from experiment.controller.plan import Column
+from experiment.controller.plan import SampleColumn
 from experiment.controller.records import SAMPLE
 from experiment.engine.design import Design, read_questionnaires
 from experiment.engine.enrolment import enrol
@@ -24,8 +24,8 @@ task.paths = [["line"]]
 task.segments.line.points_m = [[-0.1, 0.0], [0.1, 0.0]]
 """
 WAITING_TICKS = 20
-GUIDED = {name: Column("m", name) for name in ("ref_x_m", "ref_y_m", "guidance_fx_n", "guidance_fy_n")}
-ADAPTED = GUIDED | {"state1_dx_m": Column("m", "How far state 1 has moved")}
+GUIDED = {name: SampleColumn("m", name) for name in ("ref_x_m", "ref_y_m", "guidance_fx_n", "guidance_fy_n")}
+ADAPTED = GUIDED | {"state1_dx_m": SampleColumn("m", "How far state 1 has moved")}
 TICK = [*((name, SAMPLE[name]) for name in SAMPLE.names), *((name, "f4") for name in ADAPTED)]
 
 

@@ -13,11 +13,11 @@ import pytest
 
 from hardware.camera import webcam
 from hardware.camera.calibration import Calibration
-from hardware.camera.capture import Frame, open_camera
+from hardware.camera.capture import CameraFrame, open_camera
 from hardware.camera.check import check_camera
 from hardware.camera.sheet import Sheet
 from hardware.camera.simulated import RenderedSheet
-from hardware.camera.video import Recorder, times_file
+from hardware.camera.video import VideoRecorder, times_file
 from hardware.errors import DeviceError
 from protocols.geometry import outline
 from tests.display.driver import wait_until
@@ -82,7 +82,7 @@ def test_mjpg_is_asked_for_where_each_system_keeps_it(capture, monkeypatch, back
 def test_a_camera_that_reports_no_rate_is_recorded(capture, tmp_path, reported):
     capture.get = lambda setting: reported if setting == cv2.CAP_PROP_FPS else capture.settings.get(setting, 0)
     with closing(open_camera(0, OUTLINES)) as camera:
-        recorder = Recorder(tmp_path / "video.mkv", camera.source.rate_hz)
+        recorder = VideoRecorder(tmp_path / "video.mkv", camera.source.rate_hz)
         recorder.add(camera.frame)
     recorder.stop()
     recorder.wait()
@@ -145,10 +145,10 @@ def test_the_check_notices_a_camera_that_was_bumped(tmp_path):
 
 def test_a_killed_recording_plays_and_is_never_overwritten(tmp_path, caplog):
     path, random = tmp_path / "video.mkv", np.random.default_rng(0)
-    recorder = Recorder(path, 30)
+    recorder = VideoRecorder(path, 30)
 
     def add():
-        recorder.add(Frame(random.integers(0, 255, (73, 129, 4), np.uint8), time.perf_counter()))
+        recorder.add(CameraFrame(random.integers(0, 255, (73, 129, 4), np.uint8), time.perf_counter()))
         return path.exists() and path.stat().st_size > 200_000
 
     wait_until(add, lambda: "nothing reaches the disk")
@@ -159,4 +159,4 @@ def test_a_killed_recording_plays_and_is_never_overwritten(tmp_path, caplog):
     assert int(video.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little") == b"h264"
     assert 10 <= sum(iter(video.grab, False)) < len(times_file(path).read_text().splitlines())
     with pytest.raises(DeviceError, match="never overwritten"):
-        Recorder(path, 30)
+        VideoRecorder(path, 30)

@@ -10,7 +10,7 @@ from experiment.analysis import inference
 from experiment.engine.creation import create_study
 from experiment.simulation.cohort import simulate
 from experiment.simulation.power import Scaled
-from experiment.simulation.sweep import Request, sweep
+from experiment.simulation.sweep import SweepRequest, sweep
 from experiment.simulation.temporary_study import analysed, untracked
 from tests.studies import study_of
 
@@ -54,7 +54,7 @@ def test_the_power_of_a_rank_test_is_how_often_it_rejects():
 
 def test_a_sweep_of_a_labs_own_task_has_the_means_of_its_report(tmp_path):
     study = create_study(tmp_path / "study", PURSUIT, seed=3)
-    trust = sweep(study, tmp_path / "out", Request({}, 3, [8], 3), 1, untracked)
+    trust = sweep(study, tmp_path / "out", SweepRequest({}, 3, [8], 3), 1, untracked)
     assert "not been compared with real people" in trust and not study.sessions()
     list(simulate(study, 3))
     cohort, people = analysed(study), pd.read_csv(tmp_path / "out" / "people.csv")
@@ -71,7 +71,7 @@ def test_a_sweep_resumes_and_gives_the_same_on_a_cluster(tmp_path, munin):
 
     study, resumed = study_of(tmp_path), tmp_path / "resumed"
     with pytest.raises(KeyboardInterrupt):
-        sweep(study, resumed, Request(AXES, 4, [4, 16], 3, {"completion_time_s": 0.1}), 1, interrupting)
+        sweep(study, resumed, SweepRequest(AXES, 4, [4, 16], 3, {"completion_time_s": 0.1}), 1, interrupting)
     assert len(list(resumed.glob("*/*.json"))) == 1
     assert "other settings" in munin("sweep", study.folder, resumed, ok=False).stderr
     assert "rests on the model" in munin("sweep", study.folder, resumed, *OPTIONS, "--jobs", 2).stdout

@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from experiment.psychophysics.thresholds import Threshold, threshold
-from experiment.storage.responses import Response
+from experiment.storage.responses import ComparisonResponse
 from experiment.storage.session import Session
 from protocols.comparison import Comparison
 
@@ -14,8 +14,8 @@ from protocols.comparison import Comparison
 @dataclass
 class Answers:
     comparison: Comparison
-    given: list[Response]  # all that the procedure went by, in order
-    fitted: list[Response]  # without those that are excluded, or whose force was cut
+    given: list[ComparisonResponse]  # all that the procedure went by, in order
+    fitted: list[ComparisonResponse]  # without those that are excluded, or whose force was cut
 
     @classmethod
     def of(cls, session: Session, trials: pd.DataFrame) -> "Answers | None":

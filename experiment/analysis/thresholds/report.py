@@ -14,7 +14,7 @@ from experiment.analysis.thresholds.answers import Answers
 from experiment.analysis.thresholds.columns import response_columns, threshold_columns
 from experiment.plugins.metric import Metric, TrialData, metric_row
 from experiment.plugins.task_report import Plot, ReportTable, Row, TaskReport
-from experiment.storage.responses import Response
+from experiment.storage.responses import ComparisonResponse
 from experiment.storage.session import Session
 from protocols.analysis import Analysis
 from protocols.comparison import Comparison
@@ -103,7 +103,7 @@ class ComparisonReport(TaskReport):
                 row |= {f"reference_{name}": value for name, value in measured.items()}
             yield row
 
-    def _reference(self, session: Session, response: Response, number: int, channels: Channels) -> Row:
+    def _reference(self, session: Session, response: ComparisonResponse, number: int, channels: Channels) -> Row:
         """The metrics of the reference's interval, which has no row in trials.csv."""
         protocol, own = session.protocol, replace(session.progress.attempts[number], outcome="completed")
         tried = [

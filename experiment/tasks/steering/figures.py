@@ -12,7 +12,7 @@ from experiment.analysis.drawing import BARS, half_interval
 from experiment.analysis.style import GREY, OKABE_ITO, WIDTH_IN, add_legend, looks, panels
 from experiment.plugins.task_report import Plot
 from experiment.tasks.steering.metrics import COMPLETION_TIME
-from experiment.tasks.steering.steering_law import Fit
+from experiment.tasks.steering.steering_law import SteeringLawFit
 from experiment.tasks.steering.traces import MAX_LINES, STATIONS, Place, Traces
 
 MAX_PANELS = 24
@@ -116,7 +116,7 @@ def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
     return Plot("speeds", caption, figure)
 
 
-def steering_law(fits: list[Fit]) -> Plot:
+def steering_law(fits: list[SteeringLawFit]) -> Plot:
     figure, (panel,) = panels(1, height_in=4)
     for fit, look in zip(fits, looks([fit.name for fit in fits]).values(), strict=True):
         x, times_s = fit.times_s.columns.to_numpy(float), fit.times_s

@@ -16,7 +16,7 @@ from experiment.plugins.task_report import ReportTable
 LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
 
 
-class Fit(NamedTuple):
+class SteeringLawFit(NamedTuple):
     name: str
     times_s: pd.DataFrame  # each person's mean, with a column for each index of difficulty
     intercept_s: float
@@ -25,7 +25,7 @@ class Fit(NamedTuple):
     result: Result  # of the people's own slopes against zero
 
 
-def fits(cohort: Cohort) -> list[Fit]:
+def fits(cohort: Cohort) -> list[SteeringLawFit]:
     """A line for each set of conditions that differ in their corridors but not in their assistance."""
     trials = cohort.trials.dropna(subset="completion_time_s").fillna({"group": ""})
     alike: dict[tuple[str, str], list[pd.DataFrame]] = {}
@@ -48,7 +48,7 @@ def fits(cohort: Cohort) -> list[Fit]:
     return [found[key] for key in sorted(found)]
 
 
-def _fit(name: str, trials: pd.DataFrame) -> Fit:
+def _fit(name: str, trials: pd.DataFrame) -> SteeringLawFit:
     times_s = trials.groupby(["subject", trials.difficulty.round(6)]).completion_time_s.mean().unstack()
     line = stats.linregress(times_s.columns, times_s.mean())
     own = (times.dropna() for _, times in times_s.iterrows())
@@ -58,10 +58,10 @@ def _fit(name: str, trials: pd.DataFrame) -> Fit:
     if not len(slopes):
         result = replace(result, note="Nobody did two levels of difficulty: see the tests between groups.")
     r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan
-    return Fit(name, times_s, line.intercept, line.slope, r_squared, result)
+    return SteeringLawFit(name, times_s, line.intercept, line.slope, r_squared, result)
 
 
-def table(lines: list[Fit]) -> ReportTable:
+def table(lines: list[SteeringLawFit]) -> ReportTable:
     rows = [
         {"conditions": fit.name, "intercept_s": fit.intercept_s, "slope_s": fit.slope_s, "r_squared": fit.r_squared}
         for fit in lines
