@@ -46,13 +46,21 @@ class TriggerBox:
 
 @pytest.fixture(scope="module")
 def told(tmp_path_factory):
-    if subprocess.run(["unshare", "-rn", "true"]).returncode:
+    if subprocess.run(["unshare", "-rn" if os.geteuid() else "-n", "true"]).returncode:
         pytest.skip("Lab Streaming Layer multicasts, and there is no network namespace to keep it in")
     folder, box = tmp_path_factory.mktemp("recorders"), TriggerBox()
     study = study_of(folder, guided(repetitions=2), recorders={"lsl": True, "trigger_port": box.port})
     (folder / "lsl.cfg").write_text(LOOPBACK_ONLY)
     threading.Thread(target=box.listen, daemon=True).start()
-    command = ["unshare", "-rn", sys.executable, "-m", "tests.sessions.lsl_listener", study.folder, folder / "heard"]
+    command = [
+        "unshare",
+        "-rn" if os.geteuid() else "-n",
+        sys.executable,
+        "-m",
+        "tests.sessions.lsl_listener",
+        study.folder,
+        folder / "heard",
+    ]
     subprocess.run(command, check=True, env=os.environ | {"LSLAPICFG": str(folder / "lsl.cfg")})
     return study.session(1), json.loads((folder / "heard").read_text()), box
 
