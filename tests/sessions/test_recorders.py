@@ -46,21 +46,14 @@ class TriggerBox:
 
 @pytest.fixture(scope="module")
 def told(tmp_path_factory):
-    if subprocess.run(["unshare", "-rn" if os.geteuid() else "-n", "true"]).returncode:
+    apart = ["unshare", "-rn" if os.geteuid() else "-n"]  # with -r, root would lose its real-time priority
+    if subprocess.run([*apart, "true"]).returncode:
         pytest.skip("Lab Streaming Layer multicasts, and there is no network namespace to keep it in")
     folder, box = tmp_path_factory.mktemp("recorders"), TriggerBox()
     study = study_of(folder, guided(repetitions=2), recorders={"lsl": True, "trigger_port": box.port})
     (folder / "lsl.cfg").write_text(LOOPBACK_ONLY)
     threading.Thread(target=box.listen, daemon=True).start()
-    command = [
-        "unshare",
-        "-rn" if os.geteuid() else "-n",
-        sys.executable,
-        "-m",
-        "tests.sessions.lsl_listener",
-        study.folder,
-        folder / "heard",
-    ]
+    command = [*apart, sys.executable, "-m", "tests.sessions.lsl_listener", study.folder, folder / "heard"]
     subprocess.run(command, check=True, env=os.environ | {"LSLAPICFG": str(folder / "lsl.cfg")})
     return study.session(1), json.loads((folder / "heard").read_text()), box
 
