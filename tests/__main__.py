@@ -5,7 +5,7 @@ import sys
 
 from experiment.launch import ROOT, WINDOW_PACKAGES, install_debian_packages, set_up
 
-TWO_AT_ONCE = ("--numprocesses", "2", "--dist", "loadfile")
+OPTIONS = ("--numprocesses", "2", "--dist", "loadfile", "-p", "tests.stalls", "-rfER")
 TEST_PACKAGES = (
     *("xvfb", "xdotool", "dbus-daemon", "iproute2", "octave"),
     *("chromium", "poppler-utils", "git", "gcc", "libc6-dev"),
@@ -14,4 +14,4 @@ TEST_PACKAGES = (
 install_debian_packages(*WINDOW_PACKAGES, *TEST_PACKAGES)
 commands = set_up(development=True)
 if sys.argv[1:] != ["--set-up-only"]:
-    sys.exit(subprocess.run([commands / "python", "-m", "pytest", *TWO_AT_ONCE, *sys.argv[1:]], cwd=ROOT).returncode)
+    sys.exit(subprocess.run([commands / "python", "-m", "pytest", *OPTIONS, *sys.argv[1:]], cwd=ROOT).returncode)
