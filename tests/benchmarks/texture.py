@@ -17,9 +17,8 @@ from experiment.display.toolkit import gl, visual
 from experiment.display.typeface import Typeface
 from experiment.display.window import ParticipantWindow
 from experiment.engine.screen import Form, TaskView
-from protocols.geometry import outline
 from protocols.texts import Texts
-from tests.display.puppet import FORK, SCENE, bundled
+from tests.display.puppet import SCENE, bundled
 
 BARE = """
 import os; os.environ["PSYCHOPYNOPACKAGES"] = "1"
@@ -84,12 +83,12 @@ def frames(name, view_at, camera=None, count=180):
 
 def task_frames(view, rounds=20, count=15):
     """In turn in one window, all at the screen's pace: a frame after a sleep costs more than one in a tight loop."""
-    with closing(ParticipantWindow(Texts(), tasks=[FORK])) as ours:
+    with closing(ParticipantWindow(Texts(), outlines=[SCENE.outline])) as ours:
         canvas = ours._canvas
         window = canvas.window
         tool = visual.Circle(window, radius=8)
         few = [
-            visual.ShapeStim(window, vertices=4000 * outline(FORK)[0], fillColor="white", lineColor="black"),
+            visual.ShapeStim(window, vertices=4000 * SCENE.outline[0], fillColor="white", lineColor="black"),
             visual.TextStim(window, "Started!", pos=(0, 280), height=46),
             tool,
         ]
