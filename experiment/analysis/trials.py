@@ -13,7 +13,6 @@ from experiment.analysis.dataset import Dataset
 from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.layout import position
 from experiment.analysis.recordings import Channels, Ticks, running_rows
-from experiment.analysis.thresholds.report import ComparisonReport
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
@@ -66,6 +65,8 @@ class TrialReader:
             self.reports[task.name] = task.report()
             protocols = (each.protocol for each in self.dataset.versions.values())
             if comparisons := [c for each in protocols for v in each.variants if (c := v.condition.comparison)]:
+                from experiment.analysis.thresholds.report import ComparisonReport  # slow to import
+
                 plan = self.dataset.plan
                 own = ComparisonReport(comparisons, plan.metrics_for(session.protocol), plan.settings)
                 self.reports[task.name] = JoinedReport(own, self.reports[task.name])

@@ -6,7 +6,7 @@ from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import Plot, ReportTable, Row, TaskReport
-from experiment.tasks.steering import figures, methods, steering_law
+from experiment.tasks.steering import methods, steering_law
 from experiment.tasks.steering.reversal_thresholds import ReversalThresholds
 from experiment.tasks.steering.traces import Traces
 from protocols.steering import SteeringCondition
@@ -21,6 +21,8 @@ class SteeringReport(TaskReport):
         self.thresholds.add(row, trial)
 
     def figures(self, cohort: Cohort) -> Iterator[Plot]:
+        from experiment.tasks.steering import figures  # an export needs no Matplotlib
+
         if fits := steering_law.fits(cohort):
             yield figures.steering_law(fits)
         yield from figures.movement_plots(cohort, self.traces)
