@@ -23,7 +23,7 @@ from hardware.drivers.ports import SerialWire
 from hardware.emulator.munin import Emulator
 from hardware.emulator.serving import Terminal
 from hardware.pacing import Pacer, claim_priority
-from tests.benchmarks.loop import ADAPTING, LAST_START_US
+from tests.benchmarks.loop import ADAPTING, TICK_US
 from tests.conftest import virtual_screen
 from tests.sessions.running import Running
 from tests.studies import study_of
@@ -54,7 +54,7 @@ def missed_in_a_turn(through_terminal):
             host.read(reading)
             first = reading["t_us"] // 1000 + 50  # past the start of the two processes
             while (tick := reading["t_us"] // 1000 - first) < TURN_TICKS:
-                if tick >= 0 and reading["late_us"] <= LAST_START_US:
+                if tick >= 0 and reading["late_us"] <= 1000 - TICK_US:
                     on_time.add(tick)
                 host.write(command)
                 host.read(reading)
