@@ -23,12 +23,14 @@ from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables
 from experiment.analysis.versions import questionnaires_of
 from experiment.errors import Refusal
+from experiment.storage.progress import FilledForm
 from experiment.storage.study import Session
 from questionnaires.scoring import item_scores, subscale_scores
 
 BIDS_VERSION = "1.10.0"
 PARTICIPANT_COLUMNS = ["kind", "device", "operator", "group", "order", "protocol_version", "excluded", "simulated"]
 EVENT_COLUMNS = ["attempt", "phase", "visit", "trial", "path", "outcome", "excluded"]
+RESPONSE_COLUMNS = ["reference", "level", "chose_level", "response_time_s", "force_limited"]
 RATINGS = ("bipolar", "likert", "slider")
 UNSHARED_CHANNELS = ["outcome", "simulated"]  # events.tsv and the sidecar say these
 MOTION_CHANNELS = {
@@ -119,7 +121,8 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
         _write_tsv(_channels(samples.columns, columns), folder / f"{stem}_channels.tsv")
         _write_json(_sidecar(session, recording["block"], samples), folder / f"{stem}_motion.json")
         events = _events(session, tables, file, start_s)
-        _write_table(events, folder / f"{stem}_events.tsv", tables.described("trials") | TABLES["attempts"])
+        described = tables.columns.get("responses", {}) | tables.described("trials") | TABLES["attempts"]
+        _write_table(events, folder / f"{stem}_events.tsv", described)
         shifted = first + (opened[file] - min(opened.values()))
         scans.append({"filename": f"{stem}_motion.tsv", "acq_time": shifted.isoformat(timespec="seconds")})
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
@@ -167,6 +170,10 @@ def _events(session: Session, tables: Tables, file: str, start_s: float) -> pl.D
         pl.col("attempt").is_in(numbers), pl.col("started_t_s").is_not_null()
     )
     metrics = [name for name, metric in tables.reader.metrics.items() if metric.reported]
+    answered = RESPONSE_COLUMNS if "responses" in tables.columns else []
+    if answered:
+        responses = pl.DataFrame(tables["responses"]).select(pl.col("level_attempt").alias("attempt"), *answered)
+        attempts = attempts.join(responses, "attempt", "left", maintain_order="left")
     return attempts.join(
         pl.DataFrame(tables["trials"]).select("attempt", "excluded", *metrics), "attempt", "left", maintain_order="left"
     ).select(
@@ -176,18 +183,19 @@ def _events(session: Session, tables: Tables, file: str, start_s: float) -> pl.D
         *tables.factors,
         *EVENT_COLUMNS,
         *metrics,
+        *answered,
         "simulated",
     )
 
 
 def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[str, Any]]:
-    """One row for each questionnaire that follows a block: its scores in every condition."""
+    """One row for each questionnaire that follows a block: its scores on every occasion."""
     forms = questionnaires_of(session)
     rows: dict[str, dict[str, Any]] = {}
     for filled in session.progress.forms:
         if filled.block is None:
             continue
-        form = forms[filled.questionnaire]
+        form, when = forms[filled.questionnaire], _occasion(session, filled)
         scores = {
             f"item{number}": (score, f"Score of: {item.text} {item.left} / {item.right}")
             for number, (item, score) in enumerate(zip(form.items, item_scores(form, filled.answers), strict=True), 1)
@@ -197,12 +205,22 @@ def _ratings(session: Session, columns: dict[str, Columns]) -> dict[str, dict[st
             for name, score in subscale_scores(form, filled.answers).items()
         }
         for name, (score, meaning) in scores.items():
-            column = f"{filled.condition or 'session'}_{name}"
+            column = "_".join([*(when or ["session"]), name])
             rows.setdefault(form.name, {"synthetic": filled.synthetic})[column] = score
             columns.setdefault(form.name, {})[column] = measure(
-                "", f"After {filled.condition or 'the last block'}. {meaning}"
+                "", f"After {', '.join(when) or 'the last block'}. {meaning}"
             )
     return rows
+
+
+def _occasion(session: Session, filled: FilledForm) -> list[str]:
+    """Its phase, condition, set and trial, as far as those are needed to tell it from the person's other forms."""
+    blocks = session.progress.blocks
+    if (block := blocks.get(filled.block or 0)) is None:
+        return []
+    alike = [each for each in blocks.values() if (each.phase, each.condition) == (block.phase, block.condition)]
+    counted = [f"set{alike.index(block) + 1}"] * (len(alike) > 1) + [f"trial{filled.trial}"] * bool(filled.trial)
+    return [*filter(None, [block.phase, block.condition]), *counted]
 
 
 def _write_table(table: pl.DataFrame, file: Path, columns: Columns) -> None:

@@ -14,8 +14,10 @@ from experiment.analysis.hypotheses import contrast
 from experiment.analysis.main_figures import main_plots
 from experiment.analysis.methods import methods
 from experiment.api import load_table
+from experiment.tasks.steering.methods import described
 from protocols.analysis import Hypothesis
 from tests.analysis.scripted import LINE, Move, add_session, new_study
+from tests.studies import protocol_of
 
 FACTORS = """
 hypotheses = [{ name = "H", metrics = ["completion_time_s"], lower = 300, higher = 100 }]
@@ -154,3 +156,12 @@ def test_a_gradual_setting_is_in_the_trials_and_the_methods(retention):
         "was asked after each trial of Unguided (Baseline), Practice,",
     ):
         assert sentence in text
+
+
+def test_the_methods_name_a_model_file_and_the_carried_estimates_own_settings():
+    def told(**changes):
+        return " ".join(described(protocol_of("extended", **changes).condition("wcHSC" if not changes else "cHSC")))
+
+    assert "forgetting = " in told() and "period_s" not in told()
+    alone = {"model": {"file": "mine.npz"}}
+    assert "the model in mine.npz" in told(conditions={"cHSC": alone}) and "synthetic" in told()

@@ -13,13 +13,16 @@ import pandas as pd
 import pytest
 
 from experiment import api
+from experiment.api import load_table
 from experiment.engine.enrolment import withdraw
 from experiment.errors import Refusal
 from experiment.export import timing
 from experiment.export.formats import export_study
+from experiment.simulation.cohort import simulate
 from experiment.storage.copies import copies_holding
 from experiment.storage.study import Study
 from tests.analysis.scripted import DEMO, Move, add_session, new_study
+from tests.studies import study_of
 
 EVENTFUL = ("collision", "false_start", "voided", "collision", "interrupted")
 
@@ -262,3 +265,19 @@ def test_flips_are_exported_with_the_samples(copy, tmp_path, monkeypatch):
     export_study(copy, tmp_path / "out", subject=2, samples="parquet")
     assert pd.read_csv(tmp_path / "out" / "timing" / "sub-02.csv").dropped_frames.tolist() == [2]
     assert "timing/sub-ID.csv" in set(pd.read_csv(tmp_path / "out" / "columns.csv").file)
+
+
+def test_bids_keeps_every_rating_and_the_answers_to_comparisons(tmp_path):
+    compared = {"comparison": {"setting": "cues.buzz_n", "reference": 0.2, "trials": 2}}
+    rated = {"block": {"repetitions": 2, "trial_questionnaires": ["confidence"]}}
+    phases = [{"name": "Early"}, {"name": "Late", "conditions": ["waHSC"]}]
+    study = study_of(
+        tmp_path, forms={"before": ["consent"]}, conditions={"Manual": compared, "waHSC": rated}, phases=phases
+    )
+    list(simulate(study, 1))
+    export_study(study, out := tmp_path / "bids", format="bids")
+    ratings = pd.read_csv(out / "phenotype" / "confidence.tsv", sep="\t").filter(like="item1")
+    assert list(ratings) == [f"{phase}_waHSC_trial{n}_item1" for phase in ("Early", "Late") for n in (1, 2)]
+    assert ratings.iloc[0].tolist() == load_table(study.folder, "answers").query("trial > 0").score.tolist()
+    events = pd.concat(pd.read_csv(file, sep="\t") for file in sorted(out.rglob("*_events.tsv")))
+    assert events.level.dropna().tolist() == load_table(study.folder, "responses").level.tolist()

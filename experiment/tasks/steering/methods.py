@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from experiment.analysis.wording import counted, listed
 from protocols.analysis import Analysis
+from protocols.fields import Table
 from protocols.geometry import route
 from protocols.steering import SteeringCondition
 
@@ -15,6 +16,11 @@ MODELS = {
     "tpgmm": "Gaussian mixture regression on a task-parameterised mixture",
     "hsmm": "optimal tracking of a hidden semi-Markov model",
 }
+ADAPTER_TABLES = {"igmm": "igmm", "frames": "frames", "carried": "frames"}  # of the settings within an attempt
+
+
+def _values(settings: Table) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings if value != {})
 
 
 def _mm(metres: float) -> str:
@@ -60,7 +66,8 @@ def _guidance(condition: SteeringCondition) -> Iterator[str]:
         f"{guidance.look_ahead_s:g} s ahead to the nearest point of a reference."
     )
     source = "synthetic demonstrations" if model.demonstrations == "synthetic" else model.demonstrations
-    yield f"The reference came from {MODELS[model.method]} with {counted(model.states, 'state')}, learnt from {source}."
+    learnt = f"{MODELS[model.method]} with {counted(model.states, 'state')}, learnt from {source}"
+    yield f"The reference came from {f'the model in {model.file}' if model.file else learnt}."
     moves = [
         f"its {frame} frame was {listed(shifts)}"
         for frame, error in guidance.error
@@ -69,9 +76,10 @@ def _guidance(condition: SteeringCondition) -> Iterator[str]:
     if moves:
         yield f"The reference was wrong: {listed(moves)}."
     if adapter != "none":
-        settings = getattr(condition.adaptation, adapter if adapter in ("igmm", "frames") else "beside")
-        values = ", ".join(f"{name} = {value}" for name, value in settings if value != {})
-        yield f"During each attempt the adapter “{adapter}” moved the reference ({values})."
+        settings = getattr(condition.adaptation, ADAPTER_TABLES.get(adapter, "beside"))
+        yield f"During each attempt the adapter “{adapter}” moved the reference ({_values(settings)})."
+    if adapter == "carried":
+        yield f"It began each attempt from its estimate after the one before ({_values(condition.adaptation.carried)})."
     if guidance.recognition != "off":
         yield (
             f"The controller was not told the target. Once it was {100 * guidance.confidence:g}% sure of it, "
