@@ -53,6 +53,7 @@ class SetupForm(QWidget):
         if isinstance(app := QGuiApplication.instance(), QGuiApplication):
             app.screenAdded.connect(self._look)
             app.screenRemoved.connect(self._look)
+        self.setEnabled(False)  # until the study has been read, which would undo a choice
         self._look()
         self._review()
 

@@ -77,7 +77,7 @@ class Starter(Card):
         self._start.setEnabled(free and bool(sound) and (setup.operator == "virtual" or not setup.headless))
         self._practice.setEnabled(free and bool(sound) and not setup.headless)
         self._pilot.setEnabled(setup.operator != "virtual")
-        setup.setEnabled(self._context.idle)
+        setup.setEnabled(free)
         goes_on = bool(unfinished and (unfinished["next_visit"] or {}).get("state") != "early")
         restyle(self._start, "role", "primary" * (not goes_on))
         restyle(self._resume, "role", "primary" * goes_on)
