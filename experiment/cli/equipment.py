@@ -14,7 +14,7 @@ from experiment.controller.signals import ending_by
 from experiment.display.fonts import check_covers
 from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
-from experiment.engine.checks import rendering_fault, stability_fault
+from experiment.engine.checks import device_fault
 from experiment.engine.design import Design, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.mirror import MirroredScreen, flipped_outline
@@ -26,7 +26,7 @@ from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
-from hardware.drivers import DeviceChoice, Ratings, load_driver, ratings
+from hardware.drivers import DeviceChoice, load_driver
 from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
@@ -118,7 +118,7 @@ def set_up(
     camera = None if request.headless else protocol.setup.camera
     if choice.name != "mock":
         rig.connect()
-        _check_fit(rig, choice, protocol, operator)
+        _check_fit(rig, protocol, operator)
         preflight.insist(preflight.examine(rig, protocol, study, with_camera=camera is not None))
     else:
         preflight.insist([preflight.check_disk(study.folder, protocol)])
@@ -143,7 +143,7 @@ def set_up(
         window = MirroredScreen(window) if mirrored else window
     if choice.name == "mock":  # it has been starting while the window opened
         rig.connect()
-        _check_fit(rig, choice, protocol, operator)
+        _check_fit(rig, protocol, operator)
     operator = operator or ("mouse" if rig.traits.simulated else "hand")
     return Equipment(
         stack, study, protocol, choice, operator, rig, window, arm, 0.0 if math.isinf(request.speed) else READING_S
@@ -179,27 +179,24 @@ def _check_device(study: Study | None, protocol: Protocol, request: Request) -> 
             placement = load_calibration(study.calibration_file).placement if study else None
             rig = stack.enter_context(closing(LiveRig(choice, [], placement)))
             rig.connect()
-            _check_fit(rig, choice, protocol, None)
+            _check_fit(rig, protocol, None)
             return preflight.examine(rig, protocol, study)
     except (DeviceError, Refusal) as error:
         return [preflight.Finding("device", "failed", str(error))]
 
 
-def _check_fit(rig: Rig, choice: DeviceChoice, protocol: Protocol, operator: str | None) -> None:
+def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
     traits = rig.traits
     if operator and traits.simulated == (operator == "hand"):
         fitting = "mouse or virtual" if traits.simulated else "hand"
         raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
     if traits.simulated_slave and not traits.simulated and protocol.safety.slave_kg:
         raise Refusal(
-            f"This protocol's gains were checked for a rig with a real slave, and may be unstable on a {traits.name}. "
-            "Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
+            "This protocol's gains were checked for a rig with a real slave, and may be unstable on the "
+            f"{traits.name}. Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
-    rated = Ratings(traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m)
-    handle = ratings(choice.name, choice.options)
     for (_, name, *_), trial in Design(protocol).trials():
-        unstable = stability_fault(trial.plan, protocol.setup.rate_hz, protocol.safety.delay_s, handle)
-        if fault := rendering_fault(trial.plan, protocol.setup.rate_hz, traits.name, rated) or unstable:
+        if fault := device_fault(trial.plan, protocol.setup.rate_hz, traits.name, rig.ratings):
             raise Refusal(f"In the condition '{name}', {fault}.")
         if any(term.active and term.moves_slave for term in trial.plan.terms) and not traits.simulated_slave:
             raise Refusal(

@@ -3,6 +3,7 @@
 import multiprocessing
 import threading
 import time
+from dataclasses import replace
 from multiprocessing.connection import wait
 
 import numpy as np
@@ -14,7 +15,7 @@ from experiment.controller.process import Hand, control
 from experiment.controller.rig import Rig
 from experiment.controller.shared import MAILBOX, Shared, ring_samples
 from hardware.camera.calibration import Placement
-from hardware.drivers import DeviceChoice
+from hardware.drivers import DeviceChoice, ratings
 from hardware.errors import DeviceError
 
 # The mouse pulls the handle as an arm would, so that guidance visibly moves the tool.
@@ -52,6 +53,8 @@ class LiveRig(Rig):
         if isinstance(message := self._receive(), DeviceError):
             raise message
         self.traits, self.priority = message
+        limits = {name: getattr(self.traits, name) for name in ("max_force_n", "max_stiffness_n_m", "max_damping_ns_m")}
+        self.ratings = replace(ratings(self._choice.name, self._choice.options), **limits)
         if not self.traits.watchdog:
             self._choice.prepare_zero()
         self._guard.start()

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 from experiment.controller.plan import Plan
 from experiment.controller.records import ORDER, SAMPLE
 from hardware.device import Traits, blank
+from hardware.drivers import Ratings
 
 
 class Rig(ABC):
     traits: Traits
+    ratings: Ratings  # its driver's, with the limits that the open device reports
     live: bool  # it runs on its own clock, whether or not anyone collects
     priority = False  # it was granted real-time scheduling
 

@@ -27,9 +27,14 @@ def as_rated(safety: Safety, rated: Ratings) -> Safety:
     return safety.model_copy(update={name: known[name] for name in usual if known[name] is not None})
 
 
-def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings | None = None) -> str | None:
+def device_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
+    """Why the device cannot give these forces, if it cannot."""
+    return _rendering_fault(plan, rate_hz, device, rated) or stability_fault(plan, rate_hz, plan.safety.delay_s, rated)
+
+
+def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings) -> str | None:
     """Any of the forces may act without the others, so every sum of them must be stable."""
-    safety = as_rated(plan.safety, rated) if rated else plan.safety
+    safety = as_rated(plan.safety, rated)
     acting = {name: term.impedance for name, term in plan.forces.items() if term.active and any(term.impedance)}
     for names in chain.from_iterable(combinations(acting, count + 1) for count in range(len(acting))):
         each = Impedance(*np.sum([acting[name] for name in names], axis=0))
@@ -44,7 +49,7 @@ def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings |
     return None
 
 
-def rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
+def _rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
     """Whether the device can make all the forces at once."""
     acting = [term.impedance for term in plan.forces.values() if term.active]
     total, limit_n = Impedance(*np.sum([Impedance(), *acting], axis=0)), min(plan.safety.max_force_n, rated.max_force_n)

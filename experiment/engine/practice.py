@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from experiment.controller.codes import Outcome
-from experiment.engine.checks import stability_fault
+from experiment.engine.checks import device_fault
 from experiment.engine.design import Design
 from experiment.engine.frame_loop import Declined, FrameLoop, Listener
 from experiment.engine.memories import Kept, Remembering
@@ -64,8 +64,8 @@ class Practice(Listener):
             tuned = protocol.varied(protocol.resolved[key], choice["settings"])
             forces = {name: {"enabled": on} for name, on in switches.items() if name in tuned.forces}
             condition = protocol.varied(tuned, tuned.task.switched(tuned, switches) | {"forces": forces})
-            trial = Trial(condition, safety=protocol.safety)
-            if fault := stability_fault(trial.plan, protocol.setup.rate_hz, protocol.safety.delay_s):
+            trial, rig = Trial(condition, safety=protocol.safety), self._loop.rig
+            if fault := device_fault(trial.plan, protocol.setup.rate_hz, rig.traits.name, rig.ratings):
                 raise Refusal(fault)
             self._loop.disarm()  # new gains come in on the ramp, and nobody heeds a stop while a model is learnt
             learner = condition.task.learner(condition)

@@ -49,7 +49,7 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
         findings = [Finding("device", "failed", FAULT_CAUSES[Fault.stale])]
     else:
         measured = timing(samples, rate_hz)
-        findings += [_round_trip(measured["round_trip_ms"], protocol), _loop(measured, rate_hz, rig.priority)]
+        findings += [_round_trip(measured["round_trip_ms"], protocol, rig), _loop(measured, rate_hz, rig.priority)]
     if traits.renders_force and all(each.result != "failed" for each in findings):
         findings.append(_direction(rig, protocol))
     if study:
@@ -59,7 +59,7 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
     return [*findings, check_disk(study.folder if study else Path(), protocol)]
 
 
-def _round_trip(trip_ms: float, protocol: Protocol) -> Finding:
+def _round_trip(trip_ms: float, protocol: Protocol, rig: Rig) -> Finding:
     measured = f"The latency is {trip_ms:.1f} ms."
     if trip_ms > MAX_ROUND_TRIP_MS:
         cause = (
@@ -69,7 +69,7 @@ def _round_trip(trip_ms: float, protocol: Protocol) -> Finding:
         )
         return Finding("round trip", "failed", f"{measured} Guidance needs {MAX_ROUND_TRIP_MS} ms or less. {cause}")
     for (_, name, *_), trial in Design(protocol).trials():
-        if fault := stability_fault(trial.plan, protocol.setup.rate_hz, trip_ms / 1000):
+        if fault := stability_fault(trial.plan, protocol.setup.rate_hz, trip_ms / 1000, rig.ratings):
             return Finding("round trip", "failed", f"{measured} In '{name}', {fault}.")
     if trip_ms > WARN_ROUND_TRIP_MS:
         return Finding("round trip", "warning", f"{measured} That is stable, but aim for 2 ms.")

@@ -37,7 +37,7 @@ def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: int, arm: 
 
 
 class SimulatedRig(Rig):
-    traits = Mock.traits
+    traits, ratings = Mock.traits, Mock.ratings({})
     live = False
 
     def __init__(self, arm: Arm, rate_hz: float, speed: float = math.inf) -> None:

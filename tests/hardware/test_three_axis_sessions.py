@@ -39,3 +39,18 @@ def test_a_session(name, stand_in, screen, tmp_path):
     assert not stand_in.force_n().any()
     assert (study.session(1).device, study.session(1).operator) == (name, "hand")
     assert [attempt.outcome for attempt in attempts_of(study.session(1))] == ["completed"]
+
+
+@pytest.mark.parametrize("name", ["inverse3"])
+def test_practice_is_tuned_only_to_what_the_device_can_give(name, stand_in, screen, tmp_path):
+    light = {"safety": {"slave_kg": 0.0}, "guidance": {"stiffness_n_m": 50.0, "look_ahead_s": 0.04}}
+    study = study_of(tmp_path, guided(BRIEF, 1), setup={"device": name}, **light)
+    stand_in.free, environment = True, os.environ | {"DISPLAY": screen["DISPLAY"]}
+    with Running(study, "--port", stand_in.port, command="practice", name="practice", env=environment) as practice:
+        practice.wait_for(bool)
+        as_on_a_munin = {"guidance": {"stiffness_n_m": 500.0, "look_ahead_s": 0.1}}
+        assert "unstable on a 0.1 kg handle" in practice.call("tune", settings=as_on_a_munin)["refused"]
+        assert (
+            "renders at most 1000 N/m"
+            in practice.call("tune", settings={"guidance": {"stiffness_n_m": 1e3 + 1}})["refused"]
+        )
