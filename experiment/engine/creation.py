@@ -8,8 +8,9 @@ from pathlib import Path
 from experiment.engine.design import Design, learners, read_questionnaires
 from experiment.errors import Refusal
 from experiment.storage.journal import Journal
+from experiment.storage.models import keep_model
 from experiment.storage.protocol_files import read_settings
-from experiment.storage.study import JOURNAL, PROTOCOL, Study, refuse_existing_study
+from experiment.storage.study import JOURNAL, MODELS, PROTOCOL, Study, refuse_existing_study
 from protocols import source
 from protocols.editor_schema import json_schema
 from protocols.plugins import trust
@@ -22,9 +23,10 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
     protocol = validate(read_settings(file), file)
     needed = {name for learner in learners(protocol).values() for name in learner.files}
     if all((file.parent / name).is_file() for name in needed):
-        Design.prepare(protocol, file.parent)
+        design = Design.prepare(protocol, file.parent)
     else:  # the demonstrations are yet to be taught
-        Design(protocol, read_questionnaires(protocol, file.parent)).check()
+        design = Design(protocol, read_questionnaires(protocol, file.parent))
+        design.check()
     tables = (phase.trials for phase in protocol.phases if phase.trials)
     names = (*needed, *tables, *protocol.questionnaire_names(), *protocol.plugins)
     named = [name for name in names if (file.parent / name).is_file()]
@@ -45,6 +47,9 @@ def create_study(folder: Path, protocol_name: str | Path = "thesis", seed: int |
         else:
             shutil.copyfile(original, copy)
     (folder / "protocol.schema.json").write_text(json.dumps(json_schema(protocol), indent=1), encoding="utf-8")
+    for name, write in design.model_writers().items():
+        if not (folder / MODELS / name).exists():
+            keep_model(folder / MODELS / name, write)
     draft = Journal(folder / f".{JOURNAL}.part")
     draft.file.unlink(missing_ok=True)
     draft.create()

@@ -1,16 +1,16 @@
 """A protocol made ready to run: its questionnaires read, its models learnt, everything checked."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import SampleColumn
-from experiment.engine.checks import check_sheets, rendering_fault, stability_fault, unit_faults
+from experiment.engine.checks import check_sheets, device_fault, unit_faults
 from experiment.engine.hypothesis_checks import check_hypotheses
 from experiment.engine.idle_settings import check_idle_settings
 from experiment.engine.wording import check_translations
@@ -79,6 +79,11 @@ class Design:
             {name: learner.read(session.study_folder / MODELS / name) for name, learner in readers.items()},
         )
 
+    def model_writers(self) -> dict[str, Callable[[BinaryIO], None]]:
+        """By the name of each model's file."""
+        needed = learners(self.protocol)
+        return {name: partial(needed[key].write, self.models[name]) for key, name in self.model_names.items()}
+
     def __getstate__(self) -> dict[str, object]:
         """Trials are large, and quicker to make again than to send to another process."""
         return self.__dict__ | {"_trials": {}}
@@ -138,9 +143,7 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
         raise ValueError(mistake)
     trial.condition.task.check(trial)
     setup = protocol.setup
-    rated = ratings(setup.device, setup.device_options)
-    unstable = stability_fault(trial.plan, setup.rate_hz, protocol.safety.delay_s, rated)
-    if fault := rendering_fault(trial.plan, setup.rate_hz, setup.device, rated) or unstable:
+    if fault := device_fault(trial.plan, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)):
         raise ValueError(fault)
     for term in trial.plan.terms:
         if not term.kernel.__module__.startswith("experiment."):  # a lab's mistakes show now, and not in a session

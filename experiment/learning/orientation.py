@@ -6,11 +6,14 @@ becomes the rotation vector that leads to it from the demonstrations' mean rotat
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from experiment.learning.errors import LearningError
+
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 PERIODS = {"angle in radians": 2 * np.pi, "angle in degrees": 360.0}
 QUATERNION = "quaternion"  # x, y, z, w
@@ -41,7 +44,7 @@ class Orientation:
         aligned = self._aligned(points)
         if self.kind in PERIODS:
             return aligned
-        vectors = (Rotation.from_quat(self.landmarks[2]).inv() * Rotation.from_quat(aligned)).as_rotvec()
+        vectors = (self._mean.inv() * rotations_of(QUATERNION, aligned)).as_rotvec()
         beyond = aligned @ self.landmarks[2] < 0  # more than half a turn away, where SciPy goes the other way round
         vectors[beyond] *= 1 - 2 * np.pi / np.maximum(np.linalg.norm(vectors[beyond], axis=1, keepdims=True), 1e-12)
         return vectors
@@ -51,12 +54,16 @@ class Orientation:
         start = given[0, self.columns]
         if self.kind in PERIODS:
             return coordinates + _turns(start - coordinates[0], PERIODS[self.kind])
-        rotations = Rotation.from_quat(self.landmarks[2]) * Rotation.from_rotvec(coordinates)
+        rotations = self._mean * rotations_of(ROTATION_VECTOR, coordinates)
         if self.kind == QUATERNION:
             return rotations.as_quat()
         if self.kind == ROTATION_VECTOR:
             return rotations.as_rotvec()
         return rotations.as_euler("xyz", degrees=self.kind == EULER_DEGREES)
+
+    @property
+    def _mean(self) -> "Rotation":
+        return rotations_of(QUATERNION, self.landmarks[2:] / np.linalg.norm(self.landmarks[2]))
 
     def _continuous(self, points: np.ndarray) -> np.ndarray:
         """Angles [T, 1] or quaternions [T, 4] that never jump to another spelling."""
@@ -80,7 +87,9 @@ class Orientation:
         return values * np.where((agreement if len(values) == 2 else agreement.sum()) < 0, -1, 1).reshape(-1, 1)
 
 
-def rotations_of(kind: str, values: np.ndarray) -> Rotation:
+def rotations_of(kind: str, values: np.ndarray) -> "Rotation":
+    from scipy.spatial.transform import Rotation  # slow to import, and a session needs none
+
     if kind == ROTATION_VECTOR:
         return Rotation.from_rotvec(values)
     if kind != QUATERNION:

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import tomlkit
 
 from experiment.analysis.cohort import Cohort, make_cohort
 from experiment.analysis.dataset import read_dataset
+from experiment.analysis.output import Track, untracked
 from experiment.analysis.tables import Tables
 from experiment.engine.creation import create_study
 from experiment.engine.design import Design, learners
@@ -18,11 +19,6 @@ from experiment.simulation.cohort import simulate
 from experiment.storage.study import MODELS, PROTOCOL, Study
 
 Files = dict[str, bytes]  # by their names in the study's folder
-Track = Callable[[Iterable, str, int], Iterable]  # shows progress
-
-
-def untracked(items: Iterable, description: str, total: int) -> Iterable:
-    return items
 
 
 def study_files(settings: dict[str, Any], design: Design, folder: Path) -> Files:
@@ -32,8 +28,8 @@ def study_files(settings: dict[str, Any], design: Design, folder: Path) -> Files
     named += [phase.trials for phase in protocol.phases if phase.trials]
     files = {name: (folder / name).read_bytes() for name in named if (folder / name).is_file()}
     files |= {name: text.encode() for name, text in protocol.plugins.items() if text}
-    for key, name in design.model_names.items():
-        needed[key].write(design.models[name], model := io.BytesIO())
+    for name, write in design.model_writers().items():
+        write(model := io.BytesIO())
         files[f"{MODELS}/{name}"] = model.getvalue()
     return files | {PROTOCOL: tomlkit.dumps(settings | {"plugins": list(protocol.plugins)}).encode()}
 

@@ -20,9 +20,10 @@ class Checked(NamedTuple):
 
 def stamped(write: bytes, start: int) -> bytes:
     """`write` with its blank stamp filled in, for the place `start` in the file."""
-    before, _, after = write.partition(BLANK)
+    at = write.index(BLANK)
+    before, after = write[:at], memoryview(write)[at + len(BLANK) :]
     crc = zlib.crc32(after, zlib.crc32(before))
-    return b"%bbytes %010x-%010x crc32 %08x%b" % (before, start, start + len(write), crc, after)
+    return b"".join([before, b"bytes %010x-%010x crc32 %08x" % (start, start + len(write), crc), after])
 
 
 def check(data: bytes) -> Checked:

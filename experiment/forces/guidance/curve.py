@@ -10,6 +10,8 @@ from protocols.steering import POINTS
 
 WINDOW = 80  # points each side. Walking downhill from the last index instead would stick at corners.
 PROBE_SPACING = 100
+# A distance's bits sort as it does. With the index behind them, the nearest point is a minimum, which vectorises.
+NO_DISTANCE = int(np.float32(np.inf).view(np.uint32)) << 16
 
 
 @compiled
@@ -37,12 +39,11 @@ def nearest(
         for i in range(first, end):
             gap[0, i] += weight * guide.basis[m, 0, i]
             gap[1, i] += weight * guide.basis[m, 1, i]
-    best, least = np.int64(around), np.float32(np.inf)
+    least = NO_DISTANCE
     for i in range(first, end):
-        distance2 = gap[0, i] * gap[0, i] + gap[1, i] * gap[1, i]
-        if distance2 < least:
-            best, least = np.int64(i), distance2
-    return int(best)
+        distance2 = np.float32(gap[0, i] * gap[0, i] + gap[1, i] * gap[1, i])
+        least = min(least, int(np.int64(distance2.view(np.uint32)) << 16 | np.int64(i)))
+    return least & 0xFFFF if least < NO_DISTANCE else around
 
 
 @compiled
