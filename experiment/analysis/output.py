@@ -10,11 +10,11 @@ from experiment.analysis.text import as_text
 from experiment.storage.journal import StorageError
 from experiment.storage.study import Session, Study
 
-Track = Callable[[list[Session], str], Iterable[Session]]  # shows progress
+Track = Callable[..., Iterable[Any]]  # shows progress; called as `untracked` is
 
 
-def untracked(sessions: list[Session], description: str) -> Iterable[Session]:
-    return sessions
+def untracked(items: Iterable[Any], description: str, total: int | None = None) -> Iterable[Any]:
+    return items
 
 
 def one_at_a_time(sessions: Iterable[Session]) -> Iterator[Session]:

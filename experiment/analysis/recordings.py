@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,12 @@ import pyarrow as pa
 from experiment.analysis.columns import ORIGIN, Column, Columns
 from experiment.controller.codes import Fault, Outcome, Phase
 from experiment.controller.records import SAMPLE_COLUMNS
+from experiment.plugins.metric import TrialData
 from experiment.storage.journal import StorageError
 from experiment.storage.progress import Attempt
 from experiment.storage.samples import DamagedSamples, column_arrays, read_recording, recorded_columns
 from experiment.storage.study import Session
+from protocols.analysis import Analysis
 
 Arrays = dict[str, np.ndarray]
 
@@ -72,6 +74,16 @@ class Ticks:
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.channels[name][self.rows]
+
+
+def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
+    """The trial, or the interval of one, that `attempt` completed."""
+    place = attempt.block, attempt.trial, attempt.interval
+    attempts = session.progress.attempts | {attempt.number: replace(attempt, outcome="completed")}
+    tried = [each for each in attempts.values() if (each.block, each.trial, each.interval) == place]
+    condition = session.protocol.varied(session.condition(attempt.condition), attempt.settings)
+    rows, rate_hz = running_rows(channels["t_us"], attempt), session.protocol.setup.rate_hz
+    return TrialData(rows and Ticks(channels, rows), tried, condition, attempt.path, analysis, rate_hz, attempt.trial)
 
 
 def running_samples(recording: Arrays, attempt: Attempt) -> Arrays | None:

@@ -1,7 +1,6 @@
 """The rows of trials.csv: each trial of a session, measured by its task's metrics."""
 
 import os
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +11,7 @@ import numpy as np
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.layout import position
-from experiment.analysis.recordings import Channels, Ticks, running_rows
+from experiment.analysis.recordings import Channels, recorded_trial
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
@@ -42,18 +41,15 @@ class TrialReader:
 
     def trials(self, session: Session, attempts: list[Attempt]) -> list[Row]:
         """Those that were completed or skipped, in order."""
-        tried: dict[Place, list[Attempt]] = defaultdict(list)
-        for attempt in attempts:
-            tried[attempt.block, attempt.trial].append(attempt)
         metrics, report, rows = self.dataset.plan.metrics_for(session.protocol), self.report(session), {}
         self.metrics |= {metric.name: metric for metric in metrics}
         for place, reason in session.progress.skipped.items():
-            rows[place] = self._measure(session, metrics, place, tried[place], None)[0] | {
-                "status": "skipped",
-                "reason": reason,
-            }
+            tried = [each for each in attempts if (each.block, each.trial) == place]
+            settings = session.trial_condition(*place), session.progress.trial(*place).path, self.dataset.plan.settings
+            trial = TrialData(None, tried, *settings, session.protocol.setup.rate_hz, place[1])
+            rows[place] = self._row(session, metrics, place, trial) | {"status": "skipped", "reason": reason}
         with ThreadPoolExecutor(THREADS) as pool:
-            measured = pool.map(partial(self._completed, session, metrics, tried), session.progress.recordings)
+            measured = pool.map(partial(self._completed, session, metrics, attempts), session.progress.recordings)
             for row, trial in chain.from_iterable(measured):
                 rows[row["block"], row["trial"]] = row
                 if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
@@ -73,30 +69,24 @@ class TrialReader:
         return self.reports[task.name]
 
     def _completed(
-        self, session: Session, metrics: list[Metric], tried: dict[Place, list[Attempt]], file: str
+        self, session: Session, metrics: list[Metric], attempts: list[Attempt], file: str
     ) -> list[tuple[Row, TrialData]]:
         channels, measured = Channels(session, file, self.channels), []
-        for place, attempts in tried.items():
-            for attempt in (each for each in attempts if each.file == file and each.outcome == "completed"):
-                running = running_rows(channels["t_us"], attempt)
-                alike = [each for each in attempts if each.interval == attempt.interval]
-                row, trial = self._measure(session, metrics, place, alike, running and Ticks(channels, running))
-                measured.append((row | {"attempt": attempt.number, "status": "completed"}, trial))
+        for attempt in (each for each in attempts if each.file == file and each.outcome == "completed"):
+            trial = recorded_trial(session, attempt, channels, self.dataset.plan.settings)
+            row = self._row(session, metrics, (attempt.block, attempt.trial), trial)
+            measured.append((row | {"attempt": attempt.number, "status": "completed"}, trial))
         return measured
 
-    def _measure(
-        self, session: Session, metrics: list[Metric], place: Place, attempts: list[Attempt], ticks: Ticks | None
-    ) -> tuple[Row, TrialData]:
-        (block, number), planned, settings = place, session.progress.trial(*place), self.dataset.plan.settings
-        condition, path = session.trial_condition(*place), planned.path
-        trial = TrialData(ticks, attempts, condition, path, settings, session.protocol.setup.rate_hz, number)
+    def _row(self, session: Session, metrics: list[Metric], place: Place, trial: TrialData) -> Row:
+        planned = session.progress.trial(*place)
         row = (
-            {"subject": session.subject, "trial": number, "path": path}
-            | position(session, block, planned.condition)
+            {"subject": session.subject, "trial": trial.number, "path": trial.path}
+            | position(session, place[0], planned.condition)
             | dotted(planned.settings)
         )
         row["excluded"] = self.dataset.is_excluded(session.subject, place)
-        if ticks:
-            row["longest_gap_s"] = float(np.diff(ticks["t_us"]).max(initial=0)) / 1e6
-            row["has_gap"] = row["longest_gap_s"] > settings.max_gap_s
-        return row | metric_row(trial, metrics), trial
+        if trial.samples:
+            row["longest_gap_s"] = float(np.diff(trial.samples["t_us"]).max(initial=0)) / 1e6
+            row["has_gap"] = row["longest_gap_s"] > trial.analysis.max_gap_s
+        return row | metric_row(trial, metrics)

@@ -2,7 +2,6 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 import polars as pl
 import shapely
 
+from experiment.analysis.output import Track
 from experiment.comparison.plain_igmm import PlainIgmm
 from experiment.comparison.scenes import (
     PATHS,
@@ -58,8 +58,6 @@ ADAPTERS = {
 }
 METHODS = {UNADAPTED: Method(Adaptation()), TRUE_FRAMES: Method(Adaptation()), **ADAPTERS}
 TIMED = [name for name, each in METHODS.items() if name != TRUE_FRAMES and not each.movements_before]
-
-Track = Callable[[list[Any], str], Iterable[Any]]
 
 
 class Extent(NamedTuple):

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from experiment.analysis.recordings import Channels, Ticks, noting_damage, running_rows
+from experiment.analysis.recordings import Channels, noting_damage, recorded_trial
 from experiment.engine.session_commands import Charts
-from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.plugins.metric import Metric, metric_row
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
 
@@ -35,11 +35,7 @@ class TrialMeasures:
 
 
 def _values(session: Session, metrics: list[Metric], channels: Channels, attempt: Attempt) -> dict[str, Any]:
-    protocol, place = session.protocol, (attempt.block, attempt.trial)
-    attempts = [each for each in session.progress.attempts.values() if (each.block, each.trial) == place]
-    ticks = Ticks(channels, rows) if (rows := running_rows(channels["t_us"], attempt)) else None
-    settings = session.trial_condition(*place), attempt.path, protocol.analysis, protocol.setup.rate_hz, attempt.trial
-    row = metric_row(TrialData(ticks, attempts, *settings), metrics)
+    row = metric_row(recorded_trial(session, attempt, channels, session.protocol.analysis), metrics)
     return {metric.caption: row[metric.name] for metric in metrics}
 
 

@@ -36,3 +36,8 @@ class VirtualHand:
     def liking(self) -> float:
         """From -1 to 1, of the trials since it was last asked. It colours the synthetic ratings."""
         return 0.0
+
+
+def drawn(population: Traits, rng: np.random.Generator) -> dict[str, float]:
+    """One person's traits."""
+    return {name: median * rng.lognormal(0, spread) for name, (median, spread) in population.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 Point = tuple[float, float]
 Outline = list[np.ndarray]  # closed rings of points. Their even-odd interior is drawn white, with a wall around it.
+GREY, GREEN, RED, BLUE = "#6b7280", "#1e7444", "#c0392b", "#2563c9"
 
 
 class Sign(NamedTuple):
@@ -20,7 +21,7 @@ class Sign(NamedTuple):
 class Disc(NamedTuple):
     at_m: Point
     radius_m: float
-    colour: str = "#1e7444"
+    colour: str = GREEN
     filled: bool = True
 
 

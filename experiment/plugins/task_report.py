@@ -23,6 +23,10 @@ from experiment.plugins.metric import Metric, TrialData
 Row = dict[str, Any]
 
 
+def millimetres(length_m: float) -> str:
+    return f"{round(1000 * length_m, 3):g} mm"
+
+
 class Column(NamedTuple):
     type: Any  # int, float, str or bool
     unit: str

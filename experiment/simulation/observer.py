@@ -9,6 +9,7 @@ from experiment.compiled import compiled
 from experiment.controller.kernel import record
 from experiment.engine.screen import Response
 from experiment.plugins import Outcome, Phase, VirtualHand
+from experiment.plugins.hand import drawn
 from hardware.device import Record
 
 # Assumed, and fitted to nobody: each one's median, and its log-normal spread over people
@@ -36,7 +37,7 @@ class Observer:
 
     def __init__(self, felt: Record, hand: VirtualHand, seed: list[int], sitting: int) -> None:
         rng, self._felt, self._hand = np.random.default_rng([*seed, 1]), felt, hand
-        self.person = {name: median * rng.lognormal(0, spread) for name, (median, spread) in POPULATION.items()}
+        self.person = drawn(POPULATION, rng)
         self._rng = np.random.default_rng([*seed, 2, sitting])
         self._singles: list[float] = []  # the impressions of trials with one interval
         self._judged = 0

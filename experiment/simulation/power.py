@@ -7,7 +7,6 @@ interval, and the noncentrality grows in proportion to the number of people.
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -17,13 +16,13 @@ from experiment.analysis.hypotheses import verdicts
 from experiment.analysis.inference import LEAST_PEOPLE, Result
 from experiment.analysis.intervals import TAILS, of_partial_eta_squared
 from experiment.analysis.statistics import all_tests
+from experiment.plugins.task_report import Row
 
 FAMILIES = ("adjusted", "conditions", "phases", "groups", "factors")  # of statistics.csv
 RANK_TESTS = ("wilcoxon", "mann_whitney", "friedman", "kruskal")
 MOST_F = 1e4
 REPORTED = "metric effect family test phase condition group difference difference_low difference_high"
 
-Row = dict[str, Any]
 Estimate = tuple[float, float, float]  # with the ends of its 95% interval
 
 

@@ -5,17 +5,15 @@ The logarithm of that factor falls with the square root of the number of trials,
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from experiment.analysis.cohort import Cohort
+from experiment.plugins.task_report import Row
 
 SHARES = {"trials_for_half": 0.5, "trials_for_nine_in_ten": 0.9}  # of the people, who reach the precision
 FURTHEST = 8  # times the trials that were run. Beyond that the square root cannot be trusted.
-
-Row = dict[str, Any]
 
 
 def precision_rows(cohort: Cohort, percents: Sequence[float]) -> Iterator[Row]:

@@ -13,14 +13,14 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.output import write_csv
+from experiment.analysis.output import Track, untracked, write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
 from experiment.simulation import precision, sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
 from experiment.simulation.power import Row, power_rows
-from experiment.simulation.temporary_study import Files, Track, analysed, study_files, temporary_study, untracked
+from experiment.simulation.temporary_study import Files, analysed, study_files, temporary_study
 from experiment.storage.journal import FORMAT_VERSION
 from experiment.storage.locks import held
 from experiment.storage.study import Study

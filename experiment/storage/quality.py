@@ -27,7 +27,7 @@ def timing(samples: Any, rate_hz: float) -> dict[str, Any]:
 
 
 def measure_quality(session: Session, name: str) -> dict[str, Any]:
-    """What the journal keeps of a closed recording."""
+    """What the journal keeps of a closed recording. It is read back, so that one that a kill left is judged alike."""
     positions = ["master_x_m", "master_y_m"] if session.device == "mouse" else []
     if (table := read_recording(session, name, COLUMNS + positions)) is None:
         return {"ticks": 0, "last_t_s": None}

@@ -76,7 +76,7 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
     An attempt that has lost rows from its middle is left out whole, so that nothing is measured across the hole.
     """
     file, noted = session.folder / name, session.progress.recordings[name]
-    data = _bytes_of(file)
+    data = file_bytes(file)
     spans, changed = checksums.check(data)
     wanted = columns and [*columns, "t_us", *(["attempt", "state"] if changed else [])]
     table = _rows(file, data, spans, wanted)
@@ -95,19 +95,20 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
 
 def recorded_columns(session: Session, name: str) -> Columns:
     """The columns of one recording. There are none if its head is damaged, which reading its rows reports."""
-    data = _bytes_of(session.folder / name, checksums.HEAD_BYTES)
+    data = file_bytes(session.folder / name, checksums.HEAD_BYTES)
     fields = _schema(session.folder / name, data, checksums.check(data).spans) or []
     return {each.name: (each.metadata[b"unit"].decode(), each.metadata[b"meaning"].decode()) for each in fields}
 
 
-def _bytes_of(file: Path, most: int = -1) -> bytes:
+def file_bytes(file: Path, most: int = -1) -> bytes:
+    """Nothing if it is missing, which the caller reports as damage."""
     try:
         with file.open("rb") as data:
             return data.read(most)
-    except PermissionError as error:
-        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None
-    except OSError:
+    except FileNotFoundError:
         return b""
+    except OSError as error:
+        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def _schema(file: Path, data: bytes, spans: list[tuple[int, int]]) -> pa.Schema | None:

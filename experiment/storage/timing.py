@@ -3,12 +3,11 @@
 import os
 import re
 import warnings
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from experiment.storage import checksums
-from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
-from experiment.storage.samples import DamagedSamples
+from experiment.storage.journal import FORMAT_VERSION, refuse_newer
+from experiment.storage.samples import DamagedSamples, file_bytes
 from experiment.storage.study import Session
 
 VERSION = re.compile(rb"# format_version (\d+)")
@@ -63,7 +62,7 @@ class TimingWriter:
 def read_timing(session: Session, name: str) -> list[bytes]:
     """The rows that are as they were written. Warns with DamagedSamples if others are missing or have changed."""
     file = session.folder / name
-    data = _bytes_of(file)
+    data = file_bytes(file)
     spans, changed = checksums.check(data) if checksums.STAMP.search(data) else ([], bool(data))
     good = b"".join(data[start:end] for start, end in spans)
     if version := VERSION.search(good, 0, 100):
@@ -73,12 +72,3 @@ def read_timing(session: Session, name: str) -> list[bytes]:
         message = f"{file} is damaged or missing, so some flips and presses are left out. Restore it from a backup."
         warnings.warn(message, DamagedSamples, stacklevel=2)
     return [row for row in good.splitlines() if not row.startswith(b"#")]
-
-
-def _bytes_of(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except FileNotFoundError:
-        return b""
-    except OSError as error:
-        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None

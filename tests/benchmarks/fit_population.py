@@ -6,9 +6,8 @@ It starts from population.toml, prints better lines for it, and takes three minu
 
 import numpy as np
 
-from experiment.tasks.steering.hand import HAND
-from experiment.tasks.steering.person import SteeringHand, population
-from hardware.device import blank
+from experiment.plugins.hand import drawn
+from experiment.tasks.steering.person import population
 from tests.simulation.outcomes import NO_TRAINING, trials_of, with_conditions
 from tests.studies import bundled
 
@@ -55,11 +54,9 @@ def traits_at(logs, spread=None):
 def sample(settings, traits, people, seed):
     """By person: how far the logarithm of each free trait is from its median, and the mean in each fitted cell."""
     means = trials_of(settings, people, seed, traits=traits).groupby(["subject", "condition"])[list(TABLE_2)].mean()
-    drawn = []
-    for subject in range(1, people + 1):
-        SteeringHand(hand := blank(HAND), np.random.default_rng([seed, subject]), traits=traits)
-        drawn.append([np.log(hand["person"][name] / traits[name][0]) for name in FREE])
-    return np.array(drawn), means.unstack()[FITTED].to_numpy(float)
+    persons = (drawn(traits, np.random.default_rng([seed, subject])) for subject in range(1, people + 1))
+    offsets = [[np.log(person[name] / traits[name][0]) for name in FREE] for person in persons]
+    return np.array(offsets), means.unstack()[FITTED].to_numpy(float)
 
 
 def main():
@@ -69,14 +66,14 @@ def main():
     logs = np.log([population()[name][0] for name in FREE])
 
     # One regression over people who differ in every trait gives all slopes. Hits are often 0, so an SD is added.
-    drawn, values = sample(settings | NO_TRAINING, traits_at(logs, EXPLORING_SPREAD), EXPLORERS, FIRST_SEED)
+    offsets, values = sample(settings | NO_TRAINING, traits_at(logs, EXPLORING_SPREAD), EXPLORERS, FIRST_SEED)
     whole = np.isfinite(values).all(axis=1)
-    regressors = np.column_stack([drawn, np.ones(EXPLORERS)])[whole]
+    regressors = np.column_stack([offsets, np.ones(EXPLORERS)])[whole]
     slopes = (np.linalg.lstsq(regressors, np.log(values[whole] + sds))[0][:-1] * (published + sds) / sds).T
 
     for seed in range(FIRST_SEED + 1, FIRST_SEED + 1 + ROUNDS):  # damped Gauss-Newton, on new people every round
-        drawn, values = sample(settings, traits_at(logs), PEOPLE, seed)
-        errors = (np.nanmean(values, axis=0) - published) / sds - slopes @ drawn.mean(axis=0)  # less the draw's luck
+        offsets, values = sample(settings, traits_at(logs), PEOPLE, seed)
+        errors = (np.nanmean(values, axis=0) - published) / sds - slopes @ offsets.mean(axis=0)  # less the draw's luck
         print(f"misfit in published SDs: {errors.round(2)}")
         logs -= np.linalg.solve(slopes.T @ slopes + CAUTION * np.eye(len(logs)), slopes.T @ errors)
     print(*(f"{name} = {traits_at(logs)[name]}" for name in FREE), sep="\n")

@@ -1,20 +1,18 @@
 """Responses and thresholds, for any task."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
 
 from experiment.analysis.layout import position
-from experiment.analysis.recordings import Channels, Ticks, running_rows
+from experiment.analysis.recordings import Channels, recorded_trial
 from experiment.analysis.thresholds import figures, wording
 from experiment.analysis.thresholds.answers import Answers
 from experiment.analysis.thresholds.columns import response_columns, threshold_columns
-from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.plugins.metric import Metric, metric_row
 from experiment.plugins.task_report import Plot, ReportTable, Row, TaskReport
-from experiment.storage.responses import ComparisonResponse
 from experiment.storage.session import Session
 from protocols.analysis import Analysis
 from protocols.comparison import Comparison
@@ -98,22 +96,11 @@ class ComparisonReport(TaskReport):
             row |= {"correct": comparison.is_right(response.level, response.chose_level), "excluded": trial["excluded"]}
             row |= {f"level_{name}": trial.get(name) for name in ("attempt", *(each.name for each in self._metrics))}
             for number in set(response.attempts) - {response.level_attempt}:
-                channels = recording(session.progress.attempts[number].file)
-                measured = self._reference(session, response, number, channels) | {"attempt": number}
+                attempt = session.progress.attempts[number]  # the reference's, which has no row in trials.csv
+                interval = recorded_trial(session, attempt, recording(attempt.file), self._analysis)
+                measured = metric_row(interval, self._metrics) | {"attempt": number}
                 row |= {f"reference_{name}": value for name, value in measured.items()}
             yield row
-
-    def _reference(self, session: Session, response: ComparisonResponse, number: int, channels: Channels) -> Row:
-        """The metrics of the reference's interval, which has no row in trials.csv."""
-        protocol, own = session.protocol, replace(session.progress.attempts[number], outcome="completed")
-        tried = [
-            own if each.number == number else each
-            for each in session.progress.attempts.values()
-            if (each.block, each.trial, each.interval) == (own.block, own.trial, own.interval)
-        ]
-        rows, condition = running_rows(channels["t_us"], own), protocol.condition(own.condition, session.group)
-        settings = protocol.varied(condition, own.settings), own.path, self._analysis, protocol.setup.rate_hz
-        return metric_row(TrialData(rows and Ticks(channels, rows), tried, *settings, response.trial), self._metrics)
 
 
 def _measured(name: str, answers: Answers | None) -> float | None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins.hand import drawn
 from hardware.device import Record
 from hardware.limits import limited
 
@@ -42,8 +43,8 @@ class Prober(VirtualHand):
 
     def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory = memory
-        for name, (median, spread) in POPULATION.items():
-            memory[name] = median * rng.lognormal(0, spread)
+        for name, value in drawn(POPULATION, rng).items():
+            memory[name] = value
 
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None

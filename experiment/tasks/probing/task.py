@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from experiment.forces.vibration import Vibration
 from experiment.forces.wall import Wall
 from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
-from experiment.plugins.scene import Outline, rectangle
+from experiment.plugins.scene import GREY, Outline, rectangle
 from experiment.tasks.probing.hand import Prober
 from experiment.tasks.probing.kernel import probe
 from experiment.tasks.probing.metrics import METRICS, SURFACE
@@ -20,7 +20,6 @@ from protocols.texts import Texts
 
 AREA_M = (0.16, 0.08)
 BLOCK_M = (0.15, 0.035)  # as the surface is drawn
-GREY = "#6b7280"
 USUAL_S = 2.0  # of an interval in which one holds still
 PROBE_S = 0.9
 CHANNELS = {

@@ -11,6 +11,7 @@ import numpy as np
 
 from experiment.compiled import compiled
 from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins.hand import drawn
 from experiment.plugins.plane import dot
 from hardware.device import Record
 
@@ -165,8 +166,8 @@ class Reacher(VirtualHand):
 
     def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory = memory
-        for name, (median, spread) in POPULATION.items():
-            memory[name] = median * rng.lognormal(0, spread)
+        for name, value in drawn(POPULATION, rng).items():
+            memory[name] = value
         memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
         memory["overshoot"], memory["width_m"], memory["stroke_s"] = self.overshoot, math.inf, LOOK_S
 

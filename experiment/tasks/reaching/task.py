@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from experiment.plugins import Channel, Disc, Metric, Phase, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
-from experiment.plugins.scene import Outline, Point
+from experiment.plugins.scene import BLUE, GREEN, GREY, RED, Outline, Point
 from experiment.tasks.reaching import wording
 from experiment.tasks.reaching.metrics import METRICS, lacking
 from experiment.tasks.reaching.settings import Settings
@@ -21,7 +21,6 @@ CURSOR_RADIUS_M = 0.0025  # or less, so that a target shows around it
 CIRCLE_STEP = 1.03  # the window keeps a picture of every size that it has drawn
 RING_START = 0.25  # of the distance. After a miss by more, the hand must come back.
 PULL_WIDTHS = 2  # from a target's middle, where the pull ends
-GREY, GREEN, RED, BLUE = "#6b7280", "#1e7444", "#c0392b", "#2563c9"
 CHANNELS = {
     "cursor_m": Channel("m", "Where the cursor was, or would have been if it was hidden"),
     "target_m": Channel("m", "Where the target was, once it had appeared"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from experiment.plugins.task_report import millimetres
 from experiment.tasks.reaching.settings import Settings
 
 ENDINGS = {
@@ -9,10 +10,6 @@ ENDINGS = {
     "stopping": "when the hand stopped",
     "click": "with a click",
 }
-
-
-def _mm(length_m: float) -> str:
-    return f"{length_m * 1000:g} mm"
 
 
 def cursor(task: Settings) -> list[str]:
@@ -31,7 +28,7 @@ def cursor(task: Settings) -> list[str]:
 
 
 def sizes(task: Settings) -> str:
-    return f"{_mm(task.target_width_m)} wide and {_mm(task.distance_m)} away"
+    return f"{millimetres(task.target_width_m)} wide and {millimetres(task.distance_m)} away"
 
 
 def described(task: Settings) -> list[str]:
@@ -41,14 +38,13 @@ def described(task: Settings) -> list[str]:
         lines = [f"Participants pointed across a ring of {count} targets, each from the last (ISO 9241-411)."]
     else:
         lines = [
-            f"Participants held the cursor in a circle of {_mm(task.start_width_m)} for {task.hold_s:g} to "
+            f"Participants held the cursor in a circle of {millimetres(task.start_width_m)} for {task.hold_s:g} to "
             f"{task.hold_s + task.jitter_s:g} s, and then reached to {targets}."
         ]
     lines += [f"Targets were {sizes(task)}.", f"A reach ended {ENDINGS[task.ending]}."]
     if not task.is_ring and task.return_radius_m < task.distance_m:
-        lines.append(
-            f"On the way back, only the hand's distance was shown until it was within {_mm(task.return_radius_m)}."
-        )
+        near = millimetres(task.return_radius_m)
+        lines.append(f"On the way back, only the hand's distance was shown until it was within {near}.")
     if task.fastest_s:
         lines.append(f"A movement of under {task.fastest_s:g} s was called too fast.")
     if task.slowest_s:
@@ -58,7 +54,9 @@ def described(task: Settings) -> list[str]:
 
 def measured(task: Settings, measures: Sequence[str], has_fits: bool, rotated: bool) -> list[str]:
     sentences = {
-        "movement_time_s": f"Positions were not filtered. A movement began when the hand had gone {_mm(task.onset_m)}.",
+        "movement_time_s": (
+            f"Positions were not filtered. A movement began when the hand had gone {millimetres(task.onset_m)}."
+        ),
         "reaction_time_s": "Reaction time ran from the screen flip that showed the target until then.",
         "reach_angle_deg": (
             f"The reach angle was the hand's direction at {task.angle_at:.0%} of the distance, and the lateral error "

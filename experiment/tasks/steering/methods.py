@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from experiment.analysis.wording import counted, listed
+from experiment.plugins.task_report import millimetres
 from protocols.analysis import Analysis
 from protocols.fields import Table
 from protocols.geometry import route
@@ -23,10 +24,6 @@ def _values(settings: Table) -> str:
     return ", ".join(f"{name} = {value}" for name, value in settings if value != {})
 
 
-def _mm(metres: float) -> str:
-    return f"{round(1000 * metres, 3):g} mm"
-
-
 def _span_mm(values_m: list[float]) -> str:
     low, high = (f"{round(1000 * each, 1):g}" for each in (min(values_m), max(values_m)))
     return f"{low} mm" if low == high else f"{low} to {high} mm"
@@ -41,13 +38,13 @@ def described(condition: SteeringCondition) -> Iterator[str]:
         f"{_span_mm([width for each in routes for width in each.widths_m])} wide."
     )
     yield (
-        f"After {detection.dwell_s:g} s within {_mm(detection.start_radius_m)} of the start, a trial ran from leaving "
-        f"that circle until the tool came within {_mm(detection.target_radius_m)} of the target."
+        f"After {detection.dwell_s:g} s within {millimetres(detection.start_radius_m)} of the start, a trial ran from "
+        f"leaving that circle until the tool came within {millimetres(detection.target_radius_m)} of the target."
     )
     if detection.walls:
         yield (
             f"Touching a wall ended the attempt and the trial was done again, up to {block.max_attempts} times; "
-            f"within {_mm(detection.false_start_radius_m)} of the start that was a false start."
+            f"within {millimetres(detection.false_start_radius_m)} of the start that was a false start."
         )
     if cues.heartbeat_n:
         yield f"The handle pulsed at the start ({cues.heartbeat_n:g} N, {cues.heartbeat_hz:g} Hz)."
@@ -89,8 +86,8 @@ def _guidance(condition: SteeringCondition) -> Iterator[str]:
 
 def _shifts(left_m: float, ahead_m: float, turn_deg: float) -> list[str]:
     shifts = [
-        (left_m, f"{_mm(abs(left_m))} to the {'left' if left_m > 0 else 'right'} of travel"),
-        (ahead_m, f"{_mm(abs(ahead_m))} {'ahead' if ahead_m > 0 else 'behind'}"),
+        (left_m, f"{millimetres(abs(left_m))} to the {'left' if left_m > 0 else 'right'} of travel"),
+        (ahead_m, f"{millimetres(abs(ahead_m))} {'ahead' if ahead_m > 0 else 'behind'}"),
         (turn_deg, f"turned by {turn_deg:g}°"),
     ]
     return [words for size, words in shifts if size]
@@ -101,10 +98,10 @@ def measured(settings: Analysis) -> str:
         "Completion time runs from leaving the start to reaching the target. Wall hits are the collisions before a "
         "trial was completed or skipped, without false starts and voided attempts. The other metrics are of filtered "
         "signals. A y-reversal is a change of the tool's direction in y followed by at least "
-        f"{_mm(settings.reversal_travel_m)} of travel. Conflict force is the magnitude of the guidance force before "
-        "any limit. Lateral error is the root mean square (RMS) of the tool's distance from the path's centre line, "
-        "and least clearance its smallest distance from the path's edge. Smoothness is the spectral arc length of "
-        "the speed (Balasubramanian et al. 2015).\n"
+        f"{millimetres(settings.reversal_travel_m)} of travel. Conflict force is the magnitude of the guidance force "
+        "before any limit. Lateral error is the root mean square (RMS) of the tool's distance from the path's centre "
+        "line, and least clearance its smallest distance from the path's edge. Smoothness is the spectral arc length "
+        "of the speed (Balasubramanian et al. 2015).\n"
         "The task and its first metrics follow the thesis of Seuren (2018), and depart from it as follows. "
         "The thesis counted every zero crossing of the y velocity as a reversal. Its tests were a condition × path "
         "ANOVA, Friedman's test and Bonferroni-corrected pairs, with no term for block position. It gives no "

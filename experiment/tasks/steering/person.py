@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from experiment.plugins import Scene, VirtualHand
-from experiment.plugins.hand import Traits
+from experiment.plugins.hand import Traits, drawn
 from experiment.references.polyline import left_of
 from experiment.references.synthetic import CORNER_M, rounded_line
 from experiment.tasks.steering.hand import WAYPOINTS, steer
@@ -40,13 +40,11 @@ def aimed_line(route: Route, along_m: np.ndarray, cutting: float) -> np.ndarray:
 class SteeringHand(VirtualHand):
     kernel = steer
 
-    def __init__(
-        self, memory: Record, rng: np.random.Generator, sitting: int = 0, traits: Traits | None = None
-    ) -> None:
+    def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory, self._judged, self._liking = memory, np.zeros(3), 0.0
         self._routes: dict[bytes, dict[str, object]] = {}
-        for name, (median, spread) in (traits or population()).items():
-            memory["person"][name] = median * rng.lognormal(0, spread)
+        for name, value in drawn(population(), rng).items():
+            memory["person"][name] = value
         memory["tremor_axis"] = np.exp(1j * rng.uniform(0, np.pi))
         memory["seed"] = memory["random"] = rng.integers(2**62) + sitting  # a resumed one has new luck
 
