@@ -158,8 +158,8 @@ def comparisons(cohort: Cohort, measure: str) -> list[CellComparison]:
 
 def residuals(cohort: Cohort, measure: str) -> pd.Series:
     """Indexed by cell: of the model with block position where that applies, and otherwise of the plain ANOVA."""
-    parts = []
-    for comparison in (each for each in comparisons(cohort, measure) if each.factor == "condition"):
+    parts: dict[str, np.ndarray] = {}  # a cell's are of the first comparison that has it beside another
+    for comparison in sorted(comparisons(cohort, measure), key=lambda each: len(each.levels) == 1):
         if any(comparison.adjusted(a, b, False) for a, b in combinations(comparison.levels, 2)):
             left = comparison.period_model.residuals()
         else:
@@ -167,6 +167,6 @@ def residuals(cohort: Cohort, measure: str) -> pd.Series:
             values = values - values.groupby(cohort.people.group, dropna=False).transform("mean")
             values = values.sub(values.mean(axis=1).where(values.count(axis=1) > 1, 0), axis=0)
             left = {level: own.dropna().to_numpy() for level, own in values.items()}
-        parts += [pd.Series(own, [comparison.cells[level]] * len(own), float) for level, own in left.items()]
-    found = pd.concat(parts)
+        parts = {comparison.cells[level]: own for level, own in left.items()} | parts
+    found = pd.concat(pd.Series(own, [cell] * len(own), float) for cell, own in parts.items())
     return found if found.abs().max() > 1e-9 else found[:0]

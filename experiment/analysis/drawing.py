@@ -54,6 +54,8 @@ def by_group(
     for panel, (measure, group) in zip(axes, places, strict=True):
         draw(panel, measure, groups[group])
         panel.set_title(group)
+        panel.tick_params(labelleft=True)
+        panel.set_visible(bool(panel.get_legend_handles_labels()[0]))  # a group may lack a measure, such as force
     for panel, (measure, _) in zip(axes, places, strict=True):
         _name_axis(cohort, panel, measure, True)
     add_legend(figure)

@@ -8,6 +8,7 @@ from statsmodels.formula.api import ols
 
 from experiment.analysis import exclusions
 from experiment.analysis.analyze import analyze_cohort
+from experiment.analysis.comparisons import residuals
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.detail_figures import detail_plots
 from experiment.analysis.hypotheses import contrast
@@ -140,6 +141,16 @@ def test_ratings_after_trials_are_averaged_without_the_excluded_trial(retention)
     assert {"sure__Retention__Unguided", "sure__Practice"} <= set(load_table(study.folder, "wide"))
     (learning,) = (each.figure for each in detail_plots(findings.cohort) if each.name == "learning")
     assert [axes.get_title() for axes in learning.axes if axes.get_ylabel() == "Sure"] == ["guided", "control"]
+
+
+def test_residuals_of_a_phase_with_one_condition_leave_out_each_persons_own_level(retention):
+    cohort = retention[1].cohort
+    found = residuals(cohort, "completion_time_s")["Unguided (Retention)"].set_axis(cohort.people.index)
+    for people in cohort.groups.values():
+        means = cohort.means["completion_time_s"].filter(like="Unguided").loc[people]
+        cells = means.rename_axis(index="subject", columns="cell").stack().rename("time").reset_index()
+        expected = ols("time ~ C(subject) + C(cell)", cells).fit().resid[cells.cell == "Unguided (Retention)"]
+        assert found[people].tolist() == pytest.approx(expected.tolist())
 
 
 def test_a_gradual_setting_is_in_the_trials_and_the_methods(retention):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, NullFormatter
 
 from experiment.analysis.style import GREY, add_legend, looks, panels
 from experiment.analysis.thresholds.answers import Answers
@@ -17,6 +17,7 @@ from protocols.comparison import Comparison
 
 MAX_PEOPLE = 24  # with a panel of their own
 BINS = 9
+LOG_TICKS = np.outer(10.0 ** np.arange(-9, 10), [1, 3]).ravel()  # Matplotlib's own crowd a narrow axis
 
 People = dict[int, dict[str, Answers]]  # by subject and cell
 Look = dict[str, Any]
@@ -67,7 +68,7 @@ def _draw_curve(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
         axes.vlines(at, 0, fit.chance(scaled(at)), look["color"], "dashed", lw=0.8)
     if comparison.detection:
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_locator(FixedLocator(LOG_TICKS))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set(xlabel=_label(comparison, "Difference" if comparison.detection else "Level"), ylim=(-0.06, 1.06))

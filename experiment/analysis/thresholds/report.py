@@ -26,7 +26,7 @@ LABELS = {
     "criterion": "Criterion",
 }
 HEADINGS = {"jnd_low": "95% from", "jnd_high": "to", "force_limited": "Cut by the force limit", "flag": "Flag"}
-ALWAYS_SHOWN = ("pse", "jnd", "jnd_low", "jnd_high", "weber_fraction")
+ESTIMATES = ("pse", "jnd", "jnd_low", "jnd_high", "weber_fraction", "d_prime", "criterion")
 
 
 class ComparisonReport(TaskReport):
@@ -61,8 +61,8 @@ class ComparisonReport(TaskReport):
     def tables(self, cohort: Any) -> Iterator[ReportTable]:
         table, named = cohort.exported["thresholds"], {"subject": "Subject", "phase": "Phase", "condition": "Condition"}
         table = table.assign(place=table.condition.map(cohort.conditions.index)).sort_values(["subject", "place"])
-        columns = [*named, "answers", "force_limited", *ALWAYS_SHOWN, "d_prime", "criterion"]
-        shown = table[[name for name in columns if name in ALWAYS_SHOWN or table[name].notna().any()]]
+        columns = [*named, "answers", "force_limited", *ESTIMATES]
+        shown = table[[name for name in columns if name in self._captions() or table[name].notna().any()]]
         rows = shown.assign(flag=table.flag.fillna("")).to_dict("records")
         yield ReportTable("thresholds", wording.caption(table), rows, named | LABELS | HEADINGS | self._captions())
 

@@ -11,6 +11,7 @@ from experiment.forces.vibration import Vibration
 from experiment.forces.wall import Wall
 from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
 from experiment.plugins.scene import GREY, Outline, rectangle
+from experiment.plugins.task_report import millimetres
 from experiment.tasks.probing.hand import Prober
 from experiment.tasks.probing.kernel import probe
 from experiment.tasks.probing.metrics import METRICS, SURFACE
@@ -114,8 +115,9 @@ class Probing(Task):
         return texts.returning if cmath.isfinite(sample["target_m"]) else None
 
     def in_words(self, condition: Any) -> list[str]:
-        length = f"{self.probes} times" if math.isinf(self.interval_s) else f"for {self.interval_s:g} s"
-        return [f"{'pressing into a surface' if self.presses else 'holding still'} {length}"]
+        if math.isinf(self.interval_s):
+            return [f"{self.probes} press{'es' * (self.probes > 1)} into a surface"]
+        return [f"{self.interval_s:g} s of {'pressing into a surface' if self.presses else 'holding still'}"]
 
     def seconds(self, trial: Trial) -> float:
         return self.pause_s + 0.3 + (self.probes * PROBE_S if math.isinf(self.interval_s) else self.interval_s)
@@ -136,5 +138,5 @@ class ProbingReport(TaskReport):
         words = f"An interval consisted of {task.in_words(condition)[0]}, after {task.pause_s:g} s at the start."
         if task.presses:
             words += "\nThe cursor was hidden inside the surface, which lay at random up to "
-            words += f"{task.jitter_m * 1000:g} mm under the one that was drawn."
+            words += f"{millimetres(task.jitter_m)} under the one that was drawn."
         return words
