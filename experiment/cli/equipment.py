@@ -196,7 +196,7 @@ def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
             f"{traits.name}. Start from --protocol haply, or describe the device under [safety], with slave_kg = 0."
         )
     for (_, name, *_), trial in Design(protocol).trials():
-        if fault := device_fault(trial.plan, protocol.setup.rate_hz, traits.name, rig.ratings):
+        if fault := device_fault(trial, protocol.setup.rate_hz, traits.name, rig.ratings):
             raise Refusal(f"In the condition '{name}', {fault}.")
         if any(term.active and term.moves_slave for term in trial.plan.terms) and not traits.simulated_slave:
             raise Refusal(

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
+from experiment.plugins import Trial
 from experiment.plugins.scene import outline_key
 from hardware.drivers import Ratings
 from protocols.errors import ProtocolError
@@ -27,9 +28,22 @@ def as_rated(safety: Safety, rated: Ratings) -> Safety:
     return safety.model_copy(update={name: known[name] for name in usual if known[name] is not None})
 
 
-def device_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
-    """Why the device cannot give these forces, if it cannot."""
-    return _rendering_fault(plan, rate_hz, device, rated) or stability_fault(plan, rate_hz, plan.safety.delay_s, rated)
+def device_fault(trial: Trial, rate_hz: float, device: str, rated: Ratings) -> str | None:
+    """Why the trial cannot be done on the device, if it cannot."""
+    return (
+        _rendering_fault(trial.plan, rate_hz, device, rated)
+        or stability_fault(trial.plan, rate_hz, trial.safety.delay_s, rated)
+        or _reach_fault(trial.scene.way_m, device, rated)
+    )
+
+
+def _reach_fault(way_m: np.ndarray | None, device: str, rated: Ratings) -> str | None:
+    if way_m is None or (furthest_m := np.hypot(*way_m.T).max()) <= rated.reach_m + 1e-9:
+        return None
+    return (
+        f"the task goes {1000 * furthest_m:.0f} mm from its origin, and '{device}' reaches {1000 * rated.reach_m:g} "
+        "mm. Make the task smaller. If your device does go further, set reach_m under [setup.device_options]"
+    )
 
 
 def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings) -> str | None:

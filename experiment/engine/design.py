@@ -143,7 +143,7 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
         raise ValueError(mistake)
     trial.condition.task.check(trial)
     setup = protocol.setup
-    if fault := device_fault(trial.plan, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)):
+    if fault := device_fault(trial, setup.rate_hz, setup.device, ratings(setup.device, setup.device_options)):
         raise ValueError(fault)
     for term in trial.plan.terms:
         if not term.kernel.__module__.startswith("experiment."):  # a lab's mistakes show now, and not in a session

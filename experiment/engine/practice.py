@@ -65,7 +65,7 @@ class Practice(Listener):
             forces = {name: {"enabled": on} for name, on in switches.items() if name in tuned.forces}
             condition = protocol.varied(tuned, tuned.task.switched(tuned, switches) | {"forces": forces})
             trial, rig = Trial(condition, safety=protocol.safety), self._loop.rig
-            if fault := device_fault(trial.plan, protocol.setup.rate_hz, rig.traits.name, rig.ratings):
+            if fault := device_fault(trial, protocol.setup.rate_hz, rig.traits.name, rig.ratings):
                 raise Refusal(fault)
             self._loop.disarm()  # new gains come in on the ramp, and nobody heeds a stop while a model is learnt
             learner = condition.task.learner(condition)

@@ -38,15 +38,18 @@ class PlaneSettings:
     centre_m: Vector = (0.0, 0.0, 0.0)  # right, away and up from the middle of the reach
     hold_n_m: float | None = None
     max_force_n: float = MAX_FORCE_N
+    reach_m: float | None = None
 
     def __post_init__(self) -> None:
         require("centre_m", self.centre_m, math.hypot(*self.centre_m) <= 0.3, "within 0.3 (metres) of the middle")
         require("max_force_n", self.max_force_n, 0 < self.max_force_n <= MAX_FORCE_N, "above 0 and at most 5")
+        require("reach_m", self.reach_m, self.reach_m is None or 0 < self.reach_m <= 1, "above 0 and at most 1 (metre)")
 
     def limit(self, rated: Ratings) -> Ratings:
         """What a device with these ratings offers a task."""
         self.stiffness_n_m(rated)
-        return replace(rated, max_force_n=min(rated.max_force_n, self.max_force_n), slave_kg=0.0)
+        limit_n, reach_m = min(rated.max_force_n, self.max_force_n), self.reach_m or rated.reach_m
+        return replace(rated, max_force_n=limit_n, reach_m=reach_m, slave_kg=0.0)
 
     def stiffness_n_m(self, rated: Ratings) -> float:
         most_n_m = min(rated.max_stiffness_n_m / 2, MAX_HOLD_N_M)

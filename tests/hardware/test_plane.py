@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from experiment.engine.design import Design
 from hardware.conformance import command_of
 from hardware.device import READING, blank
 from hardware.drivers import forcedimension, inverse3, openhaptics, ratings
 from hardware.drivers.plane import Axes, Plane, PlaneSettings
 from hardware.errors import DeviceError
+from protocols.errors import ProtocolError
+from tests.studies import bundled, protocol_of
 
 PLAIN = Axes((1, 0, 0), (0, 1, 0), (0, 0, 1))
 ARMED = command_of(armed=1)
@@ -87,3 +90,14 @@ def test_ratings_follow_the_options():
 def test_refusals(options, cause):
     with pytest.raises(DeviceError, match=cause):
         ratings("openhaptics", options)
+
+
+def test_a_task_beyond_the_devices_reach_is_refused_unless_the_lab_knows_better():
+    def on_a_falcon(**options):
+        settings = bundled("haply")
+        settings["setup"] = {"device": "forcedimension", "device_options": {"model": "falcon", **options}}
+        Design(protocol_of(settings)).check()
+
+    with pytest.raises(ProtocolError, match="goes 56 mm from its origin, and 'forcedimension' reaches 40 mm"):
+        on_a_falcon()
+    on_a_falcon(reach_m=0.06)

@@ -50,7 +50,5 @@ def test_practice_is_tuned_only_to_what_the_device_can_give(name, stand_in, scre
         practice.wait_for(bool)
         as_on_a_munin = {"guidance": {"stiffness_n_m": 500.0, "look_ahead_s": 0.1}}
         assert "unstable on a 0.1 kg handle" in practice.call("tune", settings=as_on_a_munin)["refused"]
-        assert (
-            "renders at most 1000 N/m"
-            in practice.call("tune", settings={"guidance": {"stiffness_n_m": 1e3 + 1}})["refused"]
-        )
+        too_stiff = {"guidance": {"stiffness_n_m": 1001.0}}
+        assert "renders at most 1000 N/m" in practice.call("tune", settings=too_stiff)["refused"]
