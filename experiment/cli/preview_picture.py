@@ -64,8 +64,9 @@ def _draw_task(axes: Axes, design: Design, group: str, name: str) -> None:
         axes.plot(*100 * ring_m.T, color="0.25", linewidth=1)
     for path in task.path_numbers:
         trial = design.trial(group, name, path)
-        for sign in trial.scene.signs:
-            axes.plot(*np.multiply(100, sign.at_m), "o" if sign.text == "start" else "x", color="0.25", markersize=4)
+        ends_m = {} if (way_m := trial.scene.way_m) is None else {"start": way_m[0], "target": way_m[-1]}
+        for end, at_m in (ends_m | {sign.text: sign.at_m for sign in trial.scene.signs}).items():
+            axes.plot(*np.multiply(100, at_m), "o" if end == "start" else "x", color="0.25", markersize=4)
         for term in (term for term in trial.plan.terms if term.active and term.curves):
             curve_m = next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))
             axes.plot(*100 * curve_m.T, linewidth=1, color=f"C{path - 1}", label=f"path {path}")
@@ -77,7 +78,7 @@ def _draw_orders(axes: Axes, protocol: Protocol) -> None:
     for y, order in enumerate(protocol.orders.values()):
         names = [name for name, _ in groupby(order)]
         bars = axes.barh(y, 0.96, 0.9, left=range(len(names)), color=[_colour(protocol, name) for name in names])
-        labels = [name.replace("_", "\n") for name in names]
+        labels = ["\n".join(word for word in name.split("_") if word not in protocol.factors) or name for name in names]
         axes.bar_label(bars, labels, label_type="center", fontsize=min(8, 40 / len(names)))
     axes.set_yticks(range(len(protocol.orders)), [f"{slot.group} row {slot.row}".strip() for slot in protocol.orders])
     axes.set(xticks=[], ylim=(len(protocol.orders) - 0.5, -0.5))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
+from statistics import median
 from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
@@ -199,7 +201,10 @@ class Progress:
 
     def seconds_per_trial(self) -> float:
         """So far, failed attempts and the way back included."""
-        busy_s = sum((each.ended_t_s or 0) - (each.started_t_s or 0) + RETURN_S for each in self.attempts.values())
+        run = [(each.started_t_s, each.ended_t_s) for each in self.attempts.values() if each.started_t_s]
+        gaps_s = [start - end for (_, end), (start, _) in pairwise(run) if end and start > end]
+        between_s = median(gaps_s or [RETURN_S])  # not the mean, since some hold a form or a break
+        busy_s = sum((end or start) - start + between_s for start, end in run)
         return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
 
     def _answer(self, response: ComparisonResponse) -> None:

@@ -1,5 +1,6 @@
 from experiment.controller.codes import Phase
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView
+from experiment.storage.progress import Attempt, Progress
 from experiment.storage.samples import column_arrays, read_recording
 from tests.engine.scripted import Scripted
 from tests.studies import attempts_of, guided, study_of
@@ -171,3 +172,9 @@ def test_camera_trouble_interrupts_with_its_cause(tmp_path):
         ["interrupted", "completed"],
         "The camera is unplugged.",
     )
+
+
+def test_the_time_left_follows_the_pace_so_far_and_not_a_break():
+    starts_s = [1 + 3 * number + 600 * (number > 50) for number in range(100)]
+    attempts = [Attempt(n, 1, "A", n, 1, "", "completed", start, start + 2) for n, start in enumerate(starts_s)]
+    assert Progress(attempts=dict(enumerate(attempts))).seconds_per_trial() == pytest.approx(3, abs=0.2)

@@ -17,7 +17,7 @@ from protocols.comparison import Comparison
 
 MAX_PEOPLE = 24  # with a panel of their own
 BINS = 9
-LOG_TICKS = np.outer(10.0 ** np.arange(-9, 10), [1, 3]).ravel()  # Matplotlib's own crowd a narrow axis
+LOG_TICKS = [digit * 10.0**power for power in range(-9, 10) for digit in (1, 3)]  # LogLocator crowds a narrow axis
 
 People = dict[int, dict[str, Answers]]  # by subject and cell
 Look = dict[str, Any]

@@ -16,8 +16,8 @@ from protocols.steering import SteeringCondition
 
 # The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
 SECONDS_PER_DIFFICULTY = 0.35
-ATTEMPTS_PER_TRIAL = 1.75
-BETWEEN_ATTEMPTS_S = 8
+FAILURES_PER_DIFFICULTY = 0.035  # in one trial
+WAITING_S, RETURN_M_S = 3, 0.05  # between attempts
 
 
 class Steering(Corridor, Task):
@@ -86,8 +86,9 @@ class Steering(Corridor, Task):
         return [words for applies, words in parts if applies]
 
     def seconds(self, trial: Trial) -> float:
-        difficulty = geometry.route(self, trial.path).difficulty
-        return ATTEMPTS_PER_TRIAL * (SECONDS_PER_DIFFICULTY * difficulty + BETWEEN_ATTEMPTS_S)
+        route = geometry.route(self, trial.path)
+        attempt_s = SECONDS_PER_DIFFICULTY * route.difficulty + WAITING_S + route.length_m / RETURN_M_S
+        return (1 + FAILURES_PER_DIFFICULTY * route.difficulty) * attempt_s
 
     def lacks(self, condition: SteeringCondition) -> set[str]:
         return set() if condition.guidance.enabled else {"max_conflict_force_n", "mean_conflict_force_n"}
