@@ -9,6 +9,7 @@ import pytest
 from experiment.console.launch import Launch
 from experiment.engine.creation import create_study
 from experiment.engine.remote import Caller
+from experiment.simulation.cohort import simulate
 from experiment.storage.study import Study
 from tests.conftest import MUNIN
 from tests.console.driver import Console
@@ -322,3 +323,18 @@ def test_it_refuses_without_a_screen_or_a_study(munin, tmp_path):
     no_screen = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     assert "no screen" in munin("console", ok=False, env=no_screen).stderr
     assert "is not a study" in munin("console", tmp_path, ok=False).stderr
+
+
+def test_analyse_makes_the_report_and_opens_it_in_the_browser(study, open_console, screen, tmp_path, monkeypatch):
+    browser, opened = tmp_path / "xdg-open", tmp_path / "opened.txt"
+    browser.write_text(f"#!/bin/sh\necho \"$1\" > '{opened}'\n")
+    browser.chmod(0o755)
+    monkeypatch.setitem(screen, "PATH", f"{tmp_path}{os.pathsep}{screen['PATH']}")
+    list(simulate(study, 2))
+    console = open_console(study.folder)
+    console.click("Analyse…")
+    console.type("Report folder", tmp_path / "report")
+    console.click("Analyse")
+    console.sees("The report is")
+    console.until(lambda: opened.exists() and opened.read_text().strip() == (tmp_path / "report/report.html").as_uri())
+    assert "Simulated data" in (tmp_path / "report/report.html").read_text(encoding="utf-8")

@@ -1,3 +1,5 @@
+import pytest
+
 from experiment.controller.codes import Phase
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView
 from experiment.storage.progress import Attempt, Progress
