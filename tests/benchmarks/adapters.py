@@ -1,4 +1,4 @@
-"""The adapters on virtual participants: `python -m tests.benchmarks.adapters [usual|unlike|elsewhere]`.
+"""The adapters on virtual participants: `python -m tests.benchmarks.adapters [usual|many|unlike|elsewhere]`.
 
 No tuning used this seed, or the unlike hands. Each setting is one block, met by the same people with the same luck.
 """
@@ -6,6 +6,9 @@ No tuning used this seed, or the unlike hands. Each setting is one block, met by
 import sys
 import tempfile
 from pathlib import Path
+
+import numpy as np
+from scipy import stats
 
 from experiment.simulation.temporary_study import analysed
 from experiment.tasks.steering.person import population
@@ -90,6 +93,20 @@ def usual():
     targets(80, 20, (25.0, 50.0, 88.0), ERRORS, CHANGES)
 
 
+def many():
+    """The time regained is a ratio of two differences, so 80 people leave it uncertain."""
+    conditions = MANUAL, {}, adapted_by("carried", WRONG)
+    times = np.array([trials_of(alone(each), 480, SEED).groupby("subject")[TIME].mean() for each in conditions], float)
+
+    def regained(manual, right, own):
+        return (manual - own).mean() / (manual - right).mean()
+
+    for people in (80, 480):
+        own = times[:, :people]
+        low, high = stats.bootstrap(own, regained, paired=True, rng=0).confidence_interval
+        print(f"  {people} people: time regained {regained(*own):.0%} ({low:.0%} to {high:.0%})")
+
+
 def unlike():
     for name, factors in UNLIKE.items():
         print(name)
@@ -119,6 +136,6 @@ def elsewhere():
 
 
 if __name__ == "__main__":
-    for part in (usual, unlike, elsewhere):
+    for part in (usual, many, unlike, elsewhere):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
