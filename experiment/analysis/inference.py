@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pingouin as pg
 from scipy import special, stats
 
 from experiment.analysis import intervals
@@ -22,6 +21,12 @@ from experiment.analysis.intervals import Interval
 LEAST_PEOPLE = 3
 DECIMALS = 10  # means that differ only by rounding must tie
 NO_ERROR = "Nothing varies between people, so there is no error term."
+
+
+def pingouin() -> Any:
+    import pingouin  # slow to import, and an export makes no tests
+
+    return pingouin
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ def welch_anova(samples: list[np.ndarray]) -> Result:
     blank = Result("welch_anova", "group", sum(map(len, samples)), note=obstacle(*samples))
     if blank.note or any(map(_constant, samples)):
         return replace(blank, note=blank.note or "In one group everybody has the same value.")
-    row = pg.welch_anova(_stacked(samples), "value", "group").iloc[0]
+    row = pingouin().welch_anova(_stacked(samples), "value", "group").iloc[0]
     interval = _later(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
     return replace(f_result(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
 
@@ -154,7 +159,7 @@ def friedman(wide: pd.DataFrame) -> Result:
     if blank.note:
         return blank
     wide = wide.round(DECIMALS)
-    row = pg.friedman(pd.DataFrame(wide.to_numpy())).iloc[0]
+    row = pingouin().friedman(pd.DataFrame(wide.to_numpy())).iloc[0]
     return _rank_test(replace(blank, df1=row.ddof1), (row.Q, row.p_unc), _kendalls_w, stats.rankdata(wide, axis=1))
 
 
@@ -219,7 +224,7 @@ def _corrected(family: list[Result], method: str) -> list[Result]:
     """Over all the comparisons of the family, whether or not each could be made."""
     if len(family) < 2:
         return [replace(each, p=each.p_uncorrected, correction="") for each in family]
-    corrected = pg.multicomp([each.p_uncorrected if each.tested else 1 for each in family], method=method)[1]
+    corrected = pingouin().multicomp([each.p_uncorrected if each.tested else 1 for each in family], method=method)[1]
     return [replace(r, p=p, correction=method) if r.tested else r for r, p in zip(family, corrected, strict=True)]
 
 
@@ -228,5 +233,5 @@ def cronbach(items: pd.DataFrame, effect: str) -> Result:
     blank = Result("cronbach_alpha", effect, len(items), note=obstacle(items))
     if blank.note or _constant(items.to_numpy().sum(axis=1)):
         return replace(blank, note=blank.note or "Everybody has the same total.")
-    alpha, (low, high) = pg.cronbach_alpha(items)
+    alpha, (low, high) = pingouin().cronbach_alpha(items)
     return replace(blank, statistic=alpha, effect_size=alpha, effect_size_name="alpha", interval=lambda: (low, high))

@@ -9,11 +9,10 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import pingouin as pg
 from scipy.linalg import helmert
 from statsmodels.regression.linear_model import OLS, RegressionResults
 
-from experiment.analysis.inference import LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, within_obstacle
+from experiment.analysis.inference import LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, pingouin, within_obstacle
 
 Term = tuple[str, ...]  # the factors of a main effect or an interaction; none for the mean
 
@@ -64,7 +63,9 @@ def anova(wide: pd.DataFrame, between: pd.DataFrame | None = None) -> list[Resul
             results += [replace(blank, note=NO_ERROR) for blank in blanks]
             continue
         # pingouin takes ε of levels, not of contrasts: so the residuals are turned back into levels.
-        epsilon = pg.epsilon(pd.DataFrame(fit.resid.reshape(size, -1).T @ helmert(size + 1))) if inner else np.nan
+        epsilon = (
+            pingouin().epsilon(pd.DataFrame(fit.resid.reshape(size, -1).T @ helmert(size + 1))) if inner else np.nan
+        )
         for blank, outer in zip(blanks, tested, strict=True):
             f = fit.f_test(np.kron(np.eye(size), np.eye(len(owners))[[each == outer for each in owners]]))
             results.append(f_result(blank, f.fvalue, f.df_num, f.df_denom, epsilon))

@@ -60,7 +60,7 @@ class TrialData:
     _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, channel: str) -> np.ndarray:
-        t_us, grid_us = self._recorded("t_us"), self._grid_us
+        t_us, grid_us = self._t_us, self._grid_us
         if channel == "t_s":
             return (grid_us - t_us[0]) / 1e6
         values = self._recorded(channel)
@@ -93,8 +93,12 @@ class TrialData:
         return self.samples[channel]
 
     @cached_property
+    def _t_us(self) -> np.ndarray:
+        return self._recorded("t_us")
+
+    @cached_property
     def _grid_us(self) -> np.ndarray:
-        t_us, period_us = self._recorded("t_us"), 1e6 / self.rate_hz
+        t_us, period_us = self._t_us, 1e6 / self.rate_hz
         if (np.diff(t_us) == period_us).all():
             return t_us
         return t_us[0] + period_us * np.arange(round((t_us[-1] - t_us[0]) / period_us) + 1)
@@ -125,16 +129,22 @@ def in_context(rows: list[dict[str, Any]], metrics: Iterable[Metric]) -> list[di
     return rows
 
 
-def low_pass(values: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:
-    """A Butterworth filter, forwards and backwards along the last axis."""
+def low_pass(rows: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:
+    """A Butterworth filter, forwards and backwards, as `sosfiltfilt`. That would work out `settled` at every call."""
     from scipy import signal  # slow to import, and a running session needs only the records
 
-    edge, start = min(3 * (order + 1), values.shape[-1] - 1), values[..., :1]
-    return signal.sosfiltfilt(_butterworth(cycles_per_sample, order), values - start, padlen=edge) + start
+    sections, settled = _butterworth(cycles_per_sample, order)
+    edge, start = min(3 * (order + 1), rows.shape[1] - 1), rows[:, :1]
+    padded = np.pad(rows - start, ((0, 0), (edge, edge)), "reflect", reflect_type="odd")
+    for _ in range(2):
+        padded = signal.sosfilt(sections, padded, zi=settled[:, None] * padded[:, :1])[0][:, ::-1]
+    return padded[:, edge : edge + rows.shape[1]] + start
 
 
 @cache
-def _butterworth(cycles_per_sample: float, order: int) -> np.ndarray:
+def _butterworth(cycles_per_sample: float, order: int) -> tuple[np.ndarray, np.ndarray]:
+    """Its sections, and their state once they have settled on an input of 1."""
     from scipy import signal
 
-    return signal.butter(order, cycles_per_sample, fs=1, output="sos")
+    sections = signal.butter(order, cycles_per_sample, fs=1, output="sos")
+    return sections, signal.sosfilt_zi(sections)

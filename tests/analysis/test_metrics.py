@@ -2,9 +2,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import signal
 
 from experiment.errors import Refusal
-from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.plugins.metric import Metric, TrialData, low_pass, metric_row
 from experiment.tasks.steering.metrics import METRICS, reversals
 from protocols.analysis import Analysis
 from protocols.schema import validate
@@ -96,3 +97,11 @@ def test_another_rate_filters_alike():
 @pytest.mark.parametrize("ticks", [1, 2, 10])
 def test_a_jump_to_the_target_still_has_metrics(ticks):
     assert metrics(fx_n=2.0, keep=slice(ticks)).max_conflict_force_n == pytest.approx(2)
+
+
+@pytest.mark.parametrize("length", [2, 9, 16, 3000])
+@pytest.mark.parametrize("order", [1, 4])
+def test_the_filter_is_scipys(length, order):
+    rows, sections = np.random.default_rng(0).normal(5, 1, (2, length)), signal.butter(order, 0.02, output="sos")
+    expected = signal.sosfiltfilt(sections, rows, padlen=min(3 * (order + 1), length - 1))
+    np.testing.assert_allclose(low_pass(rows, 0.01, order), expected, atol=1e-10)
