@@ -36,6 +36,11 @@ def test_a_virtual_participant_cannot_tell_conditions_by_name():
     assert trials("Manual").equals(trials("wHSC"))
 
 
+def test_a_corridor_at_half_scale_is_about_as_hard():
+    hits = trials_of(with_conditions("haply", Manual={"guidance": {"enabled": False}}) | NO_TRAINING, 3).wall_hits
+    assert hits.mean() < 2
+
+
 def test_a_visual_delay_slows_a_virtual_participant_and_makes_it_err():
     def means(delay_s):
         manual = {"guidance": {"enabled": False}, "block": {"visual_delay_s": delay_s, "repetitions": 1}}

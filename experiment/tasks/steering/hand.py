@@ -61,6 +61,7 @@ PERSON = record(
 )
 HAND = record(
     "length_m",
+    "scale",  # of its noise and drift, which shrink with a corridor narrower than any that it was fitted in
     "extra_delay_s",
     "along_m",
     "speed_m_s",
@@ -132,7 +133,8 @@ def motor_noise(hand: Record) -> complex:
     size = RESTING_NOISE + (1 - RESTING_NOISE) * hand.speed_m_s / NOISE_AT_M_S
     hand.rough_noise += 2 * math.sqrt(share) * size * draw - share * hand.rough_noise
     hand.noise += share * (hand.rough_noise - hand.noise)
-    return hand.noise * person.noise_m * (1 + person.novice_noise * math.exp(-hand.practice_s / person.learning_s))
+    novice = 1 + person.novice_noise * math.exp(-hand.practice_s / person.learning_s)
+    return hand.noise * person.noise_m * novice * hand.scale
 
 
 @compiled
@@ -166,7 +168,7 @@ def follow_route(hand: Record, error_m: complex, delay_s: float) -> None:
     hand.doubt += THOUGHT_S / DOUBT_LAG_S * (min(((error_m / left).real / half_width_m) ** 2, 1.0) - hand.doubt)
     hand.fright -= THOUGHT_S / FRIGHT_LAG_S * hand.fright
     hand.speed_m_s += THOUGHT_S / SPEED_LAG_S * (chosen_speed(hand, i, delay_s) - hand.speed_m_s)
-    hand.lean_m += person.drift_m * math.sqrt(THOUGHT_S) * normal(hand) / bracing(hand)
+    hand.lean_m += person.drift_m * math.sqrt(THOUGHT_S) * normal(hand) / bracing(hand) * hand.scale
     hand.aim_m_s = hand.speed_m_s * stride_m / abs(stride_m)
     hand.along_m = min(hand.length_m, hand.along_m + THOUGHT_S * hand.speed_m_s)
     hand.practice_s += THOUGHT_S

@@ -17,6 +17,7 @@ from protocols.geometry import Route
 POPULATION = Path(__file__).with_name("population.toml")
 VALIDATION = Path(__file__).with_name("validation.txt")  # written by tests/benchmarks/participants.py
 PREVIEW_M = np.linspace(-0.005, 0.015, 5)  # it slows before a narrow part or a bend
+FITTED_WIDTH_M = 0.01  # the thesis's narrowest
 BEND_WIDTHS = 2.0  # it cuts a bend over this many widths either way
 
 
@@ -67,6 +68,7 @@ class SteeringHand(VirtualHand):
             "turns_rad": np.abs(np.angle(headings[:, 1:] / headings[:, :-1])).sum(axis=1),
             "widths_m": seen.width(along_m[:, None] + PREVIEW_M).min(axis=1),
             "length_m": seen.length_m,
+            "scale": min(1.0, seen.widths_m.min() / FITTED_WIDTH_M),
         }
 
     def liking(self) -> float:
