@@ -11,6 +11,7 @@ import pytest
 
 from experiment import api
 from experiment.display.scene import fitted
+from experiment.export.timing import timing_table
 from hardware.camera.calibration import project
 from tests.display.driver import Driver
 from tests.sessions.running import Running
@@ -135,7 +136,11 @@ def test_clicks_across_a_ring_give_their_throughput(tmp_path, screen):
         mouse.read("Thank you")
         session.output()
     trials, (sequence,) = api.load_table(study.folder, "trials"), api.load_table(study.folder, "sequences").itertuples()
-    assert trials.selection_time_s.tolist() == pytest.approx(np.diff(clicks_s), abs=0.04)
+    timing = timing_table(study.session(1))
+    pressed_s = timing.filter(name="mouse_left")["t_s"].to_numpy()[-6:-1]  # the last is on "Thank you"
+    assert np.diff(pressed_s) == pytest.approx(np.diff(clicks_s[1:]), abs=0.04)
+    late_s = (2.4 + timing["dropped_frames"].max()) / 60  # a click reaches the tick with the next frame
+    assert trials.selection_time_s.tolist() == pytest.approx(np.diff(clicks_s), abs=late_s)
     assert (trials.end_x_m + 1j * trials.end_y_m).tolist() == pytest.approx(ends_m[1:], abs=3e-4)
     points = (np.column_stack([each.real, each.imag]) for each in (ends_m[:-1], ends_m[1:], targets_m[1:]))
     assert sequence.throughput_bit_s == pytest.approx(api.throughput(*points, np.diff(clicks_s)), rel=0.03)
