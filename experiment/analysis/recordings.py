@@ -78,9 +78,9 @@ class Ticks:
 
 def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
     """The trial, or the interval of one, that `attempt` completed."""
-    place = attempt.block, attempt.trial, attempt.interval
-    attempts = session.progress.attempts | {attempt.number: replace(attempt, outcome="completed")}
-    tried = [each for each in attempts.values() if (each.block, each.trial, each.interval) == place]
+    own = {attempt.number: replace(attempt, outcome="completed")}  # a kill may have kept it from the journal
+    attempts = session.progress.attempts_at(attempt.block, attempt.trial) | own
+    tried = [each for each in attempts.values() if each.interval == attempt.interval]
     condition = session.protocol.varied(session.condition(attempt.condition), attempt.settings)
     rows, rate_hz = running_rows(channels["t_us"], attempt), session.protocol.setup.rate_hz
     return TrialData(rows and Ticks(channels, rows), tried, condition, attempt.path, analysis, rate_hz, attempt.trial)

@@ -87,6 +87,7 @@ class Progress:
     latest: Entry | None = None
     _active_at: str = ""  # when the last attempt or form ended
     _as_ordered: dict[tuple[int, int], Attempt] = field(default_factory=dict)  # the last, by block and trial
+    _ended: dict[tuple[int, int], dict[int, Attempt]] = field(default_factory=dict)  # likewise, then by number
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "Progress":
@@ -116,10 +117,12 @@ class Progress:
                 self.ordered = ordered = Attempt(**detail)
                 self._as_ordered[ordered.block, ordered.trial] = ordered
             case "attempt_ended":
-                self.attempts[detail["number"]], self.ordered = Attempt(**detail), None
+                attempt, self.ordered = Attempt(**detail), None
+                self.attempts[attempt.number] = attempt
+                self._ended.setdefault((attempt.block, attempt.trial), {})[attempt.number] = attempt
                 self._active_at, self.next_visit = entry.time, None
                 if detail.get("interval") and detail["outcome"] == "completed":
-                    self.attempts[detail["number"]].outcome = "unanswered"
+                    attempt.outcome = "unanswered"
             case "comparison_answered":
                 self._answer(ComparisonResponse(**detail))
             case "attempt_remembered":
@@ -151,6 +154,10 @@ class Progress:
         if ordered := self._as_ordered.get((block, trial)):
             return PlannedTrial(ordered.condition, ordered.path, ordered.settings)
         return self.blocks[block].trials[trial - 1]
+
+    def attempts_at(self, block: int, trial: int) -> dict[int, Attempt]:
+        """By number."""
+        return self._ended.get((block, trial), {})
 
     def blocks_of(self, visit: int) -> list[Block]:
         return [block for block in self.blocks.values() if block.visit == visit]
