@@ -19,6 +19,7 @@ from experiment.analysis import intervals
 from experiment.analysis.intervals import Interval
 
 LEAST_PEOPLE = 3
+RANK_TESTS = {"friedman", "kruskal", "wilcoxon", "mann_whitney"}
 DECIMALS = 10  # means that differ only by rounding must tie
 NO_ERROR = "Nothing varies between people, so there is no error term."
 

@@ -2,6 +2,7 @@
 
 from experiment.analysis.findings import Findings
 from experiment.analysis.hypotheses import POST_HOC
+from experiment.analysis.inference import RANK_TESTS
 from experiment.analysis.outliers import rule
 from experiment.analysis.wording import counted, listed
 
@@ -18,7 +19,6 @@ TEST_METHODS = {
     "wilcoxon": "Wilcoxon signed-rank tests",
     "mann_whitney": "Mann-Whitney tests",
 }
-RANK_TESTS = {"friedman", "kruskal", "wilcoxon", "mann_whitney"}
 
 
 def statistics_methods(findings: Findings) -> list[str]:

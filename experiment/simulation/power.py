@@ -13,13 +13,12 @@ from scipy import stats
 
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.hypotheses import verdicts
-from experiment.analysis.inference import LEAST_PEOPLE, Result
+from experiment.analysis.inference import LEAST_PEOPLE, RANK_TESTS, Result
 from experiment.analysis.intervals import TAILS, of_partial_eta_squared
 from experiment.analysis.statistics import all_tests
 from experiment.plugins.task_report import Row
 
 FAMILIES = ("adjusted", "conditions", "phases", "groups", "factors")  # of statistics.csv
-RANK_TESTS = ("wilcoxon", "mann_whitney", "friedman", "kruskal")
 MOST_F = 1e4
 REPORTED = "metric effect family test phase condition group difference difference_low difference_high"
 

@@ -17,9 +17,10 @@ from experiment.analysis.output import Track, untracked, write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
+from experiment.plugins.task_report import Row
 from experiment.simulation import precision, sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
-from experiment.simulation.power import Row, power_rows
+from experiment.simulation.power import power_rows
 from experiment.simulation.temporary_study import Files, analysed, study_files, temporary_study
 from experiment.storage.journal import FORMAT_VERSION
 from experiment.storage.locks import held
