@@ -6,7 +6,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from protocols.factors import Level, level_name
 from protocols.fields import Positive, Table
+from protocols.source import dotted
 
+Label = Annotated[str, Field(min_length=1, max_length=80)]
 Count = Annotated[int, Field(ge=1, strict=True)]
 
 CLAIMS = ({"lower", "higher"}, {"higher", "than"}, {"lower", "than"}, {"same", "within"}, {"interaction"})
@@ -37,6 +39,11 @@ class Window(Table):
         return f"the {'first' if self.first else 'last'} {trials} of {place}"
 
 
+def _with_dotted_keys(given: Any) -> Any:
+    """TOML reads pull.off without quotes as a table."""
+    return dotted(given) if isinstance(given, dict) else given
+
+
 class Analysis(Table):
     filter_hz: Positive = Field(10.0, le=100)
     filter_order: int = Field(4, ge=1, le=8, strict=True)
@@ -52,6 +59,8 @@ class Analysis(Table):
     """A value this many interquartile ranges beyond a quartile is flagged. It stays in the analysis."""
     windows: dict[str, Window] = Field(default_factory=dict, max_length=50)
     """Parts of phases. A hypothesis may name one wherever it may name a phase."""
+    labels: Annotated[dict[str, Label], BeforeValidator(_with_dotted_keys)] = Field(default_factory=dict)
+    """The report's words for a condition, group, phase, window, factor or measure, or for a level, as "pull.off"."""
 
 
 def _as_name(given: Any) -> Any:

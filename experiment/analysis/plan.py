@@ -26,12 +26,12 @@ class AnalysisPlan:
         return list({metric.name: metric for metric in (*stored.metrics(), *present)}.values())
 
     def changes_since(self, planned: "AnalysisPlan") -> dict[str, str]:
-        """Each setting that differs, in words."""
+        """Each setting that differs, in words. Labels change no result."""
         before = dict(planned.settings)
         return {
             name: f"{name} from {_shown(before[name])} to {_shown(value)}"
             for name, value in self.settings
-            if value != before[name]
+            if value != before[name] and name != "labels"
         }
 
 

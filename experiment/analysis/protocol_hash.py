@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from experiment.analysis.plan import AnalysisPlan
 from experiment.engine.design import Design
 from experiment.engine.provenance import UNFROZEN, changes, present_state
 from experiment.storage.study import Session, Study
@@ -29,7 +30,9 @@ def is_as_at_freeze(study: Study, design: Design) -> bool:
     before = study.entries("frozen")[0].detail["state"]
     now = present_state(study, design.protocol)
     frozen = validate_stored(before["protocol"], "the frozen protocol")
-    if (frozen.analysis, frozen.hypotheses) != (design.protocol.analysis, design.protocol.hypotheses):
+    if AnalysisPlan.of(design.protocol).changes_since(AnalysisPlan.of(frozen)):
+        return False
+    if frozen.hypotheses != design.protocol.hypotheses:
         return False
     return not changes(before, before | {part: now[part] for part in ("protocol", "questionnaires")})
 
@@ -40,8 +43,8 @@ def hash_of_session(session: Session) -> str:
 
 
 def _hash(protocol: Mapping[str, Any], questionnaires: Mapping[str, Any]) -> str:
-    """Of every setting and the analysis plan, but for what may differ from one computer to the next."""
+    """Of every setting and the analysis plan, but for labels and what may differ from one computer to the next."""
     settings = dict(protocol)
-    for table, free in UNFROZEN.items():
+    for table, free in (UNFROZEN | {"analysis": {"labels"}}).items():
         settings[table] = {key: value for key, value in protocol.get(table, {}).items() if key not in free}
     return hashlib.sha256(json.dumps([settings, sorted(questionnaires.items())]).encode()).hexdigest()

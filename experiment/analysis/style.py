@@ -16,8 +16,10 @@ from experiment.plugins.task_report import Plot
 WIDTH_IN = 10.0
 LETTER_IN = 0.07  # about how wide one is
 OKABE_ITO = ["#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+COLOURS = [*OKABE_ITO[:6], "#332288", "#999933", "#882255", "#44AA99"]  # the last four are Paul Tol's
 MARKERS = "osD^vP<X>"
 GREY = "#8a8a8a"
+INK = "#222222"  # with GREY, for whatever is no condition and no group
 SIMULATED = "SIMULATED DATA: virtual participants, synthetic answers"
 
 RC: dict[Any, Any] = {
@@ -47,11 +49,17 @@ def styled(font: str, problems: list[str]) -> Iterator[None]:
         problems.append("The PDF figures show boxes for letters that their font lacks. Use the SVG figures.")
 
 
+def palette(count: int) -> list[dict[str, Any]]:
+    """Colours, each with a marker, so that they are told apart with any colour vision and in grey print."""
+    colours: list[Any] = COLOURS
+    if count > len(COLOURS):
+        colours = [mpl.colormaps["viridis"](0.9 * index / count) for index in range(count)]
+    return [{"color": colours[index], "marker": MARKERS[index % len(MARKERS)]} for index in range(count)]
+
+
 def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A colour and a marker for each name, told apart with any colour vision and in grey print."""
-    many = len(names) > len(OKABE_ITO)
-    colours = [mpl.colormaps["viridis"](0.9 * i / len(names)) for i in range(len(names))] if many else OKABE_ITO
-    return {name: {"color": colours[i], "marker": MARKERS[i % len(MARKERS)]} for i, name in enumerate(names)}
+    """For a figure outside the report. In it, `Labels` says what has which."""
+    return dict(zip(names, palette(len(names)), strict=True))
 
 
 def panels(count: int, columns: int = 4, height_in: float = 2.8, **shared: Any) -> tuple[Figure, list[Axes]]:

@@ -10,6 +10,7 @@ from experiment.plugins.scene import Disc, Scene, Sign
 from experiment.plugins.task import Task
 from experiment.plugins.task_report import TaskReport
 from experiment.plugins.trial import Trial
+from protocols.units import Unit
 
 __all__ = [
     "Channel",
@@ -28,6 +29,7 @@ __all__ = [
     "Timing",
     "Trial",
     "TrialData",
+    "Unit",
     "VirtualHand",
     "hand_kernel",
     "kernel",

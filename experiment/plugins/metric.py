@@ -16,6 +16,7 @@ import numpy as np
 
 from experiment.errors import Refusal
 from protocols.plugins import METRICS
+from protocols.units import Unit, for_people
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,17 @@ class Metric:
     """Gets all of one person's rows of trials.csv, and gives a new value for each: less a baseline, for example."""
     period: float | None = None
     """Of an angle, the size of a whole turn: 360 for degrees. Then 179 and -179 average to 180, and not to 0."""
+    shown_in: Unit | None = None
+    """The unit that people think of it in, such as `Unit("ms", 1000)`. The report uses it, and the tables never do.
+    Without it, metres are shown as millimetres, and everything else as it is."""
+
+    @property
+    def shown_unit(self) -> Unit:
+        return self.shown_in or for_people(self.unit)
 
     @property
     def caption(self) -> str:
-        return f"{self.label}, {self.unit}" if self.unit else self.label
+        return Unit(self.unit).caption(self.label)
 
 
 class NoSamples(Exception):
@@ -84,14 +92,14 @@ class TrialData:
         return set(self._filtered)
 
     def count(self, outcome: str) -> int:
-        return sum(each.outcome == outcome for each in self.attempts)
+        return sum(attempt.outcome == outcome for attempt in self.attempts)
 
     @property
     def duration_s(self) -> float:
         """Of the completed attempt. The journal knows it even if the samples are lost."""
-        for each in self.attempts:
-            if each.outcome == "completed" and each.started_t_s is not None and each.ended_t_s is not None:
-                return round(each.ended_t_s - each.started_t_s, 6)
+        for attempt in self.attempts:
+            if attempt.outcome == "completed" and attempt.started_t_s is not None and attempt.ended_t_s is not None:
+                return round(attempt.ended_t_s - attempt.started_t_s, 6)
         return len(self._grid_us) / self.rate_hz
 
     def _recorded(self, channel: str) -> np.ndarray:

@@ -13,12 +13,15 @@ One object serves one export, or one cohort of a report, so it may keep what `ob
     groups       each group's subjects; empty without groups
     protocol     the latest person's
     analysis     the [analysis] table
+
+`experiment.analysis.labels.Labels(cohort)` has the report's words for conditions and measures, and their colours.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from experiment.plugins.metric import Metric, TrialData
+from protocols.units import Unit
 
 Row = dict[str, Any]
 
@@ -37,6 +40,9 @@ class Plot(NamedTuple):
     name: str  # of its files
     caption: str
     figure: Any  # a Matplotlib figure; `experiment.analysis.style.panels` makes one in the report's style
+    measures: Sequence[str] = ()
+    """Those whose result a reader can take from it. It then stands on the first screen, beside a hypothesis about one
+    of them or beside the main measure. Where no figure names a measure, the report draws each person's value."""
 
 
 class ReportTable(NamedTuple):
@@ -44,6 +50,8 @@ class ReportTable(NamedTuple):
     caption: str
     rows: list[Row]
     headings: Mapping[str, str] = {}  # in the report, of columns whose names would not do
+    units: Mapping[str, Unit] = {}  # by column, the unit that the report shows it in. Say so in its heading
+    concern: str = ""  # a sentence for "What could undermine this", if its rows are of that kind
 
 
 class TaskReport:
@@ -58,6 +66,10 @@ class TaskReport:
     """Under the names of `measures`: for a person whose value is flagged and left out, the nearest one that could
     have been measured. Leaving out the poorest biases the rest, so each verdict is also given with these."""
 
+    main_measures: Sequence[str] = ()
+    """Names of metrics or `measures`, the most telling first. A study without hypotheses opens with the first one
+    that each condition has. Without any, it opens with the first measure that is reported."""
+
     def rows(self, session: Any, trials: Any) -> Mapping[str, list[Row]]:
         """One person's rows of the `exported` tables. `trials` are all theirs: training and `excluded` ones too."""
         return {}
@@ -70,6 +82,11 @@ class TaskReport:
         """Sees each analysed trial that has samples, with its row of trials.csv. Keep only what figures need."""
 
     def figures(self, cohort: Any) -> Iterable[Plot]:
+        """The few that everybody would look at."""
+        return ()
+
+    def further_figures(self, cohort: Any) -> Iterable[Plot]:
+        """Those that are drawn only for `munin analyze --all-figures`."""
         return ()
 
     def tables(self, cohort: Any) -> Iterable[ReportTable]:
