@@ -24,12 +24,6 @@ DECIMALS = 10  # means that differ only by rounding must tie
 NO_ERROR = "Nothing varies between people, so there is no error term."
 
 
-def pingouin() -> Any:
-    import pingouin  # slow to import, and an export makes no tests
-
-    return pingouin
-
-
 @dataclass(frozen=True)
 class Result:
     test: str
@@ -131,18 +125,20 @@ def as_f(result: Result, test: str) -> Result:
     return f_result(Result(test, result.effect, result.n, note=result.note), result.statistic**2, 1, result.df1)
 
 
-def _stacked(samples: list[np.ndarray]) -> pd.DataFrame:
-    groups = np.repeat(range(len(samples)), [len(each) for each in samples])
-    return pd.DataFrame({"value": np.concatenate(samples), "group": groups})
-
-
 def welch_anova(samples: list[np.ndarray]) -> Result:
     blank = Result("welch_anova", "group", sum(map(len, samples)), note=obstacle(*samples))
     if blank.note or any(map(_constant, samples)):
         return replace(blank, note=blank.note or "In one group everybody has the same value.")
-    row = pingouin().welch_anova(_stacked(samples), "value", "group").iloc[0]
-    interval = _later(intervals.of_partial_eta_squared, row.np2, row.ddof1, blank.n - len(samples))
-    return replace(f_result(blank, row.F, row.ddof1, row.ddof2), effect_size=row.np2, interval=interval)
+    count, sizes = len(samples), np.array([len(sample) for sample in samples])
+    means = np.array([sample.mean() for sample in samples])
+    weights = sizes / np.array([sample.var(ddof=1) for sample in samples])
+    shares = weights / weights.sum()
+    unevenness = np.sum((1 - shares) ** 2 / (sizes - 1)) / (count**2 - 1)
+    f = weights @ (means - shares @ means) ** 2 / (count - 1) / (1 + 2 * (count - 2) * unevenness)  # Welch (1951)
+    everyone = np.concatenate(samples)
+    eta_squared = sizes @ (means - everyone.mean()) ** 2 / (blank.n * everyone.var())
+    interval = _later(intervals.of_partial_eta_squared, eta_squared, count - 1, blank.n - count)
+    return replace(f_result(blank, f, count - 1, 1 / (3 * unevenness)), effect_size=eta_squared, interval=interval)
 
 
 def _rank_test(blank: Result, outcome: Sequence[float], effect: Callable, *samples: np.ndarray) -> Result:
@@ -182,9 +178,9 @@ def friedman(wide: pd.DataFrame) -> Result:
     blank = Result("friedman", "condition", len(wide), note=within_obstacle(wide))
     if blank.note:
         return blank
-    wide = wide.round(DECIMALS)
-    row = pingouin().friedman(pd.DataFrame(wide.to_numpy())).iloc[0]
-    return _rank_test(replace(blank, df1=row.ddof1), (row.Q, row.p_unc), _kendalls_w, stats.rankdata(wide, axis=1))
+    ranks, df = stats.rankdata(wide.round(DECIMALS), axis=1), wide.shape[1] - 1
+    chi_squared = len(wide) * df * _kendalls_w(ranks)  # SciPy's test refuses two conditions
+    return _rank_test(replace(blank, df1=df), (chi_squared, special.chdtrc(df, chi_squared)), _kendalls_w, ranks)
 
 
 def kruskal(samples: list[np.ndarray]) -> Result:
@@ -269,7 +265,12 @@ def _corrected(family: list[Result], method: str) -> list[Result]:
     """Over all the comparisons of the family, whether or not each could be made."""
     if len(family) < 2:
         return [replace(each, p=each.p_uncorrected, correction="") for each in family]
-    corrected = pingouin().multicomp([each.p_uncorrected if each.tested else 1 for each in family], method=method)[1]
+    p_values = np.array([result.p_uncorrected if result.tested else 1 for result in family])
+    corrected = len(family) * p_values
+    if method == "holm":
+        rising = np.argsort(p_values)
+        corrected[rising] = np.maximum.accumulate(np.arange(len(family), 0, -1) * p_values[rising])
+    corrected = corrected.clip(max=1)
     return [replace(r, p=p, correction=method) if r.tested else r for r, p in zip(family, corrected, strict=True)]
 
 
@@ -278,5 +279,8 @@ def cronbach(items: pd.DataFrame, effect: str) -> Result:
     blank = Result("cronbach_alpha", effect, len(items), note=obstacle(items))
     if blank.note or _constant(items.to_numpy().sum(axis=1)):
         return replace(blank, note=blank.note or "Everybody has the same total.")
-    alpha, (low, high) = pingouin().cronbach_alpha(items)
+    forms, count = items.shape
+    alpha = count / (count - 1) * (1 - items.var().sum() / items.sum(axis=1).var())
+    quantiles = special.fdtri(forms - 1, (forms - 1) * (count - 1), intervals.TAILS)
+    low, high = np.round(1 - (1 - alpha) * quantiles, 3)  # Feldt's (1965) interval
     return replace(blank, statistic=alpha, effect_size=alpha, effect_size_name="alpha", interval=lambda: (low, high))

@@ -1,4 +1,4 @@
-"""Analyses of variance of any crossed factors, fitted by statsmodels.
+"""Analyses of variance of any crossed factors, by least squares.
 
 A "wide" table has a row for each person and a column for each level of the within-subject factors.
 """
@@ -6,13 +6,13 @@ A "wide" table has a row for each person and a column for each level of the with
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import helmert
-from statsmodels.regression.linear_model import OLS, RegressionResults
 
-from experiment.analysis.inference import LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, pingouin, within_obstacle
+from experiment.analysis.inference import LEAST_PEOPLE, NO_ERROR, Result, f_result, obstacle, within_obstacle
 
 Term = tuple[str, ...]  # the factors of a main effect or an interaction; none for the mean
 
@@ -37,9 +37,24 @@ def _subsets(factors: list[str]) -> list[Term]:
     return [term for size in range(len(factors) + 1) for term in combinations(factors, size)]
 
 
-def has_error(fit: RegressionResults, values: np.ndarray) -> bool:
-    """An error term of rounding noise would give any F at all."""
-    return fit.df_resid > 0 and fit.ssr > 1e-11 * values.size * values.var()
+class LeastSquares(NamedTuple):
+    coefficients: np.ndarray
+    residuals: np.ndarray
+    df: int  # of each column's residuals
+
+    @classmethod
+    def fit(cls, design: np.ndarray, values: np.ndarray) -> "LeastSquares":
+        """The design's columns may be redundant."""
+        coefficients, _, rank, _ = np.linalg.lstsq(design, values, rcond=1e-10)
+        return cls(coefficients, values - design @ coefficients, len(values) - int(rank))
+
+    @property
+    def sum_of_squares(self) -> float:
+        return float(np.square(self.residuals).sum())
+
+    def has_error(self, values: np.ndarray) -> bool:
+        """An error term of rounding noise would give any F at all."""
+        return self.df > 0 and self.sum_of_squares > 1e-11 * values.size * values.var()
 
 
 def anova(wide: pd.DataFrame, between: pd.DataFrame | None = None) -> list[Result]:
@@ -56,25 +71,28 @@ def anova(wide: pd.DataFrame, between: pd.DataFrame | None = None) -> list[Resul
         return [Result(test, ":".join(effect), len(wide), note=reason) for effect in effects if effect]
     across, values, results = terms(between), wide.to_numpy(float), []
     design = np.hstack(list(across.values()))
+    unscaled_covariance = np.linalg.pinv(design.T @ design)
     owners = [term for term, columns in across.items() for _ in columns.T]
     for inner, contrasts in terms(within).items():
-        tested = [outer for outer in across if outer + inner]
-        blanks = [Result(test, ":".join(outer + inner), len(wide)) for outer in tested]
-        size = contrasts.shape[1]
-        if not tested:
-            continue
-        fit = OLS((values @ contrasts).T.ravel(), np.kron(np.eye(size), design)).fit()
-        if not has_error(fit, values):
-            results += [replace(blank, note=NO_ERROR) for blank in blanks]
-            continue
-        # pingouin takes ε of levels, not of contrasts: so the residuals are turned back into levels.
-        epsilon = (
-            pingouin().epsilon(pd.DataFrame(fit.resid.reshape(size, -1).T @ helmert(size + 1))) if inner else np.nan
-        )
-        for blank, outer in zip(blanks, tested, strict=True):
-            f = fit.f_test(np.kron(np.eye(size), np.eye(len(owners))[[each == outer for each in owners]]))
-            results.append(f_result(blank, f.fvalue, f.df_num, f.df_denom, epsilon))
+        fit, size = LeastSquares.fit(design, values @ contrasts), contrasts.shape[1]
+        for outer in (term for term in across if term + inner):
+            blank = Result(test, ":".join(outer + inner), len(wide))
+            if not fit.has_error(values):
+                results.append(replace(blank, note=NO_ERROR))
+                continue
+            columns = np.flatnonzero([owner == outer for owner in owners])
+            effects = fit.coefficients[columns]
+            explained = np.sum(effects * np.linalg.solve(unscaled_covariance[np.ix_(columns, columns)], effects))
+            df1, df2 = size * len(columns), size * fit.df
+            f = (explained / df1) / (fit.sum_of_squares / df2)
+            results.append(f_result(blank, f, df1, df2, _epsilon(fit.residuals) if inner else np.nan))
     return results
+
+
+def _epsilon(residuals: np.ndarray) -> float:
+    """Greenhouse and Geisser's, of orthonormal contrasts."""
+    products = residuals.T @ residuals
+    return min(np.trace(products) ** 2 / (len(products) * np.square(products).sum()), 1.0)
 
 
 def _between_obstacle(wide: pd.DataFrame, between: pd.DataFrame) -> str:

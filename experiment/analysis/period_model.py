@@ -1,15 +1,13 @@
 """Whether people change from block to block: practice or fatigue, and carry-over."""
 
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS, RegressionResults
 
 from experiment.analysis.inference import Result, f_result, obstacle
-from experiment.analysis.linear_models import has_error
+from experiment.analysis.linear_models import LeastSquares
 
 
 class PeriodModel:
@@ -31,12 +29,11 @@ class PeriodModel:
         self.people = wide.index[np.unique(people)]
 
     @cached_property
-    def _fit(self) -> RegressionResults:
+    def _fit(self) -> LeastSquares:
         return self._fitted(_dummies(self._place))
 
-    def _fitted(self, *parts: np.ndarray) -> RegressionResults:
-        with warnings.catch_warnings(action="ignore"):  # the dummies are redundant on purpose
-            return OLS(self._values, np.hstack([*self._without_position, *parts])).fit()
+    def _fitted(self, *parts: np.ndarray) -> LeastSquares:
+        return LeastSquares.fit(np.hstack([*self._without_position, *parts]), self._values)
 
     def effects(self) -> Iterator[Result]:
         """The F of position and of carry-over, where the orders can tell them."""
@@ -46,14 +43,15 @@ class PeriodModel:
         before = (self._places == self._place[:, None] - 1).astype(float)
         yield from self._compare("carry_over", self._fitted(_dummies(self._place), before), self._fit)
 
-    def _compare(self, effect: str, full: RegressionResults, reduced: RegressionResults) -> Iterator[Result]:
-        if reduced.df_resid > full.df_resid and has_error(full, self._values):
-            f, _, df = full.compare_f_test(reduced)
-            yield f_result(Result("period_anova", effect, len(self.people)), f, df, full.df_resid)
+    def _compare(self, effect: str, full: LeastSquares, reduced: LeastSquares) -> Iterator[Result]:
+        if reduced.df > full.df and full.has_error(self._values):
+            df = reduced.df - full.df
+            f = ((reduced.sum_of_squares - full.sum_of_squares) / df) / (full.sum_of_squares / full.df)
+            yield f_result(Result("period_anova", effect, len(self.people)), f, df, full.df)
 
     def residuals(self) -> dict[str, np.ndarray]:
         """By condition."""
-        return {name: self._fit.resid[self._levels == index] for index, name in enumerate(self._conditions)}
+        return {name: self._fit.residuals[self._levels == index] for index, name in enumerate(self._conditions)}
 
 
 def _dummies(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from experiment.analysis.outliers import rule
 from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_session
 from experiment.analysis.selection import LeftOut, cohort_of
 
-LIBRARIES = ("munin-experiment", "statsmodels", "pingouin", "scipy")
+LIBRARIES = ("munin-experiment", "numpy", "scipy")
 MAX_PATHS = 8  # listed in the summary
 OUTCOMES = ["completed", "timeout", "voided", "interrupted"]
 

@@ -16,8 +16,6 @@ from tests.analysis.null_tables import (
     within_p_values,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword", "ignore:The design matrix")
-
 
 def close(value):
     return pytest.approx(value, abs=1e-8, rel=0)

@@ -10,8 +10,6 @@ from experiment.plugins.task_report import Column, TaskReport
 from experiment.tasks.steering.task import Steering
 from tests.analysis.scripted import LINE, add_session, new_study
 
-pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
-
 SPAN = Metric("span_s", "Span", "s", lambda trial: trial["t_s"][trial["ref_x_m"] > 0][0])
 
 

@@ -12,8 +12,6 @@ from experiment.storage.copies import copies_holding
 from experiment.storage.study import Study
 from tests.analysis.scripted import LINE, Move, add_session, new_study
 
-pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
-
 SCRIPT = "<script>document.title = 'ran'</script>"
 
 

@@ -13,8 +13,6 @@ from experiment.analysis.hypotheses import verdicts
 from experiment.tasks.steering import steering_law
 from tests.analysis.scripted import DEMO, LINE, Move, add_session, new_study, ticked, varied
 
-pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
-
 
 def analysed(folder, protocol, people, *scripts):
     study = new_study(folder, protocol)
