@@ -1,117 +1,76 @@
-"""Protocols that cross every feature at random, as a careless user would. A new feature gets a function here.
+"""Protocols that cross every feature at random, as a careless user would. Many are rightly refused.
 
-Settings are written with dotted names, as in the manual. Many of these protocols are rightly refused.
+A new feature is one function under `@feature`, which sometimes adds it to what is `Written`. They run from top to
+bottom. What the manual promises of it goes under `@check` in checks.py. CI then takes it to a report at least once.
 """
 
-import csv
 import random
-from dataclasses import dataclass, field
 
-import tomlkit
+from tests.crossing.written import DRAG, KINDS, SUBJECTS, Written
 
-from protocols.source import nested
+FEATURES = []
+EFFORT = 'name = "effort"\ntitle = "Effort"\n[[items]]\nkind = "likert"\ntext = "{}"\nboxes = 5\n'
+LAB_CODE = """
+import numpy as np
 
-LINES = {
-    "right": {"points_m": [[-0.03, 0.0], [0.03, 0.0]]},
-    "up": {"points_m": [[0.0, -0.03], [0.0, 0.03]]},
-}
-DRAG = {"forces.drag.law": "damper", "forces.drag.damping_ns_m": 1.0}
-COMMON = {"forces.drag.damping_ns_m": [0.5, 2.0, 4.0], "block.visual_delay_s": [0.0, 0.02, 0.05]}
-SWITCHES = {"forces.drag.enabled": [True, False]}
+from experiment.plugins import ForceLaw, Metric, Term, kernel, record
 
-
-@dataclass
-class Kind:
-    base: dict
-    numbers: dict  # by setting, the values to choose from
-    choices: dict
-    metrics: list
-    paths: int = 2
+SIDE = 1
+LEAN = Metric("lean_n", "Sideways force", "N", lambda trial: np.median(trial["lean_fx_n"]))
 
 
-KINDS = {
-    "steering": Kind(
-        {"task.width_m": 0.024, "task.paths": [["right"], ["up"]], "task.segments": LINES, "detection.dwell_s": 0.05}
-        | {"detection.start_radius_m": 0.005, "detection.target_radius_m": 0.005},
-        {"guidance.stiffness_n_m": [50.0, 100.0, 150.0], "guidance.error.middle.left_m": [0.0, 0.002, 0.004]},
-        {"guidance.enabled": [True, False], "adaptation.method": ["none", "igmm", "carried"]},
-        ["completion_time_s", "y_reversals"],
-    ),
-    "reaching": Kind(
-        {"task.kind": "reaching", "task.targets": 2, "task.hold_s": 0.1, "task.feedback_s": 0.1},
-        {"task.rotation_deg": [-30.0, 0.0, 20.0, 180.0], "task.gain": [0.8, 1.0, 1.2]},
-        {"task.cursor": ["shown", "hidden", "end"], "task.clamped": [True, False]},
-        ["reach_angle_deg", "adaptation_deg", "movement_time_s"],
-    ),
-    "ring": Kind(
-        {"task.kind": "reaching", "task.layout": "ring", "task.targets": 3, "task.ending": "click"},
-        {"task.distance_m": [0.05, 0.07, 0.09], "task.pull": [0.0, 0.3, 0.6]},
-        {},
-        ["selection_time_s"],
-        paths=3,
-    ),
-    "probing": Kind(
-        {"task.kind": "probing", "task.probes": 1, "task.pause_s": 0.1, "forces.surface.law": "wall"}
-        | {"forces.surface.stiffness_n_m": 200.0, "forces.surface.line_m": [[-1.0, 0.0], [1.0, 0.0]]},
-        {"forces.surface.stiffness_n_m": [100.0, 200.0, 400.0]},
-        {},
-        ["peak_force_n"],
-        paths=1,
-    ),
-}
+@kernel(record("force_n"))
+def push(io, lean, state):
+    io.force_n = SIDE * lean.force_n
 
 
-@dataclass
-class Written:
-    """What a user wrote."""
+class Lean(ForceLaw):
+    name = "lean"
 
-    kind: Kind
-    base: dict
-    training: dict = field(default_factory=dict)
-    conditions: dict = field(default_factory=dict)
-    groups: dict = field(default_factory=dict)
-    factors: dict = field(default_factory=dict)
-    phases: list = field(default_factory=list)
-    tables: dict = field(default_factory=dict)  # the rows, by file
-    hypotheses: list = field(default_factory=list)
+    force_n: float
 
-    def save(self, folder):
-        settings = nested(self.base) | {"training": nested(self.training), "factors": self.factors}
-        settings["conditions"] = {name: nested(table) for name, table in self.conditions.items()}
-        settings["groups"] = {name: nested(table) for name, table in self.groups.items()}
-        settings |= {"phases": self.phases, "hypotheses": self.hypotheses}
-        for name, rows in self.tables.items():
-            with (folder / name).open("w", newline="", encoding="utf-8") as file:
-                writer = csv.DictWriter(file, list(rows[0]), delimiter=";")
-                writer.writeheader()
-                writer.writerows(rows)
-        (file := folder / "written.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
-        return file
+    def term(self, trial):
+        return Term(push, {"force_n": self.force_n})
+"""
+
+
+def feature(add):
+    FEATURES.append(add)
+    return add
 
 
 def generated(seed):
-    rng = random.Random(seed)
-    kind = KINDS[list(KINDS)[seed % len(KINDS)]]
-    base = kind.base | DRAG | {"forms.before": [], "safety.ramp_s": 0.2, "block.repetitions": rng.randint(1, 2)}
-    written = Written(kind, base | {"block.max_attempts": 3})
-    for add in (training, conditions, groups, factors, blocks, phases, comparison, hypotheses):
-        add(written, rng)
+    kind = list(KINDS.values())[seed % len(KINDS)]
+    base = kind.base | DRAG | {"forms.before": [], "safety.ramp_s": 0.2, "block.max_attempts": 3}
+    written = Written(kind, base | {"block.repetitions": random.Random(seed).randint(1, 2)})
+    for add in FEATURES:
+        before = repr(written)
+        add(written, random.Random(f"{seed} {add.__name__}"))  # so a new feature leaves the others' draws as they are
+        if repr(written) != before:
+            written.features.append(add.__name__)
     return written
 
 
-def numbers(written):
-    return written.kind.numbers | COMMON
-
-
 def differences(written, rng, most=2):
-    settings = numbers(written) | written.kind.choices | SWITCHES
+    settings = written.settings
     return {name: rng.choice(settings[name]) for name in rng.sample(list(settings), rng.randint(0, most))}
 
 
+@feature
+def own_plugins(written, rng):
+    if rng.random() < 0.3:
+        written.files["lab.py"] = LAB_CODE
+        written.base |= {"plugins": ["lab.py"], "forces.lean.law": "lean", "forces.lean.force_n": 0.05}
+        written.further_numbers["forces.lean.force_n"] = [0.02, 0.04, 0.08]
+        written.further_metrics.append("lean_n")
+
+
+@feature
 def training(written, rng):
     written.training = {"block.repetitions": rng.choice([0, 0, 1])} | differences(written, rng, 1)
 
 
+@feature
 def conditions(written, rng):
     for name in "ABC"[: rng.randint(1, 3)]:
         written.conditions[name] = differences(written, rng)
@@ -119,17 +78,20 @@ def conditions(written, rng):
             written.conditions[name]["like"] = "A"
 
 
+@feature
 def groups(written, rng):
     if rng.random() < 0.3:
         written.groups = {name: differences(written, rng, 1) for name in ("x", "y")}
 
 
+@feature
 def factors(written, rng):
     for name in rng.sample(["size", "amount"], rng.choice([0, 0, 1, 1, 2])):
-        setting, values = rng.choice(list(numbers(written).items()))
+        setting, values = rng.choice(list(written.numbers.items()))
         written.factors[name] = {"setting": setting, "levels": rng.sample(values, 2), "between": rng.random() < 0.4}
 
 
+@feature
 def blocks(written, rng):
     if rng.random() < 0.5:
         written.base |= {"block.break_s": 1.0} | rng.choice([{}, {"block.break_every": rng.randint(2, 5)}])
@@ -147,6 +109,7 @@ def condition_names(written):
     return names
 
 
+@feature
 def phases(written, rng):
     visit = 1
     for number in range(rng.choice([0, 1, 2, 2, 3])):
@@ -159,7 +122,7 @@ def phases(written, rng):
         if rng.random() < 0.3:
             phase["settings"] = differences(written, rng, 1)
         if rng.random() < 0.3:
-            setting, values = rng.choice(list(numbers(written).items()))
+            setting, values = rng.choice(list(written.numbers.items()))
             phase |= {"gradual": {setting: rng.sample(values, 2)}} | rng.choice([{}, {"gradual_in": names[:1]}])
         if rng.random() < 0.25:
             phase["trials"] = table(written, rng, f"table{number}.csv", names)
@@ -169,7 +132,7 @@ def phases(written, rng):
 
 
 def table(written, rng, file, names):
-    setting, values = rng.choice(list((numbers(written) | written.kind.choices).items()))
+    setting, values = rng.choice(list((written.numbers | written.kind.choices).items()))
     written.tables[file] = [
         {"condition": name, "path": path, "count": rng.choice([1, 1, 1, 2]), setting: rng.choice(["", *values])}
         | {"label": f"{name}{path}"}
@@ -179,10 +142,11 @@ def table(written, rng, file, names):
     return file
 
 
+@feature
 def comparison(written, rng):
     if rng.random() > {1: 0.7, 2: 0.15, 3: 0}[written.kind.paths]:
         return
-    setting, values = rng.choice([(name, values) for name, values in numbers(written).items() if min(values) > 0])
+    setting, values = rng.choice([(name, values) for name, values in written.numbers.items() if min(values) > 0])
     written.base |= {"comparison.setting": setting, "comparison.reference": values[1], "comparison.trials": 6}
     written.base |= {"comparison.range": [values[0], values[-1]], "comparison.intervals": rng.choice([1, 2, 2])}
     written.base["comparison.procedure"] = rng.choice(["quest+", "staircase", "constant"])
@@ -190,11 +154,14 @@ def comparison(written, rng):
         written.base["comparison.reference_settings"] = differences(written, rng, 1)
 
 
+@feature
 def hypotheses(written, rng):
     names = condition_names(written)
     if written.phases:
         names = rng.choice([written.phases[0]["conditions"], [phase["name"] for phase in written.phases]])
-    metric = "jnd" if "comparison.setting" in written.base else rng.choice(written.kind.metrics)
+    metric = (
+        "jnd" if "comparison.setting" in written.base else rng.choice(written.kind.metrics + written.further_metrics)
+    )
     claims = [{"higher": names[0], "than": 0.0}]
     if len(names) > 1:
         claims += [{"lower": names[0], "higher": names[1]}, {"same": names[:2], "within": 1.0}]
@@ -205,3 +172,47 @@ def hypotheses(written, rng):
         claims += [{"higher": "Late", "than": 0.0}, {"lower": "Late", "than": 9.0, "baseline": "P0"}]
     if rng.random() < 0.5:
         written.hypotheses.append({"name": "H", "metrics": [metric]} | rng.choice(claims))
+
+
+@feature
+def instructions(written, rng):
+    for phase in written.phases:
+        if phase["announced"] and rng.random() < 0.5:
+            phase["instructions"] = f"Now comes {phase['name']}."
+
+
+@feature
+def languages(written, rng):
+    if rng.random() > 0.3:
+        return
+    written.languages = dict.fromkeys(rng.sample(SUBJECTS, 2), "nl")
+    written.files |= {"effort.toml": EFFORT.format("Was it hard?"), "moeite.toml": EFFORT.format("Was het zwaar?")}
+    written.base["forms.after"] = ["effort.toml"]
+    phrases = [phase["instructions"] for phase in written.phases if "instructions" in phase]
+    written.base["languages.nl"] = {
+        "texts": {"welcome_title": "Welkom", "welcome_back_title": "Welkom terug", "returning": "Naar het begin"},
+        "phrases": {phrase: phrase.replace("Now comes", "Nu komt") for phrase in phrases if rng.random() < 0.8},
+        "questionnaires": {"effort.toml": "moeite.toml"},
+    }
+
+
+@feature
+def mirroring(written, rng):
+    if rng.random() < 0.3:
+        written.mirrored = set(rng.sample(SUBJECTS, 2))
+
+
+@feature
+def amendment(written, rng):
+    """It comes after two people's first visit."""
+    if rng.random() > 0.3:
+        return
+    written.amendment["base"] = {"forces.drag.damping_ns_m": 1.5, "block.repetitions": rng.randint(1, 2)}
+    if "lab.py" in written.files:
+        written.amendment["files"] = {"lab.py": LAB_CODE.replace("SIDE = 1", "SIDE = -1")}
+
+
+@feature
+def amendment_between_visits(written, rng):
+    if written.amendment and len(written.phases) > 1 and written.phases[-1]["visit"] == 1 and rng.random() < 0.7:
+        written.phases[-1]["visit"] = 2

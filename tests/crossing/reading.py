@@ -17,6 +17,7 @@ DEFAULTS = {
     "task.distance_m": 0.06,
     "task.pull": 0,
 }
+TEXTS = {"welcome_title": "Welcome", "welcome_back_title": "Welcome back", "returning": "Return to Start"}
 
 
 def crossed(written, tables, between):
@@ -85,6 +86,10 @@ def trial_counts(written, phase):
         else:
             counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * written.kind.paths)
     return {name: count * phase.get("sets", 1) for name, count in counts.items()}
+
+
+def trials_in_all(written):
+    return sum(sum(trial_counts(written, phase).values()) for phase in written.phases or [{}])
 
 
 def runs_on(written, before, block):

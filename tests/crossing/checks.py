@@ -1,0 +1,165 @@
+"""What the manual promises of a study that has run. Each function under `@check` is given every person's `Outcome`."""
+
+from collections import Counter
+from functools import reduce
+
+import pytest
+
+from experiment.engine.design import Design
+from experiment.engine.screen import Form, Page, TaskView
+from tests.crossing import reading
+from tests.crossing.running import REASON
+
+CHECKS = []
+
+
+def check(assertions):
+    CHECKS.append(assertions)
+    return assertions
+
+
+def assert_settings(written, condition, expected):
+    for name in written.settings:
+        value = reduce(lambda table, key: dict(table)[key], name.split("."), condition)
+        assert value == pytest.approx(expected[name]), name
+
+
+def expected_trials(written, group, blocks):
+    """The settings of each, by block and trial."""
+    totals = Counter(block.phase for block in blocks if block.number for _ in block.trials)
+    expected, steps = {}, Counter()
+    for block in blocks:
+        phase = reading.phase_named(written, block.phase)
+        for number, trial in enumerate(block.trials, 1):
+            share = steps[block.phase] / max(1, totals[block.phase] - 1)
+            label = f"{trial.condition}{trial.path}"
+            expected[block.number, number] = reading.of_trial(written, group, phase, trial.condition, share, label)
+            assert trial.labels == ({"label": label} if "trials" in phase else {})
+            steps[block.phase] += 1
+    return expected
+
+
+def assert_counts(written, blocks, phase):
+    trials = (trial for block in blocks[1:] if block.phase == phase["name"] for trial in block.trials)
+    assert Counter(trial.condition for trial in trials) == reading.trial_counts(written, phase)
+
+
+def expected_of(outcome):
+    """Each trial's settings under the version that its visit ran, by block and trial."""
+    expected = {}
+    for visit, written in outcome.versions.items():
+        blocks = [block for block in outcome.blocks if block.visit == visit]
+        expected |= expected_trials(written, outcome.session.group, blocks)
+    return expected
+
+
+@check
+def order(outcome):
+    written, progress = outcome.written, outcome.session.progress
+    assert progress.complete
+    for phase in written.phases or [{"name": ""}]:
+        assert_counts(outcome.versions[phase.get("visit", 1)], outcome.blocks, phase)
+    assert not reading.overlong_runs(written, outcome.blocks)
+    assert progress.breaks == reading.breaks(written, outcome.blocks)
+
+
+@check
+def settings_of_attempts(outcome):
+    written, session, expected = outcome.written, outcome.session, expected_of(outcome)
+    designs = {block.visit: Design.of(session.during(block.number)) for block in outcome.blocks}
+    for attempt in session.progress.attempts.values():
+        settings = expected[attempt.block, attempt.trial]
+        if attempt.interval:
+            if not (response := session.progress.responses.get((attempt.block, attempt.trial))):
+                continue  # it was skipped
+            level = response.level if attempt.interval == response.interval else None
+            settings = reading.of_interval(written, settings, level)
+        design = designs[outcome.blocks[attempt.block].visit]
+        trial = design.trial(session.group, attempt.condition, attempt.path, attempt.settings)
+        assert_settings(written, trial.condition, settings)
+        drag = trial.plan.forces["drag"]
+        assert drag.active == settings["forces.drag.enabled"]
+        assert drag.impedance.damping_ns_m == pytest.approx(settings["forces.drag.damping_ns_m"])
+
+
+@check
+def columns_of_trials(outcome):
+    """A factor's column is true of a trial, unless the setting's own column or a condition says otherwise."""
+    written, rows, expected = outcome.written, outcome.rows("trials.csv"), expected_of(outcome)
+    assert [(int(row["block"]), int(row["trial"])) for row in rows] == list(expected)
+    for row in rows:
+        settings = expected[int(row["block"]), int(row["trial"])]
+        for name in written.numbers:
+            if row.get(name) and name != written.base.get("comparison.setting"):
+                assert float(row[name]) == pytest.approx(settings[name])
+        for name, factor in written.factors.items():
+            if row["condition"] != "Training" and not factor["between"] and not row.get(factor["setting"]):
+                assert float(row[name]) == settings[factor["setting"]]
+
+
+@check
+def own_force_and_metric(outcome):
+    """The lab's metric reads the lab's force from the samples: that of the file's text at the time, never mirrored."""
+    if "lab.py" not in outcome.written.files:
+        return
+    assert "Sideways force" in outcome.report
+    expected, base = expected_of(outcome), outcome.written.base
+    for row in outcome.rows("trials.csv"):
+        if row["status"] == "skipped":
+            continue
+        side = 1 if "SIDE = 1" in outcome.versions[int(row["visit"])].files["lab.py"] else -1
+        force_n, settings = side * float(row["lean_n"]), expected[int(row["block"]), int(row["trial"])]
+        if "forces.lean.force_n" in {base.get("comparison.setting"), *base.get("comparison.reference_settings", ())}:
+            assert force_n > 0  # of either interval
+        else:
+            assert force_n == pytest.approx(settings["forces.lean.force_n"], rel=1e-4)
+
+
+@check
+def protocol_versions(outcome):
+    for row in outcome.rows("trials.csv"):
+        amended = outcome.versions[int(row["visit"])] is not outcome.written
+        assert row["protocol_version"] == ("2" if amended else "1")
+    assert (REASON in outcome.report) == bool(outcome.written.amendment)
+
+
+@check
+def language(outcome):
+    """What is not translated is shown as it is, and all answers are stored together."""
+    written, views = outcome.written, outcome.views
+    name = written.languages.get(outcome.session.subject, "")
+    (person,) = outcome.rows("participants.csv")
+    assert person["language"] == name
+    if not written.languages:
+        return
+    translation = written.base["languages.nl"] if name else {"texts": {}, "phrases": {}}
+    texts = reading.TEXTS | translation["texts"]
+    pages = [view for view in views if isinstance(view, Page)]
+    welcomes = [page.title for page in pages if page.title.startswith("Wel")]
+    assert welcomes == [texts["welcome_back_title" if visit > 1 else "welcome_title"] for visit in outcome.versions]
+    phrases = [phase["instructions"] for phase in written.phases if "instructions" in phase]
+    shown = [page.body for page in pages if page.body.startswith(("Now comes", "Nu komt"))]
+    assert shown == [translation["phrases"].get(phrase, phrase) for phrase in phrases]
+    prompts = {view.prompt for view in views if isinstance(view, TaskView)}
+    assert prompts & {"Return to Start", "Naar het begin"} <= {texts["returning"]}
+    last_form = [view for view in views if isinstance(view, Form)][-1]
+    assert last_form.questionnaire.items[0].text == ("Was het zwaar?" if name else "Was it hard?")
+    assert outcome.rows("answers.csv")[-1]["questionnaire"] == "effort"
+
+
+@check
+def mirror(outcome):
+    """Left and right are swapped on the screen, and not in the data."""
+    mirrored = outcome.session.subject in outcome.written.mirrored
+    (person,) = outcome.rows("participants.csv")
+    assert person["mirrored"].lower() == str(mirrored).lower()
+    assert ("mirrored left to right" in outcome.report) == bool(outcome.written.mirrored)
+    if not outcome.written.mirrored:
+        return
+    side = -1 if mirrored else 1
+    frames = [view for view in outcome.views if isinstance(view, TaskView)]
+    assert frames
+    for frame in frames:
+        stored_m = complex(frame.sample["cursor_m"])
+        if not frame.visual_delay_s:
+            assert frame.tool_m == pytest.approx((side * stored_m.real, stored_m.imag), nan_ok=True)
