@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from experiment.analysis.attribution import Visit, had_forces, of_people, paragraphs, whom, whom_and_when
+from experiment.analysis.attribution import Visit, of_people, paragraphs, whom, whom_and_when
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.wording import listed
 from experiment.storage.screens import ScreenScale
@@ -36,7 +36,7 @@ def _device(cohort: Cohort) -> Iterator[str]:
 
 
 def _force_limit(cohort: Cohort) -> Iterator[str]:
-    if had_forces(cohort):
+    if cohort.had_forces:
         limits = of_people(cohort, lambda version, _: [version.protocol.safety.max_force_n])
         limit = listed([f"{force_n:g} N {who}".strip() for force_n, who in limits.items()])
         yield f"The protocol limited the force to {limit}."

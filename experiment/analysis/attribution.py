@@ -12,7 +12,6 @@ from experiment.analysis.as_run import Say, said_of_trials
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import listed, subjects
-from experiment.plugins import Trial
 from protocols.blocks import schedule
 from protocols.condition import Condition
 from protocols.fields import why_unused
@@ -173,16 +172,6 @@ def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> 
     return f"for {subjects(people)}"
 
 
-def had_forces(cohort: Cohort) -> bool:
-    """Whether any force was asked of a device that renders one, so that its limits matter."""
-    if cohort.people.device.iloc[0] == "mouse":
-        return False
-    protocols = {version.number: version.protocol for version in cohort.numbered_versions.values()}
-    conditions = (variant.condition for protocol in protocols.values() for variant in protocol.variants)
-    terms = (term for condition in conditions for term in Trial(condition).plan.forces.values())
-    return bool(cohort.quality.saturated_ticks.any()) or any(term.active for term in terms)
-
-
 def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
     """Rows of setting, value and where it holds. Settings without effect are left out."""
 
@@ -208,7 +197,7 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
         texts = version.protocol.texts
         shown = texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else texts
         settings["texts"] = shown.model_dump(exclude=OUTSIDE_SESSIONS)
-        if not had_forces(cohort):
+        if not cohort.had_forces:
             del settings["safety"]
         settings["phases"] = {each.pop("name"): each | {"rows": None} for each in settings["phases"]}
         sums = {

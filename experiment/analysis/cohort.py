@@ -18,6 +18,7 @@ from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.selection import cohort_of
 from experiment.analysis.tables import Differences, Tables
 from experiment.analysis.versions import Version
+from experiment.plugins import Trial
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import TaskReport
 from experiment.storage.study import Session
@@ -192,7 +193,7 @@ class Cohort:
     def window_means(self, window: Window) -> dict[str, pd.DataFrame]:
         """Of what single trials have, the plain mean of the window's trials, by person and cell."""
         if window not in self._window_means:
-            trials = self._in_window(window)
+            trials = self.in_window(window)
             rated = self.scores.dropna(subset="trial").groupby(TRIAL)[list(self.subscales)].mean()
             rated = rated.dropna(axis=1, how="all")
             trials = ready_to_average(trials.join(rated, on=TRIAL), self.records, PERSON_IN_CELL)
@@ -204,7 +205,7 @@ class Cohort:
     def _window_means(self) -> dict[Window, dict[str, pd.DataFrame]]:
         return {}
 
-    def _in_window(self, window: Window) -> pd.DataFrame:
+    def in_window(self, window: Window) -> pd.DataFrame:
         """Skipped and excluded trials keep their places, so that a window is the same stretch for everybody."""
         trials = self._counted[self._counted.phase == window.phase].sort_values(["block", "trial"])
         if window.condition:
@@ -258,8 +259,27 @@ class Cohort:
                 parts.append(shares - shares.sum(axis=2, keepdims=True) * (every <= counts) / counts.clip(min=1))
         return np.concatenate(parts, axis=2)
 
+    @cached_property
+    def had_forces(self) -> bool:
+        """Whether any force was asked of a device that renders one, so that its limits matter."""
+        if self.people.device.iloc[0] == "mouse":
+            return False
+        protocols = [version.protocol for version in self.numbered_versions.values()]
+        conditions = (variant.condition for protocol in protocols for variant in protocol.variants)
+        terms = (term for condition in conditions for term in Trial(condition).plan.forces.values())
+        return bool(self.quality.saturated_ticks.any()) or any(term.active for term in terms)
+
     def cells_with(self, measure: str) -> list[str]:
         """Where the measure was taken at all: a rating needs its questionnaire, and a metric may need a setting."""
+        if measure not in self._cells_by_measure:
+            self._cells_by_measure[measure] = self._find_cells_with(measure)
+        return list(self._cells_by_measure[measure])
+
+    @cached_property
+    def _cells_by_measure(self) -> dict[str, list[str]]:
+        return {}
+
+    def _find_cells_with(self, measure: str) -> list[str]:
         if measure in self.subscales:
             taken = self.scores.cell[self.scores.questionnaire == self.subscales[measure].questionnaire]
         elif measure in self.person_measures:

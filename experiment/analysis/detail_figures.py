@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from scipy import stats
 
 from experiment.analysis.averages import ready_to_average
+from experiment.analysis.cell_sets import cell_sets, residuals
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import comparisons, residuals
 from experiment.analysis.drawing import (
     about_bars,
     by_group,
@@ -114,7 +114,7 @@ def _subjects(cohort: Cohort, measures: list[str]) -> Plot:
 
 
 def _order_of_pair(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
-    found = {m: each for m in measures for each in comparisons(cohort, m) if order_groups(each)}
+    found = {m: each for m in measures for each in cell_sets(cohort, m) if order_groups(each)}
 
     def draw(panel: Axes, measure: str) -> None:
         orders, values = order_groups(found[measure]), found[measure].values

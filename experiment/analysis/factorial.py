@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis import inference
-from experiment.analysis.comparisons import CellComparison
+from experiment.analysis.cell_sets import CellSet
 from experiment.analysis.inference import Result, noting_absent
 from experiment.analysis.linear_models import anova
 from protocols.factors import level_name
@@ -19,49 +19,54 @@ class Crossing:
     rows: pd.DataFrame  # of `Cohort.tidy_means`
     within: list[str]
     between: list[str]
-    is_whole: bool  # whether it covers all of the comparison's cells
+    is_whole: bool  # whether it covers all of the set's cells
 
     @property
     def factors(self) -> list[str]:
         return [*self.within, *self.between]
 
 
-def crossing(comparison: CellComparison) -> Crossing | None:
+def crossing(cell_set: CellSet) -> Crossing | None:
     """None unless every combination of the factors' levels was done, and by nobody twice."""
-    cohort = comparison.cohort
-    if comparison.factor != "condition" or not cohort.factors:
+    cohort = cell_set.cohort
+    if cell_set.factor != "condition" or not cohort.factors:
         return None
-    cells, means = [comparison.cells[level] for level in comparison.levels], cohort.tidy_means
-    taken = means[means.cell.isin(cells) & means.subject.isin(comparison.people)]
+    cells, means = [cell_set.cells[level] for level in cell_set.levels], cohort.tidy_means
+    taken = means[means.cell.isin(cells) & means.subject.isin(cell_set.people)]
     factors = [name for name in cohort.factors if taken[name].nunique() > 1]
     rows = taken.dropna(subset=factors)  # a control condition may stand outside the crossing
     within = [name for name in factors if rows.groupby("subject")[name].nunique().max() > 1]
-    between = [name for name in factors if name not in within] or ["group"] * (rows.group.nunique() > 1)
+    between = [name for name in factors if name not in within]
+    if not between and rows.group.nunique() > 1:
+        between = ["group"]
     crossed = factors and len(rows[factors].drop_duplicates()) == rows[factors].nunique().prod()
     if not crossed or rows.duplicated(["subject", *within]).any() or rows[factors].nunique().min() < 2:
         return None
     return Crossing(rows, within, between, len(rows) == len(taken))
 
 
-def factor_tests(comparison: CellComparison, crossed: Crossing) -> list[Result]:
-    rows, measure = crossed.rows, comparison.measure
+def factor_tests(cell_set: CellSet, crossed: Crossing) -> list[Result]:
+    rows, measure = crossed.rows, cell_set.measure
     values = rows.set_index(["subject", *crossed.within])[measure]
     wide = (values.unstack(crossed.within) if crossed.within else values.to_frame()).dropna()
     between = rows.groupby("subject")[crossed.between].first() if crossed.between else None
-    results = rank_tests(wide, crossed.within, between) if comparison.by_rank else anova(wide, between)
+    results = rank_tests(wide, crossed.within, between) if cell_set.by_rank else anova(wide, between)
     return noting_absent(results, pd.Index(rows.subject.unique()), wide.index)
 
 
 def rank_tests(wide: pd.DataFrame, within: list[str], between: pd.DataFrame | None) -> list[Result]:
     """Main effects, and the interactions of within-subject factors that have two levels each."""
     levels, results = wide.columns.to_frame(index=False), []
+    counts = levels.nunique().to_dict()
     for term in (term for size in range(1, len(within) + 1) for term in combinations(within, size)):
-        if levels[list(term)].nunique().max() == 2:
+        if all(counts[factor] == 2 for factor in term):
             results.append(_signed_rank_test(wide, levels[list(term)]))
         elif len(term) == 1:
             results.append(replace(inference.friedman(wide.T.groupby(term[0]).mean().T), effect=term[0]))
-    for name in [] if between is None else between.columns:
-        samples = [wide.mean(axis=1).reindex(own.index).dropna().to_numpy() for _, own in between.groupby(name)]  # type: ignore[union-attr]
+    if between is None:
+        return results
+    for name in between.columns:
+        samples = [wide.mean(axis=1).reindex(people.index).dropna().to_numpy() for _, people in between.groupby(name)]
         results.append(replace(inference.kruskal(samples), effect=name))
     return results
 

@@ -4,12 +4,10 @@ A "wide" table has a row for each person and a column for each level of the with
 All tests but that of equivalence are two-sided.
 """
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import nan, sqrt
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,7 +50,7 @@ class Result:
     phase: str = ""
     condition: str = ""
     family: str = ""  # the part of the analysis that it belongs to
-    levels: tuple[str, ...] = ()  # of a comparison
+    levels: tuple[str, ...] = ()  # of a pair
 
     @property
     def tested(self) -> bool:
@@ -213,14 +211,6 @@ def equivalence(result: Result, margin: float) -> Result:
     return replace(result, statistic=t, p_uncorrected=p, p=p, margin=margin)
 
 
-def _t_test(blank: Result, test: Any, scale: float, name: str) -> Result:
-    """`test` is SciPy's result."""
-    t, df, p = float(test.statistic), float(test.df), float(test.pvalue)
-    low, high = test.confidence_interval()
-    blank = replace(blank, statistic=t, df1=df, p_uncorrected=p, p=p, difference_low=low, difference_high=high)
-    return with_effect_size(blank, scale, name)
-
-
 def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
     """The paired t-test, or Wilcoxon's signed-rank test without the zero differences."""
     blank = Result("wilcoxon" if by_rank else "paired_t", effect, len(a), note=obstacle(np.column_stack([a, b])))
@@ -233,7 +223,8 @@ def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
     if by_rank:
         differences = differences.round(DECIMALS)
         return _rank_test(blank, stats.wilcoxon(differences), _paired_rank_biserial, differences)
-    return _t_test(blank, stats.ttest_rel(a, b), 1 / sqrt(len(a)), "cohens_dz")
+    result = t_result(blank, blank.difference, differences.std(ddof=1) / sqrt(len(a)), len(a) - 1.0)
+    return with_effect_size(result, 1 / sqrt(len(a)), "cohens_dz")
 
 
 def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
@@ -248,9 +239,10 @@ def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Res
     if _constant(a) and _constant(b):
         return replace(blank, note=NO_ERROR)
     variances, sizes = np.array([a.var(ddof=1), b.var(ddof=1)]), np.array([len(a), len(b)])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of one sample that does not vary
-        test = stats.ttest_ind(a, b, equal_var=False)
-    return _t_test(blank, test, sqrt((variances / sizes).sum() / variances.mean()), "cohens_d")
+    squared_errors = variances / sizes
+    df = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()  # Satterthwaite's
+    result = t_result(blank, blank.difference, sqrt(squared_errors.sum()), df)
+    return with_effect_size(result, sqrt(squared_errors.sum() / variances.mean()), "cohens_d")
 
 
 def bonferroni(family: list[Result]) -> list[Result]:
@@ -262,7 +254,7 @@ def holm(family: list[Result]) -> list[Result]:
 
 
 def _corrected(family: list[Result], method: str) -> list[Result]:
-    """Over all the comparisons of the family, whether or not each could be made."""
+    """Over all the tests of the family, whether or not each could be made."""
     if len(family) < 2:
         return [replace(each, p=each.p_uncorrected, correction="") for each in family]
     p_values = np.array([result.p_uncorrected if result.tested else 1 for result in family])

@@ -1,5 +1,6 @@
 """95% confidence intervals of effect sizes."""
 
+import math
 import warnings
 from collections.abc import Callable
 
@@ -30,7 +31,7 @@ def of_standardised_mean(t: float, df: float, scale: float) -> Interval:
 
     def limit(tail: float) -> float:
         reach = 4 + 2 * abs(t)
-        return _root(lambda nc: stats.nct.cdf(t, df, nc) - tail, t - reach, t + reach) * scale
+        return _root(lambda nc: special.nctdtr(df, nc, t) - tail, t - reach, t + reach) * scale
 
     return limit(TAILS[0]), limit(TAILS[1])
 
@@ -53,6 +54,6 @@ def by_bootstrap(effect: Callable[..., np.ndarray], *samples: np.ndarray) -> Int
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:
     def finite(x: float) -> float:
         value = falling(x)  # NaN far out in a tail, where only the sign matters
-        return value if np.isfinite(value) else (low + high) / 2 - x
+        return value if math.isfinite(value) else (low + high) / 2 - x
 
     return optimize.brentq(finite, low, high) if finite(low) > 0 > finite(high) else np.nan

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from experiment.analysis.cell_sets import cell_sets
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import comparisons
 from experiment.analysis.drawing import (
     about_bars,
     draw_named,
@@ -80,7 +80,7 @@ def _levels_as_names(cohort: Cohort) -> tuple[list[str], dict[str, str]]:
 
 def significant_pairs(cohort: Cohort, measure: str, results: list[Result]) -> dict[tuple[str, ...], float]:
     """By pair of cells, the p of the last test of it: the adjusted one if there is one, and a verdict's above all."""
-    cells = {(each.phase, each.condition): each.cells for each in comparisons(cohort, measure)}
+    cells = {(each.phase, each.condition): each.cells for each in cell_sets(cohort, measure)}
     pairs = {}
     for result in results:
         if result.metric != measure or result.family not in STARRED or result.group or isfinite(result.margin):
@@ -120,7 +120,7 @@ def _groups(cohort: Cohort, measures: list[str]) -> Plot:
 
 def _interactions(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
     """For each phase in which factors cross: the first along the axis, and a line for each level of the others."""
-    crossings = {(c.phase, m): found for m in measures for c in comparisons(cohort, m) if (found := crossing(c))}
+    crossings = {(c.phase, m): found for m in measures for c in cell_sets(cohort, m) if (found := crossing(c))}
     phases = list(dict.fromkeys(phase for (phase, _), found in crossings.items() if len(found.factors) > 1))
     for number, phase in enumerate(phases, 1):
         shown = {m: found for (own, m), found in crossings.items() if own == phase and len(found.factors) > 1}

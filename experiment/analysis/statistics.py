@@ -7,8 +7,8 @@ from itertools import combinations
 import pandas as pd
 
 from experiment.analysis import inference
+from experiment.analysis.cell_sets import CellSet, cell_sets
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import CellComparison, comparisons
 from experiment.analysis.factorial import crossing, factor_tests
 from experiment.analysis.inference import Result, noting, noting_absent
 from experiment.analysis.linear_models import anova
@@ -17,121 +17,127 @@ from experiment.analysis.linear_models import anova
 def all_tests(cohort: Cohort) -> list[Result]:
     results: list[Result] = []
     for measure in cohort.measures:
-        for comparison in comparisons(cohort, measure):
-            results += _tests(comparison) + _order(comparison)
-        results += [replace(each, metric=measure, family="reliability") for each in _reliability(cohort, measure)]
+        for cell_set in cell_sets(cohort, measure):
+            results += _tests(cell_set) + _order(cell_set)
+        results += [replace(found, metric=measure, family="reliability") for found in _reliability(cohort, measure)]
     return results
 
 
-def _tests(comparison: CellComparison) -> list[Result]:
-    tagged = comparison.tagged
-    between = bool(comparison.cohort.groups) and not comparison.group
-    results = overall_tests(comparison)
+def _tests(cell_set: CellSet) -> list[Result]:
+    tagged = cell_set.tagged
+    between = bool(cell_set.cohort.groups) and not cell_set.group
+    results = overall_tests(cell_set)
     if between:
-        results += tagged(comparison.group_pairs(), "groups")
-    results += tagged(comparison.pairs(), f"{comparison.factor}s")
-    if not comparison.group:
-        results += _adjusted(comparison)
-    for own in map(comparison.within, comparison.cohort.groups) if between else ():
-        results += _tests(own) if len(own.levels) > 1 else []
+        results += tagged(cell_set.group_pairs(), "groups")
+    results += tagged(cell_set.pairs(), f"{cell_set.factor}s")
+    if not cell_set.group:
+        results += _adjusted(cell_set)
+    if between:
+        for of_group in map(cell_set.within, cell_set.cohort.groups):
+            if len(of_group.levels) > 1:
+                results += _tests(of_group)
     return results
 
 
-def overall_tests(comparison: CellComparison) -> list[Result]:
+def overall_tests(cell_set: CellSet) -> list[Result]:
     """Whether the factors, the levels or the groups matter at all."""
-    crossed = crossing(comparison)
-    results = comparison.tagged(factor_tests(comparison, crossed), "factors") if crossed else []
+    crossed = crossing(cell_set)
+    results = cell_set.tagged(factor_tests(cell_set, crossed), "factors") if crossed else []
     if crossed and crossed.is_whole:
         return results
-    omnibus = _between(comparison) if comparison.cohort.groups and not comparison.group else _within(comparison)
-    return results + comparison.tagged(omnibus, "omnibus")
+    omnibus = _between(cell_set) if cell_set.cohort.groups and not cell_set.group else _within(cell_set)
+    return results + cell_set.tagged(omnibus, "omnibus")
 
 
-def _within(comparison: CellComparison) -> list[Result]:
-    wide = comparison.values
-    if not comparison.by_rank and (crossed := _by_path(comparison)) is not None:
+def _within(cell_set: CellSet) -> list[Result]:
+    wide = cell_set.values
+    if not cell_set.by_rank and (crossed := _by_path(cell_set)) is not None:
         wide = crossed
-    elif len(comparison.levels) < 2:
-        untested = Result("rm_anova", "condition", 0, note="Fewer than two conditions have values.")
-        return [untested] * (len(comparison.cohort.cells_with(comparison.measure)) < 2)
+    elif len(cell_set.levels) < 2:
+        if len(cell_set.cohort.cells_with(cell_set.measure)) > 1:  # it is compared across phases
+            return []
+        return [Result("rm_anova", "condition", 0, note="Fewer than two conditions have values.")]
     wide = wide.dropna()
-    results = [replace(inference.friedman(wide), effect=comparison.factor)] if comparison.by_rank else anova(wide)
-    lacking = [level for level in comparison.cells if level not in comparison.levels]
-    results = noting_absent(results, comparison.people, wide.index)
+    results = [replace(inference.friedman(wide), effect=cell_set.factor)] if cell_set.by_rank else anova(wide)
+    lacking = [level for level in cell_set.cells if level not in cell_set.levels]
+    results = noting_absent(results, cell_set.people, wide.index)
     return noting(results, f"No values in {', '.join(lacking)}.") if lacking else results
 
 
-def _by_path(comparison: CellComparison) -> pd.DataFrame | None:
+def _by_path(cell_set: CellSet) -> pd.DataFrame | None:
     """The wide table of level x path, if every level has the same two or more paths."""
-    if comparison.measure not in comparison.cohort.metrics:
+    if cell_set.measure not in cell_set.cohort.metrics:
         return None
-    means, level_of = comparison.cohort.path_means[comparison.measure], {c: k for k, c in comparison.cells.items()}
-    wide = means[means.index.isin(comparison.people, "subject")].unstack(["cell", "path"])
-    wide = wide[[comparison.cells[level] for level in comparison.levels]].rename(columns=level_of, level="cell")
+    means, level_of = cell_set.cohort.path_means[cell_set.measure], {c: k for k, c in cell_set.cells.items()}
+    wide = means[means.index.isin(cell_set.people, "subject")].unstack(["cell", "path"])
+    wide = wide[[cell_set.cells[level] for level in cell_set.levels]].rename(columns=level_of, level="cell")
     paths = wide.columns.unique("path")
-    if len(paths) < 2 or wide.shape[1] != len(paths) * len(comparison.levels):
+    if len(paths) < 2 or wide.shape[1] != len(paths) * len(cell_set.levels):
         return None
-    wide = wide.rename_axis(columns=[comparison.factor, "path"])
-    return wide if len(comparison.levels) > 1 else wide.droplevel(comparison.factor, axis=1)
+    wide = wide.rename_axis(columns=[cell_set.factor, "path"])
+    return wide if len(cell_set.levels) > 1 else wide.droplevel(cell_set.factor, axis=1)
 
 
-def _between(comparison: CellComparison) -> list[Result]:
-    whole, samples = comparison.whole, list(comparison.group_samples.values())
-    all_did_all = len(comparison.levels) > 1 and comparison.did.all(axis=None)
+def _between(cell_set: CellSet) -> list[Result]:
+    whole, samples = cell_set.whole, list(cell_set.group_samples.values())
+    all_did_all = len(cell_set.levels) > 1 and cell_set.did.all(axis=None)
     if len(samples) < 2:
         results = [Result("welch_anova", "group", len(whole), note="Fewer than two groups have values.")]
-    elif comparison.by_rank:
+    elif cell_set.by_rank:
         results = [inference.kruskal(samples)]
-        results += [replace(inference.friedman(whole), effect=comparison.factor)] if all_did_all else []
+        if all_did_all:
+            results.append(replace(inference.friedman(whole), effect=cell_set.factor))
     elif all_did_all and all(map(len, samples)):
-        results = anova(whole, comparison.cohort.people[["group"]])
+        results = anova(whole, cell_set.cohort.people[["group"]])
     else:
         results = [inference.welch_anova(samples)]
-    return noting_absent(results, comparison.people[comparison.did.any(axis=1)], whole.index)
+    return noting_absent(results, cell_set.people[cell_set.did.any(axis=1)], whole.index)
 
 
-def _adjusted(comparison: CellComparison) -> list[Result]:
+def _adjusted(cell_set: CellSet) -> list[Result]:
     """As hypotheses are judged, where block position or the groups make that differ from the plain tests."""
     untested = Result("", "", 0)  # counts in the correction, which is over all the pairs
-    pairs = inference.bonferroni([comparison.adjusted(pair) or untested for pair in combinations(comparison.levels, 2)])
-    results = comparison.tagged([pair for pair in pairs if pair.tested], "adjusted")
-    if comparison.by_rank or not any(pair.test == "period_adjusted" for pair in pairs):
+    pairs = inference.bonferroni([cell_set.adjusted(pair) or untested for pair in combinations(cell_set.levels, 2)])
+    results = cell_set.tagged([pair for pair in pairs if pair.tested], "adjusted")
+    if cell_set.by_rank or not any(pair.test == "period_adjusted" for pair in pairs):
         return results
-    model, expected = comparison.period_model, comparison.people[comparison.did.sum(axis=1) > 1]
+    model, expected = cell_set.period_model, cell_set.people[cell_set.did.sum(axis=1) > 1]
     of_order = noting_absent(list(model.effects()), expected, model.people)
-    return comparison.tagged([*_effects_with_position(comparison), *of_order], "period") + results
+    return cell_set.tagged([*_effects_with_position(cell_set), *of_order], "period") + results
 
 
-def _effects_with_position(comparison: CellComparison) -> list[Result]:
+def _effects_with_position(cell_set: CellSet) -> list[Result]:
     """Of the factors that cross within people, or else of the conditions or phases."""
-    crossed = crossing(comparison)
+    crossed = crossing(cell_set)
     if crossed and crossed.is_whole and crossed.within:
         sizes = range(1, len(crossed.within) + 1)
-        found = [comparison.adjusted_effect(term) for size in sizes for term in combinations(crossed.within, size)]
+        found = [cell_set.adjusted_effect(term) for size in sizes for term in combinations(crossed.within, size)]
     else:
-        found = [comparison.adjusted_effect([comparison.factor])]
+        found = [cell_set.adjusted_effect([cell_set.factor])]
     return [inference.as_f(result, "period_anova") for result in found if result and result.test == "period_adjusted"]
 
 
-def order_groups(comparison: CellComparison) -> dict[str, pd.Index]:
+def order_groups(cell_set: CellSet) -> dict[str, pd.Index]:
     """The people who did each of the plan's order_pair first."""
-    pair = comparison.cohort.analysis.order_pair
-    if not pair or comparison.factor != "condition" or not set(pair) <= set(comparison.levels):
+    pair = cell_set.cohort.analysis.order_pair
+    if not pair or cell_set.factor != "condition" or not set(pair) <= set(cell_set.levels):
         return {}
-    first, second = (comparison.positions[name] for name in pair)
+    first, second = (cell_set.positions[name] for name in pair)
     return {pair[0]: first.index[first < second], pair[1]: first.index[second < first]}
 
 
-def _order(comparison: CellComparison) -> list[Result]:
+def _order(cell_set: CellSet) -> list[Result]:
     """The pair's difference among the people of each order, and whether it depends on the order."""
-    if not (orders := order_groups(comparison)):
+    if not (orders := order_groups(cell_set)):
         return []
     a, b = orders
-    tests = [replace(comparison.pair(a, b, own), effect=f"{a} vs {b} | {first} first") for first, own in orders.items()]
-    differences = comparison.values[a] - comparison.values[b]
+    tests = [
+        replace(cell_set.pair(a, b, people), effect=f"{a} vs {b} | {first} first") for first, people in orders.items()
+    ]
+    differences = cell_set.values[a] - cell_set.values[b]
     first, second = (differences[people].dropna().to_numpy() for people in orders.values())
-    tests.append(inference.independent(first, second, "order", comparison.by_rank))
-    return comparison.tagged(inference.bonferroni(tests), "order")
+    tests.append(inference.independent(first, second, "order", cell_set.by_rank))
+    return cell_set.tagged(inference.bonferroni(tests), "order")
 
 
 def _reliability(cohort: Cohort, measure: str) -> Iterator[Result]:

@@ -8,7 +8,7 @@ from statsmodels.formula.api import ols
 
 from experiment.analysis import exclusions
 from experiment.analysis.analyze import analyze_cohort
-from experiment.analysis.comparisons import residuals
+from experiment.analysis.cell_sets import residuals
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.detail_figures import detail_plots
 from experiment.analysis.hypotheses import contrast

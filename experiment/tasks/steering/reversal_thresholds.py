@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from experiment.analysis.cell_sets import cell_sets
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.comparisons import comparisons
 from experiment.analysis.hypotheses import contrast
 from experiment.analysis.inference import Result
 from experiment.analysis.statistics import overall_tests
@@ -54,7 +54,7 @@ class ReversalThresholds:
     def tests(self, cohort: Cohort) -> Iterator[Result]:
         """The overall tests and the hypotheses' contrasts, the latter not corrected."""
         for mm, own in self._recounted(cohort).items():
-            overall = [test for each in comparisons(own, METRIC) for test in overall_tests(each)]
+            overall = [test for each in cell_sets(own, METRIC) for test in overall_tests(each)]
             planned = [contrast(own, each, METRIC) for each in cohort.plan.hypotheses if METRIC in each.metrics]
             for test in overall + planned:
                 if test.tested and "path" not in test.effect.split(":"):

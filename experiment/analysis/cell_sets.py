@@ -19,7 +19,7 @@ WITH_COVARIATES = ("period_adjusted", "group_adjusted")
 
 
 @dataclass
-class CellComparison:
+class CellSet:
     """One measure in some cells, which are the levels of `factor`."""
 
     cohort: Cohort
@@ -35,7 +35,7 @@ class CellComparison:
     def by_rank(self) -> bool:
         return self.cohort.by_rank(self.measure)
 
-    def within(self, group: str) -> "CellComparison":
+    def within(self, group: str) -> "CellSet":
         people = self.cohort.groups[group]
         done = self.cohort.did.loc[people].any()
         return replace(
@@ -62,16 +62,31 @@ class CellComparison:
         return did & self.values.notna().groupby(self.cohort.people.group, dropna=False).transform("any")
 
     def _by_level(self, table: pd.DataFrame, levels: list[str]) -> pd.DataFrame:
-        own = table.loc[self.people, [self.cells[level] for level in levels]]
-        return own.set_axis(pd.Index(levels, name=self.factor), axis=1)
+        part = table.loc[self.people, [self.cells[level] for level in levels]]
+        return part.set_axis(pd.Index(levels, name=self.factor), axis=1)
 
     def tagged(self, results: list[Result], family: str) -> list[Result]:
         tags = {"metric": self.measure, "phase": self.phase, "condition": self.condition, "group": self.group}
-        return [replace(each, family=family, **tags) for each in results]  # type: ignore[arg-type]
+        return [replace(result, family=family, **tags) for result in results]  # type: ignore[arg-type]
 
     def pair(self, a: str, b: str, people: pd.Index | None = None) -> Result:
-        people = self.people if people is None else people
-        return two_levels(self.values.loc[people, [a, b]], self.did.loc[people, [a, b]], self.by_rank)
+        """Paired if anybody did both. Thirty-two conditions have 496 pairs in each group, so this avoids pandas."""
+        subjects, values, did = self._arrays
+        rows = slice(None) if people is None else self.people.get_indexer(people)
+        columns = [self.levels.index(a), self.levels.index(b)]
+        subjects, values, did = subjects[rows], values[rows][:, columns], did[rows][:, columns]
+        given, effect = np.isfinite(values), f"{a} vs {b}"
+        if did.all(axis=1).any() or not len(subjects):
+            expected, present = did.all(axis=1), given.all(axis=1)
+            result = inference.paired(values[present, 0], values[present, 1], effect, self.by_rank)
+        else:
+            expected, present = did.any(axis=1), given.any(axis=1)
+            result = inference.independent(values[given[:, 0], 0], values[given[:, 1], 1], effect, self.by_rank)
+        return noting_absent([replace(result, levels=(a, b))], subjects[expected], subjects[present])[0]
+
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.people.to_numpy(), self.values.to_numpy(), self.did.to_numpy()
 
     def pairs(self) -> list[Result]:
         return inference.bonferroni([self.pair(a, b) for a, b in combinations(self.levels, 2)])
@@ -144,47 +159,35 @@ class CellComparison:
         return result if result.tested and result.test.startswith(WITH_COVARIATES) else None
 
 
-def two_levels(values: pd.DataFrame, due: pd.DataFrame, by_rank: bool) -> Result:
-    """Of tables with a row for each person and two columns. Paired if anybody did both."""
-    (a, b), people, numbers, did = values.columns, values.index, values.to_numpy(), due.to_numpy()
-    given, effect = np.isfinite(numbers), f"{a} vs {b}"
-    if did.all(axis=1).any() or people.empty:
-        expected, present = did.all(axis=1), given.all(axis=1)
-        result = inference.paired(numbers[present, 0], numbers[present, 1], effect, by_rank)
-    else:
-        expected, present = did.any(axis=1), given.any(axis=1)
-        result = inference.independent(numbers[given[:, 0], 0], numbers[given[:, 1], 1], effect, by_rank)
-    return noting_absent([replace(result, levels=(a, b))], people[expected], people[present])[0]
-
-
-def comparisons(cohort: Cohort, measure: str) -> list[CellComparison]:
+def cell_sets(cohort: Cohort, measure: str) -> list[CellSet]:
     """Those that have any value of the measure."""
     cells, people = cohort.cells, cohort.people.index
-    found = [
-        CellComparison(
-            cohort, measure, "condition", dict(zip(own.condition, own.index, strict=True)), people, phase=phase
-        )
-        for phase, own in cells.groupby("phase", sort=False)
-    ]
-    repeated = dict(list(cells[cells.condition.duplicated(keep=False)].groupby("condition", sort=False)))
-    alone = cells.drop_duplicates("phase", keep=False)  # phases of one condition each can be compared as they are
-    for name, own in (repeated | ({"": alone} if alone.condition.nunique() > 1 else {})).items():
-        by_phase = dict(zip(own.phase, own.index, strict=True))
-        found.append(CellComparison(cohort, measure, "phase", by_phase, people, condition=name))
-    return [each for each in found if len(each.levels) > (each.factor == "phase")]
+    found = []
+    for phase, of_phase in cells.groupby("phase", sort=False):
+        by_condition = dict(zip(of_phase.condition, of_phase.index, strict=True))
+        found.append(CellSet(cohort, measure, "condition", by_condition, people, phase=phase))
+    across_phases = dict(list(cells[cells.condition.duplicated(keep=False)].groupby("condition", sort=False)))
+    alone = cells.drop_duplicates("phase", keep=False)
+    if alone.condition.nunique() > 1:  # phases of one condition each can be compared as they are
+        across_phases[""] = alone
+    for condition, of_condition in across_phases.items():
+        by_phase = dict(zip(of_condition.phase, of_condition.index, strict=True))
+        found.append(CellSet(cohort, measure, "phase", by_phase, people, condition=condition))
+    least_levels = {"condition": 1, "phase": 2}
+    return [cell_set for cell_set in found if len(cell_set.levels) >= least_levels[cell_set.factor]]
 
 
 def residuals(cohort: Cohort, measure: str) -> pd.Series:
     """Indexed by cell: of the model with block position where that applies, and otherwise of the plain ANOVA."""
-    parts: dict[str, np.ndarray] = {}  # a cell's are of the first comparison that has it beside another
-    for comparison in sorted(comparisons(cohort, measure), key=lambda each: len(each.levels) == 1):
-        if comparison.factor == "condition" and any(comparison.period_model.effects()):
-            left = comparison.period_model.residuals()
+    parts: dict[str, np.ndarray] = {}  # a cell's are of the first set that has it beside another
+    for cell_set in sorted(cell_sets(cohort, measure), key=lambda found: len(found.levels) == 1):
+        if cell_set.factor == "condition" and any(cell_set.period_model.effects()):
+            left = cell_set.period_model.residuals()
         else:
-            values = comparison.whole
+            values = cell_set.whole
             values = values - values.groupby(cohort.people.group, dropna=False).transform("mean")
             values = values.sub(values.mean(axis=1).where(values.count(axis=1) > 1, 0), axis=0)
-            left = {level: own.dropna().to_numpy() for level, own in values.items()}
-        parts = {comparison.cells[level]: own for level, own in left.items()} | parts
-    found = pd.concat(pd.Series(own, [cell] * len(own), float) for cell, own in parts.items())
+            left = {level: column.dropna().to_numpy() for level, column in values.items()}
+        parts = {cell_set.cells[level]: part for level, part in left.items()} | parts
+    found = pd.concat(pd.Series(part, [cell] * len(part), float) for cell, part in parts.items())
     return found if found.abs().max() > 1e-9 else found[:0]
