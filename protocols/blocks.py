@@ -126,7 +126,7 @@ def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: i
 
 
 def _paths(condition: Any, count: int, seed: int, subject: int, block: int | str) -> list[int]:
-    """A comparison's count need not be a multiple of the paths."""
+    """A procedure's count need not be a multiple of the paths."""
     return ordered_paths(condition.task, -(-count // len(condition.task.path_numbers)), seed, subject, block)[:count]
 
 

@@ -1,11 +1,11 @@
 """The settings that may differ from one condition to the next."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from protocols.comparison import Comparison
 from protocols.fields import NonNegative, Positive, Table
+from protocols.procedure import ProcedureTable
 
 
 class BlockSettings(Table):
@@ -38,34 +38,43 @@ class BlockSettings(Table):
 
 
 class Condition(Table):
-    """`protocols.schema.validate` narrows `task` and `forces` to the classes that a protocol names."""
+    """`protocols.condition_types` narrows `task` and `forces`, and adds a table for each procedure."""
+
+    procedure_names: ClassVar[tuple[str, ...]] = ()
+    plain_trial: ClassVar[ProcedureTable] = ProcedureTable()
 
     task: Any
     block: BlockSettings = BlockSettings()
     forces: dict[str, Any] = Field(default_factory=dict)
-    comparison: Comparison | None = None
-    """Makes each trial one or two intervals of the task, and a question. A condition without one sets it to false."""
 
-    @field_validator("comparison", mode="before")
-    @classmethod
-    def _false_is_none(cls, given: Any) -> Any:
-        return None if given is False else given
+    @property
+    def procedure_tables(self) -> list[ProcedureTable]:
+        """The base may have several, for its conditions to choose from."""
+        return [table for name in self.procedure_names if (table := getattr(self, name))]
+
+    @property
+    def procedure(self) -> ProcedureTable:
+        return next(iter(self.procedure_tables), self.plain_trial)
 
     def trial_count(self, repetitions: int | None = None) -> int:
         """In one block. `repetitions` are those of a phase that states them."""
-        if self.comparison and self.block.repetitions and not repetitions:
-            return self.comparison.trials
-        return len(self.task.path_numbers) * (repetitions or self.block.repetitions)
+        procedure = self.procedure
+        if procedure.stated_trials and self.block.repetitions and not repetitions:
+            return procedure.stated_trials
+        return procedure.trials_per_repetition(len(self.task.path_numbers)) * (repetitions or self.block.repetitions)
 
     @classmethod
     def training_defaults(cls, training: dict[str, Any]) -> dict[str, Any]:
         """The differences that take the task's own help away, where `training` does not ask for it."""
         return {}
 
-    def in_words(self) -> str:
+    def in_words(self, with_procedure: bool = True) -> str:
         block = self.block
         parts = [*self.task.in_words(self), *(law.in_words() for law in self.forces.values() if law.enabled)]
-        parts += [f"a visual delay of {block.visual_delay_s:g} s"] if block.visual_delay_s else []
-        parts += [f"a time limit of {block.time_limit_s:g} s"] if block.time_limit_s else []
-        parts += [self.comparison.in_words()] if self.comparison else []
+        if block.visual_delay_s:
+            parts.append(f"a visual delay of {block.visual_delay_s:g} s")
+        if block.time_limit_s:
+            parts.append(f"a time limit of {block.time_limit_s:g} s")
+        if with_procedure and (words := self.procedure.in_words()):
+            parts.append(words)
         return ", ".join(parts) or "the task as it is"

@@ -13,6 +13,6 @@ class Language(Table):
     texts: dict[str, str] = Field(default_factory=dict)
     """In place of those under [texts]."""
     phrases: dict[str, str] = Field(default_factory=dict)
-    """Instructions, and a comparison's question and answers: each as the protocol has it, and its translation."""
+    """Instructions, and a procedure's questions and answers: each as the protocol has it, and its translation."""
     questionnaires: dict[str, str] = Field(default_factory=dict)
     """For each that the protocol names, the file with its translation."""

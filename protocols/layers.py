@@ -1,17 +1,17 @@
 """Where a trial's settings come from: the base, and on top of it one layer for each place that states differences.
 
-From the bottom up: the group, its levels, the condition, its levels, a comparison's reference, the phase, `gradual`,
-the table's row, and the comparison's interval.
+From the bottom up: the group, its levels, the condition, its levels, the procedure's values at rest, the phase,
+`gradual`, the table's row, and the procedure's interval.
 """
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from protocols.comparison import Comparison
 from protocols.factors import level_name, lineage
 from protocols.phases import Phase, Row
+from protocols.procedure import ProcedureTable, Settings
 from protocols.schedule import TRAINING
-from protocols.source import merged, nested
+from protocols.source import dotted, merged, nested
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -20,14 +20,14 @@ Differences = dict[str, Any]
 
 
 class Layer(NamedTuple):
-    kind: str  # base, group, factor, condition, reference, phase, gradual, table, reference_settings or comparison
+    kind: str  # base, group, factor, condition, at_rest, phase, gradual, table, reference or procedure
     source: str  # for a message
     differences: Differences
 
     @property
     def varies(self) -> bool:
         """Whether the study is about what these values do. Nothing else may vary them in the same trial."""
-        return self.kind in ("factor", "gradual", "comparison")
+        return self.kind in ("factor", "gradual", "procedure")
 
 
 def combined(layers: Iterable[Layer]) -> Differences:
@@ -68,13 +68,14 @@ def phase_layers(phase: Phase, name: str, share: float, row: Row | None = None) 
     return layers
 
 
-def interval_layers(comparison: Comparison, level: float | None) -> list[Layer]:
-    """Of the interval with this level, or of the reference's."""
-    if level is not None:
-        return [Layer("comparison", "the comparison", comparison.differences(level))]
+def interval_layers(procedure: ProcedureTable, settings: Settings) -> list[Layer]:
+    """Of an attempt that the procedure gives these settings. A reference may differ in more than what is varied."""
+    values, varied = dotted(settings), procedure.varied
+    of_reference = {name: value for name, value in values.items() if name not in varied}
+    of_level = {name: value for name, value in values.items() if name in varied}
     return [
-        Layer("reference_settings", "comparison.reference_settings", nested(comparison.reference_settings)),
-        Layer("comparison", "the comparison", comparison.differences(comparison.reference)),
+        Layer("reference", f"the {procedure.name}'s reference", nested(of_reference)),
+        Layer("procedure", f"the {procedure.name}", nested(of_level)),
     ]
 
 

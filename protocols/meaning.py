@@ -14,11 +14,10 @@ from protocols.phases import Phase
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
 from protocols.source import dotted, written
-from protocols.variants import Variant, of_attempts
+from protocols.variants import Variant, of_attempts, of_trials
 
 OF_A_BLOCK = ("block.repetitions", "block.questionnaires", "block.instructions")
-COUNTS = ("block.repetitions", "comparison.trials")
-WITHIN_A_BLOCK = ("gradual", "table", "reference_settings", "comparison")
+WITHIN_A_BLOCK = ("gradual", "table", "reference", "procedure")
 
 
 @dataclass
@@ -41,6 +40,7 @@ def check_meaning(protocol: Protocol) -> None:
     for statement in statements.values():
         if statement.obstacle:
             raise ValueError(str(statement))
+    _check_procedures(protocol)
     _check_gradual_ends(protocol)
     _check_path_order(protocol)
     check_run_limits(protocol)
@@ -56,6 +56,12 @@ def unreached_in_base(protocol: Protocol) -> list[str]:
         _follow_statements(protocol, attempt._replace(layers=[base, *attempt.layers]), statements)
     by_obstacle = {statement.obstacle: str(statement) for statement in statements.values() if statement.obstacle}
     return list(by_obstacle.values())
+
+
+def _check_procedures(protocol: Protocol) -> None:
+    conditions = [trial.condition for trial in of_trials(protocol, every_step=False)]
+    for name, tables in protocol.procedures.items():
+        tables[0].check([condition for condition in conditions if condition.procedure.name == name])
 
 
 def _check_paths(protocol: Protocol) -> None:
@@ -84,15 +90,16 @@ def _check_varied_once(attempt: Variant) -> None:
             if over.kind == "factor" and under_values[setting] == over_values[setting]:
                 continue
             advice = "Let only one of them vary it"
-            if over.kind == "comparison":
-                advice = 'To compare at several references, give a factor the setting "comparison.reference"'
+            procedure = attempt.condition.procedure
+            if over.kind == "procedure" and hasattr(procedure, "reference"):
+                advice = f'To compare at several references, give a factor the setting "{procedure.name}.reference"'
             raise ValueError(f"{under.source} and {over.source} both vary {setting} in {attempt.place}. {advice}")
 
 
 def _follow_statements(protocol: Protocol, attempt: Variant, statements: dict[tuple[str, ...], Statement]) -> None:
     final = dotted(combined(attempt.layers))
     for index, layer in enumerate(attempt.layers):
-        if layer.kind == "reference":
+        if layer.kind == "at_rest":
             continue
         for setting, value in dotted(layer.differences).items():
             key = _identity(protocol, attempt, layer, setting, value)
@@ -107,7 +114,7 @@ def _follow_statements(protocol: Protocol, attempt: Variant, statements: dict[tu
 
 def _identity(protocol: Protocol, attempt: Variant, layer: Layer, setting: str, value: object) -> tuple[str, ...]:
     """What counts as one statement, of which it is enough that it reaches one trial."""
-    if layer.kind == "comparison":
+    if layer.kind == "procedure":
         return layer.kind, attempt.group, attempt.name, setting
     if layer.kind in ("gradual", "table"):  # all steps, or a whole column
         return layer.kind, attempt.phase.name if attempt.phase else "", setting
@@ -117,8 +124,8 @@ def _identity(protocol: Protocol, attempt: Variant, layer: Layer, setting: str, 
 
 
 def _in_words(attempt: Variant, layer: Layer, setting: str, value: object) -> str:
-    if layer.kind == "comparison":
-        return f"the comparison varies {setting} in {attempt.place.partition(' at ')[0]}"
+    if layer.kind == "procedure":
+        return f"{layer.source} varies {setting} in {attempt.place.partition(' at ')[0]}"
     if layer.kind in ("gradual", "table"):
         return f"{layer.source} sets {setting}"
     return f"{layer.source} sets {setting} = {written(value)}"
@@ -135,19 +142,18 @@ def _why_overridden(layer: Layer, above: list[Layer], setting: str) -> str:
 
 
 def _why_without_effect(protocol: Protocol, attempt: Variant, layer: Layer, setting: str) -> str:
-    phase, comparison = attempt.phase, attempt.condition.comparison
-    if layer.kind == "reference_settings" and comparison.intervals == 1:
-        return "with one interval, the reference is never shown"
-    if layer.kind == "table" and comparison and setting in comparison.settings:
-        return "the comparison overrides it"
+    phase, procedure = attempt.phase, attempt.condition.procedure
+    if layer.kind == "table" and setting in procedure.varied:
+        return f"the {procedure.name} overrides it"
     if setting in OF_A_BLOCK and layer.kind in WITHIN_A_BLOCK:
         return "it holds for a whole block, so state it in the condition or the phase's `settings`"
     if setting == "block.instructions" and phase and _runs_on(protocol, attempt.group, phase):
         return f"phase '{phase.name}' is not announced, so it has no page"
-    if setting in COUNTS and phase and (phase.rows or phase.repetitions_of(attempt.name)):
+    is_count = setting in ("block.repetitions", f"{procedure.name}.trials")
+    if is_count and phase and (phase.rows or phase.repetitions_of(attempt.name)):
         return f"phase '{phase.name}' says itself how many trials it has"
-    if setting == "block.repetitions" and comparison and attempt.name != TRAINING:
-        return "comparison.trials takes its place"
+    if setting == "block.repetitions" and procedure.stated_trials and attempt.name != TRAINING:
+        return f"{procedure.name}.trials takes its place"
     reason = why_unused(attempt.condition, setting)
     if dotted(layer.differences).get(reason.removesuffix(" is false")) is False and not layer.varies:
         return ""  # it is switched off in the same breath, so nobody expects it to act

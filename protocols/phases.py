@@ -78,8 +78,6 @@ class Phase(Table):
     def _parts_fit_together(self) -> Self:
         if self.max_run and self.order != "mixed":
             raise ValueError('max_run needs order = "mixed"')
-        if "comparison" in {*nested(self.gradual), *(key for row in self.rows for key in row.settings)}:
-            raise ValueError("a comparison's answers are fitted together, so it cannot change from trial to trial")
         if self.instructions and not self.announced:
             raise ValueError("a phase that is not announced has no page for its instructions")
         if self.trials and not self.rows:

@@ -1,4 +1,4 @@
-"""Finding a task, a force law or a metric by name: in a study's own Python files, or in an installed package.
+"""Finding a task, procedure, force law or metric by name: in a study's own Python files, or in an installed package.
 
 A protocol holds the text of its files, so a session keeps the code that it ran. A text is only ever run from a copy in
 the user's own folder, and `approve` alone makes such copies. That is why reading a stranger's study runs nothing.
@@ -23,8 +23,8 @@ from platformdirs import user_data_path
 
 from protocols.errors import ProtocolError
 
-TASKS, FORCES, METRICS = "munin.tasks", "munin.forces", "munin.metrics"
-NOUNS = {TASKS: "task", FORCES: "force law", METRICS: "metric"}
+TASKS, PROCEDURES, FORCES, METRICS = "munin.tasks", "munin.procedures", "munin.forces", "munin.metrics"
+NOUNS = {TASKS: "task", PROCEDURES: "procedure", FORCES: "force law", METRICS: "metric"}
 STUDY_JOURNAL = "journal.sqlite"
 
 
@@ -94,13 +94,17 @@ def _installed(group: str) -> Any:
 class Plugins:
     sources: tuple[tuple[str, str], ...] = ()  # each file's name and text. An installed metric has no text.
 
+    def names(self, group: str) -> list[str]:
+        """Installed ones are not loaded for this."""
+        return sorted({*(plugin.name for plugin in self._own(group)), *_installed(group).names})
+
     def find(self, group: str, name: object) -> Any:
-        own, installed = {each.name: each for each in self._own(group)}, _installed(group)
-        if name not in (names := sorted({*own, *installed.names})):
+        of_study, installed = {plugin.name: plugin for plugin in self._own(group)}, _installed(group)
+        if name not in (names := self.names(group)):
             others = f"Choose from {', '.join(names)}, or name" if names else "Name"
             raise ValueError(f'there is no {NOUNS[group]} {name!r}. {others} its file, as in plugins = ["mine.py"]')
         try:
-            return own.get(name) or installed[name].load()
+            return of_study.get(name) or installed[name].load()
         except Exception as error:
             raise ValueError(
                 f"the {NOUNS[group]} '{name}' ({installed[name].value}) cannot be loaded: {error}"
@@ -116,12 +120,12 @@ class Plugins:
 
 
 def _offered(module: ModuleType, group: str) -> list[Any]:
-    """What a file names, or keeps in a list, tuple or dictionary. A task's own list of metrics is that task's alone."""
+    """What a file names, or keeps in a list, tuple or dictionary. A task's or procedure's metrics are its alone."""
     values = list(vars(module).values())
-    tasks = [value for value in values if _belongs(value, TASKS)]
-    of_tasks = {id(metric) for task in tasks for metric in _unpacked(getattr(task, "metrics", ()))}
+    owners = [value for value in values if _belongs(value, TASKS) or _belongs(value, PROCEDURES)]
+    owned = {id(metric) for owner in owners for metric in _unpacked(getattr(owner, "metrics", ()))}
     kept = [item for value in values if isinstance(value, list | tuple | dict) for item in _unpacked(value, depth=3)]
-    found = [*values, *(item for item in kept if id(item) not in of_tasks)]
+    found = [*values, *(item for item in kept if id(item) not in owned)]
     return [value for value in found if _belongs(value, group)]
 
 

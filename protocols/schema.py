@@ -4,40 +4,42 @@ import json
 import math
 from collections import Counter
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, create_model, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from protocols.analysis import Analysis, Hypothesis
 from protocols.blocks import block_conditions
-from protocols.comparison import Comparison, in_training
 from protocols.condition import Condition
+from protocols.condition_types import condition_type
 from protocols.errors import ProtocolError
 from protocols.factors import MAX_CONDITIONS, Factor, FactorName, Level, crossed, lineage
-from protocols.fields import Table, explain
+from protocols.fields import explain
 from protocols.hypotheses import check_hypothesis_names
 from protocols.languages import Language, LanguageName
 from protocols.layers import Differences, combined, condition_layers, group_layers, place_of
 from protocols.phases import Phase
-from protocols.plugins import FORCES, TASKS, Plugins, approve
+from protocols.plugins import TASKS, Plugins, approve
+from protocols.procedure import ProcedureTable
 from protocols.recorders import Recorders
 from protocols.safety import Safety
 from protocols.schedule import TRAINING, Orders, Slot, group_conditions, williams_square
 from protocols.setup import Forms, Setup
 from protocols.soundness import check_blocks, check_languages, check_names
-from protocols.source import merged
+from protocols.source import merged, nested
 from protocols.spelling import respelt
 from protocols.texts import Texts
+from protocols.training import spelt_out_training
 from protocols.upgrades import FORMAT_VERSION, upgraded
 from protocols.variants import Variant, distinct
 
 DEFAULT_TASK = "steering"
-FORCE_NAME = Annotated[str, Field(pattern=r"^\w[\w -]{0,39}$")]  # it begins the names of two columns
 _stored: dict[str, "Protocol"] = {}  # by their dumps, since a study's sessions mostly have the same
 
 
 class Protocol(Condition):
     condition_type: ClassVar[type[Condition]]
+    found_plugins: ClassVar[Plugins]
 
     format_version: Literal[1, 2, 3] = 3
     title: str = ""
@@ -50,7 +52,7 @@ class Protocol(Condition):
     """Beside that of [texts]. `munin run --language` chooses one."""
     analysis: Analysis = Analysis()
     plugins: dict[str, str] = Field(default_factory=dict, max_length=16)
-    """Python files beside the protocol with a task, force laws or metrics, and the names of installed metrics."""
+    """Python files beside the protocol with tasks, procedures, force laws or metrics, and installed metrics."""
     training: Differences = Field(default_factory=dict)
     """How the training block differs from the base. It has no guidance or questionnaires unless it asks for them.
     With block.repetitions = 0 there is none."""
@@ -67,13 +69,8 @@ class Protocol(Condition):
     @model_validator(mode="before")
     @classmethod
     def _spelt_out(cls, given: Any) -> Any:
-        if isinstance(training := given.get("training", {}), dict):
-            defaults: Differences = cls.training_defaults(training)
-            if isinstance(comparison := given.get("comparison"), dict):  # what it varies stays on
-                varied = any(f"{table}." in str(comparison.get("setting")) for table in defaults)
-                defaults = ({} if varied else defaults) | {"comparison": in_training(training)}
-            defaults |= {"block": {"questionnaires": [], "trial_questionnaires": []}}
-            given = given | {"training": merged(defaults, training)}
+        if isinstance(given.get("training", {}), dict):
+            given = given | {"training": spelt_out_training(given, cls.condition_type, cls.found_plugins)}
         given = crossed(given)
         return given | {"format_version": FORMAT_VERSION} if given.get("format_version") in (1, 2) else given
 
@@ -128,10 +125,9 @@ class Protocol(Condition):
 
     def phrases(self) -> list[str]:
         """What participants read outside [texts] and the questionnaires."""
-        conditions = [each.condition for each in self.variants]
-        found = [each.instructions for each in (*self.phases, *(each.block for each in conditions))]
-        for comparison in filter(None, (each.comparison for each in conditions)):
-            found += [comparison.question, *(comparison.answers or ())]
+        found = [phase.instructions for phase in self.phases]
+        found += [variant.condition.block.instructions for variant in self.variants]
+        found += [phrase for variant in self.variants for phrase in variant.condition.procedure.phrases()]
         return list(filter(None, dict.fromkeys(found)))
 
     def levels(self, condition: str | None, group: str = "") -> dict[str, Level]:
@@ -168,11 +164,16 @@ class Protocol(Condition):
         return distinct(self, every_step=True)
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
-        """Those that are analysed. Only where there are none, that of training."""
-        compared = [variant for variant in self.variants if variant.condition.comparison and not variant.is_interval]
-        analysed = [variant for variant in compared if variant.name != TRAINING]
-        return [variant.condition.comparison for variant in analysed or compared]
+    def procedures(self) -> dict[str, list[ProcedureTable]]:
+        """By name, the distinct tables that are analysed. That of training counts only where there is no other."""
+        analysed: dict[str, list[ProcedureTable]] = {}
+        of_training: dict[str, list[ProcedureTable]] = {}
+        for variant in self.variants:
+            if variant.condition.block.repetitions and not variant.is_interval:
+                table, found = variant.condition.procedure, of_training if variant.name == TRAINING else analysed
+                if table not in found.setdefault(table.name, []):
+                    found[table.name].append(table)
+        return of_training | analysed
 
     def find(self, name: str | None) -> tuple[str, str]:
         """The group and exact name of a condition as someone typed it; of the last one if they typed none."""
@@ -195,8 +196,9 @@ class Protocol(Condition):
         return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
 
     def metrics(self) -> list[Any]:
-        """The task's, and those of the plug-ins."""
-        found = [*self.task.metrics, *Plugins(tuple(self.plugins.items())).metrics()]
+        """The task's, the procedures' and those of the plug-ins."""
+        of_procedures = (metric for tables in self.procedures.values() for metric in tables[0].metrics)
+        found = [*self.task.metrics, *of_procedures, *self.found_plugins.metrics()]
         return list({metric.name: metric for metric in found}.values())
 
     def varied(self, condition: Condition, differences: Differences) -> Condition:
@@ -214,6 +216,11 @@ class Protocol(Condition):
             raise ValueError(f"in {place}, {explain(error)}") from None
         if condition.task.kind != self.task.kind:
             raise ValueError(f"in {place}, task.kind differs from the base. A protocol has one kind of task")
+        if condition.block.repetitions and len(names := [table.name for table in condition.procedure_tables]) > 1:
+            raise ValueError(
+                f"{place} has both [{names[0]}] and [{names[1]}], but a trial follows one procedure. "
+                f"Give it {names[0]} = false or {names[1]} = false"
+            )
         return condition
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -224,9 +231,7 @@ class Protocol(Condition):
         place = place_of(group, name)
         differences = merged(combined(group_layers(self, group)), combined(condition_layers(self, name)))
         condition = self.checked(self, differences, place)
-        if comparison := condition.comparison:  # outside its trials, as in free practice, it stands at the reference
-            return self.checked(condition, comparison.differences(comparison.reference), f"{place} at its reference")
-        return condition
+        return self.checked(condition, nested(condition.procedure.at_rest()), f"{place} at its reference")
 
 
 def validate(settings: dict[str, Any], origin: object) -> Protocol:
@@ -253,17 +258,9 @@ def validate_stored(stored: dict[str, Any], origin: object) -> Protocol:
 
 @cache
 def _protocol_type(plugins: Plugins, task_type: Any) -> type[Protocol]:
-    def force_law(given: Any) -> Any:
-        if not isinstance(given, dict):
-            raise ValueError('a force is a table, as in [forces.drag] with law = "damper"')
-        return plugins.find(FORCES, given.get("law")).model_validate(given)
-
-    forces: Any = dict[FORCE_NAME, Annotated[SerializeAsAny[Table], BeforeValidator(force_law)]]
-    fields: dict[str, Any] = {"task": (task_type, ...), "forces": (forces, Field(default_factory=dict, max_length=8))}
-    condition_type: Any = create_model("Condition", __base__=task_type.condition_type, **fields)
-    bases: Any = condition_type, Protocol
-    protocol_type: type[Protocol] = type("Protocol", bases, {"__module__": __name__})
-    protocol_type.condition_type = bases[0]
+    made = condition_type(plugins, task_type, frozenset({*Protocol.model_fields, "extends", "like", "levels"}))
+    protocol_type: type[Protocol] = type("Protocol", (made, Protocol), {"__module__": __name__})
+    protocol_type.condition_type, protocol_type.found_plugins = made, plugins
     return protocol_type
 
 

@@ -11,6 +11,7 @@ from protocols.fields import explain
 from protocols.phases import MAX_TRIALS, Phase
 from protocols.runs import overflowing
 from protocols.schedule import TRAINING
+from protocols.source import nested
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -36,6 +37,7 @@ def check_names(protocol: "Protocol") -> None:
         check_known(f"group '{group}'", names, "condition", conditions)
     for phase in protocol.phases:
         _check_names_in(phase, conditions, groups)
+        _check_procedure_stays(phase, protocol.procedure_names)
     if idle := set(conditions).difference(*protocol.listed.values()):
         raise ValueError(f"no group does the condition '{min(idle)}'")
 
@@ -51,6 +53,15 @@ def _check_names_in(phase: Phase, conditions: list[str], groups: list[str]) -> N
     for row in phase.rows:
         if row.condition or len(own) > 1:
             check_known(f"{place}: {phase.trials}, line {row.line},", [row.condition or ""], "condition", own)
+
+
+def _check_procedure_stays(phase: Phase, procedures: Collection[str]) -> None:
+    changing = {*nested(phase.gradual), *(table for row in phase.rows for table in row.settings)}
+    if names := changing.intersection(procedures):
+        raise ValueError(
+            f"phase '{phase.name}': the answers of [{min(names)}] are analysed together, "
+            "so it cannot change from trial to trial"
+        )
 
 
 def check_known(place: str, mentioned: Collection[str], kind: str, names: Collection[str]) -> None:

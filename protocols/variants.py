@@ -16,8 +16,9 @@ from protocols.layers import (
     place_of,
 )
 from protocols.phases import Phase, Row
+from protocols.procedure import Settings
 from protocols.schedule import TRAINING
-from protocols.source import merged
+from protocols.source import dotted, merged, nested, written
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -37,7 +38,7 @@ class Variant(NamedTuple):
     layers: list[Layer]  # on top of the base
     phase: Phase | None = None
     path: int = 0  # of a row in a table of trials; 0 is every path
-    interval: str = ""  # of a comparison: "reference" or "level"
+    interval: str = ""  # of a procedure's attempt: "reference" or "level"
 
     @property
     def is_interval(self) -> bool:
@@ -60,8 +61,8 @@ class Position(NamedTuple):
 def of_condition(protocol: "Protocol", group: str, name: str) -> Variant:
     condition = protocol.condition(name, group)
     layers = group_layers(protocol, group) + condition_layers(protocol, name)
-    if comparison := condition.comparison:
-        layers.append(Layer("reference", "the comparison's reference", comparison.differences(comparison.reference)))
+    if at_rest := condition.procedure.at_rest():
+        layers.append(Layer("at_rest", f"the {condition.procedure.name}'s reference", nested(at_rest)))
     return Variant(group, name, {}, condition, place_of(group, name), layers)
 
 
@@ -75,30 +76,41 @@ def of_trials(protocol: "Protocol", every_step: bool) -> Iterator[Variant]:
             yield from _of_phase(protocol, group, phase, positions)
 
 
-def of_intervals(protocol: "Protocol", trial: Variant, levels: Iterable[float] | None = None) -> Iterator[Variant]:
-    """Of its comparison, if it has one. By default the reference's interval, and those at the bounds."""
-    comparison = trial.condition.comparison
-    if not comparison or not trial.condition.block.repetitions:
-        return
-    for level in (None, *comparison.bounds) if levels is None else levels:
-        place = f"{trial.place} at {'its reference' if level is None else f'the level {level:g}'}"
-        layers = interval_layers(comparison, level)
-        yield trial._replace(
-            differences=merged(trial.differences, combined(layers)),
-            condition=protocol.checked(trial.condition, combined(layers), place),
-            place=place,
-            layers=trial.layers + layers,
-            interval="reference" if level is None else "level",
-        )
+def of_intervals(protocol: "Protocol", trial: Variant) -> list[Variant]:
+    """Of the attempts that its procedure varies: the reference, and the extreme levels."""
+    procedure = trial.condition.procedure
+    if not trial.condition.block.repetitions:
+        return []
+    levels = [of_level(protocol, trial, level) for level in procedure.extremes_shown()]
+    if (reference := procedure.reference_shown()) is None:
+        return levels
+    return [_of_interval(protocol, trial, reference, "reference", "at its reference"), *levels]
+
+
+def of_level(protocol: "Protocol", trial: Variant, level: Settings) -> Variant:
+    values = {name: written(value) for name, value in dotted(level).items()}
+    if len(set(values.values())) == 1:
+        words = f"at the level {min(values.values())}"
+    else:
+        words = f"at {' and '.join(f'{name} = {value}' for name, value in values.items())}"
+    return _of_interval(protocol, trial, level, "level", words)
+
+
+def _of_interval(protocol: "Protocol", trial: Variant, settings: Settings, interval: str, words: str) -> Variant:
+    layers, place = interval_layers(trial.condition.procedure, settings), f"{trial.place} {words}"
+    return trial._replace(
+        differences=merged(trial.differences, combined(layers)),
+        condition=protocol.checked(trial.condition, combined(layers), place),
+        place=place,
+        layers=trial.layers + layers,
+        interval=interval,
+    )
 
 
 def of_attempts(protocol: "Protocol", every_step: bool) -> Iterator[Variant]:
-    """As `of_trials`, with the intervals of a comparison in place of its trial."""
+    """As `of_trials`, with a procedure's intervals in place of its trial."""
     for trial in of_trials(protocol, every_step):
-        if trial.condition.comparison:
-            yield from of_intervals(protocol, trial)
-        else:
-            yield trial
+        yield from of_intervals(protocol, trial) or [trial]
 
 
 def distinct(protocol: "Protocol", every_step: bool) -> list[Variant]:

@@ -31,7 +31,7 @@ def said_of_trials(
         return list(filter(None, say(protocol.varied(base, nested(settings)))))
 
     kinds = [statements for alike in _split(trials, _apart_from_numbers) for statements in _ranges(alike, said)]
-    sometimes = "in some intervals" if base.comparison and base.comparison.intervals > 1 else "in some trials"
+    sometimes = "in some intervals" if base.procedure.reference_shown() else "in some trials"
     for statement, count in Counter(statement for kind in kinds for statement in dict.fromkeys(kind)).items():
         yield statement, "" if count == len(kinds) else sometimes
 
@@ -46,11 +46,10 @@ def span(low: str, high: str, count: int) -> str:
 
 
 def _with_reference(protocol: Protocol, base: Condition, differences: list[Differences]) -> list[Differences]:
-    """A comparison of two intervals also showed its reference."""
+    """A procedure may also have shown a reference, which has no row among the trials."""
     last = differences[-1] if differences else {}
-    comparison = protocol.varied(base, last).comparison
-    if comparison and comparison.intervals > 1:
-        return [*differences, merged(last, comparison.differences(None))]
+    if reference := protocol.varied(base, last).procedure.reference_shown():
+        return [*differences, merged(last, nested(reference))]
     return differences
 
 

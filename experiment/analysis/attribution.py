@@ -179,7 +179,7 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
     is_overruled = any(phase.repetitions or phase.rows for phase in phases)
 
     def own(condition: Condition) -> Iterator[str]:
-        unused = {"block": {"repetitions"}} if is_overruled or condition.comparison else None
+        unused = {"block": {"repetitions"}} if is_overruled or condition.procedure.stated_trials else None
         settings = _flat(condition.model_dump(mode="json", exclude=unused))
         return (f"{name}{EQUALS}{value}" for name, value in settings if not why_unused(condition, name))
 

@@ -44,8 +44,8 @@ def _conditions(cohort: Cohort) -> list[str]:
 
 
 def _in_words(condition: Condition) -> list[str]:
-    """Without the comparison, which has its sentences under Task: its range is not that of the levels shown."""
-    return [condition.model_copy(update={"comparison": None}).in_words()]
+    """Without the procedure, which has its sentences under Task: its range is not that of the levels shown."""
+    return [condition.in_words(with_procedure=False)]
 
 
 def _phase_settings(version: Version, group: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ from experiment.analysis.dataset import Dataset
 from experiment.analysis.layout import add_columns, position
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import is_simulated, noting_damage
+from experiment.analysis.responses import ResponseReader
 from experiment.analysis.selection import cohort_of, withdrawal_reason
 from experiment.analysis.trials import TrialReader
 from experiment.plugins.metric import metric_row
@@ -50,6 +51,7 @@ class Tables:
 
     def __post_init__(self) -> None:
         self.reader = TrialReader(self.dataset, self.observing)
+        self._responses = ResponseReader(self.reader.procedures, self.dataset.plan.settings)
 
     def __getitem__(self, name: str) -> pa.Table:
         rows, columns = self._rows.get(name, []), self.described(name)
@@ -114,6 +116,8 @@ class Tables:
         rows["attempts"] = [_attempt(each) | position(session, each.block, each.condition) for each in attempts]
         if session.progress.protocol:
             person |= self._meet_design(session, rows["trials"])
+        if any(tables[0].keeps_records for tables in self.reader.procedures.values()) and rows["trials"]:
+            rows["responses"] = self._response_rows(session, rows["trials"])
         if rows["trials"] and ((report := self.reader.report(session)).exported or report.measures):
             trials = pd.DataFrame(rows["trials"])
             rows |= self._own_rows(session, report, trials)
@@ -154,11 +158,16 @@ class Tables:
 
     def _own_rows(self, session: Session, report: TaskReport, trials: pd.DataFrame) -> dict[str, list[Row]]:
         self.columns |= {name: SUBJECT | dict(columns) for name, columns in report.exported.items()}
-        tables = dict(report.rows(session, trials))
-        for name, rows in tables.items():
-            levels = (session.protocol.levels(row.get("condition"), session.group) for row in rows)
-            tables[name] = [_apart_from(self.columns[name], own) | row for own, row in zip(levels, rows, strict=True)]
-        return tables
+        return {name: self._with_levels(session, name, rows) for name, rows in report.rows(session, trials).items()}
+
+    def _response_rows(self, session: Session, trials: list[Row]) -> list[Row]:
+        rows = list(self._responses.rows(session, trials, self.dataset.plan.metrics_for(session.protocol)))
+        self.columns["responses"] = SUBJECT | self._responses.columns
+        return self._with_levels(session, "responses", rows)
+
+    def _with_levels(self, session: Session, table: str, rows: list[Row]) -> list[Row]:
+        levels = (session.protocol.levels(row.get("condition"), session.group) for row in rows)
+        return [_apart_from(self.columns[table], of_row) | row for of_row, row in zip(levels, rows, strict=True)]
 
     def _measure(self, session: Session, report: TaskReport, trials: pd.DataFrame) -> None:
         """The report's per-person measures; twice where trials are excluded, for the hypotheses with and without."""

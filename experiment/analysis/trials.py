@@ -3,16 +3,17 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
 
 from experiment.analysis.dataset import Dataset
-from experiment.analysis.joined_report import JoinedReport
+from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.layout import position
 from experiment.analysis.recordings import Channels, recorded_trial
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
+from experiment.plugins.procedure import Procedure, procedure_tables
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
@@ -40,6 +41,12 @@ class TrialReader:
         """Those of a person in a condition."""
         return {each.name: each for report in self.reports.values() for each in report.measures}
 
+    @cached_property
+    def procedures(self) -> dict[str, list[Procedure]]:
+        """The tables of everybody's protocols, by name."""
+        versions = (version for visits in self.dataset.visit_versions.values() for version in visits.values())
+        return procedure_tables({version.number: version.protocol for version in versions}.values())
+
     def trials(self, session: Session, attempts: list[Attempt]) -> list[Row]:
         """Those that were completed or skipped, in order."""
         metrics, report, rows = self.dataset.plan.metrics_for(session.protocol), self.report(session), {}
@@ -60,14 +67,8 @@ class TrialReader:
 
     def report(self, session: Session) -> TaskReport:
         if (task := session.protocol.task).name not in self.reports:
-            self.reports[task.name] = task.report()
-            protocols = (each.protocol for own in self.dataset.visit_versions.values() for each in own.values())
-            if comparisons := [comparison for protocol in protocols for comparison in protocol.comparisons]:
-                from experiment.analysis.thresholds.report import ComparisonReport  # slow to import
-
-                plan = self.dataset.plan
-                own = ComparisonReport(comparisons, plan.metrics_for(session.protocol), plan.settings)
-                self.reports[task.name] = JoinedReport(own, self.reports[task.name])
+            parts = [Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()]
+            self.reports[task.name] = JoinedReport([*parts, Part("task", task.name, task.report())])
         return self.reports[task.name]
 
     def _completed(
@@ -84,6 +85,7 @@ class TrialReader:
         planned = session.progress.trial(*place)
         row = (
             {"subject": session.subject, "trial": trial.number, "path": trial.path}
+            | {"task": trial.condition.task.name, "procedure": trial.condition.procedure.name}
             | position(session, place[0], planned.condition)
             | dotted(planned.settings)
             | session.progress.blocks[place[0]].trials[place[1] - 1].labels

@@ -9,6 +9,7 @@ from experiment.engine.design import Design
 from experiment.engine.hypothesis_checks import cautions
 from experiment.engine.wording import Wording
 from experiment.plugins import Trial
+from experiment.plugins.procedure import procedure_of
 from experiment.storage.summary import order_in_words
 from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, schedule
 from protocols.condition import BlockSettings
@@ -19,7 +20,6 @@ from protocols.source import dotted, written
 
 WITH_BREAKS = 1.6
 PER_ITEM_S = 8
-ANSWER_S = 1.5  # to a comparison
 LISTED = 8
 
 
@@ -42,8 +42,7 @@ def duration_s(design: Design, group: str, blocks: list[Block], visit: int) -> f
 
 
 def _trial_s(trial: Trial) -> float:
-    attempt_s, comparison = trial.condition.task.seconds(trial), trial.condition.comparison
-    return comparison.intervals * attempt_s + ANSWER_S if comparison else attempt_s
+    return procedure_of(trial.condition).seconds(trial.condition.task.seconds(trial))
 
 
 def _breaks_s(design: Design, group: str, sets: list[list[Block]]) -> float:

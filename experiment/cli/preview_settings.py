@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from protocols.condition import Condition
 from protocols.fields import value_of, why_unused
 from protocols.layers import combined
 from protocols.schedule import TRAINING
@@ -13,10 +14,7 @@ WIDTH = 118
 LISTED = 4  # values in one cell
 LONGEST = 40  # characters of one value
 # The lines above the table have these
-SAID_ELSEWHERE = (
-    *("block.repetitions", "block.questionnaires", "block.trial_questionnaires", "block.instructions"),
-    *("comparison", "comparison.trials", "comparison.question", "comparison.answers"),
-)
+SAID_ELSEWHERE = ("block.repetitions", "block.questionnaires", "block.trial_questionnaires", "block.instructions")
 
 Column = list[str]  # its heading first
 
@@ -25,13 +23,13 @@ def settings_table(protocol: Protocol, group: str) -> list[str]:
     """Of every setting that is stated outside the base. No lines if there is none."""
     rows: dict[tuple[str, str, str], list[Variant]] = {}
     for attempt in of_attempts(protocol, every_step=True):
-        if attempt.group == group and not (attempt.interval == "reference" and _has_one_interval(attempt)):
+        if attempt.group == group:
             phase = attempt.phase.name if attempt.phase else ""
             rows.setdefault((phase, attempt.name, attempt.interval), []).append(attempt)
     stated: dict[str, set[str]] = {}  # by setting, the conditions that it is stated for
     for attempt in chain.from_iterable(rows.values()):
         for setting in dotted(combined(attempt.layers)):
-            if setting not in SAID_ELSEWHERE and not setting.startswith("comparison.reference_settings"):
+            if not _is_said_elsewhere(setting, attempt.condition):
                 stated.setdefault(setting, set()).add(attempt.name)
     columns = []
     for setting, conditions in stated.items():
@@ -45,8 +43,11 @@ def settings_table(protocol: Protocol, group: str) -> list[str]:
     return [f"  What will really run{legend}:", *_laid_out(names, columns)]
 
 
-def _has_one_interval(attempt: Variant) -> bool:
-    return attempt.condition.comparison.intervals == 1
+def _is_said_elsewhere(setting: str, condition: Condition) -> bool:
+    table, _, key = setting.partition(".")
+    if table not in condition.procedure_names:
+        return setting in SAID_ELSEWHERE
+    return key.partition(".")[0] in ("", "trials", "reference_settings", *condition.procedure.worded_keys)
 
 
 def _cell(attempts: list[Variant], setting: str) -> str:
@@ -58,7 +59,7 @@ def _cell(attempts: list[Variant], setting: str) -> str:
             values[written(value)[:LONGEST]] = value
     numbers = [value for value in values.values() if isinstance(value, int | float)]
     first = attempts[0]
-    if len(numbers) > 1 and first.interval == "level" and setting in first.condition.comparison.settings:
+    if len(numbers) > 1 and first.interval == "level" and setting in first.condition.procedure.varied:
         return f"{min(numbers):g} to {max(numbers):g}"
     if len(values) <= LISTED:
         return ", ".join(values) or "-"

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from experiment.analysis.recordings import Channels, noting_damage, recorded_trial
-from experiment.engine.session_commands import Charts
+from experiment.plugins import Charts
 from experiment.plugins.metric import Metric, metric_row
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session

@@ -23,8 +23,7 @@ ONLY_A_DEMONSTRATION = (
 
 
 def _asks_what_is_felt(protocol: Protocol) -> bool:
-    comparisons = (variant.condition.comparison for variant in protocol.variants)
-    return any(comparison and comparison.is_felt for comparison in comparisons)
+    return any(variant.condition.procedure.is_felt for variant in protocol.variants)
 
 
 class PersonFields(QWidget):

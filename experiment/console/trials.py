@@ -6,7 +6,7 @@ from experiment.console.context import Context
 from experiment.console.measures import Measured, TrialMeasures, learning_curves
 from experiment.console.plots import SeriesPlot
 from experiment.console.widgets import Card, DropDown, TableWidget, label, named, row
-from experiment.engine.session_commands import Charts
+from experiment.plugins import Charts
 from experiment.storage.session import Session
 
 TABLE = "Table of all metrics"

@@ -3,7 +3,8 @@
 from experiment.display.events import Click, Event, Key, Typed
 from experiment.display.shapes import INK, LINE, MUTED, WHITE, WIDTH, Box, Rect, Shape
 from experiment.display.typeface import Typeface
-from experiment.engine.screen import Choice, Response
+from experiment.engine.screen import Response
+from experiment.plugins import Choice
 from protocols.texts import Texts
 
 QUESTION = Rect(120, 130, 1040, 170)

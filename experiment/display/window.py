@@ -17,8 +17,9 @@ from experiment.display.scene import Background, fitted
 from experiment.display.screens import physical_widths, require_screen, width_at_m
 from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
-from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, TaskView, View
+from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
+from experiment.plugins import Choice, Question
 from experiment.plugins.scene import Outline, Point, Scene, outline_key
 from experiment.storage.screens import ScreenScale
 from hardware.camera.calibration import Calibration
@@ -190,7 +191,7 @@ class ParticipantWindow:
         x, y = Viewport((width, height)).outward(*self._background.on_stage(point_m))
         return x - width / 2, height / 2 - y
 
-    def _dialog_frame(self, view: Page | Form | Choice | Notice) -> tuple[Response, list[Event]]:
+    def _dialog_frame(self, view: Page | Form | Question | Notice) -> tuple[Response, list[Event]]:
         before = self._dialog
         dialog = self._dialog = self._dialog_for(view)
         if isinstance(view, Page) and isinstance(dialog, Dialog):
@@ -210,12 +211,16 @@ class ParticipantWindow:
         response, answered_s = self._answer(dialog, events)
         return replace(response, frame=self._frame(view, flips_s, answered_s)), unseen + events
 
-    def _dialog_for(self, view: Page | Form | Choice | Notice) -> Dialog | ChoiceDialog:
+    def _dialog_for(self, view: Page | Form | Question | Notice) -> Dialog | ChoiceDialog:
         for dialog in (self._dialog, self._resumable):
             if dialog and dialog.view == view:
                 return dialog
         style = self._face, self._texts
-        dialog = ChoiceDialog(view, *style) if isinstance(view, Choice) else Dialog(view, *style)
+        if isinstance(view, Question):
+            assert isinstance(view, Choice)
+            dialog = ChoiceDialog(view, *style)
+        else:
+            dialog = Dialog(view, *style)
         if not isinstance(view, Notice):
             self._resumable = dialog
         return dialog

@@ -27,10 +27,12 @@ class Briefing:
         phase = next((each for each in protocol.phases if each.name == block.phase), None)
         names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
-        unfelt = self._session.operator == "mouse" and any(e.comparison and e.comparison.is_felt for e in conditions)
+        unfelt = self._session.operator == "mouse" and any(condition.procedure.is_felt for condition in conditions)
+        of_procedures = sorted({getattr(condition.procedure, "instructions", "") for condition in conditions})
         pages = {
             "demonstration": wording.page("demonstration") if unfelt else None,
             "instructions": wording.page("instructions"),
+            ("procedures", *of_procedures): wording.instructions(of_procedures),
             ("phase", block.phase): phase and wording.instructions([phase.instructions]),
             ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
             key: wording.page("set" if block.number else "training", **self._counts(block)),

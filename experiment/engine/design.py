@@ -19,7 +19,6 @@ from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
 from experiment.progress_bars import Track, untracked
-from experiment.psychophysics.procedure import reachable
 from experiment.storage.models import keep_model
 from experiment.storage.study import MODELS, Session
 from hardware.drivers import ratings
@@ -27,7 +26,7 @@ from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.meaning import check_meaning
 from protocols.schema import Protocol
-from protocols.variants import Variant, of_intervals
+from protocols.variants import Variant, of_level
 from questionnaires.library import load
 from questionnaires.schema import Questionnaire
 
@@ -67,7 +66,7 @@ class Design:
                     "Make a condition with those settings."
                 )
         if design.models:
-            design.check(track=track)
+            design.check_trials(track=track)
         return design
 
     @classmethod
@@ -142,19 +141,26 @@ class Design:
             check_meaning(protocol)
         except ValueError as fault:
             raise ProtocolError(f"The protocol cannot run as it is written: {fault}.") from None
+        self.check_trials(every_step, track)
+
+    def check_trials(self, every_step: bool = True, track: Track = untracked) -> None:
+        protocol = self.protocol
         for variant, trial in self.trials(every_step, track):
             with _refusing(variant):
                 check_trial(trial, protocol)
         for variant in protocol.variants:
-            if variant.condition.comparison and not variant.is_interval:
+            if variant.condition.block.repetitions and not variant.is_interval:
                 self._check_levels(variant)
 
     def _check_levels(self, variant: Variant) -> None:
         """Every one that the procedure may show. The ends have been checked on every path and at every step."""
+        procedure = variant.condition.procedure
+        extremes = procedure.extremes_shown()
         try:
-            intervals = list(of_intervals(self.protocol, variant, reachable(variant.condition.comparison)))
+            levels = [level for level in procedure.levels_shown() if level not in extremes]
+            intervals = [of_level(self.protocol, variant, level) for level in levels]
         except ValueError as fault:
-            raise ProtocolError(f"The protocol is wrong {fault}. List the comparison's levels.") from None
+            raise ProtocolError(f"The protocol is wrong {fault}. List the {procedure.name}'s levels.") from None
         for interval in intervals:
             with _refusing(interval):
                 trial = self._trial_with(interval.condition, (interval.group, interval.name), interval.paths[0])

@@ -18,12 +18,12 @@ from experiment.controller.rig import Rig
 from experiment.engine.clock import SessionClock
 from experiment.engine.hold import PAUSED, Hold
 from experiment.engine.outlets.process import Outlet
-from experiment.engine.question import Question
+from experiment.engine.question import OpenQuestion
 from experiment.engine.remote import Message, Remote
-from experiment.engine.screen import Action, Choice, Form, Frame, Notice, Page, Response, Screen, TaskView, View
+from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, Screen, TaskView, View
 from experiment.engine.task_views import TaskViews
 from experiment.errors import Refusal
-from experiment.plugins import Trial
+from experiment.plugins import Question, Trial
 from hardware.device import Record, blank
 from protocols.texts import Texts
 
@@ -85,7 +85,7 @@ class FrameLoop:
         self._watched, self._remote = watched, remote  # watched: there is a window, so somebody can press F5
         self._hold = Hold(texts, self.disarm, self._log, rig.traits.renders_force)
         self._views, self._leaving = TaskViews(texts), False
-        self._question: Question | None = None
+        self._question: OpenQuestion | None = None
         self._drawn: tuple[View | None, Frame | None] = None, None  # since the samples were last collected
         self._shown_state = Phase.returning
 
@@ -149,7 +149,7 @@ class FrameLoop:
             raise Refusal(self.held)
         return Response() if notice else response
 
-    def ask(self, view: Page | Form | Choice, keep_armed: bool = False) -> Response | None:
+    def ask(self, view: Page | Form | Question, keep_armed: bool = False) -> Response | None:
         """Show it until it is dealt with. None if a command changed the plan.
 
         The forces go off. `keep_armed` spares the next attempt their ramp; no force law acts meanwhile.
@@ -160,7 +160,7 @@ class FrameLoop:
         self.rig.press(0)
         self._views.forget_success()
         self.replan = False
-        question = self._question = Question(view, self.t_us, self.latest["buttons"], self.rig.live)
+        question = self._question = OpenQuestion(view, self.t_us, self.latest["buttons"], self.rig.live)
         try:
             while not self.replan:
                 response = self.show(question.view(self.t_us))

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from experiment.plugins.metric import Metric
+from experiment.plugins.procedure import procedure_of, procedure_tables
 from protocols.analysis import Hypothesis, Window
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.factors import level_name
 from protocols.hypotheses import INHERITED, Cell, Contrast, Side, Untestable, resolve
-from protocols.layers import combined, phase_layers
-from protocols.phases import Phase, Row
+from protocols.phases import Phase
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
-from protocols.variants import of_attempts
+from protocols.variants import of_attempts, of_trials
 from questionnaires.schema import Questionnaire
 
 Questionnaires = Mapping[str, Questionnaire]
@@ -172,15 +172,18 @@ def _conditions_met(protocol: Protocol) -> dict[str, list[Condition]]:
 
 def _cells(protocol: Protocol, questionnaires: Questionnaires, metrics: list[Metric]) -> Iterator[Cell]:
     met = _conditions_met(protocol)
+    settings: dict[tuple[str, str, str], list[Condition]] = defaultdict(list)
+    for trial in of_trials(protocol, every_step=False):
+        settings[trial.group, trial.phase.name if trial.phase else "", trial.name].append(trial.condition)
     for group in protocol.listed:
         lacking = protocol.task.lacks_throughout(met[group])
         for phase, names in protocol.phases_of(group):
             for name in names:
+                conditions = settings[group, phase.name, name]
                 measured = []
-                for condition in _variants(protocol, phase, names, name, group):
+                for condition in {id(condition): condition for condition in conditions}.values():
                     measured += _measured_under(condition, questionnaires, metrics)
-                    if condition.comparison:
-                        measured += condition.comparison.measure_names(protocol.comparisons).values()
+                measured += _measured_by_procedure(protocol, conditions[0])
                 levels = {factor: level_name(level) for factor, level in protocol.levels(name, group).items()}
                 measured = [metric for metric in dict.fromkeys(measured) if metric not in lacking]
                 yield Cell(group, phase.name, name, levels, measured, lacking)
@@ -194,9 +197,6 @@ def _measured_under(condition: Condition, questionnaires: Questionnaires, metric
     return measured
 
 
-def _variants(protocol: Protocol, phase: Phase, names: list[str], name: str, group: str) -> list[Condition]:
-    """The settings of a condition's trials in a phase."""
-    rows: dict[str, Row | None] = {repr(row.settings): row for owner, row in phase.rows_of(names) if owner == name}
-    shares, condition = (0, 1) if phase.gradual else (0,), protocol.condition(name, group)
-    layers = [phase_layers(phase, name, share, row) for share in shares for row in list(rows.values()) or [None]]
-    return [protocol.varied(condition, combined(of_trial)) for of_trial in layers]
+def _measured_by_procedure(protocol: Protocol, condition: Condition) -> list[str]:
+    procedure = procedure_of(condition)
+    return procedure.measure_names(procedure_tables([protocol])[procedure.name])

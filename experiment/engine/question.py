@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiment.engine.screen import Action, Choice, Form, Page, Response
+from experiment.engine.screen import Action, Form, Page, Response
+from experiment.plugins import Choice, Question
 
 
-class Question:
+class OpenQuestion:
     """Times are in microseconds on the session's clock."""
 
-    def __init__(self, view: Page | Form | Choice, now_us: int, buttons: int, waits: bool) -> None:
+    def __init__(self, view: Page | Form | Question, now_us: int, buttons: int, waits: bool) -> None:
         self._view, self._buttons = view, buttons
         self._until_us = now_us + (round(view.wait_s * 1e6) if waits and isinstance(view, Page) else 0)
         self._shown_us: int | None = None
         self._pressed: tuple[int, int] | None = None  # the option, and when
 
-    def view(self, now_us: int) -> Page | Form | Choice:
+    def view(self, now_us: int) -> Page | Form | Question:
         if isinstance(self._view, Page) and self._view.wait_s:
             return replace(self._view, left_s=max(0, math.ceil((self._until_us - now_us) / 1e6)))
         return self._view

@@ -3,7 +3,7 @@
 The engine calls `Screen.frame` over and over. A view that compares equal to the last one is the
 same screen, so half-filled answers stay; a form also keeps them across a `Notice` that interrupts it.
 
-A `Page`, `Form` or `Choice` goes to `FrameLoop.ask`, which turns the forces off and returns the `Response`, with
+A `Page`, `Form` or `Question` goes to `FrameLoop.ask`, which turns the forces off and returns the `Response`, with
 its `response_time_s`. It returns None if a console's command changed the plan: then decide anew what comes next.
 
     loop.ask(Page(texts.break_title, texts.timed_break, wait_s=60))
@@ -26,7 +26,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from experiment.plugins import Disc, Scene
+from experiment.plugins import Disc, Question, Scene
 from experiment.storage.screens import ScreenScale
 from questionnaires.schema import Answer, Questionnaire
 
@@ -42,18 +42,6 @@ class Page:
     body: str  # paragraphs are separated by a blank line
     wait_s: float = 0.0
     left_s: int = field(default=0, compare=False)  # of the countdown; `FrameLoop.ask` fills it in
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A question that one press answers: a click, an option's number, or the device's button of that number.
-
-    Of two options, the left and right arrow keys choose too. `Response.choice` counts from 0.
-    """
-
-    title: str  # the question
-    options: tuple[str, ...]  # two to nine, from left to right
-    number: int = 0  # differs between two showings in a row
 
 
 @dataclass(frozen=True)
@@ -90,7 +78,7 @@ class TaskView:
     success_m: tuple[float, float] | None = None  # where a green tick is drawn
 
 
-View = Page | Form | Choice | Notice | TaskView
+View = Page | Form | Question | Notice | TaskView
 
 
 class Action(Enum):

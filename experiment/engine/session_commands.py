@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 from experiment.engine.frame_loop import Declined, FrameLoop
 from experiment.engine.monitor import Monitor
 from experiment.engine.remote import Message
+from experiment.plugins import Charts
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
 from protocols.blocks import ordered_paths
@@ -14,8 +15,6 @@ from protocols.schedule import TRAINING
 # A status is one datagram.
 MAX_VOIDABLE = 60
 MAX_POINTS = 1000
-
-Charts = dict[str, dict[str, list[tuple[float, float]]]]  # points (trial, value), by a chart's title and a line's name
 
 
 class Offer(NamedTuple):

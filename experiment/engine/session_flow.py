@@ -10,7 +10,6 @@ import numpy as np
 
 from experiment.controller.codes import Outcome
 from experiment.engine.briefing import Briefing
-from experiment.engine.comparison_trials import ComparisonTrials
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
 from experiment.engine.frame_loop import FrameLoop, Left, Listener
@@ -20,6 +19,7 @@ from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
 from experiment.engine.session_commands import SessionCommands
+from experiment.engine.trial_runs import TrialRunner
 from experiment.engine.wording import Wording, uses_a_mouse
 from experiment.errors import Refusal
 from experiment.plugins import Trial
@@ -53,8 +53,8 @@ class SessionFlow(Listener):
         self._texts, self._briefing = self._wording.texts, Briefing(design.protocol, session, self._wording)
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
-        self._comparisons = ComparisonTrials(session, loop, self._wording, study.seed)
-        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._comparisons.series)
+        self._runner = TrialRunner(session, loop, self._wording, self._briefing, study.seed)
+        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._runner.series)
         self._memory = SessionMemory(session, self._settings, self.log)
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid, self._after_form = b"", after_form
@@ -62,14 +62,14 @@ class SessionFlow(Listener):
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
         self._recorder.observe(samples)
-        self._comparisons.observe(samples)
+        self._runner.observe(samples)
         self._memory.observe(samples)
         if self._loop.running:
             self._loop.feedback = ""
 
     def log(self, kind: str, **detail: Any) -> None:
         if kind == "forces_stopped":
-            self._comparisons.interrupt()
+            self._runner.interrupt()
         if not self._session.erased:
             self._session.record(kind, self._loop.t_s, **detail)
 
@@ -199,28 +199,21 @@ class SessionFlow(Listener):
 
     def _trial(self, block: Block, trial: int) -> None:
         """One go at it. It stays open until `Progress.open_trials` says otherwise."""
-        loop, planned = self._loop, block.trials[trial - 1]
-        ready = self._settings(planned)
-        rules, comparison = ready.condition.block, ready.condition.comparison
-        if comparison:
-            if not self._comparisons.run(block, trial, comparison, partial(self._attempt, block, trial)):
-                return
-        elif self._attempt(block, trial, planned) == Outcome.completed:
-            loop.feedback = self._briefing.feedback(
-                rules.feedback, self._progress.attempts[max(self._progress.attempts)]
-            )
-        else:
-            return
-        if self._page_follows(block, trial):
-            loop.disarm()
-            left, caption = self._progress.open_trials(block.number), self._briefing.caption(block, trial)
-            until_s = loop.t_s + (DONE_S if not left or loop.feedback else BEFORE_PAGE_S)
-            while loop.t_s < until_s and loop.rig.live and not loop.replan:
-                loop.show(loop.task_view(ready, *caption, "done"))
+        ready = self._settings(block.trials[trial - 1])
+        attempt, show_done = partial(self._attempt, block, trial), partial(self._show_done, ready, block, trial)
+        if self._runner.run(block, trial, ready.condition, attempt, show_done) and self._page_follows(block, trial):
+            self._loop.disarm()
+            show_done()
 
-    def _attempt(
-        self, block: Block, trial: int, planned: PlannedTrial, interval: int | None = None, prompt: str = ""
-    ) -> Outcome:
+    def _show_done(self, ready: Trial, block: Block, trial: int) -> None:
+        """For long enough to be read, before a page covers it."""
+        loop, caption = self._loop, self._briefing.caption(block, trial)
+        is_last = not self._progress.open_trials(block.number)
+        until_s = loop.t_s + (DONE_S if is_last or loop.feedback else BEFORE_PAGE_S)
+        while loop.t_s < until_s and loop.rig.live and not loop.replan:
+            loop.show(loop.task_view(ready, *caption, "done"))
+
+    def _attempt(self, block: Block, trial: int, planned: PlannedTrial, interval: int | None, prompt: str) -> Outcome:
         ready, count = self._settings(planned), partial(self._progress.count, block=block.number, trial=trial)
         if (
             count("collision", "timeout") >= ready.condition.block.max_attempts

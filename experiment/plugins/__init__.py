@@ -1,4 +1,4 @@
-"""What a task, a force law or a metric is written against: ours and a lab's own alike. See docs/tasks.md."""
+"""What a task, procedure, force law or metric is written against: ours and a lab's own alike. See docs/tasks.md."""
 
 from experiment.controller.codes import Outcome, Phase
 from experiment.controller.kernel import hand_kernel, kernel, record
@@ -6,21 +6,39 @@ from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import VirtualHand
 from experiment.plugins.metric import Metric, TrialData
+from experiment.plugins.observer import Felt, VirtualObserver
+from experiment.plugins.procedure import Charts, Procedure
+from experiment.plugins.questions import Choice, Question
 from experiment.plugins.scene import Disc, Scene, Sign
 from experiment.plugins.task import Task
-from experiment.plugins.task_report import TaskReport
+from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.trial import Trial
+from experiment.plugins.trial_run import Attempted, TrialRun
+from experiment.storage.trial_records import Answer, TrialRecord
+from protocols.condition import Condition
 from protocols.units import Unit
 
 __all__ = [
+    "Answer",
+    "Attempted",
     "Channel",
+    "Charts",
+    "Choice",
+    "Column",
+    "Condition",
     "Disc",
+    "Felt",
     "ForceLaw",
     "Impedance",
     "Memory",
     "Metric",
     "Outcome",
     "Phase",
+    "Plot",
+    "Procedure",
+    "Question",
+    "ReportTable",
+    "Row",
     "Scene",
     "Sign",
     "Task",
@@ -29,8 +47,11 @@ __all__ = [
     "Timing",
     "Trial",
     "TrialData",
+    "TrialRecord",
+    "TrialRun",
     "Unit",
     "VirtualHand",
+    "VirtualObserver",
     "hand_kernel",
     "kernel",
     "record",

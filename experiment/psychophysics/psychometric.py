@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from experiment.errors import Refusal
+from experiment.psychophysics import Scale
 from experiment.psychophysics.likelihood import Counts, Likelihood, chance_of_yes
 from experiment.psychophysics.misfit import falls_somewhere, is_reversed, of_guessing
 from experiment.psychophysics.posterior import Posterior, posterior_of, quantiles
-from protocols.comparison import Scale
 
 JND_PER_SIGMA = float(ndtri(0.75))
 SIGMAS = (1e-3, 4.0)  # that are considered, as shares of the range of the levels

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment.engine.screen import Action, Choice, Form, Notice, Page, Response, Screen, TaskView, View
-from experiment.plugins import Scene
+from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
+from experiment.plugins import Question, Scene
 from experiment.simulation.arm import Arm
-from experiment.simulation.observer import Observer
+from experiment.simulation.observer import Answering
 from questionnaires.schema import Answer, Item
 
 
@@ -25,13 +25,14 @@ class VirtualParticipant:
     ) -> None:
         self._window, self._rng = window, np.random.default_rng(seed)
         self._hand = arm.hand(arm.memory, self._rng, sitting)
-        self._observer = Observer(arm.shared.record["felt"], self._hand, list(seed), sitting)
-        self._page: Page | Form | Choice | None = None
+        self._answering = Answering(arm.shared.record["felt"], self._hand, list(seed), sitting)
+        self._page: Page | Form | Question | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._scene: Scene | None = None
         self._liking = 0.0
 
     def frame(self, view: View) -> Response:
+        self._answering.notice_attempts()
         # Whoever watches the window can still stop the forces or leave.
         if not self._window:
             return self._respond(view) or Response()
@@ -41,25 +42,25 @@ class VirtualParticipant:
         return replace(own, frame=watched.frame)
 
     def _respond(self, view: View) -> Response | None:
-        if isinstance(view, Page | Form | Choice) and view != self._page:
+        if isinstance(view, Page | Form | Question) and view != self._page:
             self._page, self._read_s = view, time.monotonic() + self._reading_s
         match view:
-            case Page() | Form() | Choice() if time.monotonic() < self._read_s:
+            case Page() | Form() | Question() if time.monotonic() < self._read_s:
                 pass
             case Page():
                 if not view.wait_s:  # which would make it a break
-                    self._observer.begin_set()
+                    self._answering.begin_set()
                 return Response(Action.GO_ON)
             case Form():
                 self._liking = self._hand.liking()
                 return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
-            case Choice():
-                return self._observer.choose()
-            case Notice():
-                self._observer.forget()
-            case TaskView() if view.scene is not self._scene:
-                self._scene = view.scene
-                self._hand.look(view.scene, view.visual_delay_s)
+            case Question():
+                return self._answering.answer(view)
+            case TaskView():
+                self._answering.read(view.feedback)
+                if view.scene is not self._scene:
+                    self._scene = view.scene
+                    self._hand.look(view.scene, view.visual_delay_s)
         return None
 
     def record(self, file: Path | None) -> None:

@@ -18,6 +18,7 @@ from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_design, is
 from experiment.analysis.wording import counted, difference_of, listed
 from experiment.engine.design import Design
 from experiment.errors import Refusal
+from experiment.plugins.procedure import procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track
 from experiment.simulation.power import power_rows
@@ -136,7 +137,7 @@ def _exclusions(design: Design) -> Iterator[str]:
         "Only complete sessions are analysed, and no training trial. A person with a missing value is left out of the "
         "tests that need it."
     )
-    if any(variant.condition.comparison for variant in design.protocol.variants):
+    if any(tables[0].report(tables).at_bounds for tables in procedure_tables([design.protocol]).values()):
         yield "A threshold whose fit is flagged is left out, and each verdict is also given with it kept at its bound."
     yield f"{rule(design.protocol)} A flag removes nothing."
     yield (

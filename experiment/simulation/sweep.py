@@ -17,6 +17,7 @@ from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
+from experiment.plugins.procedure import procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track, untracked
 from experiment.simulation import precision, sweep_plots
@@ -74,9 +75,8 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
 
 def check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
     metrics = [each.name for each in protocol.metrics() if each.test == "means"]
-    metrics += {
-        name: None for each in protocol.comparisons for name in each.measure_names(protocol.comparisons).values()
-    }
+    for tables in procedure_tables([protocol]).values():
+        metrics += dict.fromkeys(name for table in tables for name in table.measure_names(tables))
     for name in smallest.keys() - metrics:
         raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
 

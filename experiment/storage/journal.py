@@ -13,7 +13,7 @@ from experiment.errors import Refusal
 from experiment.storage.history import History, Row, checksum
 from experiment.storage.upgrades import upgraded
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 COPY_NOTES = {"copy_begun", "copied"}
 ADDED_IN_2 = ("format INTEGER NOT NULL DEFAULT 1", "crc32 INTEGER")

@@ -8,8 +8,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
-from experiment.storage.responses import ComparisonResponse
 from experiment.storage.screens import ScreenScale, screen_concerns
+from experiment.storage.trial_records import TrialRecord
 from experiment.storage.visits import NextVisit
 from protocols.blocks import Block, PlannedTrial
 from protocols.schedule import TRAINING
@@ -56,7 +56,7 @@ class Attempt:
     reason: str = ""  # of an interruption or a voiding
     settings: dict[str, Any] = field(default_factory=dict)  # its differences from its condition
     interval: int | None = None
-    """Of a comparison. Run to its end it is "unanswered". The answer makes it "completed" or "reference"."""
+    """Its place in a procedure's trial. Run to its end it is "unanswered", until the trial's record gives its part."""
 
 
 @dataclass
@@ -103,7 +103,7 @@ class Progress:
     attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
     skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
-    responses: dict[tuple[int, int], ComparisonResponse] = field(default_factory=dict)  # likewise, in the order given
+    records: dict[tuple[int, int], TrialRecord] = field(default_factory=dict)  # likewise, in the order done
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
@@ -153,13 +153,14 @@ class Progress:
                 self._active_at, self.next_visit = entry.time, None
                 if detail.get("interval") and detail["outcome"] == "completed":
                     attempt.outcome = "unanswered"
-            case "comparison_answered":
-                self._answer(ComparisonResponse(**detail))
+            case "trial_recorded":
+                self._conclude(TrialRecord.of(detail))
+                self._active_at, self.next_visit = entry.time, None
             case "attempt_remembered":
                 self.memories.append(detail)
             case "attempt_voided":
                 attempt = self.attempts[detail["number"]]
-                self._withdraw_answer(attempt)
+                self._withdraw_record(attempt)
                 attempt.outcome, attempt.reason = "voided", detail["reason"]
             case "trial_skipped":
                 self.skipped[detail["block"], detail["trial"]] = detail["reason"]
@@ -229,20 +230,31 @@ class Progress:
     def blocks_of(self, visit: int) -> list[Block]:
         return [block for block in self.blocks.values() if block.visit == visit]
 
+    @property
+    def completed_trials(self) -> set[tuple[int, int]]:
+        """By block and trial."""
+        by_attempt = (attempt for attempt in self.attempts.values() if attempt.outcome == "completed")
+        return {(attempt.block, attempt.trial) for attempt in by_attempt} | self.records.keys()
+
     def open_trials(self, block: int) -> list[int]:
-        done = {each.trial for each in self.attempts.values() if each.block == block and each.outcome == "completed"}
-        ended = {(self.blocks[e.block].phase, e.condition) for e in self.responses.values() if e.ends_track}
-        own = self.blocks[block]
-        trials = (trial for trial, each in enumerate(own.trials, 1) if (own.phase, each.condition) not in ended)
-        return [trial for trial in trials if trial not in done and (block, trial) not in self.skipped]
+        phase, closed = self.blocks[block].phase, self.completed_trials | self.skipped.keys()
+        last_records = (record for record in self.records.values() if record.is_last)
+        ended = {record.condition for record in last_records if self.blocks[record.block].phase == phase}
+        trials = enumerate(self.blocks[block].trials, 1)
+        return [trial for trial, planned in trials if planned.condition not in ended and (block, trial) not in closed]
 
-    def responses_in(self, phase: str, condition: str) -> list[ComparisonResponse]:
-        return [e for e in self.responses.values() if e.condition == condition and self.blocks[e.block].phase == phase]
+    def records_in(self, phase: str, condition: str) -> list[TrialRecord]:
+        of_condition = (record for record in self.records.values() if record.condition == condition)
+        return [record for record in of_condition if self.blocks[record.block].phase == phase]
 
-    def places(self, phase: str, condition: str) -> list[tuple[int, int]]:
-        """The block and number of each of their trials."""
-        blocks = (each for each in self.blocks.values() if each.phase == phase)
-        return [(b.number, n) for b in blocks for n, trial in enumerate(b.trials, 1) if trial.condition == condition]
+    def places(self, phase: str, condition: str) -> dict[tuple[int, int], int]:
+        """By block and trial, the number of each among their trials, from 1."""
+        places: dict[tuple[int, int], int] = {}
+        for block in self.blocks.values():
+            for trial, planned in enumerate(block.trials, 1):
+                if (block.phase, planned.condition) == (phase, condition):
+                    places[block.number, trial] = len(places) + 1
+        return places
 
     def count(self, *outcomes: str, block: int | None = None, trial: int | None = None) -> int:
         return sum(
@@ -285,7 +297,7 @@ class Progress:
         gaps_s = [start - end for (_, end), (start, _) in pairwise(run) if end and start > end]
         between_s = median(gaps_s or [RETURN_S])  # not the mean, since some hold a form or a break
         busy_s = sum((end or start) - start + between_s for start, end in run)
-        return (busy_s + USUAL_TRIAL_S) / (self.count("completed") + 1)
+        return (busy_s + USUAL_TRIAL_S) / (len(self.completed_trials) + 1)
 
     def _replan(self, visit: int, amended: Plan | None) -> None:
         """Takes the place of any earlier choice for this visit."""
@@ -303,15 +315,20 @@ class Progress:
         phase = next(phase for phase in self.protocol["phases"] if phase["name"] == name)
         self.next_visit = NextVisit(self.visit, last_ended, phase["min_gap_h"], phase["max_gap_h"])
 
-    def _answer(self, response: ComparisonResponse) -> None:
-        self.responses[response.block, response.trial] = response
-        self._as_ordered[response.block, response.trial] = self.attempts[response.level_attempt]
-        for number in response.attempts:
-            self.attempts[number].outcome = "completed" if number == response.level_attempt else "reference"
+    def _conclude(self, record: TrialRecord) -> None:
+        place = record.block, record.trial
+        self.records[place] = record
+        for number in record.attempts:
+            self.attempts[number].outcome = record.outcome_of(number)
+        if record.counted_attempt is None:
+            self._as_ordered.pop(place, None)
+        else:
+            self._as_ordered[place] = self.attempts[record.counted_attempt]
 
-    def _withdraw_answer(self, voided: Attempt) -> None:
-        if voided.outcome in ("completed", "reference") and voided.interval:
-            for number in self.responses.pop((voided.block, voided.trial)).attempts:
+    def _withdraw_record(self, voided: Attempt) -> None:
+        place = voided.block, voided.trial
+        if place in self.records and voided.number in self.records[place].attempts:
+            for number in self.records.pop(place).attempts:
                 self.attempts[number].outcome = "unanswered"
 
     def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:

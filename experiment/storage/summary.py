@@ -40,7 +40,7 @@ def session_summary(session: Session) -> dict[str, Any]:
             "until": due.closes and due.closes.isoformat(timespec="seconds"),
             "text": due.in_words(),
         },
-        "trials_completed": progress.count("completed"),
+        "trials_completed": len(progress.completed_trials),
         "trials_planned": sum(len(block.trials) for block in progress.blocks.values()),
         "trials_skipped": len(progress.skipped),
         "wall_hits": progress.count("collision"),

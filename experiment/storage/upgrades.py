@@ -34,7 +34,23 @@ def upgraded(version: int, kind: str, detail: dict[str, Any]) -> tuple[str, dict
                 detail["visit"] = 1
             case "copy_begun" | "copied":
                 detail["origin"] = ""
+    if version < 4 and kind == "comparison_answered":
+        return "trial_recorded", _trial_record(detail)
     return kind, detail
+
+
+def _trial_record(answered: dict[str, Any]) -> dict[str, Any]:
+    attempts, interval = answered["attempts"], answered["interval"]
+    option = interval if answered["chose_level"] else 3 - interval
+    values = ("reference", "track", "level", "interval", "chose_level", "force_limited")
+    return {key: answered[key] for key in ("block", "trial", "condition", "attempts")} | {
+        "references": [number for number in attempts if number != attempts[interval - 1]],
+        "answers": [
+            {"name": "answer", "value": option, "response_time_s": answered["response_time_s"], "correct": None}
+        ],
+        "values": {key: answered[key] for key in values},
+        "is_last": answered["ends_track"],
+    }
 
 
 def _items(holder: dict[str, Any]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from experiment.analysis.methods import methods
 from experiment.engine.design import read_questionnaires
 from protocols.errors import ProtocolError
 from protocols.schema import validate
-from protocols.source import locate, read
+from protocols.source import locate, nested, read
 from tests.analysis.scripted import LINE, Move, add_session, new_study
 from tests.analysis.test_designs import analysed, noise_s
 
@@ -72,7 +72,7 @@ def test_the_methods_give_the_settings_that_trials_had(findings):
 def test_a_comparison_is_described_from_its_reference_to_its_levels():
     protocol = validate(read(locate("stiffness")), "stiffness")
     soft = protocol.condition("Soft")
-    levels = [soft.comparison.differences(soft.comparison.reference + more) for more in (10, 20)]
+    levels = [nested(soft.comparison.at(soft.comparison.reference + more)) for more in (10, 20)]
     ((words, when),) = said_of_trials(protocol, soft, levels, lambda condition: [condition.in_words()])
     assert not when and f"{soft.comparison.reference:g}–{soft.comparison.reference + 20:g} N/m" in words
 

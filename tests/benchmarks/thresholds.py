@@ -16,11 +16,11 @@ import questplus
 from threadpoolctl import threadpool_limits
 
 from experiment.analysis import inference
-from experiment.analysis.thresholds.shifts import pse_test
-from experiment.psychophysics.procedure import next_stimulus
+from experiment.procedures.comparison.levels import next_stimulus
+from experiment.procedures.comparison.shifts import pse_test
+from experiment.procedures.comparison.thresholds import curve, plotted
 from experiment.psychophysics.psychometric import fit_psychometric
 from experiment.psychophysics.quest import QuestPlus
-from experiment.psychophysics.thresholds import curve, plotted
 from tests.conftest import REFERENCE
 from tests.psychophysics.observers import Person, answers_of, comparison_of, judging_ratios, population, recovery, run
 from tests.psychophysics.outside import DECIBELS, tactile_curves, watson_chances, watson_examples

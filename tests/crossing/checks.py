@@ -70,9 +70,9 @@ def settings_of_attempts(outcome):
     for attempt in session.progress.attempts.values():
         settings = expected[attempt.block, attempt.trial]
         if attempt.interval:
-            if not (response := session.progress.responses.get((attempt.block, attempt.trial))):
+            if not (response := session.progress.records.get((attempt.block, attempt.trial))):
                 continue  # it was skipped
-            level = response.level if attempt.interval == response.interval else None
+            level = response["level"] if attempt.interval == response["interval"] else None
             settings = reading.of_interval(written, settings, level)
         design = designs[outcome.blocks[attempt.block].visit]
         trial = design.trial(session.group, attempt.condition, attempt.path, attempt.settings)

@@ -9,6 +9,7 @@ from experiment.export.formats import export_study
 from experiment.progress_bars import untracked
 from protocols.blocks import schedule
 from protocols.errors import ProtocolError
+from protocols.source import nested
 from tests.crossing import reading
 from tests.crossing.checks import CHECKS, assert_counts, assert_settings, expected_trials
 from tests.crossing.generate import generated
@@ -38,7 +39,7 @@ def try_schedules(written, protocol):
             condition = protocol.varied(protocol.condition(trial.condition, slot.group), trial.settings)
             if condition.comparison:
                 expected = reading.of_interval(written, expected, None)
-                condition = protocol.varied(condition, condition.comparison.differences(None))
+                condition = protocol.varied(condition, nested(condition.comparison.reference_shown()))
             assert_settings(written, condition, expected)
 
 

@@ -8,7 +8,8 @@ from Xlib import X
 from Xlib.display import Display
 from Xlib.ext import xtest
 
-from experiment.engine.screen import Choice, Form
+from experiment.engine.screen import Form
+from experiment.plugins import Choice
 from questionnaires.schema import Item, Questionnaire
 from tests.display.driver import Driver, wait_until
 from tests.display.puppet import Puppet

@@ -13,7 +13,8 @@ from experiment.display import layout, shapes
 from experiment.display.choice import option_boxes
 from experiment.display.scene import fitted
 from experiment.display.screens import screen_is_available
-from experiment.engine.screen import Action, Choice, Form, Notice, Page, TaskView
+from experiment.engine.screen import Action, Form, Notice, Page, TaskView
+from experiment.plugins import Choice
 from hardware.camera.calibration import project
 from hardware.camera.sheet import Sheet
 from hardware.camera.simulated import TOOL, RenderedSheet

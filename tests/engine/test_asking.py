@@ -10,7 +10,8 @@ from experiment.controller.rig import Rig
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.markers import Markers
 from experiment.engine.mirror import MirroredScreen
-from experiment.engine.screen import Action, Choice, Frame, Notice, Page, Response
+from experiment.engine.screen import Action, Frame, Notice, Page, Response
+from experiment.plugins import Choice
 from hardware.drivers.mock import Mock
 from protocols.texts import Texts
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from experiment.analysis.thresholds.answers import Answers
-from experiment.psychophysics.procedure import has_ended, next_stimulus
-from protocols.comparison import Comparison
+from experiment.procedures.comparison.answers import Answers
+from experiment.procedures.comparison.levels import has_ended, next_stimulus
+from experiment.procedures.comparison.procedure import ComparisonProcedure
 
 NORMAL = NormalDist()
 
@@ -28,7 +28,7 @@ class Person(NamedTuple):
 
 
 def comparison_of(**settings):
-    return Comparison.model_validate({"setting": "forces.surface.stiffness_n_m", "reference": 200} | settings)
+    return ComparisonProcedure.model_validate({"setting": "forces.surface.stiffness_n_m", "reference": 200} | settings)
 
 
 def judging_ratios(weber_fraction, pse=200, bias=0.0, lapse=0.02):

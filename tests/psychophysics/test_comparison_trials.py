@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from experiment.api import load_samples, load_table
-from experiment.engine.screen import Action, Choice, Notice, Response, TaskView
+from experiment.engine.screen import Action, Notice, Response, TaskView
+from experiment.plugins import Choice
 from experiment.simulation.cohort import simulate
 from experiment.simulation.temporary_study import analysed
 from protocols.errors import ProtocolError
@@ -30,7 +31,7 @@ def asking(run):
 
 
 def levels(run):
-    return [(each.trial, each.level, each.interval) for each in run.progress.responses.values()]
+    return [(record.trial, record["level"], record["interval"]) for record in run.progress.records.values()]
 
 
 def test_force_over_depth_is_the_ordered_stiffness_and_nothing_else_tells_the_intervals_apart(tmp_path):
@@ -74,23 +75,23 @@ def test_a_trial_that_is_stopped_or_voided_is_done_again_whole(tmp_path):
         yield from asking(run)
         yield Response(Action.STOP)
         yield Response(Action.ARM)
-        yield from run.until(lambda: run.session.progress.responses)
-        (answer,) = run.session.progress.responses.values()
-        assert (yield from run.call("status"))["series"] == {"Level": {"Soft, track 1": [[1, answer.level]]}}
+        yield from run.until(lambda: run.session.progress.records)
+        (answer,) = run.session.progress.records.values()
+        assert (yield from run.call("status"))["series"] == {"Level": {"Soft, track 1": [[1, answer["level"]]]}}
         assert "refused" not in (yield from run.call("void", reason="Sneezed", attempt=answer.attempts[0]))
 
     study = short(tmp_path, "stiffness", 2, comparison={"procedure": "constant"})
     run = Scripted(study, script)
     outcomes = [each.outcome for each in run.progress.attempts.values()]
     assert outcomes[:6] == ["unanswered", "interrupted", "unanswered", "unanswered", "voided", "unanswered"]
-    assert [each.attempts for each in run.progress.responses.values()] == [[7, 8], [9, 10]]
+    assert [each.attempts for each in run.progress.records.values()] == [[7, 8], [9, 10]]
     assert list(load_table(study.folder, "trials").trial) == [1, 2]
 
 
 def test_a_resumed_session_shows_the_levels_of_one_that_was_never_left(tmp_path):
     def always_first(leave_at):
         def script(run):
-            while len(answers := run.session.progress.responses) < 5:
+            while len(answers := run.session.progress.records) < 5:
                 yield from asking(run)
                 if len(answers) == leave_at:
                     yield Response(Action.LEAVE)

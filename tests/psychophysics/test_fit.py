@@ -7,10 +7,10 @@ import pandas as pd
 import psignifit
 import pytest
 
-from experiment.analysis.thresholds.shifts import pse_test
 from experiment.errors import Refusal
+from experiment.procedures.comparison.shifts import pse_test
+from experiment.procedures.comparison.thresholds import threshold
 from experiment.psychophysics.psychometric import fit_psychometric, sensitivity
-from experiment.psychophysics.thresholds import threshold
 from experiment.simulation.precision import precision_rows
 from tests.psychophysics.observers import (
     NORMAL,

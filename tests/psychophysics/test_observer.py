@@ -1,28 +1,25 @@
 """The virtual observer, given sensations with no task."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
-from experiment.analysis.thresholds.answers import Answers
-from experiment.psychophysics.procedure import next_stimulus
-from experiment.simulation.observer import FELT, Observer
+from experiment.plugins import Felt
+from experiment.plugins.observer import drawn_observer
+from experiment.procedures.comparison.answers import Answers
+from experiment.procedures.comparison.levels import next_stimulus
+from experiment.procedures.comparison.observer import ComparingObserver
 from tests.psychophysics.observers import Answer, comparison_of
 
 
 class Feeling:
     def __init__(self, seed):
-        self.felt = np.zeros(1, FELT)[0]
-        self.felt["ticks"] = 1
-        hand = SimpleNamespace(sensation=lambda _, force_n: float(force_n[0].real))
-        self.observer = Observer(self.felt, hand, [seed], 0)
+        person = drawn_observer(np.random.default_rng([seed, 1]))
+        self.observer = ComparingObserver(person, np.random.default_rng([seed, 2, 0]))
 
     def choice(self, *sensations):
-        for sensation in sensations:
-            self.felt["force_n"][self.felt["completed"] % 2, 0] = sensation
-            self.felt["completed"] += 1
-        return self.observer.choose().choice
+        chosen = self.observer.answer(None, [Felt(sensation, "", None, None) for sensation in sensations])
+        self.observer.response_time_s()
+        return chosen
 
 
 @pytest.mark.parametrize(("lower", "higher"), [(-3, -1), (-1, 1), (0, 2), (100, 300)])

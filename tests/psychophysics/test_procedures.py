@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from experiment.psychophysics.procedure import CATCH, next_stimulus, reachable, staircases
+from experiment.procedures.comparison.levels import CATCH, next_stimulus, reachable, staircases
+from experiment.procedures.comparison.settings import Staircase
+from experiment.procedures.comparison.staircase import follow
 from experiment.psychophysics.quest import QuestPlus
-from experiment.psychophysics.staircase import follow
-from protocols.comparison import Staircase
 from tests.psychophysics.observers import NORMAL, answers_of, comparison_of, discriminating, judging_ratios
 from tests.psychophysics.outside import DECIBELS, watson_chances, watson_examples
 from tests.studies import protocol_of

@@ -12,7 +12,8 @@ import pytest
 from experiment.analysis.protocol_hash import hash_at_freeze
 from experiment.cli.preregister import preregister
 from experiment.engine.provenance import changes_since_freeze
-from experiment.engine.screen import Choice, Response
+from experiment.engine.screen import Response
+from experiment.plugins import Choice
 from experiment.storage.study import Study
 from tests.engine.scripted import Scripted
 
@@ -21,7 +22,7 @@ ANSWERS = 18
 
 
 def answering(run):
-    while len(answers := run.session.progress.responses) < ANSWERS:
+    while len(answers := run.session.progress.records) < ANSWERS:
         yield from run.until(lambda: isinstance(run.view, Choice))
         *_, attempt = run.session.progress.attempts.values()
         earlier = [answer for answer in answers.values() if answer.condition == attempt.condition]
@@ -30,8 +31,8 @@ def answering(run):
 
 def shown(run):
     """By condition, since a new subject's mixed trials may be shuffled in another way."""
-    answers = sorted(run.progress.responses.values(), key=lambda answer: answer.condition)
-    return [[answer.condition, answer.level, answer.interval] for answer in answers]
+    answers = sorted(run.progress.records.values(), key=lambda answer: answer.condition)
+    return [[answer.condition, answer["level"], answer["interval"]] for answer in answers]
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_whoever_resumes_or_is_enrolled_gets_the_levels_that_the_release_would_s
     run = Scripted(study, answering, subject=subject)
     assert shown(run) == json.loads((study.folder / "levels.json").read_text())[str(run.session.subject)]
     assert run.session.protocol.task.least_s == 0
-    assert {comparison.fitted_scale for comparison in run.session.protocol.comparisons} == {"log"}
+    assert {comparison.fitted_scale for comparison in run.session.protocol.procedures["comparison"]} == {"log"}
 
 
 def test_a_late_preregistration_has_the_hash_of_the_freeze(study, tmp_path):

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from experiment.psychophysics.answers import Answered
-from experiment.psychophysics.quest_levels import quest_level
-from experiment.psychophysics.spacing import LEAST, reachable, tidy
-from experiment.psychophysics.staircase import Track, follow
-from protocols.comparison import Comparison
+from experiment.procedures.comparison.judgements import Answered
+from experiment.procedures.comparison.quest_levels import quest_level
+from experiment.procedures.comparison.settings import Comparison
+from experiment.procedures.comparison.spacing import LEAST, reachable, tidy
+from experiment.procedures.comparison.staircase import Track, follow
 
 __all__ = ["CATCH", "has_ended", "next_stimulus", "reachable", "staircases"]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from experiment.procedures.comparison.quest_levels import DETECTION_SIGMAS
+from experiment.procedures.comparison.settings import Comparison
+from experiment.procedures.comparison.spacing import reachable
 from experiment.psychophysics.likelihood import LAPSE_PRIOR
 from experiment.psychophysics.posterior import BIAS_PRIOR
 from experiment.psychophysics.psychometric import WIDEST
-from experiment.psychophysics.quest_levels import DETECTION_SIGMAS
-from experiment.psychophysics.spacing import reachable
-from protocols.comparison import Comparison
 from protocols.source import dotted, nested, written
 
 SCALES = {"log": "logarithmic", "linear": "linear"}
@@ -93,7 +93,7 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool) -> str:
         )
     if curves:
         words += _estimation(curves)
-    if any(name != kind for each in comparisons for kind, name in each.measure_names(comparisons).items()):
+    if any(name != kind for each in comparisons for kind, name in each.names_among(comparisons).items()):
         words.append("Measures from one and from two intervals differ in kind, and were not tested against each other.")
     if len(curves) < len(comparisons):
         words.append(

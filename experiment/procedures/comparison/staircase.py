@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from protocols.comparison import Staircase
+from experiment.procedures.comparison.settings import Staircase
 
 
 class Track(NamedTuple):

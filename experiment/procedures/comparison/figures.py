@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
 
 from experiment.analysis.style import GREY, add_legend, looks, panels
-from experiment.analysis.thresholds.answers import Answers, People
 from experiment.plugins.task_report import Plot
-from experiment.psychophysics.procedure import CATCH
+from experiment.procedures.comparison.answers import Answers, People
+from experiment.procedures.comparison.levels import CATCH
+from experiment.procedures.comparison.settings import Comparison
+from experiment.procedures.comparison.thresholds import Threshold, curve, plotted
 from experiment.psychophysics.psychometric import Fit
-from experiment.psychophysics.thresholds import Threshold, curve, plotted
-from protocols.comparison import Comparison
 
 MAX_PEOPLE = 24  # with a panel of their own
 BINS = 9
@@ -121,7 +121,7 @@ def _log_ticks(low: float, high: float) -> Locator:
 
 
 def _draw_track(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
-    given = pd.DataFrame(map(vars, answers.given), range(1, len(answers.given) + 1))
+    given = pd.DataFrame(answers.given, range(1, len(answers.given) + 1))
     given = given[given.track != CATCH]
     for _, track in given.groupby("track") if answers.comparison.method == "staircase" else ():
         axes.plot(track.index, track.level, color=look["color"], lw=0.7)

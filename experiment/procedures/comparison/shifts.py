@@ -8,7 +8,7 @@ import numpy as np
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from experiment.analysis.thresholds.answers import Answers, People
+from experiment.procedures.comparison.answers import Answers, People
 
 
 def against_reference(cohort: Cohort, people: People) -> Iterator[Result]:

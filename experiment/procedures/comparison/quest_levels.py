@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from experiment.psychophysics.answers import Answered
+from experiment.procedures.comparison.judgements import Answered
+from experiment.procedures.comparison.settings import Comparison, Scale
+from experiment.procedures.comparison.spacing import denser_near, reachable
 from experiment.psychophysics.quest import QuestPlus
-from experiment.psychophysics.spacing import denser_near, reachable
-from protocols.comparison import Comparison, Scale
 
 LAPSE = 0.02  # that QUEST+ assumes
 FALSE_ALARMS = 0.1  # likewise, in a yes/no detection

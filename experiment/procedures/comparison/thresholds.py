@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.psychophysics.answers import Answered
-from experiment.psychophysics.procedure import staircases
+from experiment.procedures.comparison.judgements import Answered
+from experiment.procedures.comparison.levels import staircases
+from experiment.procedures.comparison.quest_levels import DETECTION_SIGMAS
+from experiment.procedures.comparison.settings import Comparison
+from experiment.procedures.comparison.spacing import LEAST
 from experiment.psychophysics.psychometric import (
     NOT_RISING,
     OUT_OF_RANGE,
@@ -17,9 +20,6 @@ from experiment.psychophysics.psychometric import (
     fit_psychometric,
     sensitivity,
 )
-from experiment.psychophysics.quest_levels import DETECTION_SIGMAS
-from experiment.psychophysics.spacing import LEAST
-from protocols.comparison import Comparison
 
 MIN_ANSWERS = 10
 TOO_FEW = "too few answers"

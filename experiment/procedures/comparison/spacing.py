@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from protocols.comparison import Comparison, Scale
+from experiment.procedures.comparison.settings import Comparison, Scale
 
 CONSTANT_LEVELS = 7
 ADAPTIVE_LEVELS = 41

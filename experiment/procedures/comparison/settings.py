@@ -1,29 +1,24 @@
 """The [comparison] table: a trial is one or two intervals of the task, and a question about them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from experiment.plugins import Condition, Procedure
+from experiment.psychophysics import Scale
 from protocols.fields import Positive, Table
-from protocols.source import merged, nested
+from protocols.procedure import Settings
+from protocols.source import dotted
 
 Level = Annotated[float, Field(strict=True)]
 USUAL_RANGE = (0.2, 1.8)  # times the reference
-Scale = Literal["log", "linear"]
 # A step down over a step up, for 1 to 4 right answers in a row (García-Pérez 1998)
 STEP_RATIOS = {1: 0.2845, 2: 0.5488, 3: 0.7393, 4: 0.8415}
 UNITS = {"_ns_m": "Ns/m", "_n_m": "N/m", "_m_s": "m/s", "_m": "m", "_s": "s", "_n": "N", "_hz": "Hz", "_deg": "°"}
 # With one interval a JND is about 1.4 times smaller, and with yes or no to a difference it depends on the criterion.
 ENDINGS = ("", "_one_interval", "_yes_no")
 DEPEND_ON_INTERVALS = ("jnd", "log_jnd", "weber_fraction", "criterion")
-
-
-def in_training(training: dict[str, Any]) -> dict[str, Any]:
-    """How the comparison differs there by default. A training that says how to choose its levels keeps them."""
-    stated = training.get("comparison")
-    chooses = isinstance(stated, dict) and bool(stated.keys() & {"procedure", "levels", "staircase"})
-    return {"trials": 6, "feedback": True, "easy": not chooses}
 
 
 class Staircase(Table):
@@ -63,7 +58,7 @@ class Staircase(Table):
         return self
 
 
-class Comparison(Table):
+class Comparison(Procedure):
     setting: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=8)]
     """The number that is varied, such as "forces.surface.stiffness_n_m". A list of them get the same value."""
     reference: Level
@@ -129,11 +124,6 @@ class Comparison(Table):
         return next((unit for ending, unit in UNITS.items() if self.settings[0].endswith(ending)), "")
 
     @property
-    def is_felt(self) -> bool:
-        """Whether it varies a force, and not something that is seen."""
-        return all(each.split(".")[0] not in ("task", "block") for each in self.settings)
-
-    @property
     def measures(self) -> list[str]:
         """What it gives of each person."""
         if self.single_level:
@@ -147,7 +137,7 @@ class Comparison(Table):
             names.append("order_bias")
         return names
 
-    def measure_names(self, study: Iterable["Comparison"]) -> dict[str, str]:
+    def names_among(self, study: Iterable["Comparison"]) -> dict[str, str]:
         """What its measures are called among a study's comparisons. Unlike ones get an ending, and so never meet."""
         names = {measure: measure for measure in self.measures}
         for other in study:
@@ -239,11 +229,39 @@ class Comparison(Table):
             return None
         return chose_level == (abs(level) > abs(self.reference) if self.detection else level > self.reference)
 
-    def differences(self, level: float | None) -> dict[str, Any]:
-        """From the condition, in the interval with this level, or in the reference's."""
-        others, value = (self.reference_settings, self.reference) if level is None else ({}, level)
-        whole = int(value) if value == int(value) else value  # some settings take only whole numbers
-        return merged(nested(others), nested(dict.fromkeys(self.settings, whole)))
+    def at(self, level: float) -> Settings:
+        whole = int(level) if level == int(level) else level  # some settings take only whole numbers
+        return dict.fromkeys(self.settings, whole)
+
+    def extremes_shown(self) -> list[Settings]:
+        catch_levels = (self.reference,) if self.yes_no_detection else ()
+        return [self.at(level) for level in dict.fromkeys((*self.bounds, *catch_levels))]
+
+    def reference_shown(self) -> Settings | None:
+        return {**dotted(self.reference_settings), **self.at_rest()} if self.intervals > 1 else None
+
+    def at_rest(self) -> Settings:
+        return self.at(self.reference)
+
+    @classmethod
+    def in_training(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
+        """A training that says how to choose its levels keeps them."""
+        return {"trials": 6, "feedback": True, "easy": not stated.keys() & {"procedure", "levels", "staircase"}}
+
+    @classmethod
+    def check(cls, conditions: Sequence[Condition]) -> None:
+        comparisons = [condition.procedure for condition in conditions if isinstance(condition.procedure, cls)]
+        stated, shown = set[str](), set[str]()
+        for comparison in comparisons:
+            settings = dotted(comparison.reference_settings).keys()
+            stated |= settings
+            if comparison.intervals > 1:
+                shown |= settings - set(comparison.settings)
+        if unshown := sorted(stated - shown):
+            reason = "with one interval, the reference is never shown"
+            if any(unshown[0] in comparison.settings for comparison in comparisons):
+                reason = "the comparison overrides it"
+            raise ValueError(f"comparison.reference_settings sets {unshown[0]}, which reaches no trial: {reason}")
 
     def unused_keys(self) -> dict[str, str]:
         if self.easy:
@@ -258,3 +276,8 @@ class Comparison(Table):
             easiest = " or ".join(f"{level:g}" for level in self.easiest)
             return f"{' and '.join(self.settings)} at an easy {f'{easiest} {self.unit}'.strip()} ({kind})"
         return f"{' and '.join(self.settings)} varied over {f'{levels} {self.unit}'.strip()} by {name} ({kind})"
+
+
+def shared_unit(comparisons: Iterable[Comparison]) -> str:
+    units = {comparison.unit for comparison in comparisons}
+    return units.pop() if len(units) == 1 else ""

@@ -1,30 +1,6 @@
-"""The columns of responses.csv and thresholds.csv."""
+"""The columns of thresholds.csv."""
 
-from collections.abc import Iterable
-
-from experiment.analysis.columns import BLOCK, DESIGN, EXCLUDED, Column, Columns, count, flag, measure, text
-from experiment.plugins.metric import Metric
-
-INTERVALS = {"level": "In the interval with the level", "reference": "In the interval with the reference"}
-
-
-def response_columns(unit: str, metrics: Iterable[Metric]) -> Columns:
-    own = {
-        "trial": count("Counts up within a block"),
-        "track": count("The staircase, from 1; 0 is a catch trial"),
-        "reference": measure(unit, "The value that the level was compared with"),
-        "level": measure(unit, "The value that the procedure chose"),
-        "interval": count("The one that had the level, 1 or 2"),
-        "chose_level": count("1 if the interval with the level was chosen, or the answer was yes; otherwise 0"),
-        "correct": count("1 or 0; empty where no answer was right"),
-        "response_time_s": measure("s", "From when the question was shown until it was answered"),
-        "force_limited": flag("True if the force limit cut the force in either interval. The fit leaves it out"),
-        **EXCLUDED,
-    }
-    for name, where in INTERVALS.items():
-        own[f"{name}_attempt"] = count(f"{where}: the attempt that completed it")
-        own |= {f"{name}_{m.name}": Column(m.dtype, m.unit, f"{where}: {m.label}") for m in metrics}
-    return BLOCK | own
+from experiment.analysis.columns import DESIGN, Columns, count, measure, text
 
 
 def threshold_columns(unit: str) -> Columns:

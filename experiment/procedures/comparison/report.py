@@ -1,24 +1,21 @@
-"""Responses and thresholds, for any task."""
+"""Thresholds, for any task."""
 
-from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from experiment.analysis.inference import Result
 from experiment.analysis.layout import position
-from experiment.analysis.recordings import Channels, recorded_trial
-from experiment.analysis.thresholds import figures, wording
-from experiment.analysis.thresholds.answers import Answers, People
-from experiment.analysis.thresholds.columns import response_columns, threshold_columns
-from experiment.analysis.thresholds.shifts import against_reference
-from experiment.plugins.metric import Metric, metric_row
+from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
-from experiment.psychophysics.thresholds import Threshold
+from experiment.procedures.comparison import figures, wording
+from experiment.procedures.comparison.answers import Answers, People
+from experiment.procedures.comparison.settings import ENDINGS, Comparison, shared_unit
+from experiment.procedures.comparison.shifts import against_reference
+from experiment.procedures.comparison.threshold_columns import threshold_columns
+from experiment.procedures.comparison.thresholds import Threshold
 from experiment.storage.session import Session
-from protocols.analysis import Analysis
-from protocols.comparison import ENDINGS, Comparison
 from protocols.schedule import TRAINING
 
 LABELS = {
@@ -40,38 +37,33 @@ ESTIMATES = tuple(name for name in Threshold._fields if name not in ("lapse", "f
 
 
 class ComparisonReport(TaskReport):
-    def __init__(self, comparisons: list[Comparison], metrics: list[Metric], analysis: Analysis) -> None:
-        units = {each.unit for each in comparisons}
-        self._unit, self._analysis = units.pop() if len(units) == 1 else "", analysis
-        self._metrics = [each for each in metrics if not each.in_context]
+    def __init__(self, comparisons: Sequence[Comparison]) -> None:
+        self._comparisons, self._unit = comparisons, shared_unit(comparisons)
         columns = threshold_columns(self._unit)
-        self.exported = {"responses": response_columns(self._unit, self._metrics), "thresholds": columns}
+        self.exported = {"thresholds": columns}
         columns = columns | {"log_jnd": LOG_JND}
-        self._comparisons = [each for place, each in enumerate(comparisons) if each not in comparisons[:place]]
-        names = [comparison.measure_names(self._comparisons) for comparison in self._comparisons]
+        names = [comparison.names_among(self._comparisons) for comparison in self._comparisons]
         measured = dict.fromkeys((kind, named[kind]) for kind in LABELS for named in names if kind in named)
         self.measures = [self._measure(kind, name, columns[kind], at_bounds=False) for kind, name in measured]
         self.at_bounds = [self._measure(kind, name, columns[kind], at_bounds=True) for kind, name in measured]
         self._answers: dict[tuple[int, str, str], Answers] = {}  # by subject, phase and condition
-        self._channels: set[str] = set()
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
         thresholds, analysed = [], trials[(trials.condition != TRAINING) & ~trials.excluded].fillna({"phase": ""})
-        for (phase, condition), own in analysed.groupby(["phase", "condition"], sort=False):
-            if answers := Answers.of(session, own):
-                self._answers[session.subject, phase, condition] = answers
-                row = position(session, int(own.block.min()), condition) | answers.threshold._asdict()
-                row |= {"reference": answers.comparison.reference, "answers": len(answers.fitted)}
-                row |= {"intervals": answers.comparison.intervals}
-                row |= {"force_limited": sum(each.force_limited for each in answers.given), "flag": row["flag"] or None}
-                thresholds.append(row)
-        return {"responses": list(self._responses(session, trials)), "thresholds": thresholds}
+        for (phase, condition), of_cell in analysed.groupby(["phase", "condition"], sort=False):
+            answers = self._answers[session.subject, phase, condition] = Answers.of(session, of_cell)
+            row = position(session, int(of_cell.block.min()), condition) | answers.threshold._asdict()
+            row |= {"reference": answers.comparison.reference, "intervals": answers.comparison.intervals}
+            row |= {"answers": len(answers.fitted), "flag": row["flag"] or None}
+            row |= {"force_limited": sum(answer.force_limited for answer in answers.given)}
+            thresholds.append(row)
+        return {"thresholds": thresholds}
 
-    def summarise(self, session: Session, trials: pd.DataFrame) -> Answers | None:
+    def summarise(self, session: Session, trials: pd.DataFrame) -> Answers:
         """Each fit is made once, unless trials that are excluded have been put back."""
         answers = Answers.of(session, trials)
         known = self._answers.get((session.subject, trials.phase.iloc[0], trials.condition.iloc[0]))
-        return known if known == answers else answers
+        return known if known and known == answers else answers
 
     def tables(self, cohort: Any) -> Iterator[ReportTable]:
         table = cohort.exported["thresholds"]
@@ -89,15 +81,15 @@ class ComparisonReport(TaskReport):
         return figures.plots(self._people(cohort), list(cohort.cells.index))
 
     def describe(self, condition: Any) -> str:
-        return "\n".join(wording.procedure(condition.comparison)) if condition.comparison else ""
+        return "\n".join(wording.procedure(condition.procedure))
 
     def methods(self, cohort: Any) -> str:
         are_pses_tested = any(result.tested and result.metric == "pse" for result in self.tests(cohort))
         return wording.fitting([each.comparison for each in self._answers.values()], are_pses_tested)
 
     def _measure(self, kind: str, name: str, column: Column, at_bounds: bool) -> Metric:
-        def value(answers: Answers | None) -> float | None:
-            if not answers or answers.comparison.measure_names(self._comparisons).get(kind) != name:
+        def value(answers: Answers) -> float | None:
+            if answers.comparison.names_among(self._comparisons).get(kind) != name:
                 return None
             return getattr(answers.at_bounds if at_bounds else answers.threshold, kind)
 
@@ -111,19 +103,3 @@ class ComparisonReport(TaskReport):
                 if (answers := self._answers.get((subject, place.phase, place.condition))) and answers.given:
                     people.setdefault(subject, {})[cell] = answers
         return people
-
-    def _responses(self, session: Session, trials: pd.DataFrame) -> Iterator[Row]:
-        of_trial = {(row["block"], row["trial"]): row for row in trials.to_dict("records")}
-        recording = lru_cache(1)(partial(Channels, session, wanted=self._channels))
-        for place, response in session.progress.responses.items():
-            trial, comparison = of_trial[place], session.trial_condition(*place).comparison
-            assert comparison
-            row = position(session, response.block, response.condition) | vars(response)
-            row |= {"correct": comparison.is_right(response.level, response.chose_level), "excluded": trial["excluded"]}
-            row |= {f"level_{name}": trial.get(name) for name in ("attempt", *(each.name for each in self._metrics))}
-            for number in set(response.attempts) - {response.level_attempt}:
-                attempt = session.progress.attempts[number]  # the reference's, which has no row in trials.csv
-                interval = recorded_trial(session, attempt, recording(attempt.file), self._analysis)
-                measured = metric_row(interval, self._metrics) | {"attempt": number}
-                row |= {f"reference_{name}": value for name, value in measured.items()}
-            yield row

@@ -1,0 +1,76 @@
+"""A procedure is what a trial is made of: which attempts, with which values, which questions, and what is concluded.
+
+Its class is a table of the protocol. Only `name` and `run` are required, and `levels_shown` if it varies a setting.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, Self, cast
+
+from experiment.plugins.metric import Metric
+from experiment.plugins.observer import VirtualObserver
+from experiment.plugins.task_report import Column, Row, TaskReport
+from experiment.plugins.trial_run import TrialRun
+from experiment.storage.trial_records import TrialRecord
+from protocols.condition import Condition
+from protocols.procedure import ProcedureTable
+from protocols.schema import Protocol
+
+Charts = dict[str, dict[str, list[tuple[float, float]]]]  # points (trial, value), by a chart's title and a line's name
+ANSWER_S = 1.5
+
+
+class Procedure(ProcedureTable):
+    metrics: ClassVar[tuple[Metric, ...]] = ()  # of each trial. They read `trial.answers`
+    keeps_records: ClassVar[bool] = True
+    """Its trial counts once `run` returns, and begins again after a pause. Otherwise its one attempt completes it."""
+
+    @abstractmethod
+    def run(self, trial: TrialRun) -> None:
+        """One trial. Decide from `trial` alone and keep nothing yourself, and a session resumes exactly."""
+
+    def seconds(self, attempt_s: float) -> float:
+        """Roughly how long a trial takes."""
+        return 2 * attempt_s + ANSWER_S
+
+    def series(self, records: Sequence[TrialRecord]) -> Charts:
+        """For the console to draw, from one condition's trials so far in this phase."""
+        return {}
+
+    @classmethod
+    def observer(cls) -> type[VirtualObserver]:
+        return VirtualObserver
+
+    # Tables and the report. `tables` are all the study's tables of this procedure.
+
+    @classmethod
+    def columns(cls, tables: Sequence[Self]) -> Mapping[str, Column]:
+        """The unit and meaning of what it records. Anything else gets a column too, without them."""
+        return {}
+
+    def row(self, record: TrialRecord) -> Row:
+        """A trial's values in those columns."""
+        return dict(record.values)
+
+    @classmethod
+    def report(cls, tables: Sequence[Self]) -> TaskReport:
+        """Its measures of each person, figures, tables and sentences."""
+        return TaskReport()
+
+    def measure_names(self, tables: Sequence[Self]) -> list[str]:
+        """Those of its report's measures that a condition with this table has."""
+        return [measure.name for measure in self.report(tables).measures]
+
+
+def procedure_of(condition: Condition) -> Procedure:
+    return cast(Procedure, condition.procedure)
+
+
+def procedure_tables(protocols: Iterable[Protocol]) -> dict[str, list[Procedure]]:
+    """By name, the distinct ones in these versions of a study."""
+    found: dict[str, list[Procedure]] = {}
+    for protocol in protocols:
+        for name, tables in protocol.procedures.items():
+            known = found.setdefault(name, [])
+            known += [cast(Procedure, table) for table in tables if table not in known]
+    return found

@@ -1,0 +1,97 @@
+"""What a procedure's `run` can do and know."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
+
+from experiment.plugins.questions import Question
+from experiment.storage.trial_records import Answer, AnswerValue, RecordedValue, TrialRecord
+from protocols.condition import Condition
+from protocols.procedure import Settings
+from protocols.texts import Texts
+
+Option = TypeVar("Option")
+
+
+class Attempted(NamedTuple):
+    """An attempt that was completed."""
+
+    number: int
+    duration_s: float
+    end_m: tuple[float, float] | None  # where the tool was when the movement ended
+    missed: bool  # off its target
+    force_limited: bool  # the force limit cut its force
+    feedback: str  # the words that block.feedback has for it
+
+
+@dataclass
+class TrialRun(ABC):
+    """If the session is paused or the trial is voided, `run` is left at its present call, and begins again."""
+
+    condition: Condition  # the trial's settings
+    path: int
+    number: int  # from 1, among this condition's trials in this phase
+    count: int  # of those
+    earlier: Sequence[TrialRecord]  # of those, in the order done
+    seed: str  # of this person, phase and condition
+    texts: Texts  # in the person's language
+
+    @cached_property
+    def rng(self) -> random.Random:
+        """This trial's own chance. It gives the same numbers if the trial begins again."""
+        return random.Random(f"{self.seed}/{self.number}/trial")
+
+    def balanced(self, options: Sequence[Option]) -> Option:
+        """This trial's option. Over the phase each comes equally often, as far as the count allows, shuffled."""
+        return options[_shuffled(len(options), self.count, self.seed)[self.number - 1]]
+
+    @abstractmethod
+    def attempt(self, settings: Settings | None = None, prompt: str = "", *, reference: bool = False) -> Attempted:
+        """Have the task done with these settings, until it is completed. `prompt` is shown meanwhile.
+
+        The last attempt that is no `reference` gives the trial its metrics.
+        """
+
+    @abstractmethod
+    def ask(
+        self,
+        question: Question,
+        name: str = "answer",
+        *,
+        correct: AnswerValue | Callable[[AnswerValue], bool | None] | None = None,
+        feedback: bool = False,
+    ) -> Answer:
+        """The answer is stored under `name`. `correct` is the right value, or a function that judges one.
+
+        With `feedback` the person is told whether it was right.
+        """
+
+    @abstractmethod
+    def tell(self, title: str, body: str) -> None:
+        """Show a page of text until the person goes on."""
+
+    @abstractmethod
+    def feedback(self, words: str) -> None:
+        """Show a line under the prompt, until the next attempt runs."""
+
+    @abstractmethod
+    def phrase(self, words: str) -> str:
+        """In the person's language. Questions, prompts, pages and feedback are translated without it."""
+
+    @abstractmethod
+    def record(self, **values: RecordedValue) -> None:
+        """Keep these with the trial. Each gets a column, and later trials find it in `earlier`."""
+
+    @abstractmethod
+    def skip_the_rest(self) -> None:
+        """This condition needs no more trials in this phase."""
+
+
+@lru_cache(64)
+def _shuffled(options: int, count: int, seed: str) -> list[int]:
+    chance = random.Random(f"{seed}/balanced")
+    order = chance.sample(range(options), options)
+    return chance.sample([order[trial % options] for trial in range(count)], count)

@@ -1,0 +1,90 @@
+"""A comparison's trial: one or two intervals of the task, and a question. The answers so far decide each level."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from experiment.plugins import Charts, Choice, Column, Row, TaskReport, TrialRecord, TrialRun, VirtualObserver
+from experiment.plugins.procedure import ANSWER_S
+from experiment.procedures.comparison.columns import recorded_columns
+from experiment.procedures.comparison.judgements import Judgement
+from experiment.procedures.comparison.levels import CATCH, has_ended, next_stimulus
+from experiment.procedures.comparison.observer import ComparingObserver
+from experiment.procedures.comparison.settings import Comparison, shared_unit
+from experiment.procedures.comparison.spacing import reachable
+from protocols.procedure import Settings
+from protocols.texts import Texts
+
+
+class ComparisonProcedure(Comparison):
+    name = "comparison"
+
+    def run(self, trial: TrialRun) -> None:
+        earlier, texts = [Judgement.of(record) for record in trial.earlier], trial.texts
+        in_phase = self.model_copy(update={"trials": trial.count})
+        track, level, interval = next_stimulus(in_phase, trial.number - 1, earlier, trial.seed)
+        prompts = [""] if self.intervals == 1 else [texts.first_interval, texts.second_interval]
+        attempts = []
+        for number, prompt in enumerate(prompts, 1):
+            if number == interval:
+                attempts.append(trial.attempt(self.at(level), prompt))
+            else:
+                attempts.append(trial.attempt(self.reference_shown(), prompt, reference=True))
+        answer = trial.ask(self._choice(texts), correct=lambda chosen: self.is_right(level, chosen == interval))
+        force_limited = any(attempt.force_limited for attempt in attempts)
+        judgement = Judgement(track, level, interval, answer.value == interval, force_limited)
+        trial.record(reference=self.reference, **judgement._asdict())
+        if has_ended(in_phase, [*earlier, judgement]):
+            trial.skip_the_rest()
+        trial.feedback(self._feedback(judgement, texts))
+
+    def levels_shown(self) -> list[Settings]:
+        return [self.at(level) for level in reachable(self)]
+
+    def seconds(self, attempt_s: float) -> float:
+        return self.intervals * attempt_s + ANSWER_S
+
+    def series(self, records: Sequence[TrialRecord]) -> Charts:
+        lines: dict[str, list[tuple[float, float]]] = {}
+        for record in records:
+            if record["track"] != CATCH:
+                points = lines.setdefault(f"track {record['track']}", [])
+                points.append((len(points) + 1, record["level"]))
+        return {"Level": dict(sorted(lines.items()))} if lines else {}
+
+    @classmethod
+    def observer(cls) -> type[VirtualObserver]:
+        return ComparingObserver
+
+    @classmethod
+    def columns(cls, tables: Sequence[Self]) -> Mapping[str, Column]:
+        return recorded_columns(shared_unit(tables))
+
+    def row(self, record: TrialRecord) -> Row:
+        return {**record.values, "correct": self.is_right(record["level"], record["chose_level"])}
+
+    @classmethod
+    def report(cls, tables: Sequence[Self]) -> TaskReport:
+        from experiment.procedures.comparison.report import ComparisonReport  # slow to import
+
+        return ComparisonReport(tables)
+
+    def measure_names(self, tables: Sequence[Self]) -> list[str]:
+        return list(self.names_among(tables).values())
+
+    def _choice(self, texts: Texts) -> Choice:
+        if self.intervals == 1:
+            question, options = texts.noticed if self.detection else texts.was_stronger, (texts.yes, texts.no)
+        else:
+            question, options = texts.which_stronger, (texts.first, texts.second)
+        return Choice(self.question or question, self.answers or options, values=(1, 2))
+
+    def _feedback(self, judgement: Judgement, texts: Texts) -> str:
+        lines = []
+        if self.feedback:
+            right = self.is_right(judgement.level, judgement.chose_level)
+            if right is None:  # saying nothing would give away that the two were alike
+                right = judgement.chose_level
+            lines.append(texts.correct if right else texts.wrong)
+        if judgement.force_limited:
+            lines.append(texts.too_hard)
+        return " · ".join(lines)
