@@ -196,7 +196,9 @@ class Cohort:
             trials = self.in_window(window)
             rated = self.scores.dropna(subset="trial").groupby(TRIAL)[list(self.subscales)].mean()
             rated = rated.dropna(axis=1, how="all")
-            trials = ready_to_average(trials.join(rated, on=TRIAL), self.records, PERSON_IN_CELL)
+            trials = ready_to_average(
+                trials.drop(columns=rated.columns, errors="ignore").join(rated, on=TRIAL), self.records, PERSON_IN_CELL
+            )
             means = trials.groupby(PERSON_IN_CELL)[[*self.path_means, *rated]].mean()
             self._window_means[window] = self._all_wide(means)
         return self._window_means[window]

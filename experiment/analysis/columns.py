@@ -67,10 +67,10 @@ OWN_COLUMNS: dict[str, Columns] = {
     "attempts": {"attempt": count("Counts up within a subject")}
     | TRIAL
     | {
-        "interval": count("Of a comparison, 1 or 2"),
+        "interval": count("Its place in the trial of a procedure, from 1"),
         "outcome": text(
-            "completed, timeout, voided, interrupted, or a way to fail that the task names. In a comparison also "
-            "reference, for the interval without the level, and unanswered"
+            "completed, timeout, voided, interrupted, or a way to fail that the task names. In a procedure also "
+            "reference; earlier, if a later attempt gave the trial its metrics; and unanswered"
         ),
         "started_t_s": measure("s", "When the attempt entered the running state, on the device's clock"),
         "ended_t_s": measure("s", "When it ended, not counting any feedback after the movement"),
@@ -78,9 +78,11 @@ OWN_COLUMNS: dict[str, Columns] = {
         "end_y_m": measure("m", "Where the tool was at the end, y"),
         "reason": text("Why the attempt was voided or interrupted"),
     },
-    "trials": {"attempt": count("The attempt that completed the trial; empty if it was skipped")}
+    "trials": {"attempt": count("The attempt that completed the trial; empty if it was skipped, or had none")}
     | TRIAL
     | {
+        "task": text("What the hand did, as in task.kind"),
+        "procedure": text("What the trial was made of: plain, or the name of the procedure's table"),
         "status": text("completed or skipped"),
         "longest_gap_s": measure("s", "The longest time between two of the trial's samples"),
         "has_gap": flag("True if that time is above the protocol's analysis.max_gap_s"),

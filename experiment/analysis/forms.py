@@ -46,7 +46,7 @@ def answer_rows(form: Questionnaire, filled: FilledForm) -> Iterator[Row]:
     for number, (item, answer, score) in enumerate(scored, 1):
         if answer is not None:
             given = None if item.kind == "text" else answer
-            yield {"item": number, "answer": given, "score": score, "text": _words(item, answer)}
+            yield {"item": number, "answer": given, "score": score, "text": words_of(item, answer)}
 
 
 def score_row(form: Questionnaire, filled: FilledForm, scales: dict[str, Subscale], columns: Columns) -> Row:
@@ -68,10 +68,10 @@ def add_intake(form: Questionnaire, filled: FilledForm, person: Row, columns: Co
         column = measure("", meaning) if item.is_scored else text(meaning)
         if columns.setdefault(name, column).type is not column.type:  # an amendment changed the item's kind
             columns[name] = text(meaning)
-        person[name] = answer if item.is_scored else _words(item, answer)
+        person[name] = answer if item.is_scored else words_of(item, answer)
 
 
-def _words(item: Item, answer: Answer) -> str | None:
+def words_of(item: Item, answer: Answer) -> str | None:
     if answer is None or item.is_scored:
         return None
     return item.options[int(answer) - 1] if item.kind == "choice" else str(answer)

@@ -16,6 +16,14 @@ def position(session: Session, block: int | None, condition: str | None) -> Row:
 def add_columns(columns: Columns, values: Row, meaning: str) -> None:
     """A column for each of a protocol's values, of a type that also holds those that came before."""
     for name, value in values.items():
-        types = {type(value), columns[name].type if name in columns else type(value)}
-        kind = float if types == {int, float} else types.pop() if len(types) == 1 else str
-        columns[name] = Column(kind if kind in (int, float, bool) else str, "", meaning)
+        columns[name] = widened(columns.get(name, Column(type(value), "", meaning)), type(value))
+
+
+def widened(column: Column, kind: type) -> Column:
+    """So that it holds values of this type too."""
+    kinds = {column.type, kind}
+    if len(kinds) == 1 and kind in (int, float, bool):
+        return column
+    if kinds <= {bool, int}:
+        return column._replace(type=int)
+    return column._replace(type=float if kinds <= {bool, int, float} else str)

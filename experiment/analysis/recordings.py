@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from experiment.analysis.columns import ORIGIN, Column, Columns
+from experiment.analysis.trial_answers import trial_answers
 from experiment.controller.codes import Fault, MovementEnd, Outcome, Phase
 from experiment.controller.records import SAMPLE_COLUMNS
 from experiment.plugins.metric import TrialData
@@ -84,7 +85,8 @@ def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analy
     then = session.during(attempt.block)
     condition = then.protocol.varied(then.condition(attempt.condition), attempt.settings)
     rows, rate_hz = running_rows(channels["t_us"], attempt), then.protocol.setup.rate_hz
-    return TrialData(rows and Ticks(channels, rows), tried, condition, attempt.path, analysis, rate_hz, attempt.trial)
+    samples, answers = rows and Ticks(channels, rows), trial_answers(session, attempt.block, attempt.trial)
+    return TrialData(samples, tried, condition, attempt.path, analysis, rate_hz, attempt.trial, answers)
 
 
 def running_samples(recording: Arrays, attempt: Attempt) -> Arrays | None:

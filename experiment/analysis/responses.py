@@ -1,65 +1,63 @@
-"""The answers to procedures' questions: a row of responses.csv for each, and their columns in trials.csv."""
+"""responses.csv: a row for every answer to a procedure's question."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from experiment.analysis.columns import BLOCK, EXCLUDED, Column, Columns, count, measure
-from experiment.analysis.layout import add_columns
+from experiment.analysis.columns import BLOCK, EXCLUDED, Column, Columns, count, measure, text
 from experiment.analysis.recordings import Channels, recorded_trial
+from experiment.analysis.trial_answers import OF_AN_ANSWER, add_recorded, value_columns
 from experiment.plugins.metric import Metric, metric_row
-from experiment.plugins.procedure import Procedure, procedure_of
+from experiment.plugins.procedure import procedure_of
 from experiment.plugins.task_report import Row
 from experiment.storage.session import Session
 from protocols.analysis import Analysis
 
 PLACE = BLOCK | {"trial": count("Counts up within a block")}
-OF_AN_ANSWER = {
-    "correct": count("1 or 0; empty where no answer was right"),
-    "response_time_s": measure("s", "From when the question was shown until it was answered"),
+LEVEL = {"level": measure("", "The value that the procedure showed, if it records one")}
+ANSWER = {
+    "question": text("The name that the procedure gave it"),
+    "answer": count("The option or number that was given. A place is in answer_x_m and answer_y_m"),
 }
 INTERVALS = {"level": "In the interval with the level", "reference": "In the interval with the reference"}
 
 
-@dataclass
 class ResponseReader:
-    procedures: Mapping[str, Sequence[Procedure]]  # the study's tables, by name
-    analysis: Analysis
-    _recorded: Columns = field(default_factory=dict)
-    _of_intervals: Columns = field(default_factory=dict)
-    _channels: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        for tables in self.procedures.values():
-            self._recorded |= tables[0].columns(tables)
+    def __init__(self, declared: Columns, analysis: Analysis) -> None:
+        self._analysis, self._channels = analysis, set[str]()
+        self._of_answers = dict(declared)
+        for name, column in (LEVEL | ANSWER | OF_AN_ANSWER).items():
+            self._of_answers.setdefault(name, column)
+        self._of_intervals: Columns = {}
 
     @property
     def columns(self) -> Columns:
-        return PLACE | self._recorded | OF_AN_ANSWER | EXCLUDED | self._of_intervals
+        return PLACE | self._of_answers | EXCLUDED | self._of_intervals
 
     def rows(self, session: Session, trials: list[Row], metrics: Sequence[Metric]) -> Iterator[Row]:
         of_trial = {(row["block"], row["trial"]): row for row in trials}
-        metrics = [metric for metric in metrics if not metric.in_context]
+        metrics = [metric for metric in metrics if not metric.in_context and metric.name not in self._of_answers]
         recording = lru_cache(1)(partial(Channels, session, wanted=self._channels))
-        self._add_intervals(metrics)
         for place, record in session.progress.records.items():
             trial, procedure = of_trial[place], procedure_of(session.trial_condition(*place))
-            recorded = procedure.row(record)
-            undeclared = {name: value for name, value in recorded.items() if name not in self._recorded}
-            add_columns(self._recorded, undeclared, "Recorded by the procedure")
-            row = {name: trial.get(name) for name in PLACE}
-            row |= {f"level_{name}": trial.get(name) for name in ("attempt", *(metric.name for metric in metrics))}
+            row = {name: trial.get(name) for name in PLACE | EXCLUDED}
+            if procedure.varied:
+                row |= self._of_interval("level", trial, metrics)
             if record.references:  # it has no row in trials.csv
                 attempt = session.progress.attempts[record.references[-1]]
-                interval = recorded_trial(session, attempt, recording(attempt.file), self.analysis)
+                interval = recorded_trial(session, attempt, recording(attempt.file), self._analysis)
                 measured = metric_row(interval, metrics) | {"attempt": attempt.number}
-                row |= {f"reference_{name}": value for name, value in measured.items()}
+                row |= self._of_interval("reference", measured, metrics)
             for answer in record.answers:
-                yield vars(answer) | recorded | row | {"excluded": trial["excluded"]}
+                given = {"question": answer.name, "correct": answer.correct, "response_time_s": answer.response_time_s}
+                given |= value_columns(answer, "answer") | procedure.row(record)
+                add_recorded(self._of_answers, given, {})
+                yield given | row
 
-    def _add_intervals(self, metrics: Sequence[Metric]) -> None:
+    def _of_interval(self, interval: str, measured: Row, metrics: Sequence[Metric]) -> Row:
+        """Every interval gets its columns, so that the table has the same ones with one interval as with two."""
         for name, where in INTERVALS.items():
             self._of_intervals[f"{name}_attempt"] = count(f"{where}: the attempt that completed it")
             for metric in metrics:
                 column = Column(metric.dtype, metric.unit, f"{where}: {metric.label}")
                 self._of_intervals[f"{name}_{metric.name}"] = column
+        return {f"{interval}_{name}": measured.get(name) for name in ("attempt", *(metric.name for metric in metrics))}

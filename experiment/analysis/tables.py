@@ -51,7 +51,7 @@ class Tables:
 
     def __post_init__(self) -> None:
         self.reader = TrialReader(self.dataset, self.observing)
-        self._responses = ResponseReader(self.reader.procedures, self.dataset.plan.settings)
+        self._responses = ResponseReader(self.reader.declared_columns, self.dataset.plan.settings)
 
     def __getitem__(self, name: str) -> pa.Table:
         rows, columns = self._rows.get(name, []), self.described(name)
@@ -67,7 +67,7 @@ class Tables:
         metrics = {m.name: Column(m.dtype, m.unit, m.meaning or m.label) for m in self.reader.metrics.values()}
         after = {"condition": _apart_from(self.columns[name], self.factors)} | {
             "participants": {"group": self.between_factors},
-            "trials": {"path": self.settings, "status": metrics},
+            "trials": {"path": self.settings, "status": self.reader.answer_columns | metrics},
         }.get(name, {})
         columns: Columns = {}
         for key, column in self.columns[name].items():

@@ -8,10 +8,12 @@ from itertools import chain
 
 import numpy as np
 
+from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.joined_report import JoinedReport, Part
-from experiment.analysis.layout import position
+from experiment.analysis.layout import position, widened
 from experiment.analysis.recordings import Channels, recorded_trial
+from experiment.analysis.trial_answers import add_recorded, trial_answers
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.procedure import Procedure, procedure_tables
 from experiment.plugins.task_report import Row, TaskReport
@@ -35,6 +37,8 @@ class TrialReader:
     reports: dict[str, TaskReport] = field(default_factory=dict)  # by task
     channels: set[str] = field(default_factory=set)
     filtered_channels: set[str] = field(default_factory=set)
+    answer_columns: Columns = field(default_factory=dict)
+    _answers: dict[Place, Row] = field(default_factory=dict)  # of the person being read
 
     @property
     def measures(self) -> dict[str, Metric]:
@@ -52,10 +56,11 @@ class TrialReader:
         metrics, report, rows = self.dataset.plan.metrics_for(session.protocol), self.report(session), {}
         self.metrics |= {metric.name: metric for metric in metrics}
         for place, reason in session.progress.skipped.items():
-            tried = [each for each in attempts if (each.block, each.trial) == place]
-            settings = session.trial_condition(*place), session.progress.trial(*place).path, self.dataset.plan.settings
-            trial = TrialData(None, tried, *settings, session.during(place[0]).protocol.setup.rate_hz, place[1])
-            rows[place] = self._row(session, metrics, place, trial) | {"status": "skipped", "reason": reason}
+            row = self._without_samples(session, metrics, attempts, place)
+            rows[place] = row | {"status": "skipped", "reason": reason}
+        for place, record in session.progress.records.items():
+            if record.counted_attempt is None:
+                rows[place] = self._without_samples(session, metrics, attempts, place) | {"status": "completed"}
         with ThreadPoolExecutor(THREADS) as pool:
             measured = pool.map(partial(self._completed, session, metrics, attempts), session.progress.recordings)
             for row, trial in chain.from_iterable(measured):
@@ -63,6 +68,8 @@ class TrialReader:
                 self.filtered_channels |= trial.filtered_channels
                 if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
                     report.observe(row, trial)
+        for place in sorted(rows):
+            self._add_answer_columns(self._answers.pop(place))
         return in_context([rows[place] for place in sorted(rows)], metrics)
 
     def report(self, session: Session) -> TaskReport:
@@ -70,6 +77,33 @@ class TrialReader:
             parts = [Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()]
             self.reports[task.name] = JoinedReport([*parts, Part("task", task.name, task.report())])
         return self.reports[task.name]
+
+    def _add_answer_columns(self, answers: Row) -> None:
+        if answers:
+            add_recorded(self.answer_columns, answers, self.declared_columns)
+
+    @cached_property
+    def declared_columns(self) -> Columns:
+        """What the procedures say that they record."""
+        columns: Columns = {}
+        for tables in self.procedures.values():
+            for name, column in tables[0].columns(tables).items():
+                columns[name] = widened(columns.get(name, column), column.type)
+        return columns
+
+    def _without_samples(self, session: Session, metrics: list[Metric], attempts: list[Attempt], place: Place) -> Row:
+        block, number = place
+        trial = TrialData(
+            samples=None,
+            attempts=[attempt for attempt in attempts if (attempt.block, attempt.trial) == place],
+            condition=session.trial_condition(*place),
+            path=session.progress.trial(*place).path,
+            analysis=self.dataset.plan.settings,
+            rate_hz=session.during(block).protocol.setup.rate_hz,
+            number=number,
+            answers=trial_answers(session, *place),
+        )
+        return self._row(session, metrics, place, trial)
 
     def _completed(
         self, session: Session, metrics: list[Metric], attempts: list[Attempt], file: str
@@ -94,4 +128,11 @@ class TrialReader:
         if trial.samples:
             row["longest_gap_s"] = float(np.diff(trial.samples["t_us"]).max(initial=0)) / 1e6
             row["has_gap"] = row["longest_gap_s"] > trial.analysis.max_gap_s
-        return row | metric_row(trial, metrics)
+        answers = {_apart_from(name, row): value for name, value in trial.answers.items()}
+        self._answers[place] = answers
+        return answers | row | metric_row(trial, metrics)
+
+
+def _apart_from(name: str, row: Row) -> str:
+    """A procedure may record something under the name of a factor, such as `reference`."""
+    return f"recorded_{name}" if name in row or name in TABLES["trials"] else name

@@ -1,6 +1,8 @@
 """Which people ran under the same settings. The analysis plan is no part of a version."""
 
+import json
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from experiment.engine.provenance import changes
@@ -24,7 +26,12 @@ class Version:
 
 
 def questionnaires_of(session: Session) -> dict[str, Questionnaire]:
-    return {key: Questionnaire.model_validate(each) for key, each in session.progress.questionnaires.items()}
+    return {name: _form(json.dumps(stored)) for name, stored in session.progress.questionnaires.items()}
+
+
+@cache
+def _form(stored: str) -> Questionnaire:
+    return Questionnaire.model_validate(json.loads(stored))
 
 
 def versions_of(session: Session, known: list[Version]) -> dict[int, Version]:

@@ -149,11 +149,14 @@ class SessionFlow(Listener):
 
     def _question(self) -> Step | None:
         """One that is still to be asked about the trial just done."""
-        last = next((each for each in reversed(self._progress.attempts.values()) if each.outcome == "completed"), None)
-        if last and self._progress.blocks[last.block].visit == self._visit:
-            for name in self._settings(last).condition.block.trial_questionnaires:
-                if not self._progress.answered(name, last.block, last.number):
-                    return partial(self._form, name, last.block, last.condition, last)
+        progress = self._progress
+        block, trial = next(reversed(progress.completed_trials), (None, None))
+        if block is None or trial is None or progress.blocks[block].visit != self._visit:
+            return None
+        planned = progress.trial(block, trial)
+        for name in self._settings(planned).condition.block.trial_questionnaires:
+            if not progress.answered(name, block, trial):
+                return partial(self._form, name, block, planned.condition, trial)
         return None
 
     def _break(self, block: Block, trial: int) -> Step | None:
@@ -176,8 +179,8 @@ class SessionFlow(Listener):
         if self._loop.ask(Page(self._texts.break_title, self._texts.timed_break, wait_s)):
             self.log("break_taken", block=block.number, trial=trial)
 
-    def _form(self, name: str, block: int | None, condition: str = "", after: Attempt | None = None) -> None:
-        if not after:
+    def _form(self, name: str, block: int | None, condition: str = "", trial: int | None = None) -> None:
+        if trial is None:
             self._stop_recording()
         shown, asked = self._wording.form(name)
         may_decline = not any(item.must_agree for item in shown.items)
@@ -191,8 +194,8 @@ class SessionFlow(Listener):
         filled = FilledForm(block, condition or None, name, answers, self._session.kind == "simulated")
         filled.response_time_s = time_s
         filled.not_asked = [index for index in range(len(answers)) if index not in asked]
-        if after:
-            filled.trial, filled.attempt = after.trial, after.number
+        if block is not None and trial is not None:
+            filled.trial, filled.attempt = trial, self._progress.counted_attempt(block, trial)
         self.log("form_answered", **asdict(filled))
         self._loop.feedback = ""
         self._after_form()

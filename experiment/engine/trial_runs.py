@@ -26,6 +26,19 @@ from protocols.shown import is_shown
 from protocols.source import dotted, merged, nested
 
 RETRIED = (Outcome.collision, Outcome.false_start, Outcome.timeout)
+TAKEN = (
+    "subject",
+    "cohort",
+    "simulated",
+    "group",
+    "phase",
+    "visit",
+    "block",
+    "condition",
+    "trial",
+    "question",
+    "excluded",
+)
 MAX_STEPS = 1000  # attempts and questions in one trial
 
 Attempter = Callable[[PlannedTrial, int | None, str], Outcome]  # one go, given its interval and its prompt
@@ -245,6 +258,8 @@ def _judged(value: AnswerValue, correct: AnswerValue | Callable[[AnswerValue], b
 def _check_name(name: str) -> None:
     if not (name.isidentifier() and name.isascii() and len(name) <= 40):
         raise ValueError(f"{name!r} cannot name a column. Use up to 40 letters, digits and _")
+    if name in TAKEN:
+        raise ValueError(f"the tables have a column named {name!r} already. Choose another name")
 
 
 def _storable(name: str, value: object) -> RecordedValue:

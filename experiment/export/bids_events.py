@@ -16,7 +16,6 @@ FIRST = {
     "trial_type": text("The condition"),
 }
 OF_ATTEMPTS = ("attempt", "block", "phase", "visit", "trial", "path", "interval", "outcome")
-OF_RESPONSES = ("track", "reference", "level", "chose_level", "correct", "response_time_s", "force_limited")
 OF_TRIALS = ("excluded", "has_gap", "longest_gap_s")
 OF_BIDS = (*FIRST, "sample", "value", "response_time", "stim_file", "channel", "HED")  # it defines what these mean
 ON_THE_SESSIONS_CLOCK = "_t_s"  # how the name of such a metric ends
@@ -28,19 +27,19 @@ class Events:
     def __init__(self, session: Session, tables: Tables) -> None:
         self._session, self._metrics = session, list(tables.reader.metrics)
         self._attempts = {row["attempt"]: row for row in tables["attempts"].to_pylist()}
+        answers = tables.reader.answer_columns
         self._measures = {
-            row["attempt"]: _only(row, *OF_TRIALS, *self._metrics) for row in tables["trials"].to_pylist()
+            row["attempt"]: _only(row, *OF_TRIALS, *answers, *self._metrics) for row in tables["trials"].to_pylist()
         }
         trials, settings = tables.described("trials"), Columns()
         for attempt in session.progress.attempts.values():
             add_columns(settings, self._labels(attempt), "A label from the phase's table of trials")
             add_columns(settings, dotted(attempt.settings), "This setting, where it differs from the condition's")
         columns = tables.factors | _only(TABLES["attempts"], *OF_ATTEMPTS) | settings | _only(trials, *OF_TRIALS)
-        columns |= _only(trials, *self._metrics)
+        columns |= _only(trials, *self._metrics, *answers)
         if "responses" in tables.columns:
-            columns |= _only(tables.columns["responses"], *OF_RESPONSES)
             for response in tables["responses"].to_pylist():
-                self._add_response(response)
+                self._add_reference(response)
         for name in filter(_is_instant, self._metrics):
             columns[name] = measure("s", f"{_without_clock(columns[name].meaning)}, since the run's first sample")
         self._columns = columns | _only(trials, "protocol_version", "simulated")
@@ -67,10 +66,9 @@ class Events:
     def _labels(self, attempt: Attempt) -> dict[str, str]:
         return self._session.progress.blocks[attempt.block].trials[attempt.trial - 1].labels
 
-    def _add_response(self, response: Row) -> None:
-        """The answer goes with the interval that had the level. The other has no row in trials.csv."""
-        self._measures.setdefault(response["level_attempt"], {}).update(_only(response, *OF_RESPONSES))
-        if response["reference_attempt"] is not None:
+    def _add_reference(self, response: Row) -> None:
+        """Its attempt has no row in trials.csv."""
+        if response.get("reference_attempt") is not None:
             measures = {name: response.get(f"reference_{name}") for name in self._metrics}
             self._measures[response["reference_attempt"]] = measures | _only(response, "excluded")
 

@@ -7,7 +7,7 @@ RMS_ERROR = Metric("rms_error_m", "RMS error", "m", rms_error)
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, ClassVar, Literal
@@ -67,6 +67,8 @@ class TrialData:
     analysis: Any  # the protocol's [analysis] table
     rate_hz: float
     number: int = 1  # of the trial in its block
+    answers: Mapping[str, Any] = field(default_factory=dict)
+    """What was answered and recorded in it, and rated after it, by the names of their columns in trials.csv."""
     _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, channel: str) -> np.ndarray:

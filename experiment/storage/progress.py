@@ -104,6 +104,7 @@ class Progress:
     ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
     skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
     records: dict[tuple[int, int], TrialRecord] = field(default_factory=dict)  # likewise, in the order done
+    completed_trials: dict[tuple[int, int], None] = field(default_factory=dict)  # likewise, as an ordered set
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
@@ -120,6 +121,7 @@ class Progress:
     _active_at: str = ""  # when the last attempt or form ended
     _as_ordered: dict[tuple[int, int], Attempt] = field(default_factory=dict)  # the last, by block and trial
     _ended: dict[tuple[int, int], dict[int, Attempt]] = field(default_factory=dict)  # likewise, then by number
+    _forms_at: dict[tuple[int | None, int | None], list[FilledForm]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "Progress":
@@ -153,6 +155,8 @@ class Progress:
                 self._active_at, self.next_visit = entry.time, None
                 if detail.get("interval") and detail["outcome"] == "completed":
                     attempt.outcome = "unanswered"
+                elif attempt.outcome == "completed":
+                    self.completed_trials[attempt.block, attempt.trial] = None
             case "trial_recorded":
                 self._conclude(TrialRecord.of(detail))
                 self._active_at, self.next_visit = entry.time, None
@@ -160,12 +164,13 @@ class Progress:
                 self.memories.append(detail)
             case "attempt_voided":
                 attempt = self.attempts[detail["number"]]
-                self._withdraw_record(attempt)
+                self._reopen(attempt)
                 attempt.outcome, attempt.reason = "voided", detail["reason"]
             case "trial_skipped":
                 self.skipped[detail["block"], detail["trial"]] = detail["reason"]
             case "form_answered":
-                self.forms.append(FilledForm(**detail))
+                self.forms.append(form := FilledForm(**detail))
+                self._forms_at.setdefault((form.block, form.trial), []).append(form)
                 self._active_at = entry.time
             case "break_taken":
                 self.breaks.add((detail["block"], detail["trial"]))
@@ -230,14 +235,8 @@ class Progress:
     def blocks_of(self, visit: int) -> list[Block]:
         return [block for block in self.blocks.values() if block.visit == visit]
 
-    @property
-    def completed_trials(self) -> set[tuple[int, int]]:
-        """By block and trial."""
-        by_attempt = (attempt for attempt in self.attempts.values() if attempt.outcome == "completed")
-        return {(attempt.block, attempt.trial) for attempt in by_attempt} | self.records.keys()
-
     def open_trials(self, block: int) -> list[int]:
-        phase, closed = self.blocks[block].phase, self.completed_trials | self.skipped.keys()
+        phase, closed = self.blocks[block].phase, self.completed_trials.keys() | self.skipped.keys()
         last_records = (record for record in self.records.values() if record.is_last)
         ended = {record.condition for record in last_records if self.blocks[record.block].phase == phase}
         trials = enumerate(self.blocks[block].trials, 1)
@@ -262,8 +261,22 @@ class Progress:
             for each in self.attempts.values()
         )
 
-    def answered(self, questionnaire: str, block: int | None, attempt: int | None = None) -> bool:
-        return any((f.questionnaire, f.block, f.attempt) == (questionnaire, block, attempt) for f in self.forms)
+    def answered(self, questionnaire: str, block: int | None, trial: int | None = None) -> bool:
+        if block is None or trial is None:
+            filled = self._forms_at.get((block, None), [])
+        else:
+            filled = self.forms_after(block, trial)
+        return any(form.questionnaire == questionnaire for form in filled)
+
+    def forms_after(self, block: int, trial: int) -> list[FilledForm]:
+        """Without those about an attempt that was voided since."""
+        attempt = self.counted_attempt(block, trial)
+        return [form for form in self._forms_at.get((block, trial), []) if form.attempt == attempt]
+
+    def counted_attempt(self, block: int, trial: int) -> int | None:
+        """The one that completed the trial, if any did."""
+        attempts = self.attempts_at(block, trial).values()
+        return next((attempt.number for attempt in attempts if attempt.outcome == "completed"), None)
 
     @property
     def after_blocks(self) -> int:
@@ -317,7 +330,7 @@ class Progress:
 
     def _conclude(self, record: TrialRecord) -> None:
         place = record.block, record.trial
-        self.records[place] = record
+        self.records[place], self.completed_trials[place] = record, None
         for number in record.attempts:
             self.attempts[number].outcome = record.outcome_of(number)
         if record.counted_attempt is None:
@@ -325,11 +338,15 @@ class Progress:
         else:
             self._as_ordered[place] = self.attempts[record.counted_attempt]
 
-    def _withdraw_record(self, voided: Attempt) -> None:
+    def _reopen(self, voided: Attempt) -> None:
+        """Its trial, if that had rested on it."""
         place = voided.block, voided.trial
         if place in self.records and voided.number in self.records[place].attempts:
+            del self.completed_trials[place]
             for number in self.records.pop(place).attempts:
                 self.attempts[number].outcome = "unanswered"
+        elif voided.outcome == "completed":
+            del self.completed_trials[place]
 
     def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:
         for form in self.forms:
