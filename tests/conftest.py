@@ -1,18 +1,37 @@
+import gc
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
+
+from tests.warm_start import WarmStart
 
 REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
 MUNIN = str(Path(sys.executable).with_name("munin"))
 
 
-def run_munin(*arguments, ok=True, **options):
-    """Run the installed command as a user would. A refusal must come without a traceback."""
-    result = subprocess.run([MUNIN, *map(str, arguments)], capture_output=True, text=True, **options)
+def pytest_configure():
+    gc.set_threshold(100_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported is no garbage, and need not be searched again and again
+
+
+def run_munin(*arguments, ok=True, warm_start=None, **options):
+    """Run the installed command as a user would. A refusal must come without a traceback.
+
+    With any option for `subprocess.run`, such as `cwd`, Python itself starts anew too.
+    """
+    command = [MUNIN, *map(str, arguments)]
+    if warm_start and sys.platform == "linux" and not options:
+        result = warm_start.run(command)
+    else:
+        result = subprocess.run(command, capture_output=True, text=True, **options)
     assert (result.returncode == 0) == ok, result.stdout + result.stderr
     assert "Traceback" not in result.stderr, result.stderr
     return result
@@ -20,7 +39,8 @@ def run_munin(*arguments, ok=True, **options):
 
 @pytest.fixture(scope="session")
 def munin():
-    return run_munin
+    with closing(WarmStart()) as warm_start:
+        yield partial(run_munin, warm_start=warm_start)
 
 
 @pytest.fixture(scope="session")
