@@ -30,11 +30,11 @@ class WaitedInVain(AssertionError):
         self.began_s = began_s
 
 
-def watch(core):
+def watch(core, wanted):
     os.sched_setaffinity(0, {core})
     with suppress(OSError):
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(60))  # above munin, so that munin cannot cause one
-    while True:
+    while wanted.wait():
         before_s = time.monotonic()
         time.sleep(NAP_S)
         after_s = time.monotonic()
@@ -51,6 +51,10 @@ class Stalls:
         """When each stall ended, and how long it lasted, in seconds."""
         lines = (self._watcher.stdout.read() or b"").splitlines()
         return [tuple(map(float, line.split())) for line in lines]
+
+    def _set_watching(self, wanted):
+        """Watching takes a share of each core, so it is done only for a test that needs it."""
+        os.write(self._watcher.stdin.fileno(), b"1" if wanted else b"0")
 
     def _blame(self, failure):
         failed_s = failure.began_s if isinstance(failure, WaitedInVain) else time.monotonic()
@@ -69,6 +73,7 @@ class Stalls:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item):
+        self._set_watching(item.get_closest_marker("real_time"))
         self.since_last_asked()  # those of earlier tests excuse nothing
         return (yield from self._blaming_stalls(item))
 
@@ -91,7 +96,12 @@ def pytest_collection_modifyitems(items):
 
 
 if __name__ == "__main__":
+    wanted = threading.Event()
     for core in os.sched_getaffinity(0):
-        threading.Thread(target=watch, args=[core], daemon=True).start()
-    sys.stdin.read()  # until pytest ends
+        threading.Thread(target=watch, args=[core, wanted], daemon=True).start()
+    while order := sys.stdin.read(1):  # until pytest ends
+        if order == "1":
+            wanted.set()
+        else:
+            wanted.clear()
     os._exit(0)
