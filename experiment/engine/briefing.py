@@ -31,8 +31,7 @@ class Briefing:
         of_procedures = sorted({getattr(condition.procedure, "instructions", "") for condition in conditions})
         pages = {
             "demonstration": wording.page("demonstration") if unfelt else None,
-            "instructions": wording.page("instructions"),
-            ("procedures", *of_procedures): wording.instructions(of_procedures),
+            ("instructions", *of_procedures): wording.instructions([self._texts.instructions, *of_procedures]),
             ("phase", block.phase): phase and wording.instructions([phase.instructions]),
             ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
             key: wording.page("set" if block.number else "training", **self._counts(block)),
