@@ -119,6 +119,7 @@ class Plugins:
                 yield from _offered(_module(name, text), group)
 
 
+@cache  # it is asked for every trial's settings
 def _offered(module: ModuleType, group: str) -> list[Any]:
     """What a file names, or keeps in a list, tuple or dictionary. A task's or procedure's metrics are its alone."""
     values = list(vars(module).values())

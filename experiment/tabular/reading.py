@@ -12,8 +12,6 @@ from pathlib import Path
 from statistics import mode
 from typing import BinaryIO, NamedTuple
 
-from bs4.dammit import UnicodeDammit
-
 from experiment.errors import Refusal
 from experiment.tabular.table import Table, TextColumn, is_missing, is_number
 
@@ -35,6 +33,8 @@ def read_table(path: Path, expected: Expected) -> Table:
         raise Refusal(f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _read_workbook(path, expected)
+    from bs4.dammit import UnicodeDammit  # slow to import, and most commands read no table
+
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     text = io.StringIO(decoded, newline=None).read()
     if "\0" in text:

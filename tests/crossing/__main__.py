@@ -1,9 +1,11 @@
 """`python -m tests.crossing [FIRST [LAST]]` takes the protocols of these seeds all the way to a report."""
 
+import io
 import sys
 import tempfile
 import traceback
 from collections import Counter
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from tests.crossing.trying import accepted, try_study
@@ -16,7 +18,8 @@ for seed in range(first, last + 1):
         folder = Path(temporary) / "protocol"
         try:
             if found := accepted(seed, folder):
-                try_study(*found, folder)
+                with redirect_stdout(io.StringIO()):  # what the commands say after each visit
+                    try_study(*found, folder)
             outcome = "passed" if found else "refused"
         except Exception:
             traceback.print_exc()
