@@ -14,6 +14,7 @@ MAX_TEXT_LETTERS = 1000
 MAX_NUMBER_LETTERS = 12
 MAX_TICKS = 25
 NUMBER = re.compile(r"-?(\d+[.,]?\d*|[.,]\d+)")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d\d0")  # "1,000" and "2.500": nobody ends decimals with a 0
 
 
 class Control:
@@ -187,7 +188,7 @@ class TextEntry(Control):
         return shapes
 
 
-class Number(TextEntry):
+class NumberEntry(TextEntry):
     limit = MAX_NUMBER_LETTERS
 
     def take(self, key: Typed) -> bool:
@@ -195,12 +196,24 @@ class Number(TextEntry):
         return super().take(key if is_sign or key.digit is None else Typed(str(key.digit)))
 
     @property
-    def value(self) -> Answer:
+    def number(self) -> int | float | None:
+        """Whatever the limits."""
         if not NUMBER.fullmatch(typed := self.typed.strip()):
             return None
-        if self._is_whole and not typed.lstrip("-").isdecimal():  # "1,000" must not become 1
+        return _plain(Decimal(typed.replace(",", ".")))
+
+    @property
+    def may_mean_thousands(self) -> bool:
+        return bool(THOUSANDS.fullmatch(self.typed.strip()))
+
+
+class Number(NumberEntry):
+    @property
+    def value(self) -> Answer:
+        if (number := self.number) is None:
             return None
-        number = _plain(Decimal(typed.replace(",", ".")))
+        if self._is_whole and not self.typed.strip().lstrip("-").isdecimal():  # "1,000" must not become 1
+            return None
         return number if self.item.minimum <= number <= self.item.maximum else None
 
     @property

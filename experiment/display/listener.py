@@ -112,6 +112,8 @@ class InputListener:
             self._add(Key, "backtab" if name == "tab" and modifiers & key.MOD_SHIFT else name)
         elif symbol in UNLOCKED_PAD:
             self._add(Typed, "", UNLOCKED_PAD[symbol])
+        elif symbol == key.NUM_DELETE:  # the pad's decimal mark, or 2.5 would become 25
+            self._add(Typed, ".")
 
     def _on_key_release(self, *_: int) -> None:
         self._held_digit = ""

@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any
 from experiment.display.choice import ChoiceDialog
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
+from experiment.display.graded import NumberDialog, SliderDialog
+from experiment.display.question import QuestionDialog
 from experiment.display.scene import Background, fitted
 from experiment.display.screens import physical_widths, require_screen, width_at_m
 from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
-from experiment.plugins import Choice, Question
+from experiment.plugins import Choice, Number, Question, Slider
 from experiment.plugins.scene import Outline, Point, Scene, outline_key
 from experiment.storage.screens import ScreenScale
 from hardware.camera.calibration import Calibration
@@ -33,6 +35,11 @@ ECHO_S = 0.5  # the usual double-click time
 ECHO_DISTANCE = 12
 NO_TEXT = re.compile(r"mouse_\w+|f\d+|enter|return|escape|tab|up|down|left|right")  # names of presses
 NOTICE_KEYS: dict[Event, Action] = {Key("f5"): Action.ARM, Key("f1"): Action.EXPLAIN}
+QUESTION_DIALOGS: dict[type[Question], type[QuestionDialog]] = {
+    Choice: ChoiceDialog,
+    Number: NumberDialog,
+    Slider: SliderDialog,
+}
 
 
 class EchoFilter:
@@ -90,8 +97,8 @@ class ParticipantWindow:
             words = self._face.fit(texts.simulated, BADGE.inset(8, 0), 19, bold=True, align="centre")
             self._badge = [Box(BADGE, AMBER), *words]
         self._scene: Scene | None = None
-        self._dialog: Dialog | ChoiceDialog | None = None
-        self._resumable: Dialog | ChoiceDialog | None = None
+        self._dialog: Dialog | QuestionDialog | None = None
+        self._resumable: Dialog | QuestionDialog | None = None
         self._echoes = EchoFilter()
         self._feed: Feed | None = None
         with ExitStack() as opened, ThreadPoolExecutor() as meanwhile:
@@ -211,21 +218,17 @@ class ParticipantWindow:
         response, answered_s = self._answer(dialog, events)
         return replace(response, frame=self._frame(view, flips_s, answered_s)), unseen + events
 
-    def _dialog_for(self, view: Page | Form | Question | Notice) -> Dialog | ChoiceDialog:
+    def _dialog_for(self, view: Page | Form | Question | Notice) -> Dialog | QuestionDialog:
         for dialog in (self._dialog, self._resumable):
             if dialog and dialog.view == view:
                 return dialog
         style = self._face, self._texts
-        if isinstance(view, Question):
-            assert isinstance(view, Choice)
-            dialog = ChoiceDialog(view, *style)
-        else:
-            dialog = Dialog(view, *style)
+        dialog = _dialog_kind(view)(view, *style) if isinstance(view, Question) else Dialog(view, *style)
         if not isinstance(view, Notice):
             self._resumable = dialog
         return dialog
 
-    def _answer(self, dialog: Dialog | ChoiceDialog, events: list[Event]) -> tuple[Response, float | None]:
+    def _answer(self, dialog: Dialog | QuestionDialog, events: list[Event]) -> tuple[Response, float | None]:
         for event in events:
             if self._echoes.drops(event):
                 continue
@@ -238,3 +241,11 @@ class ParticipantWindow:
             if response:
                 return response, event.time_s
         return Response(), None
+
+
+def _dialog_kind(question: Question) -> type[QuestionDialog]:
+    for kind, dialog in QUESTION_DIALOGS.items():
+        if isinstance(question, kind):
+            return dialog
+    known = ", ".join(kind.__name__ for kind in QUESTION_DIALOGS)
+    raise Refusal(f"The window cannot show a {type(question).__name__}. A procedure can ask: {known}.")

@@ -1,4 +1,4 @@
-"""A page, form or choice while it waits for its answer: its countdown, the device's buttons, and the time taken."""
+"""A page, form or question while it waits for its answer: its countdown, the device's buttons, and the time taken."""
 
 import math
 from dataclasses import replace
@@ -33,7 +33,7 @@ class OpenQuestion:
         """A button of the device answers a choice by going down while that is on the screen."""
         if not isinstance(self._view, Choice):
             return
-        buttons = samples["buttons"] & (1 << len(self._view.options)) - 1
+        buttons = samples["buttons"].astype(np.int64) & (1 << len(self._view.options)) - 1
         new, self._buttons = buttons & ~np.append(self._buttons, buttons[:-1]), buttons[-1]
         if self._shown_us is not None and not self._pressed:
             single = (new > 0) & (new & (new - 1) == 0)
@@ -45,8 +45,8 @@ class OpenQuestion:
         if self._shown_us is None or t_us < self._until_us:
             return None
         if self._pressed:
-            response, t_us = Response(choice=self._pressed[0]), self._pressed[1]
-        if response.action != Action.GO_ON and response.answers is None and response.choice is None:
+            response, t_us = Response(given=self._pressed[0]), self._pressed[1]
+        if response.action != Action.GO_ON and response.answers is None and response.given is None:
             return None
         if response.response_time_s is not None:
             return response

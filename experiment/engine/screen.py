@@ -8,7 +8,7 @@ its `response_time_s`. It returns None if a console's command changed the plan: 
 
     loop.ask(Page(texts.break_title, texts.timed_break, wait_s=60))
     if response := loop.ask(Choice("Which was stiffer?", (texts.first, texts.second))):
-        response.choice, response.response_time_s
+        response.given, response.response_time_s
 
 `FrameLoop.attempt` makes the `TaskView`s. What they say can be changed in these ways:
 
@@ -28,6 +28,7 @@ from typing import Any, NamedTuple, Protocol
 
 from experiment.plugins import Disc, Question, Scene
 from experiment.storage.screens import ScreenScale
+from experiment.storage.trial_records import AnswerValue
 from questionnaires.schema import Answer, Questionnaire
 
 
@@ -108,7 +109,7 @@ class Frame(NamedTuple):
 class Response:
     action: Action | None = None
     answers: tuple[Answer, ...] | None = None  # a Form was sent: one per item, all None if declined
-    choice: int | None = None  # the option of a Choice, counted from 0
+    given: AnswerValue | None = None  # the answer to a Question. Of a Choice, the option, counted from 0
     response_time_s: float | None = None
     """From the flip that showed the view (anew, after a pause) to the press. `FrameLoop.ask` fills it in from the
     session's clock, unless a virtual participant has stated one."""

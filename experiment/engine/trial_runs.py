@@ -40,6 +40,7 @@ TAKEN = (
     "excluded",
 )
 MAX_STEPS = 1000  # attempts and questions in one trial
+MAX_ASKINGS = 100  # of one question
 
 Attempter = Callable[[PlannedTrial, int | None, str], Outcome]  # one go, given its interval and its prompt
 
@@ -165,18 +166,14 @@ class LiveTrialRun(TrialRun):
     ) -> Answer:
         _check_name(name)
         self._before_a_page()
-        self.runner.questions_asked += 1
         shown = replace(
             question.translated(self.phrase),
-            number=self.runner.questions_asked,
             intervals=tuple(self._prompts.values()),
             observer=self._procedure.observer(),
         )
-        response = self.runner.loop.ask(shown, keep_armed=True)
-        if response is None or response.choice is None:
-            raise BeginAgain
-        value = question.value_of(response.choice)
-        answer = Answer(name, value, response.response_time_s, _judged(value, correct))
+        given, response_time_s = self._possible_answer(shown)
+        value = question.value_of(given)
+        answer = Answer(name, value, response_time_s, _judged(value, correct))
         self._answers.append(answer)
         if feedback and answer.correct is not None:
             self.feedback(self.texts.correct if answer.correct else self.texts.wrong)
@@ -223,6 +220,20 @@ class LiveTrialRun(TrialRun):
         for answer in self._answers[self._answers_kept :]:
             self.runner.session.record("answer_given", self.runner.loop.t_s, block=block, trial=trial, **asdict(answer))
         self._answers_kept = len(self._answers)
+
+    def _possible_answer(self, question: Question) -> tuple[AnswerValue, float]:
+        """With the time since the question was first shown. The window lets no other through, but an observer may."""
+        taken_s = 0.0
+        for _ in range(MAX_ASKINGS):
+            self.runner.questions_asked += 1
+            response = self.runner.loop.ask(replace(question, number=self.runner.questions_asked), keep_armed=True)
+            if response is None or response.given is None:
+                raise BeginAgain
+            taken_s += response.response_time_s or 0.0
+            question = replace(question, reason=question.objection(response.given, self.texts))
+            if not question.reason:
+                return response.given, taken_s
+        raise ValueError(f"'{question.title}' got {MAX_ASKINGS} impossible answers in a row. {question.reason}")
 
     def _next_step(self) -> None:
         if len(self._prompts) + len(self._answers) >= MAX_STEPS:

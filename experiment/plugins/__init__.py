@@ -8,7 +8,7 @@ from experiment.plugins.hand import VirtualHand
 from experiment.plugins.metric import Metric, TrialData
 from experiment.plugins.observer import Felt, VirtualObserver
 from experiment.plugins.procedure import Charts, Procedure
-from experiment.plugins.questions import Choice, Question
+from experiment.plugins.questions import Choice, Number, Question, Slider
 from experiment.plugins.scene import Disc, Scene, Sign
 from experiment.plugins.task import Task
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
@@ -32,6 +32,7 @@ __all__ = [
     "Impedance",
     "Memory",
     "Metric",
+    "Number",
     "Outcome",
     "Phase",
     "Plot",
@@ -41,6 +42,7 @@ __all__ = [
     "Row",
     "Scene",
     "Sign",
+    "Slider",
     "Task",
     "TaskReport",
     "Term",

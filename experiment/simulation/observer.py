@@ -69,5 +69,6 @@ class Answering:
             for (hand_m, force_n), prompt in zip(reversed(self._attempts), reversed(question.intervals), strict=False)
         ]
         given = observer.answer(question, felt[::-1])
-        assert isinstance(given, int)
-        return Response(choice=given, response_time_s=observer.response_time_s())
+        if given is None:
+            raise TypeError(f"{kind.__name__}.answer returned nothing")
+        return Response(given=given, response_time_s=observer.response_time_s())

@@ -33,8 +33,8 @@ def serve(pipe, display, texts, options):
     view, last, heard = Page("Opening", ""), Response(), []
     while True:
         last = window.frame(view)
-        if last.action or last.answers or last.choice is not None:
-            heard.append(last.action or last.answers or last.choice)
+        if last.action or last.answers or last.given is not None:
+            heard.append(last.action or last.answers or last.given)
             last = Response()
         if not pipe.poll():
             continue

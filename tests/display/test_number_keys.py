@@ -9,7 +9,7 @@ from Xlib.display import Display
 from Xlib.ext import xtest
 
 from experiment.engine.screen import Form
-from experiment.plugins import Choice
+from experiment.plugins import Choice, Number
 from questionnaires.schema import Item, Questionnaire
 from tests.display.driver import Driver, wait_until
 from tests.display.puppet import Puppet
@@ -17,7 +17,7 @@ from tests.display.puppet import Puppet
 # X11's codes of physical keys
 TOP_ROW = dict(zip("1234567890", range(10, 20), strict=True))
 PAD = {"1": 87, "2": 88, "3": 89, "4": 83, "5": 84, "6": 85, "7": 79, "8": 80, "9": 81, "0": 90}
-NUM_LOCK, ENTER, TAB = 77, 36, 23
+NUM_LOCK, ENTER, TAB, PAD_MARK, FRENCH_COMMA = 77, 36, 23, 91, 58
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +52,9 @@ def test_number_keys_answer_on_a_french_keyboard(window, screen, keys, num_lock)
     try:
         assert answer_to(window, screen, choice, "Which?", keys["2"]) == [1]
         assert answer_to(window, screen, form, "Rate", keys["7"], keys["2"], keys["6"], ENTER) == [(7, 26)]
+        mark = PAD_MARK if keys is PAD else FRENCH_COMMA
+        number = Number("How much?", positive=True)
+        assert answer_to(window, screen, number, "How much?", keys["6"], mark, keys["5"], ENTER) == [6.5]
     finally:
         press(screen, *num_lock)
 

@@ -47,24 +47,24 @@ class Clockwork(Rig):
 
 
 def test_a_response_time_runs_from_the_flip_to_the_press():
-    rig = Clockwork(lambda ms, _: Response(choice=0 if ms == 420 else None))
+    rig = Clockwork(lambda ms, _: Response(given=0 if ms == 420 else None))
     rig.loop.set_clock(77.0)
     response = rig.loop.ask(CHOICE)
-    assert (response.choice, response.response_time_s) == (0, pytest.approx(0.432 - 0.025, abs=2e-6))
+    assert (response.given, response.response_time_s) == (0, pytest.approx(0.432 - 0.025, abs=2e-6))
 
 
 def test_it_starts_anew_after_a_pause():
-    script = {100: Response(Action.STOP), 200: Response(choice=0), 300: Response(Action.ARM), 400: Response(choice=1)}
+    script = {100: Response(Action.STOP), 200: Response(given=0), 300: Response(Action.ARM), 400: Response(given=1)}
     rig = Clockwork(lambda ms, _: script.get(ms, Response()))
     response = rig.loop.ask(CHOICE)
     assert isinstance(rig.views[10], Notice)
-    assert (response.choice, response.response_time_s) == (1, pytest.approx(0.412 - 0.325, abs=2e-6))
+    assert (response.given, response.response_time_s) == (1, pytest.approx(0.412 - 0.325, abs=2e-6))
 
 
 def test_a_device_button_answers_only_by_going_down_alone_after_the_flip():
     rig = Clockwork(buttons=lambda ms: 1 if 2 <= ms < 50 else 3 if ms == 70 else 4 if ms == 90 else 2 * (ms == 133))
     response = rig.loop.ask(CHOICE)
-    assert (response.choice, response.response_time_s) == (1, pytest.approx(0.128, abs=2e-6))
+    assert (response.given, response.response_time_s) == (1, pytest.approx(0.128, abs=2e-6))
 
 
 @pytest.mark.parametrize(("live", "countdown"), [(True, [3, 2, 1]), (False, [0])])

@@ -96,7 +96,7 @@ def test_a_resumed_session_shows_the_levels_of_one_that_was_never_left(tmp_path)
                 if len(answers) == leave_at:
                     yield Response(Action.LEAVE)
                     return
-                yield Response(choice=0)
+                yield Response(given=0)
 
         return script
 

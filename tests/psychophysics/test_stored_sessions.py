@@ -26,7 +26,7 @@ def answering(run):
         yield from run.until(lambda: isinstance(run.view, Choice))
         *_, attempt = run.session.progress.attempts.values()
         earlier = [answer for answer in answers.values() if answer.condition == attempt.condition]
-        yield Response(choice=CHOICES[len(earlier) % len(CHOICES)])
+        yield Response(given=CHOICES[len(earlier) % len(CHOICES)])
 
 
 def shown(run):
