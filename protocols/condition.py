@@ -21,6 +21,12 @@ class BlockSettings(Table):
     max_still_s: Positive = Field(10.0, le=3600)
     """An attempt that stands still for this long is interrupted, and done again."""
     visual_delay_s: NonNegative = Field(0.0, le=5)
+    visual_gain: Positive = Field(1.0, ge=0.05, le=20)
+    """The dot is shown this many times as far from the start as the tool is. The task still judges the tool itself."""
+    carry_back: bool = False
+    """Before each attempt, the robot takes the relaxed hand to the start. It lets go if it is resisted."""
+    carry_speed_m_s: Positive = Field(0.1, ge=0.01, le=0.3)
+    """The most at which it does that."""
     instructions: str = ""
     """A page before the block."""
     feedback: Literal["none", "time", "score"] = "none"
@@ -35,6 +41,9 @@ class BlockSettings(Table):
         if self.break_every and not self.break_s:
             raise ValueError("break_every needs break_s, the length of the break")
         return self
+
+    def unused_keys(self) -> dict[str, str]:
+        return {} if self.carry_back else {"carry_speed_m_s": "carry_back is false"}
 
 
 class Condition(Table):
@@ -70,9 +79,13 @@ class Condition(Table):
 
     def in_words(self, with_procedure: bool = True) -> str:
         block = self.block
-        parts = [*self.task.in_words(self), *(law.in_words() for law in self.forces.values() if law.enabled)]
+        parts = [*self.task.in_words(self), *(law.with_lag_in_words() for law in self.forces.values() if law.enabled)]
         if block.visual_delay_s:
             parts.append(f"a visual delay of {block.visual_delay_s:g} s")
+        if block.visual_gain != 1:
+            parts.append(f"a visual gain of {block.visual_gain:g}")
+        if block.carry_back:
+            parts.append(f"the hand carried back to the start at up to {block.carry_speed_m_s:g} m/s")
         if block.time_limit_s:
             parts.append(f"a time limit of {block.time_limit_s:g} s")
         if with_procedure and (words := self.procedure.in_words()):

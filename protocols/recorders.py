@@ -1,5 +1,7 @@
 """What a session tells the lab's other recorders, such as those of muscles, brain or gaze."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from protocols.fields import Table
@@ -13,3 +15,5 @@ class Recorders(Table):
     trigger_baud: int = Field(115_200, ge=1200, le=4_000_000, strict=True)
     trigger_pulse_s: float = Field(0.01, ge=0.001, le=0.1, strict=True)
     """How long a trigger's bit stays on."""
+    trigger_codes: dict[str, Annotated[int, Field(ge=0, le=255, strict=True)]] = Field(default_factory=dict)
+    """For an event or a marker by its name, such as { hit = 128 }. 0 sends none."""

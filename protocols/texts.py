@@ -63,6 +63,7 @@ class Texts(Table):
     running: str = "Started!"
     collided: str = "Collision, restart"
     timed_out: str = "Time is up, restart"
+    carrying: str = "Relax, and let the handle move your hand"
     done: str = "Done!"
     time_feedback: str = "{seconds} seconds"
     score_feedback: str = "{score} of {trials} at the first try"

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from experiment.analysis.recordings import is_simulated, noting_damage, running_samples
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.plan import Plan
 from experiment.controller.replay import attempt_samples, replay
 from experiment.engine.design import Design
@@ -53,12 +53,12 @@ class Playback:
 
     @cached_property
     def samples(self) -> np.ndarray:
-        return self.logged[self.logged["state"] == Phase.running]
+        return self.logged[self.logged["state"] == AttemptState.running]
 
     @cached_property
     def ticks(self) -> np.ndarray:
         """The same as `samples`, with what the tick showed but did not store."""
-        return replay(self.plan, self.logged)[self.logged["state"] == Phase.running]
+        return replay(self.plan, self.logged)[self.logged["state"] == AttemptState.running]
 
     @cached_property
     def times_s(self) -> np.ndarray:

@@ -4,13 +4,14 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from experiment.analysis.columns import ORIGIN, Column, Columns
 from experiment.analysis.trial_answers import trial_answers
-from experiment.controller.codes import Fault, MovementEnd, Outcome, Phase
+from experiment.controller.codes import AttemptState, Fault, MovementEnd, Outcome
 from experiment.controller.records import SAMPLE_COLUMNS
 from experiment.plugins.metric import TrialData
 from experiment.storage.journal import StorageError
@@ -21,7 +22,13 @@ from protocols.analysis import Analysis
 
 Arrays = dict[str, np.ndarray]
 
-CODES = {"state": Phase, "shown_state": Phase, "outcome": Outcome, "movement_end": MovementEnd, "fault": Fault}
+CODES = {
+    "state": AttemptState,
+    "shown_state": AttemptState,
+    "outcome": Outcome,
+    "movement_end": MovementEnd,
+    "fault": Fault,
+}
 
 
 @contextmanager
@@ -77,6 +84,22 @@ class Ticks:
         return self.channels[name][self.rows]
 
 
+@dataclass
+class AttemptTicks:
+    """All of one attempt, from its order to the tick that ended it. They are found only if a metric asks."""
+
+    channels: Channels
+    number: int
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.channels[name][self._rows]
+
+    @cached_property
+    def _rows(self) -> slice:
+        pending = np.flatnonzero((self.channels["attempt"] == self.number) & (self.channels["outcome"] == 0))
+        return slice(pending[0], pending[-1] + 2)
+
+
 def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
     """The trial, or the interval of one, that `attempt` completed."""
     own = {attempt.number: replace(attempt, outcome="completed")}  # a kill may have kept it from the journal
@@ -86,7 +109,8 @@ def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analy
     condition = then.protocol.varied(then.condition(attempt.condition), attempt.settings)
     rows, rate_hz = running_rows(channels["t_us"], attempt), then.protocol.setup.rate_hz
     samples, answers = rows and Ticks(channels, rows), trial_answers(session, attempt.block, attempt.trial)
-    return TrialData(samples, tried, condition, attempt.path, analysis, rate_hz, attempt.trial, answers)
+    whole = AttemptTicks(channels, attempt.number)
+    return TrialData(samples, tried, condition, attempt.path, analysis, rate_hz, attempt.trial, answers, whole)
 
 
 def running_samples(recording: Arrays, attempt: Attempt) -> Arrays | None:

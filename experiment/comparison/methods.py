@@ -20,7 +20,7 @@ from experiment.comparison.scenes import (
     movement,
     pace,
 )
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.records import SAMPLE
 from experiment.controller.replay import Player
 from experiment.forces.guidance.slow_adapters import Maker
@@ -112,7 +112,7 @@ def follow(law: Believing, script: np.ndarray, ticks_per_update: int, kept: Any 
                 player.order["message"][: len(message)] = message
     else:
         played = player.play(played)
-    return played[played["state"] == Phase.running]
+    return played[played["state"] == AttemptState.running]
 
 
 def _script(scene: ScriptedScene, path: int, count: int, seed: int) -> np.ndarray:

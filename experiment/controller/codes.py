@@ -1,10 +1,10 @@
 """The named numbers in the samples. They are stored, so a number never changes its meaning."""
 
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 
-class Phase(IntEnum):
+class AttemptState(IntEnum):
     """The `state` column."""
 
     returning = 0
@@ -31,6 +31,32 @@ class MovementEnd(IntEnum):
     pending = 0
     hit = 1
     missed = 2
+
+
+class Carry(IntEnum):
+    """What the robot does with a relaxed hand. Each change is an event of that name."""
+
+    none = 0
+    carrying = 1
+    carried = 2
+    resisted = 3
+
+
+class Key(IntFlag):
+    """The bits of the `keys` column. No text can be typed with these alone."""
+
+    left = 1
+    right = 2
+    up = 4
+    down = 8
+    space = 16
+    enter = 32
+    left_shift = 64
+    right_shift = 128
+    d = 256
+    f = 512
+    j = 1024
+    k = 2048
 
 
 class Fault(IntEnum):

@@ -14,6 +14,8 @@ from hardware.device import GRIP, MAX_CHANNELS, Record, blank
 COLOURS = re.compile(r"\x1b\[\d+m")
 MAX_MESSAGE = 64
 RANDOM_NUMBERS = 4
+EVENTS_OF_A_TERM = 8
+MAX_SHOWN = 8  # channels that are on the screen
 
 
 def record(*floats: str, **others: Any) -> np.dtype:
@@ -54,6 +56,8 @@ IO = record(
     tool_m="c16",  # the slave
     last_tool_m="c16",  # one tick ago
     buttons="i8",  # of the device or the mouse; bit 0 is the first
+    keys="i8",  # that are down in the participant's window, as bits of `Key`
+    wheel="f8",  # the notches that the mouse's wheel was turned since the last tick; away from the person is positive
     ready="?",
     running="?",
     follows_on="?",  # this attempt was ordered straight after a completed one, with no page or pause since
@@ -65,6 +69,8 @@ IO = record(
     force_n="c16",
     switched="?",  # its force has jumped for a reason of its own, and is to be faded over
     slave_offset_m="c16",  # of a simulated slave; it stays until the attempt ends
+    events=("i1", EVENTS_OF_A_TERM),  # as its Term lists them. One happens in the tick in which it turns true
+    carry="i8",  # a `Carry`, which `plugins.carry` sets
     # What only a task's kernel answers
     at_start="?",  # after the dwell there, the attempt is ready
     go="?",  # a ready attempt starts to run
@@ -74,9 +80,23 @@ IO = record(
     failed="?",  # with the prompt for a collision, whatever the outcome
     cursor_m="c16",  # where the tool is shown; NaN hides it
     target_m="c16",  # where a target is shown; NaN for none
+    gain_from_m="c16",  # a visual gain scales the cursor's distance from here; by default, from the start
 )
-# All that a virtual hand is told: what a person would see and feel. It sets `buttons` itself, to press them.
-SENSES = record(t_us="i8", state="i8", cursor_m="c16", target_m="c16", hand_m="c16", force_n="c16", buttons="i8")
+SENSES = record(
+    # All that a virtual hand is told: what a person would see and feel
+    t_us="i8",
+    state="i8",
+    cursor_m="c16",
+    target_m="c16",
+    shown=("c16", MAX_SHOWN),  # the channels that are on the screen, in their order; a number is the real part
+    hand_m="c16",
+    force_n="c16",
+    carried="?",  # the robot has the hand, which is limp whatever its grip says
+    # What it may press or turn
+    buttons="i8",
+    keys="i8",
+    wheel="f8",  # in this tick
+)
 
 
 class Kernel:

@@ -63,6 +63,7 @@ class LiveRig(Rig):
     def deliver(self, plan: Plan | None = None) -> None:
         mailbox = self._mailbox
         mailbox["order"] = self.order
+        self.order["events"] = self.order["wheel"] = 0  # the tick takes them from its own copy
         if plan is not None:
             copy_plan(plan.record, mailbox["plan"])
             mailbox["plans_posted"] += 1

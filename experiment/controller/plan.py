@@ -1,14 +1,17 @@
 """A trial as the controller gets it: kernels, their parameters, the limits, and the columns to record."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiment.controller.kernel import IO, RANDOM_NUMBERS, Kernel, bytes_of, filled
+from experiment.controller.codes import Carry
+from experiment.controller.events import check_names, event_bit, event_column
+from experiment.controller.kernel import EVENTS_OF_A_TERM, IO, MAX_SHOWN, RANDOM_NUMBERS, Kernel, bytes_of, filled
+from experiment.controller.live_setting import LIVE_COLUMN, LiveSetting, knots_and_table
 from experiment.controller.records import MAX_COLUMNS, MAX_TERMS, PLAN, PLAN_WORDS, SAMPLE, STATE, STATE_WORDS
 from experiment.errors import Refusal
 from hardware.device import Record, blank
@@ -16,6 +19,7 @@ from protocols.safety import Safety
 
 KINDS = ("<f4", "<f8", "<i8")  # of a channel's field
 GENTLE_PUSH_N = 2.5  # what a term may do to a hand that holds still, without saying so
+CARRY_EVENTS = (Carry.carrying, Carry.carried, Carry.resisted)
 
 Updater = Callable[[np.ndarray], np.ndarray | None]  # sees the new samples, and may send its kernel a message
 
@@ -27,6 +31,7 @@ class Channel(NamedTuple):
     meaning: str
     field: str = ""  # by default it is named like the channel
     item: int = 0  # of an array
+    shown: bool = False  # it is on the screen, so a virtual participant sees it
 
 
 class SampleColumn(NamedTuple):
@@ -37,6 +42,14 @@ class SampleColumn(NamedTuple):
     @property
     def dtype(self) -> np.dtype:
         return np.dtype("i4" if isinstance(self.absent, int) else "f4")
+
+
+class Source(NamedTuple):
+    """Where the tick finds a column's value."""
+
+    column: SampleColumn
+    offset: int  # in a STATE
+    kind: int  # of KINDS
 
 
 class Impedance(NamedTuple):
@@ -73,6 +86,16 @@ class Term:
     must_be_felt: bool = False  # otherwise it may be tried with a mouse
     memory: Memory | None = None
     push_n: float | None = None  # the most with which it is meant to push a hand that holds still
+    events: Sequence[str] = ()  # the names of `io.events[0]`, `io.events[1]`, ...
+    lag_s: float = 0.0  # a force law's force comes this late
+    between_attempts: bool = False  # it acts while the next attempt is awaited, and not while one runs
+    carries_to_m: Sequence[tuple[float, float]] = ()  # where it carries a relaxed hand. `Way.term` fills it in
+
+    @property
+    def all_events(self) -> list[str]:
+        if self.carries_to_m:
+            return [*self.events, *(status.name for status in CARRY_EVENTS)]
+        return list(self.events)
 
     def parameter_record(self) -> Record:
         return filled(self.kernel.records[1], self.parameters() if callable(self.parameters) else self.parameters)
@@ -93,6 +116,14 @@ class Timing(NamedTuple):
     max_still_s: float = math.inf
 
 
+class Live(NamedTuple):
+    """A plan's setting that can change while an attempt runs."""
+
+    setting: LiveSetting
+    first_value: float
+    plan_at: Callable[[float], "Plan"]  # with that value for good
+
+
 @dataclass(frozen=True)
 class Plan:
     task: Term | None
@@ -102,6 +133,10 @@ class Plan:
     shared_columns: Mapping[str, SampleColumn] = field(default_factory=dict)  # of the whole study
     sensors: tuple[str, ...] = ()  # the columns that the device fills
     random: tuple[float, ...] = (0.0,) * RANDOM_NUMBERS  # of the attempt that is to be replayed
+    shared_events: tuple[str, ...] = ()  # of the whole study
+    visual_gain: float = 1.0
+    start_m: complex = 0j  # that the visual gain counts from
+    live: Live | None = None
 
     @property
     def terms(self) -> list[Term]:
@@ -119,7 +154,31 @@ class Plan:
 
     @cached_property
     def columns(self) -> dict[str, SampleColumn]:
-        return {**self.shared_columns, **{name: column for name, (column, _, _) in self._sources.items()}}
+        return {**self.shared_columns, **{name: source.column for name, source in self._sources.items()}}
+
+    @cached_property
+    def events(self) -> tuple[str, ...]:
+        """In the order of their bits in a sample. Raises ValueError."""
+        if any(len(term.events) > EVENTS_OF_A_TERM for term in self.terms):
+            raise ValueError(f"a task or a force law can have at most {EVENTS_OF_A_TERM} events")
+        if any(isinstance(term.events, str) for term in self.terms):
+            raise ValueError('the events of a Term are a list of names, such as ["hit"]')
+        of_terms = (name for term in self.terms for name in term.all_events)
+        names = tuple(dict.fromkeys([*self.shared_events, *of_terms]))
+        check_names(names)
+        return names
+
+    @cached_property
+    def shown(self) -> list[list[str]]:
+        """The columns of each channel that is on the screen."""
+        found = []
+        for term in self.terms:
+            for name, channel in term.channels.items():
+                if Channel(*channel).shown:
+                    found.append(list(_located(name, Channel(*channel), term, 0)))
+        if len(found) > MAX_SHOWN:
+            raise Refusal(f"{len(found)} channels are said to be shown. The limit is {MAX_SHOWN}.")
+        return found
 
     @cached_property
     def sample_dtype(self) -> np.dtype:
@@ -137,8 +196,23 @@ class Plan:
         for name, value in self.timing._asdict().items():
             plan[name] = value
         plan["limits"] = self.safety.max_force_n, self.safety.ramp_s, self.safety.max_speed_m_s
+        plan["visual_gain"], plan["start_m"] = self.visual_gain, self.start_m
         self._place_terms(plan)
-        row = blank(self.sample_dtype)
+        self._place_events(plan)
+        self._place_columns(plan)
+        if self.live:
+            _place_knots(plan, self.live)
+        return plan
+
+    def _place_events(self, plan: Record) -> None:
+        for term, placed in zip(self.terms, plan["terms"], strict=False):
+            placed["event_bits"][: len(term.events)] = [event_bit(self.events, name) for name in term.events]
+        if any(term.carries_to_m for term in self.terms):
+            for status in CARRY_EVENTS:
+                plan["carry_event_bits"][status] = event_bit(self.events, status.name)
+
+    def _place_columns(self, plan: Record) -> None:
+        row, numbers = blank(self.sample_dtype), {name: number for number, name in enumerate(self.columns)}
         for name, column in self.columns.items():
             row[name] = column.absent
         plan["column_count"] = len(self.columns)
@@ -148,8 +222,10 @@ class Plan:
             name: (_offset(STATE, "io") + _offset(IO, "sensors") + 4 * i, 0) for i, name in enumerate(self.sensors)
         }
         plan["source_count"] = len(sources)
-        plan["sources"][: len(sources)] = [(list(self.columns).index(name), *each) for name, each in sources.items()]
-        return plan
+        plan["sources"][: len(sources)] = [(numbers[name], *place) for name, place in sources.items()]
+        plan["shown_count"] = len(self.shown)
+        for place, (first, *others) in enumerate(self.shown):
+            plan["shown"][place] = numbers[first], self._sources[first].kind, bool(others)
 
     @cached_property
     def bound(self) -> Record:
@@ -174,21 +250,28 @@ class Plan:
             memory[8 * starts[number] :][: state.itemsize] = bytes_of(term.first_state())
             if term.active:
                 memory[8 * word :][: parameters.itemsize] = bytes_of(term.parameter_record())
-                places = _offset(PLAN, "memory") + 8 * word, _offset(STATE, "memory") + 8 * starts[number]
-                plan["terms"][number] = term.kernel.key, 0, *places
+                placed = plan["terms"][number]
+                placed["key"], placed["lag_s"] = term.kernel.key, term.lag_s
+                placed["parameters"] = _offset(PLAN, "memory") + 8 * word
+                placed["state"] = _offset(STATE, "memory") + 8 * starts[number]
+                placed["between_attempts"] = term.between_attempts
                 word += _words(parameters)
 
     @cached_property
-    def _sources(self) -> dict[str, tuple[SampleColumn, int, int]]:
-        """Each of this trial's own columns, with its place in the tick's state and its kind."""
-        found = []
+    def _sources(self) -> dict[str, Source]:
+        """Of each of this trial's own columns."""
+        found: list[tuple[str, Source]] = []
         for number, (term, label) in enumerate(zip(self.terms, ["", *self.forces], strict=False)):
             for name, channel in term.channels.items():
-                found += _located(name, Channel(*channel), term, 8 * self._state_words[number])
+                found += _located(name, Channel(*channel), term, 8 * self._state_words[number]).items()
             for axis, x in enumerate("xy" if label else ""):
                 column = SampleColumn("N", f"{label.capitalize()} force before any limit, {x}", absent=0.0)
-                found.append((f"{label}_f{x}_n", (column, _offset(STATE, "forces_n") + 8 * number + 4 * axis, 0)))
-        names = [*(SAMPLE.names or ()), *self.sensors, *(name for name, _ in found)]
+                found.append((f"{label}_f{x}_n", Source(column, _offset(STATE, "forces_n") + 8 * number + 4 * axis, 0)))
+        if self.live:
+            column = SampleColumn("", "The value in force of the setting that can change during an attempt")
+            found.append((LIVE_COLUMN, Source(column, _offset(STATE, "live_value"), 0)))
+        found_names = [name for name, _ in found]
+        names = [*(SAMPLE.names or ()), *self.sensors, *found_names, *map(event_column, self.events)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise Refusal(f"Two channels are named '{twice[0]}'. Rename one.")
         return dict(found)
@@ -206,33 +289,36 @@ def copy_plan(plan: Record, into: Record) -> None:
     bytes_of(into)[:size] = bytes_of(plan)[:size]
 
 
-def _located(name: str, channel: Channel, term: Term, state_at: int) -> list[tuple[str, tuple[SampleColumn, int, int]]]:
-    own, wanted = term.kernel.records[2], channel.field or name
-    home, offset = (
-        (own, _offset(STATE, "memory") + state_at) if wanted in (own.names or ()) else (IO, _offset(STATE, "io"))
-    )
+def _place_knots(plan: Record, live: Live) -> None:
+    values, table = knots_and_table(*live)
+    word = plan["words"]
+    if word + table.size > PLAN_WORDS:
+        raise ValueError(f"{live.setting.setting} changes too many numbers to change during an attempt")
+    plan["memory"][word : word + table.size] = table.ravel().view("i8")
+    plan["words"] += table.size
+    placed = plan["live"]
+    placed["first_value"], placed["knot_count"] = live.first_value, len(values)
+    placed["knots"][: len(values)] = np.array(values, "f4")
+    placed["parameter_count"], placed["table"] = len(table), _offset(PLAN, "memory") + 8 * word
+
+
+def _located(name: str, channel: Channel, term: Term, state_at: int) -> dict[str, Source]:
+    """A channel's column, or the two of a point."""
+    wanted, home, offset = channel.field or name, term.kernel.records[2], _offset(STATE, "memory") + state_at
+    if wanted not in (home.names or ()):
+        home, offset = IO, _offset(STATE, "io")
     if wanted not in (home.names or ()) or (kind := home[wanted].base.str) not in (*KINDS, "<c16"):
         raise Refusal(f"The channel '{name}' must be a float, a whole number or a point in its kernel's state.")
     offset += _offset(home, wanted) + channel.item * home[wanted].base.itemsize
     if kind != "<c16":
-        return [
-            (
-                name,
-                (
-                    SampleColumn(channel.unit, channel.meaning, 0 if kind == "<i8" else math.nan),
-                    offset,
-                    KINDS.index(kind),
-                ),
-            )
-        ]
+        column = SampleColumn(channel.unit, channel.meaning, 0 if kind == "<i8" else math.nan)
+        return {name: Source(column, offset, KINDS.index(kind))}
     stem = name.removesuffix(f"_{channel.unit.lower().replace('/', '_')}")
-    return [
-        (
-            f"{stem}_{x}{name[len(stem) :]}",
-            (SampleColumn(channel.unit, f"{channel.meaning}, {x}"), offset + 8 * axis, 1),
-        )
-        for axis, x in enumerate("xy")
-    ]
+    sources = {}
+    for number, axis in enumerate("xy"):
+        column = SampleColumn(channel.unit, f"{channel.meaning}, {axis}")
+        sources[f"{stem}_{axis}{name[len(stem) :]}"] = Source(column, offset + 8 * number, KINDS.index("<f8"))
+    return sources
 
 
 def _offset(dtype: Any, name: str) -> int:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from experiment.controller.following import Following
 from experiment.controller.kernel import Kernel, bytes_of
 from experiment.controller.placement import Mirrored, Placed
 from experiment.controller.plan import bind, copy_plan
+from experiment.controller.pointer_device import PointerDevice
 from experiment.controller.shared import RING, Shared
 from experiment.controller.signals import ending_by, leave_terminal
 from hardware.camera.calibration import Placement
@@ -68,7 +68,7 @@ def control(
             gc.disable()
             priority = claim_priority()
             if device.traits.simulated and not (device.traits.renders_force or hand) and (ask := desktop_pointer()):
-                device = Following(device, ask, shared.record)  # its thread inherits the priority
+                device = PointerDevice(device, ask, shared.record)  # its thread inherits the priority
             _await_running(device, shared.record)
             engine.send((device.traits, priority))
             abandoned = _loop(Controller(), kernels, device, hand if device.traits.simulated else None, shared.record)

@@ -1,10 +1,25 @@
 """What the tick reads and writes. Everything has a fixed size, so that it can live in shared memory."""
 
-from experiment.controller.kernel import IO, MAX_MESSAGE, RANDOM_NUMBERS, record
+from experiment.controller.codes import Carry, Key
+from experiment.controller.kernel import EVENTS_OF_A_TERM, IO, MAX_MESSAGE, MAX_SHOWN, RANDOM_NUMBERS, record
 
 MAX_TERMS = 16  # the task and its force laws
 MAX_COLUMNS = 256  # that tasks, force laws and the device add to a sample
 PLAN_WORDS, STATE_WORDS = 2**18, 2**16  # of 8 bytes, for all kernels together
+HISTORY_TICKS = 2048  # of each force, for its lag
+MAX_LAG_S = 0.5  # which fits in that history at the highest rate
+MAX_KNOTS = 66  # of a live setting
+GLIDE_S = 0.2  # that a live setting takes to reach a new value
+
+TERM = record(
+    "lag_s",
+    key="i8",
+    address="i8",
+    parameters="i8",
+    state="i8",
+    between_attempts="i8",
+    event_bits=("i8", EVENTS_OF_A_TERM),
+)
 
 # All that the tick knows of one trial. Offsets are in bytes, from the start of a PLAN or a STATE.
 PLAN = record(
@@ -12,10 +27,16 @@ PLAN = record(
     "time_limit_s",
     "max_still_s",
     "velocity_filter_hz",
+    "visual_gain",
+    start_m="c16",
     limits=record("max_force_n", "ramp_s", "max_speed_m_s"),
     hold=record("stiffness_n_m", "max_force_n"),  # of a third axis, from the device; the limit is on all three together
     term_count="i8",
-    terms=(record(key="i8", address="i8", parameters="i8", state="i8"), MAX_TERMS),  # the first is the task
+    terms=(TERM, MAX_TERMS),  # the first is the task
+    carry_event_bits=("i8", len(Carry)),
+    live=record(first_value="f4", knot_count="i8", knots=("f8", MAX_KNOTS), parameter_count="i8", table="i8"),
+    shown_count="i8",
+    shown=(record(column="i8", kind="i8", is_point="i8"), MAX_SHOWN),
     column_count="i8",
     blank_columns=("i4", MAX_COLUMNS),
     source_count="i8",
@@ -23,7 +44,7 @@ PLAN = record(
     task_words="i8",
     state_words="i8",
     words="i8",
-    memory=("i8", PLAN_WORDS),  # the task's first state, the force laws' first states, and all their parameters
+    memory=("i8", PLAN_WORDS),  # the task's first state, the force laws', all parameters, and the knots' table
 )
 
 # What the engine wants now
@@ -36,7 +57,13 @@ ORDER = record(
     gently="i8",  # with the forces off, the last one may fade out. A stop allows no such thing.
     engine_silent="i8",
     go="i8",  # a replay starts the attempt where it started before
+    complete="i8",  # a running attempt is to end as completed
     buttons="i8",  # of the mouse
+    keys="i8",
+    live_value="f8",  # that a live setting is to glide to; NaN leaves it
+    # The tick takes these two away, so that each counts once
+    wheel="f8",
+    events="i8",
     random=("f8", RANDOM_NUMBERS),
     message=("f4", MAX_MESSAGE),
 )
@@ -52,7 +79,11 @@ SAMPLE = record(
     fault="i1",
     saturated="i1",
     fading="i1",
+    carry="i1",  # stored as events
     buttons="i2",
+    keys="i4",
+    wheel="f4",
+    events="i4",  # a bit for each of the plan's; stored as a column for each
     master_x_m="f4",
     master_y_m="f4",
     master_vx_m_s="f4",
@@ -72,6 +103,15 @@ SAMPLE = record(
     faulty_term="i4",  # whose force was not a number
 )
 
+# A force's latest ticks, in a ring. Both places count from the attempt's first tick.
+HISTORY = record(
+    newest="i8",
+    due="i8",  # the first that is no older than the lag
+    t_us=("i8", HISTORY_TICKS),
+    force_n=("c8", HISTORY_TICKS),
+    switched=("i1", HISTORY_TICKS),
+)
+
 # What the tick remembers
 STATE = record(
     sample=SAMPLE,  # the latest tick,
@@ -82,7 +122,7 @@ STATE = record(
     arming="i8",
     kernel_failed="i8",
     armed_us="i8",
-    entered_us="i8",  # the present phase
+    entered_us="i8",  # the present state
     away_us="i8",  # last seen away from the start
     rest_us="i8",
     rest_m="c16",
@@ -94,7 +134,16 @@ STATE = record(
     hold=record("level", "room_n", "force_n"),
     fade=record("fx_n", "fy_n", "share", "per_s"),
     forces_n=("f4", (MAX_TERMS, 2)),
+    is_between="i8",  # two attempts, where a term may bring the hand back
+    raised="i8",  # the events that kernels hold true in this tick,
+    raised_before="i8",  # and in the last
+    marked="i8",  # the engine's events, until a tick with a new reading takes them
+    turned="f8",  # likewise the wheel
+    virtual_keys="i8",
+    live_value="f4",
+    glide=record("value", "goal", "per_s", "applied"),
     memory=("i8", STATE_WORDS),
+    histories=(HISTORY, MAX_TERMS),
 )
 
 # Unit and meaning of the columns that every study stores
@@ -117,6 +166,8 @@ SAMPLE_COLUMNS = {
     "command_fx_n": ("N", "Force sent to the device, x"),
     "command_fy_n": ("N", "Force sent to the device, y"),
     "buttons": ("", "The buttons that are down: 1 for the first, plus 2 for the second, and so on"),
+    "keys": ("", f"The keys that are down, as a sum: {', '.join(f'{key.value} {key.name}' for key in Key)}"),
+    "wheel": ("", "Notches that the mouse's wheel was turned at this tick; away from the person is positive"),
     "late_us": ("µs", "How late the tick began"),
     "round_trip_us": ("µs", "The link's latest round trip"),
     "lost_frames": ("", "Link frames lost or corrupt since the device was opened"),

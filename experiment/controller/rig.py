@@ -16,9 +16,11 @@ class Rig(ABC):
     ratings: Ratings  # its driver's, with the limits that the open device reports
     live: bool  # it runs on its own clock, whether or not anyone collects
     priority = False  # it was granted real-time scheduling
+    is_steered = False  # the engine answers the ticks as they come, so a virtual clock must not run far ahead
 
     def __init__(self) -> None:
         self.order = blank(ORDER)
+        self.order["live_value"] = np.nan
         self.sample_dtype, self._armings = SAMPLE, 0
 
     @property
@@ -29,6 +31,7 @@ class Rig(ABC):
         self.order["serial"] += 1
         self.order["attempt"], self.order["last"], self.order["random"] = attempt, last, random
         self.order["message"], self.sample_dtype = np.nan, plan.sample_dtype
+        self.order["live_value"], self.order["complete"] = np.nan, False
         self.deliver(plan)
 
     def arm(self) -> None:
@@ -49,6 +52,26 @@ class Rig(ABC):
         if buttons != self.order["buttons"]:
             self.order["buttons"] = buttons
             self.deliver()
+
+    def hold_keys(self, keys: int, wheel: float = 0.0) -> None:
+        """The keys that are down, and how far the wheel was turned since the last call."""
+        if keys != self.order["keys"] or wheel:
+            self.order["keys"] = keys
+            self.order["wheel"] += wheel
+            self.deliver()
+
+    def mark(self, event_bit: int) -> None:
+        self.order["events"] |= event_bit
+        self.deliver()
+
+    def glide_to(self, value: float) -> None:
+        if value != self.order["live_value"]:
+            self.order["live_value"] = value
+            self.deliver()
+
+    def complete(self) -> None:
+        self.order["complete"] = True
+        self.deliver()
 
     @abstractmethod
     def deliver(self, plan: Plan | None = None) -> None:

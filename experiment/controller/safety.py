@@ -3,7 +3,7 @@
 import math
 
 from experiment.compiled import compiled
-from experiment.controller.codes import Fault, Phase
+from experiment.controller.codes import AttemptState, Fault
 from hardware.device import HOLD_DAMPING_S, SPEED_FILTER_HZ, WATCHDOG_US, Record, Status
 from hardware.limits import limited
 
@@ -60,7 +60,7 @@ def fault_in(state: Record, limits: Record, order: Record, reading: Record) -> i
     if order.engine_silent:
         sample = state.sample
         pushing = sample.command_fx_n or sample.command_fy_n or state.hold.force_n
-        if pushing or sample.state in (Phase.ready.value, Phase.running.value):
+        if pushing or sample.state in (AttemptState.ready.value, AttemptState.running.value):
             return Fault.engine_silent.value
     return Fault.none.value
 

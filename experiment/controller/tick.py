@@ -12,9 +12,10 @@ import numpy as np
 from numba import carray
 
 from experiment.compiled import compiled
-from experiment.controller.codes import MovementEnd, Outcome, Phase
+from experiment.controller.codes import AttemptState, Carry, MovementEnd, Outcome
+from experiment.controller.glide import glide, restart_glide
 from experiment.controller.kernel import bytes_of
-from experiment.controller.phases import advance, enter, interrupt
+from experiment.controller.lag import lagged
 from experiment.controller.pointers import call, pointer
 from experiment.controller.records import ORDER, PLAN, STATE
 from experiment.controller.safety import (
@@ -27,6 +28,7 @@ from experiment.controller.safety import (
     watch_force,
     watch_speed,
 )
+from experiment.controller.states import advance, enter, interrupt
 from hardware.device import COMMAND, HOLD_CHANNEL, READING, Record, blank
 
 COLUMNS_AT = STATE.fields["columns"][1]  # type: ignore[index]
@@ -62,22 +64,36 @@ def take_order(state: Record, plan: Record, order: Record) -> None:
     state.io.follows_on = state.sample.outcome == Outcome.completed.value and state.arming != 0
     state.sample.attempt, state.sample.outcome = order.attempt, Outcome.pending.value
     state.sample.movement_end = MovementEnd.pending.value
-    if state.sample.state != Phase.collided.value:
-        enter(state, Phase.returning.value)
+    if state.sample.state != AttemptState.collided.value:
+        enter(state, AttemptState.returning.value)
     restart_kernels(state, plan, 0)
+    restart_glide(state, plan)
+    state.is_between = False
     for column in range(plan.column_count):
         state.columns[column] = plan.blank_columns[column]
 
 
 @compiled
+def take_input(state: Record, order: Record, reading: Record, is_new: bool) -> None:
+    """What happens only once waits for a new reading, since a sample without one may not be kept."""
+    sample = state.sample
+    sample.buttons, sample.keys = reading.buttons | order.buttons, order.keys | state.virtual_keys
+    state.marked, state.turned = state.marked | order.events, state.turned + order.wheel
+    order.events = order.wheel = sample.events = sample.wheel = 0
+    if is_new:
+        sample.events, sample.wheel = state.marked, state.turned
+        state.marked = state.turned = 0
+
+
+@compiled
 def prepare(io: Record, sample: Record, order: Record, reading: Record, dt_s: float) -> None:
-    io.dt_s, io.buttons = dt_s, sample.buttons
+    io.dt_s, io.buttons, io.keys, io.wheel = dt_s, sample.buttons, sample.keys, sample.wheel
     io.hand_m = complex(sample.master_x_m, sample.master_y_m)
     io.hand_m_s = complex(sample.master_vx_m_s, sample.master_vy_m_s)
     io.tool_m = io.cursor_m = complex(sample.slave_x_m, sample.slave_y_m)
     io.target_m = complex(math.nan, math.nan)
     io.switched = io.at_start = io.go = io.finished = io.missed = io.failed = io.began = False
-    io.outcome = Outcome.pending.value
+    io.outcome, io.carry = Outcome.pending.value, Carry.none.value
     for i in range(len(io.random)):
         io.random[i] = order.random[i]
     for i in range(len(io.message)):
@@ -88,24 +104,71 @@ def prepare(io: Record, sample: Record, order: Record, reading: Record, dt_s: fl
 
 @compiled
 def run_term(state: Record, plan: Record, number: int) -> complex:
-    io, term, phase = state.io, plan.terms[number], state.sample.state
+    io, term, now = state.io, plan.terms[number], state.sample.state
     io.t_s, io.force_n = (state.sample.t_us - state.entered_us) * 1e-6, 0j
-    io.ready, io.running = phase == Phase.ready.value, phase == Phase.running.value
+    io.ready, io.running = now == AttemptState.ready.value, now == AttemptState.running.value
     if number < plan.term_count and term.address and not state.kernel_failed:
         call(term.address, io, pointer(plan, term.parameters), pointer(state, term.state))
+        for event in range(len(io.events)):
+            if io.events[event]:
+                state.raised |= term.event_bits[event]
+                io.events[event] = False
     return io.force_n
 
 
 @compiled
-def run_forces(state: Record, plan: Record) -> complex:
-    total_n = 0j
+def run_task(state: Record, plan: Record) -> complex:
+    sample, io = state.sample, state.io
+    io.gain_from_m = plan.start_m
+    force_n = run_term(state, plan, 0)
+    watch_force(state, 0, force_n)
+    sample.cursor_m, sample.target_m = io.cursor_m, io.target_m
+    if plan.visual_gain != 1:
+        sample.cursor_m = io.gain_from_m + plan.visual_gain * (io.cursor_m - io.gain_from_m)
+    return force_n
+
+
+@compiled
+def run_forces(state: Record, plan: Record, is_running: bool, is_between: bool) -> complex:
+    """Each acts either while an attempt runs, or between two."""
+    io, total_n = state.io, 0j
     for number in range(1, plan.term_count):
-        force_n = run_term(state, plan, number)
+        term, force_n = plan.terms[number], 0j
+        if is_between if term.between_attempts else is_running:
+            switched, io.switched = io.switched, False
+            force_n = run_term(state, plan, number)
+            force_n = lagged(state.histories[number], state.sample.t_us, force_n, term.lag_s, io.began, io)
+            io.switched |= switched
         state.forces_n[number, 0], state.forces_n[number, 1] = force_n.real, force_n.imag
         recorded_n = complex(state.forces_n[number, 0], state.forces_n[number, 1])
         watch_force(state, number, recorded_n)
         total_n += recorded_n
     return total_n
+
+
+@compiled
+def run_kernels(state: Record, plan: Record, order: Record, was_running: bool) -> None:
+    """The task, the state that follows from what it says, and the forces."""
+    sample, io = state.sample, state.io
+    state.raised_before, state.raised = state.raised, 0
+    state.wanted_n = run_task(state, plan)
+    is_at_full_force = is_armed(state) and ramp(state, plan.limits) >= 1
+    if is_armed(state):
+        advance(state, plan, order, is_at_full_force and not sample.fading)
+
+    is_running = sample.state == AttemptState.running.value
+    is_between = is_at_full_force and not (is_running or sample.state == AttemptState.ready.value or sample.outcome)
+    io.began = (is_running and not was_running) or (is_between and not state.is_between)
+    state.is_between = is_between
+    if is_between:  # a task may have shifted the hand for its force laws
+        io.hand_m = complex(sample.master_x_m, sample.master_y_m)
+    state.wanted_n += run_forces(state, plan, is_running, is_between)
+
+    sample.events |= state.raised & ~state.raised_before
+    if io.carry != sample.carry:
+        sample.carry = io.carry
+        sample.events |= plan.carry_event_bits[io.carry]
+        io.switched |= io.carry in (Carry.none.value, Carry.resisted.value)
 
 
 @compiled
@@ -127,13 +190,13 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
     """Turn a reading into a command and into `state.sample`. Returns whether that sample is news."""
     sample, io = state.sample, state.io
     dt_s = (reading.t_us - sample.t_us) * 1e-6 if state.started else 0.0
-    phase_before, fault_before, arming_before = sample.state, sample.fault, state.arming
+    state_before, fault_before, arming_before = sample.state, sample.fault, state.arming
     state.started, io.last_tool_m = True, complex(sample.slave_x_m, sample.slave_y_m)
     if dt_s > 0:
         watch_speed(state, reading, dt_s)
     take_reading(sample, reading, dt_s, plan.velocity_filter_hz)
     state.master_z_m = reading.master_z_m
-    sample.buttons = reading.buttons | order.buttons
+    take_input(state, order, reading, dt_s > 0)
     if order.serial != state.serial:
         take_order(state, plan, order)
     armed = supervise(state, plan.limits, order, reading)
@@ -141,27 +204,22 @@ def tick(state: Record, plan: Record, order: Record, reading: Record, command: R
         interrupt(state)
 
     prepare(io, sample, order, reading, dt_s)
+    if plan.live.parameter_count:
+        glide(state, plan, order, dt_s)
     if dt_s > 0:  # without a new reading, the force stays as it was
-        state.wanted_n = run_term(state, plan, 0)
-        sample.cursor_m, sample.target_m = io.cursor_m, io.target_m
-        watch_force(state, 0, state.wanted_n)
-        if is_armed(state):
-            advance(state, plan, order, ramp(state, plan.limits) >= 1 and not sample.fading)
-        if sample.state == Phase.running.value:
-            io.began = phase_before != Phase.running.value
-            state.wanted_n += run_forces(state, plan)
-    if sample.state != Phase.running.value:
+        run_kernels(state, plan, order, state_before == AttemptState.running.value)
+    if sample.state != AttemptState.running.value:
         io.slave_offset_m = released(io.slave_offset_m, dt_s)
-        if phase_before == Phase.running.value:
+        if state_before == AttemptState.running.value:
             restart_kernels(state, plan, plan.task_words)
 
-    changed = sample.state != phase_before or io.switched or state.arming < arming_before
+    changed = sample.state != state_before or io.switched or state.arming < arming_before
     issue(state, plan.limits, order, state.wanted_n + order.probe_n if armed else 0j, changed, dt_s, command)
     if plan.hold.max_force_n:
         hold_in_plane(state, plan, order, dt_s, command)
         io.sensors[HOLD_CHANNEL] = command.fz_n
     gather(state, plan)
-    return dt_s > 0 or sample.state != phase_before or sample.fault != fault_before
+    return dt_s > 0 or sample.state != state_before or sample.fault != fault_before
 
 
 @compiled
@@ -189,7 +247,8 @@ class Controller:
     def __init__(self) -> None:
         records = [blank(dtype) for dtype in (STATE, PLAN, ORDER, READING, COMMAND)]
         self.state, self.plan, self.order, self.reading, self.command = records
-        self.order["message"] = math.nan
+        self.order["message"] = self.order["live_value"] = math.nan
+        self.plan["visual_gain"] = 1
         # Numba takes in an array thirty times as fast as a bare record.
         self.tick = partial(_tick_in, *(record.base for record in records))
         sys.unraisablehook = partial(_kernel_raised, self.state, sys.__unraisablehook__)

@@ -130,6 +130,10 @@ class Canvas:
         """The mouse's buttons that are down, or were pressed since the last call."""
         return self._listener.buttons()
 
+    def keys_and_wheel(self) -> tuple[int, float]:
+        """The keys of a task that are down, or were pressed since the last call, and the wheel's notches since then."""
+        return self._listener.keys_and_wheel()
+
     def hide_idle_pointer(self, hide: bool, moving_too: bool = False) -> None:
         visible = not hide or (not moving_too and time.perf_counter() - self._listener.moved_s < POINTER_SHOWN_S)
         if visible != self._pointer_is_visible:

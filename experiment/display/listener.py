@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from experiment.controller import codes
 from experiment.display.events import Click, Event, Key, Move, Press, Typed
 from experiment.display.shapes import Point, Viewport
 from experiment.display.toolkit import key, mouse
@@ -14,6 +15,22 @@ MAX_UNREAD_PRESSES = 1000
 JOINERS = "\u200c\u200d"  # unprintable, but part of Persian and Indic spelling
 BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
 BITS = {mouse.LEFT: 1, mouse.RIGHT: 2, mouse.MIDDLE: 4}  # as in the samples
+
+TASK_KEYS = {
+    key.LEFT: codes.Key.left,
+    key.RIGHT: codes.Key.right,
+    key.UP: codes.Key.up,
+    key.DOWN: codes.Key.down,
+    key.SPACE: codes.Key.space,
+    key.ENTER: codes.Key.enter,
+    key.NUM_ENTER: codes.Key.enter,
+    key.LSHIFT: codes.Key.left_shift,
+    key.RSHIFT: codes.Key.right_shift,
+    key.D: codes.Key.d,
+    key.F: codes.Key.f,
+    key.J: codes.Key.j,
+    key.K: codes.Key.k,
+}
 
 # These count once however long they are held; the motions repeat.
 KEYS = {
@@ -65,6 +82,8 @@ class InputListener:
         self._key_digit = ""  # of the key that has just gone down, until its text comes
         self._top_row_digit: Callable[[], str] = lambda: ""  # elsewhere than on X11, pyglet names these keys by digit
         self._down = self._clicked = 0
+        self._keys_down = self._keys_tapped = 0
+        self._wheel = 0.0
         self._time_s: Callable[[], float] = time.perf_counter  # of the event that is being handled
         if sys.platform == "linux":
             from experiment.display.x11 import X11Input
@@ -77,13 +96,27 @@ class InputListener:
         native.on_mouse_enter = native.on_mouse_motion = lambda x, y, *_: self._add(Move, self._locate(x, y))
         native.on_mouse_drag = lambda x, y, *_: self._add(Move, self._locate(x, y), True)
         native.on_mouse_release = self._on_mouse_release
-        native.on_mouse_leave = native.on_mouse_scroll = lambda *_: None
+        native.on_mouse_leave, native.on_mouse_scroll = lambda *_: None, self._on_mouse_scroll
+        native.push_handlers(on_deactivate=self._on_deactivate)
         native.on_close = lambda: self._add(Key, "escape")
 
     def buttons(self) -> int:
         """The mouse's buttons that are down, or were pressed since the last call."""
         clicked, self._clicked = self._clicked, 0
         return self._down | clicked
+
+    def keys_and_wheel(self) -> tuple[int, float]:
+        """The keys of a task that are down, or were pressed since the last call, and the wheel's notches since then."""
+        keys, wheel = self._keys_down | self._keys_tapped, self._wheel
+        self._keys_tapped, self._wheel = 0, 0.0
+        return int(keys), wheel
+
+    def _on_mouse_scroll(self, _x: int, _y: int, _sideways: float, notches: float) -> None:
+        self._wheel += notches
+
+    def _on_deactivate(self) -> None:
+        """Another window hears when the keys are let go."""
+        self._keys_down = 0
 
     def _add(self, kind: Callable[..., Event], *fields: object) -> None:
         self.events.append(kind(*fields, time_s=self._time_s()))
@@ -106,6 +139,8 @@ class InputListener:
 
     def _on_key_press(self, symbol: int, modifiers: int) -> None:
         self._repeating = False
+        self._keys_down |= TASK_KEYS.get(symbol, 0)
+        self._keys_tapped |= TASK_KEYS.get(symbol, 0)
         self.presses.append(Press(key.symbol_string(symbol).lower().lstrip("_"), time_s=self._time_s()))
         self._key_digit = DIGITS.get(symbol) or self._top_row_digit()
         if name := KEYS.get(symbol):
@@ -115,8 +150,9 @@ class InputListener:
         elif symbol == key.NUM_DELETE:  # the pad's decimal mark, or 2.5 would become 25
             self._add(Typed, ".")
 
-    def _on_key_release(self, *_: int) -> None:
+    def _on_key_release(self, symbol: int, _: int) -> None:
         self._held_digit = ""
+        self._keys_down &= ~int(TASK_KEYS.get(symbol, 0))
 
     def _on_text_motion(self, motion: int) -> None:
         if motion in MOTIONS:

@@ -164,7 +164,9 @@ class ParticipantWindow:
             scale=ScreenScale(pixels_per_m, width_px, height_px, *self._screen_size),
             place=(self._canvas.handle, background.to_metres @ self._canvas.desktop_to_stage),
         )
-        return Response(pointer_m=pointer_m, buttons=buttons, frame_age_s=age_s, trouble=trouble, frame=frame), events
+        keys, wheel = self._canvas.keys_and_wheel()
+        pressed = Response(pointer_m=pointer_m, buttons=buttons, keys=keys, wheel=wheel)
+        return replace(pressed, frame_age_s=age_s, trouble=trouble, frame=frame), events
 
     def _frame(self, view: View, flips_s: list[float | None], answered_s: float | None = None) -> Frame:
         named = isinstance(view, TaskView | Choice)  # elsewhere somebody may be typing, or still typing, into a form
@@ -215,6 +217,7 @@ class ParticipantWindow:
         self._canvas.wait()
         events = self._canvas.events()
         self._canvas.buttons()  # these were for the dialog, not for the task that follows
+        self._canvas.keys_and_wheel()
         response, answered_s = self._answer(dialog, events)
         return replace(response, frame=self._frame(view, flips_s, answered_s)), unseen + events
 

@@ -1,13 +1,14 @@
 """What makes a protocol wrong or unsafe, beyond what its schema and its task can tell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, combinations
 
 import numpy as np
 from pydantic import BaseModel
 
+from experiment.controller.events import TICK_MARKERS
 from experiment.controller.plan import Impedance, Plan, Term
 from experiment.controller.stability import is_stable
 from experiment.plugins import Trial
@@ -18,6 +19,7 @@ from protocols.errors import ProtocolError
 from protocols.layers import combined, phase_layers
 from protocols.safety import Safety
 from protocols.schema import Protocol
+from protocols.shown import is_shown
 
 TICKS_A_WAVE = 4  # with fewer, a sine wave is no longer one
 TYPED_IN_MM = 100  # times its default; a length that is a thousand times too large, give or take
@@ -43,6 +45,7 @@ def device_fault(trial: Trial, rate_hz: float, device: str, rated: Ratings) -> s
 def _reach_fault(trial: Trial, device: str, rated: Ratings) -> str | None:
     way_m = trial.scene.way_m
     points_m = [*trial.condition.task.hand_way(), *(() if way_m is None else way_m)]
+    points_m += [point_m for term in _acting(trial.plan).values() for point_m in term.carries_to_m]
     if not points_m or (furthest_m := np.hypot(*np.transpose(points_m)).max()) <= rated.reach_m + 1e-9:
         return None
     return (
@@ -54,14 +57,12 @@ def _reach_fault(trial: Trial, device: str, rated: Ratings) -> str | None:
 def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings) -> str | None:
     """Any of the forces may act without the others, so every sum of them must be stable."""
     safety = as_rated(plan.safety, rated)
-    acting = {name: term.impedance for name, term in _acting(plan).items() if any(term.impedance)}
-    for names in chain.from_iterable(combinations(acting, count + 1) for count in range(len(acting))):
-        each = Impedance(*np.sum([acting[name] for name in names], axis=0))
-        if not is_stable(each, plan.timing.velocity_filter_hz, safety, rate_hz, delay_s):
-            curl = f"a curl of {each.curl_ns_m:g} Ns/m, " if each.curl_ns_m else ""
+    for names, total in chain.from_iterable(map(_sums, _simultaneous(plan))):
+        if not is_stable(total, plan.timing.velocity_filter_hz, safety, rate_hz, delay_s):
+            curl = f"a curl of {total.curl_ns_m:g} Ns/m, " if total.curl_ns_m else ""
             return (
-                f"{' plus '.join(names)}, with {curl}a stiffness of {each.stiffness_n_m + each.tool_stiffness_n_m:g} "
-                f"N/m and a damping of {each.damping_ns_m:g} Ns/m, is unstable on a {safety.handle_kg:g} kg "
+                f"{' plus '.join(names)}, with {curl}a stiffness of {total.stiffness_n_m + total.tool_stiffness_n_m:g} "
+                f"N/m and a damping of {total.damping_ns_m:g} Ns/m, is unstable on a {safety.handle_kg:g} kg "
                 f"handle at {delay_s * 1000:g} ms of delay. "
                 + ("Weaken the curl, or damp it" if curl else "Change the stiffness, or the damping or look-ahead")
             )
@@ -71,6 +72,25 @@ def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings) 
 def _acting(plan: Plan) -> dict[str, Term]:
     named = zip(["the task's own force", *plan.forces], plan.terms, strict=False)
     return {name: term for name, term in named if term.active}
+
+
+def _simultaneous(plan: Plan) -> list[dict[str, Impedance]]:
+    """What may act while an attempt runs, and what between two. The task's own force is in both."""
+    running, between = {}, {}
+    for name, term in _acting(plan).items():
+        if term is plan.task or not term.between_attempts:
+            running[name] = term.impedance
+        if term is plan.task or term.between_attempts:
+            between[name] = term.impedance
+    return [running, between]
+
+
+def _sums(impedances: dict[str, Impedance]) -> Iterator[tuple[tuple[str, ...], Impedance]]:
+    """Of every choice among them, with their names."""
+    stated = [name for name, impedance in impedances.items() if any(impedance)]
+    for count in range(1, len(stated) + 1):
+        for names in combinations(stated, count):
+            yield names, Impedance(*np.sum([impedances[name] for name in names], axis=0))
 
 
 def _hold_fault(safety: Safety, rate_hz: float, delay_s: float, rated: Ratings) -> str | None:
@@ -88,16 +108,33 @@ def _hold_fault(safety: Safety, rate_hz: float, delay_s: float, rated: Ratings) 
 
 def _rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) -> str | None:
     """Whether the device can make all the forces at once."""
-    acting = [term.impedance for term in _acting(plan).values()]
-    total, limit_n = Impedance(*np.sum([Impedance(), *acting], axis=0)), min(plan.safety.max_force_n, rated.max_force_n)
-    if not rated.max_force_n:  # a mouse
-        unfelt = [name for name, term in _acting(plan).items() if term.must_be_felt]
-        return f"the force '{unfelt[0]}' must be felt, and '{device}' has no motors" if unfelt else None
+    if not rated.max_force_n:
+        return _mouse_fault(plan, device)
+    limit_n = min(plan.safety.max_force_n, rated.max_force_n)
+    for impedances in _simultaneous(plan):
+        if fault := _rating_fault(list(impedances.values()), limit_n, rate_hz, device, rated):
+            return fault
+    return None
+
+
+def _mouse_fault(plan: Plan, device: str) -> str | None:
+    for name, term in _acting(plan).items():
+        if term.between_attempts:
+            return f"'{device}' has no motors, so it cannot carry the hand back. Set block.carry_back = false"
+        if term.carries_to_m:
+            return f"the hand is to be carried, and '{device}' has no motors to do that. Use a device that has"
+        if term.must_be_felt:
+            return f"the force '{name}' must be felt, and '{device}' has no motors"
+    return None
+
+
+def _rating_fault(acting: list[Impedance], limit_n: float, rate_hz: float, device: str, rated: Ratings) -> str | None:
+    total = Impedance(*np.sum([Impedance(), *acting], axis=0))
     for what, asked, most, unit in (
         ("stiffness", total.stiffness_n_m + total.tool_stiffness_n_m, rated.max_stiffness_n_m, "N/m"),
         ("damping", abs(complex(total.damping_ns_m, total.curl_ns_m)), rated.max_damping_ns_m, "Ns/m"),
         ("force", total.force_n, limit_n, "N"),
-        ("frequency", max((each.frequency_hz for each in acting), default=0), rate_hz / TICKS_A_WAVE, "Hz"),
+        ("frequency", max((impedance.frequency_hz for impedance in acting), default=0), rate_hz / TICKS_A_WAVE, "Hz"),
     ):
         if asked > most:
             return f"the forces need a {what} of {asked:g} {unit}, and '{device}' renders at most {most:g} {unit}"
@@ -130,13 +167,40 @@ def _too_long_m(table: type[BaseModel]) -> dict[str, float]:
     return found
 
 
+def live_range_fault(trial: Trial) -> str | None:
+    """Only the values that a procedure says it shows are checked."""
+    if trial.live is None:
+        return None
+    setting, low, high = trial.live
+    if low < high and all(is_shown(trial.condition.procedure, {setting: end}) for end in (low, high)):
+        return None
+    return f"the procedure's live setting {setting} goes from {low:g} to {high:g}, which is not within its levels_shown"
+
+
+def check_trigger_codes(protocol: Protocol, events: Sequence[str]) -> None:
+    for name in protocol.recorders.trigger_codes:
+        if name not in (*TICK_MARKERS, *events):
+            known = [*events, *(marker for marker in TICK_MARKERS if not marker.startswith("button")), "button_1"]
+            raise ProtocolError(
+                f"recorders.trigger_codes has a code for '{name}', which nothing in this study emits. "
+                f"There are {', '.join(known)}, button_2 and so on."
+            )
+
+
 def check_sheets(protocol: Protocol) -> None:
-    """Under a camera, each outline is a printed sheet."""
+    """Under a camera, each outline is a printed sheet, and the tool is seen where it is."""
+    if protocol.setup.camera is not None:
+        for variant in protocol.variants:
+            if variant.condition.block.visual_gain != 1:
+                raise ProtocolError(
+                    f"In the protocol's {variant.place}, block.visual_gain cannot move the tool in a camera's picture. "
+                    "Leave out setup.camera."
+                )
     for group in protocol.listed if protocol.setup.camera is not None else ():
         for phase, name in ((phase, name) for phase, names in protocol.phases_of(group) for name in names):
             condition = protocol.condition(name, group)
             ends = (protocol.varied(condition, combined(phase_layers(phase, name, end))) for end in (0, 1))
-            if len({outline_key(each.task.outline()) for each in ends}) > 1:
+            if len({outline_key(end.task.outline()) for end in ends}) > 1:
                 raise ProtocolError(
                     f"The protocol's phase '{phase.name}' changes the task's outline gradually, so under a camera "
                     "every trial would need a sheet of its own."

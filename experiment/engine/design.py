@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from experiment.controller.kernel import Kernel
 from experiment.controller.plan import SampleColumn
 from experiment.engine.camera_check import check_camera
-from experiment.engine.checks import check_sheets, device_fault, unit_faults
+from experiment.engine.checks import check_sheets, check_trigger_codes, device_fault, live_range_fault, unit_faults
 from experiment.engine.free_handle import free_handle_fault
 from experiment.engine.hypothesis_checks import check_hypotheses
 from experiment.engine.wording import check_translations
@@ -113,7 +113,7 @@ class Design:
 
     def _trial_with(self, settings: Condition, key: Key, path: int) -> Trial:
         model = self.models.get(self.model_names.get(key, ""))
-        return Trial(settings, path, model, self.protocol.safety, self.columns, tuple(self.sensors))
+        return Trial(settings, path, model, self.protocol.safety, self.columns, tuple(self.sensors), self.events)
 
     @cached_property
     def columns(self) -> dict[str, SampleColumn]:
@@ -123,6 +123,15 @@ class Design:
             with _refusing(variant):
                 columns |= Trial(variant.condition).plan.columns
         return columns
+
+    @cached_property
+    def events(self) -> tuple[str, ...]:
+        """Of all conditions together, in the order of their bits in a sample."""
+        names: tuple[str, ...] = ()
+        for variant in self.protocol.variants:
+            with _refusing(variant):
+                names = Trial(variant.condition, events=names).plan.events
+        return names
 
     def trials(self, every_step: bool = True, track: Track = untracked) -> Iterator[tuple[Variant, Trial]]:
         """One of every kind that is run."""
@@ -137,6 +146,7 @@ class Design:
             raise ProtocolError(f"In the protocol, {fault}.")
         check_camera(protocol, protocol.setup.camera)
         check_sheets(protocol)
+        check_trigger_codes(protocol, self.events)
         try:
             check_meaning(protocol)
         except ValueError as fault:
@@ -174,7 +184,7 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
     trial.condition.task.check(trial)
     setup = protocol.setup
     rated = ratings(setup.device, setup.device_options)
-    if fault := device_fault(trial, setup.rate_hz, setup.device, rated):
+    if fault := live_range_fault(trial) or device_fault(trial, setup.rate_hz, setup.device, rated):
         raise ValueError(fault)
     for term in trial.plan.terms:
         if not term.kernel.is_bundled:  # a lab's mistakes show now, and not in a session

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from experiment.controller.codes import Fault, Outcome, Phase, describe_fault
+from experiment.controller.codes import AttemptState, Fault, Outcome, describe_fault
+from experiment.controller.events import event_bit
 from experiment.controller.kernel import RANDOM_NUMBERS
 from experiment.controller.plan import Updater
 from experiment.controller.records import SAMPLE
@@ -23,7 +24,7 @@ from experiment.engine.remote import Message, Remote
 from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, Screen, TaskView, View
 from experiment.engine.task_views import TaskViews
 from experiment.errors import Refusal
-from experiment.plugins import Question, Trial
+from experiment.plugins import LiveSetting, Question, Trial
 from hardware.device import Record, blank
 from protocols.texts import Texts
 
@@ -72,6 +73,8 @@ class FrameLoop:
         self.rig, self.screen, self.texts, self.outlets, self._seed = rig, screen, texts, outlets, seed
         self._listener = Listener()
         self._updaters: list[Updater] = []
+        self._unseen: list[np.ndarray] | None = None  # by the `each_frame` of the attempt under way
+        self.events: Sequence[str] = ()  # those of the study, in the order of their bits
         self.latest = blank(SAMPLE)
         self.latest["target_m"] = math.nan
         self.view: View | None = None
@@ -87,7 +90,7 @@ class FrameLoop:
         self._views, self._leaving = TaskViews(texts), False
         self._question: OpenQuestion | None = None
         self._drawn: tuple[View | None, Frame | None] = None, None  # since the samples were last collected
-        self._shown_state = Phase.returning
+        self._shown_state = AttemptState.returning
 
     @property
     def held(self) -> str | None:
@@ -104,7 +107,7 @@ class FrameLoop:
 
     @property
     def running(self) -> bool:
-        return self.latest["state"] == Phase.running
+        return self.latest["state"] == AttemptState.running
 
     @contextmanager
     def reporting_to(self, listener: Listener) -> Iterator[None]:
@@ -130,6 +133,7 @@ class FrameLoop:
             self.rig.follow(*response.frame.place)
             self.frames.append((notice or view, response.frame))
         self.rig.press(response.buttons)
+        self.rig.hold_keys(response.keys, response.wheel)
         self.frame_age_s = math.nan if response.frame_age_s is None else response.frame_age_s
         self._drawn = notice or view, response.frame
         if response.trouble:
@@ -158,6 +162,7 @@ class FrameLoop:
             self.disarm()
         self.rig.follow()
         self.rig.press(0)
+        self.rig.hold_keys(0)
         self._views.forget_success()
         self.replan = False
         question = self._question = OpenQuestion(view, self.t_us, self.latest["buttons"], self.rig.live)
@@ -172,30 +177,71 @@ class FrameLoop:
         return None
 
     def attempt(
-        self, trial: Trial, number: int, progress: str, fraction_done: float, last: bool = False, prompt: str = ""
+        self,
+        trial: Trial,
+        number: int,
+        progress: str,
+        fraction_done: float,
+        last: bool = False,
+        prompt: str = "",
+        each_frame: Callable[[np.ndarray], None] | None = None,
     ) -> Outcome:
         """Run until attempt `number` ends. Pending if a command changed the plan before it began.
 
-        `prompt` is shown in place of those for ready and running.
+        `prompt` is shown in place of those for ready and running. `each_frame` gets the attempt's new ticks, with
+        their `keys`, `wheel` and `buttons`, and may call `change`, `complete` and `mark`.
         """
         self.trial, self.replan = trial, False
         self.rig.begin(trial.plan, number, last, random_numbers(self._seed, number))
         self.latest = _as(trial.plan.sample_dtype, self.latest)
         self._updaters = [term.updater(not self.rig.live) for term in trial.plan.terms if term.updater and term.active]
+        self._unseen, self.rig.is_steered = [] if each_frame else None, each_frame is not None
         try:
             while not (self.replan or self._outcome(number)):
                 self.show(self.task_view(trial, progress, fraction_done, prompt=prompt))
                 if not (self.held or self.rig.armed or self.replan):  # only once the task has been drawn
                     self.rig.arm()
+                if each_frame and self._unseen:
+                    samples, self._unseen = np.concatenate(self._unseen), []
+                    each_frame(samples[samples["attempt"] == number])
         finally:
-            self._updaters = []
+            self._updaters, self._unseen, self.rig.is_steered = [], None, False
         self._views.ended(trial, self._outcome(number), self.latest)
         return self._outcome(number)
+
+    def mark(self, event: str) -> None:
+        """Name this moment. The event is stored with the next tick, and goes to the outlets from there."""
+        if event not in self.events:
+            raise Refusal(f"The event '{event}' is not declared. List it in `events`, where it is emitted.")
+        self.rig.mark(event_bit(self.events, event))
+        self._collect()
+
+    def change(self, value: float) -> None:
+        """Give the live setting of the attempt under way a new value, within its range.
+
+        The attempt and its kernels' states go on. The setting glides there in 0.2 s, so that no force steps, and each
+        tick stores the value in force as `live_value`. The next attempt begins with its own value.
+        """
+        setting, low, high = self._live_setting()
+        if not low <= value <= high:
+            raise Refusal(f"{setting} was checked only from {low:g} to {high:g}, so it cannot be set to {value:g}.")
+        self.rig.glide_to(value)
+
+    def complete(self) -> None:
+        """End a running attempt that has a live setting as completed, whatever its task says. Its forces fade."""
+        self._live_setting()
+        if self.running:
+            self.rig.complete()
+
+    def _live_setting(self) -> LiveSetting:
+        if not (self.trial and self.trial.live):
+            raise Refusal("This attempt has no live setting.")
+        return self.trial.live
 
     def task_view(
         self, trial: Trial, progress: str, fraction_done: float, state: str | None = None, prompt: str = ""
     ) -> TaskView:
-        state = state or Phase(self.latest["state"]).name
+        state = state or AttemptState(self.latest["state"]).name
         return self._views.view(trial, self.latest, state, prompt, self.feedback, progress, fraction_done)
 
     def disarm(self, gently: bool = True) -> None:
@@ -247,7 +293,7 @@ class FrameLoop:
             self._take(samples)
 
     def _appeared(self, view: View, t_us: int) -> None:
-        self._shown_state = Phase[view.state] if isinstance(view, TaskView) else Phase.returning
+        self._shown_state = AttemptState[view.state] if isinstance(view, TaskView) else AttemptState.returning
         if self._question and isinstance(view, Notice):
             self._question.hidden()
         elif self._question:
@@ -258,6 +304,8 @@ class FrameLoop:
         self.latest = samples[-1].copy()
         self._views.observe(self.latest)
         self._listener.observe(samples)
+        if self._unseen is not None:
+            self._unseen.append(samples)
         if self._question:
             self._question.observe(samples)
         for updater in self._updaters:
@@ -269,8 +317,8 @@ class FrameLoop:
     def _obey(self, request: Message) -> Message:
         details: dict[str, Any] = dict(request)
         hold = self._hold
-        own = {"stop": hold.stop, "pause": hold.pause, "arm": hold.release, "leave": self.leave}
-        commands: dict[str, Any] = own | self._listener.commands()
+        always = {"stop": hold.stop, "pause": hold.pause, "arm": hold.release, "leave": self.leave}
+        commands: dict[str, Any] = always | self._listener.commands()
         if (name := details.pop("do")) not in commands:
             return {"refused": f"'{name}' is not possible here."}
         try:

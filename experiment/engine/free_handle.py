@@ -39,7 +39,7 @@ def _runnable_plan(trial: Trial) -> Plan | None:
     if not condition.forces:
         return None
     waiting = {name: replace(term, active=False) for name, term in plan.forces.items() if name not in condition.forces}
-    return replace(plan, forces={**plan.forces, **waiting})
+    return replace(plan, forces={**plan.forces, **waiting}, live=None)
 
 
 def _corners_m(scene: Scene) -> tuple[complex, complex]:

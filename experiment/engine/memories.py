@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Outcome
 from experiment.controller.replay import attempt_samples
 from experiment.errors import Refusal
 from experiment.plugins import Trial
@@ -33,7 +33,7 @@ class Remembering:
         return trial.recalling(kept)
 
     def observe(self, samples: np.ndarray) -> None:
-        if self._trial and (running := samples["state"] == Phase.running).any():
+        if self._trial and (running := samples["state"] == AttemptState.running).any():
             self._running.append(samples[running])
 
     def end(self, outcome: Outcome) -> Kept | None:
@@ -83,12 +83,12 @@ class SessionMemory:
             if (table := read_recording(self._session, file)) is None:
                 continue
             recording = column_arrays(table)
-            recorded = set(np.unique(recording["attempt"][recording["state"] == Phase.running]).tolist())
+            recorded = set(np.unique(recording["attempt"][recording["state"] == AttemptState.running]).tolist())
             for attempt in in_file:
                 if attempt.number in recorded:
                     trial = self._trial_of(attempt)
                     samples = attempt_samples(trial.plan, recording, attempt.number)
-                    kept = _learnt(trial, kept, samples[samples["state"] == Phase.running])
+                    kept = _learnt(trial, kept, samples[samples["state"] == AttemptState.running])
         return kept
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, TaskView
@@ -68,7 +68,7 @@ class Monitor:
         curves = [each for term in trial.plan.terms if term.active for each in term.curves.values()]
         curve_m = curves[0](loop.latest) if curves else np.empty((0, 2))
         return status | {
-            "state": Phase(loop.latest["state"]).name,
+            "state": AttemptState(loop.latest["state"]).name,
             "showing": view.progress,
             "path": trial.path,
             "signs_m": [sign.at_m for sign in trial.scene.signs] + [mark.at_m for mark in view.marks],

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiment.controller.codes import MovementEnd, Outcome, Phase
-from experiment.controller.plan import SampleColumn
+from experiment.controller.codes import AttemptState, MovementEnd, Outcome
+from experiment.controller.plan import Plan, SampleColumn, Timing
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.timing_log import TimingLog
 from experiment.storage.progress import Attempt
@@ -45,16 +45,21 @@ class Recorder:
     def order(self, block: Block, trial: int, planned: PlannedTrial, interval: int | None = None) -> Attempt:
         """Journal the next attempt now, so that the disk is left alone while it runs."""
         progress = self._session.progress
-        if self._writer and (progress.recordings[self._name]["block"] != block.number or self._ticks > FILE_TICKS):
+        if self._ticks > FILE_TICKS:
             self.close()
-        if not self._writer:
-            self._open(block)
+        self._turn_to(block)
         number = max(progress.attempts, default=0) + 1
         place = block.number, planned.condition, trial, planned.path
         attempt = Attempt(number, *place, self._name, settings=planned.settings, interval=interval)
         self._session.record("attempt_ordered", self._loop.t_s, **vars(attempt))
         self._started_t_s = self._movement_end = None
         return attempt
+
+    def keep_ticks_of(self, block: Block) -> None:
+        """From now on, though no attempt may have been ordered yet."""
+        self._turn_to(block)
+        if self._loop.trial is None:  # so the ticks still lack the study's columns
+            self._loop.rig.begin(Plan(None, {}, self._session.protocol.safety, Timing(), self._columns), 0)
 
     def observe(self, samples: np.ndarray) -> None:
         if self._timing:
@@ -65,7 +70,7 @@ class Recorder:
         self._waiting.append(samples)
         attempt, last = self._session.progress.ordered, samples[-1]
         ours = attempt is not None and last["attempt"] == attempt.number
-        if ours and self._started_t_s is None and (running := samples["state"] == Phase.running).any():
+        if ours and self._started_t_s is None and (running := samples["state"] == AttemptState.running).any():
             self._started_t_s = int(samples["t_us"][running.argmax()]) / 1e6
         if ours and last["movement_end"] and self._movement_end is None:
             over = (samples["movement_end"] != MovementEnd.pending) & (samples["attempt"] == last["attempt"])
@@ -90,12 +95,19 @@ class Recorder:
                 writer.close()
             settle(self._session, cause)
 
+    def _turn_to(self, block: Block) -> None:
+        if self._writer and self._session.progress.recordings[self._name]["block"] != block.number:
+            self.close()
+        if not self._writer:
+            self._open(block)
+
     def _open(self, block: Block) -> None:
         number = len(self._session.progress.recordings) + 1
         self._name, self._ticks = f"samples-{number:03d}.arrows", 0
         timing = {"timing": self._timing.name} if self._timing else {}
         self._session.record("recording_opened", self._loop.t_s, file=self._name, block=block.number, **timing)
-        self._writer = SampleWriter(self._session.folder / self._name, self._columns, self._session.kind != "simulated")
+        durable = self._session.kind != "simulated"
+        self._writer = SampleWriter(self._session.folder / self._name, self._columns, durable, self._loop.events)
         if self._video and self._session.progress.agreed_to("video"):
             self._loop.screen.record(self._session.folder / f"video-{number:03d}.mkv")
 

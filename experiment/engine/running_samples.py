@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.engine.frame_loop import Listener
 
 
@@ -11,7 +11,7 @@ class RunningSamples(Listener):
         self._parts: dict[str, list[np.ndarray]] = {name: [] for name in columns}
 
     def observe(self, samples: np.ndarray) -> None:
-        running = samples["state"] == Phase.running
+        running = samples["state"] == AttemptState.running
         for name, parts in self._parts.items():
             parts.append(samples[name][running])
 

@@ -115,6 +115,8 @@ class Response:
     session's clock, unless a virtual participant has stated one."""
     pointer_m: tuple[float, float] | None = None  # the mouse in task coordinates, on a TaskView
     buttons: int = 0  # of the mouse on a TaskView, down or pressed since the last frame: 1 left, 2 right, 4 middle
+    keys: int = 0  # likewise, as bits of `Key`
+    wheel: float = 0.0  # notches that the mouse's wheel was turned on a TaskView since the last frame
     frame_age_s: float | None = None  # of the camera picture that was just drawn
     trouble: str | None = None  # why the task cannot be seen, such as an unplugged camera
     frame: Frame | None = field(default=None, compare=False)

@@ -24,6 +24,7 @@ from experiment.engine.wording import Wording, uses_a_mouse
 from experiment.errors import Refusal
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
+from experiment.plugins.trial_run import EachFrame
 from experiment.storage.progress import Attempt, FilledForm
 from experiment.storage.session import Session
 from experiment.storage.study import Study
@@ -51,9 +52,10 @@ class SessionFlow(Listener):
         mouse = uses_a_mouse(session.operator, loop.rig.traits.renders_force)
         self._wording = Wording(design.protocol, design.questionnaires, session.progress.person.language, mouse)
         self._texts, self._briefing = self._wording.texts, Briefing(design.protocol, session, self._wording)
+        loop.events = design.events
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
-        self._runner = TrialRunner(session, loop, self._wording, self._briefing, study.seed)
+        self._runner = TrialRunner(session, loop, self._wording, self._briefing, study.seed, self._recorder)
         self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._runner.series)
         self._memory = SessionMemory(session, self._settings, self.log)
         self._read: set[object] = set()  # the pages that were read in this sitting
@@ -216,7 +218,15 @@ class SessionFlow(Listener):
         while loop.t_s < until_s and loop.rig.live and not loop.replan:
             loop.show(loop.task_view(ready, *caption, "done"))
 
-    def _attempt(self, block: Block, trial: int, planned: PlannedTrial, interval: int | None, prompt: str) -> Outcome:
+    def _attempt(
+        self,
+        block: Block,
+        trial: int,
+        planned: PlannedTrial,
+        interval: int | None,
+        prompt: str,
+        each_frame: EachFrame | None,
+    ) -> Outcome:
         ready, count = self._settings(planned), partial(self._progress.count, block=block.number, trial=trial)
         if (
             count("collision", "timeout") >= ready.condition.block.max_attempts
@@ -228,7 +238,7 @@ class SessionFlow(Listener):
         number, last = self._recorder.order(block, trial, planned, interval).number, self._page_follows(block, trial)
         ready = self._memory.begin(ready, planned.condition, number)
         outcome = self._loop.attempt(
-            ready, number, *self._briefing.caption(block, trial), last and not interval, prompt
+            ready, number, *self._briefing.caption(block, trial), last and not interval, prompt, each_frame
         )
         self._memory.end(outcome)
         return outcome

@@ -3,7 +3,7 @@
 from collections import deque
 from functools import partial
 
-from experiment.controller.codes import MovementEnd, Outcome
+from experiment.controller.codes import Carry, MovementEnd, Outcome
 from experiment.engine.screen import TaskView
 from experiment.plugins import Trial
 from hardware.device import Record
@@ -39,8 +39,10 @@ class TaskViews:
         task, delay_s = trial.condition.task, trial.condition.block.visual_delay_s
         if not (prompt and state in ("ready", "running")):
             prompt = getattr(self._texts, "timed_out" if state == "collided" and self._timed_out else state)
-        if (own := task.prompt(trial, sample, self._texts)) is not None:
-            prompt = own
+        if sample["carry"] == Carry.carrying and state != "done":
+            prompt = self._texts.carrying
+        if (of_task := task.prompt(trial, sample, self._texts)) is not None:
+            prompt = of_task
         while len(self._trail) > 1 and self._trail[1][0] <= sample["t_us"] - delay_s * 1e6:
             self._trail.popleft()
         return TaskView(

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 
+from experiment.controller.events import TICK_MARKERS
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.markers import Markers
 from experiment.engine.outlets.process import News
@@ -16,11 +17,12 @@ from experiment.storage.study import Session
 from experiment.storage.timing import Instant, TimingWriter
 
 PAIR_US = 1_000_000  # between two pairs of clocks
+BUTTON_MARKERS = {name for name in TICK_MARKERS if name.startswith("button")}
 
 
 class TimingLog:
     def __init__(self, session: Session, loop: FrameLoop) -> None:
-        self._session, self._loop, self._markers = session, loop, Markers()
+        self._session, self._loop, self._markers = session, loop, Markers(loop.events)
         self._writer: TimingWriter | None = None
         self._waiting: list[Instant] = []
         self._task_flip_s: float | None = None  # of the last frame, if that showed the task
@@ -42,7 +44,7 @@ class TimingLog:
         if loop.outlets:
             self._tell_outlets(samples, markers, self._waiting[known:])
         self._waiting += [Instant(t_us, name) for t_us, name in markers if name == "onset"]
-        self._waiting += [Instant(t_us, "press", name) for t_us, name in markers if name.startswith("button")]
+        self._waiting += [Instant(t_us, "press", name) for t_us, name in markers if name in BUTTON_MARKERS]
         if loop.t_us - self._paired_us >= PAIR_US:
             self._paired_us = loop.t_us
             self._waiting.append(Instant(loop.t_us, "clock", host_us=loop.t_us + loop.clock.host_lead_us))
@@ -71,13 +73,13 @@ class TimingLog:
         if ordered and ordered.number != self._announced and (ours := samples["attempt"] == ordered.number).any():
             self._announced = ordered.number
             markers.append((int(samples["t_us"][ours.argmax()]), f"attempt {ordered.number} {ordered.condition}"))
-        for each in of_window:
-            if each.event == "press":
-                markers.append((each.t_us, f"press_{each.name}"))
-            elif each.event == "flip" and each.name != self._shown:
-                self._shown = each.name
-                markers.append((each.t_us, f"shown_{each.name}"))
-        news = News(samples, sorted(markers + of_ticks, key=lambda each: each[0]), self._loop.clock.host_lead_us)
+        for instant in of_window:
+            if instant.event == "press":
+                markers.append((instant.t_us, f"press_{instant.name}"))
+            elif instant.event == "flip" and instant.name != self._shown:
+                self._shown = instant.name
+                markers.append((instant.t_us, f"shown_{instant.name}"))
+        news = News(samples, sorted(markers + of_ticks, key=lambda marker: marker[0]), self._loop.clock.host_lead_us)
         for outlet in self._loop.outlets:
             if cause := outlet.send(news):
                 print(f"{outlet.name} has failed, and the session goes on. {cause}", file=sys.stderr, flush=True)

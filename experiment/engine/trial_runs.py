@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Outcome
 from experiment.engine.briefing import Briefing
 from experiment.engine.frame_loop import FrameLoop, Left
+from experiment.engine.recorder import Recorder
 from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.plugins.procedure import Charts, Procedure, procedure_of
 from experiment.plugins.questions import Question
-from experiment.plugins.trial_run import Attempted, TrialRun
+from experiment.plugins.trial_run import Attempted, EachFrame, TrialRun
 from experiment.storage.session import Session
 from experiment.storage.trial_records import Answer, AnswerValue, RecordedValue, TrialRecord
 from hardware.errors import DeviceError
@@ -42,7 +43,9 @@ TAKEN = (
 MAX_STEPS = 1000  # attempts and questions in one trial
 MAX_ASKINGS = 100  # of one question
 
-Attempter = Callable[[PlannedTrial, int | None, str], Outcome]  # one go, given its interval and its prompt
+Attempter = Callable[
+    [PlannedTrial, int | None, str, EachFrame | None], Outcome
+]  # one go, given its interval and its prompt
 
 
 class BeginAgain(BaseException):
@@ -50,7 +53,10 @@ class BeginAgain(BaseException):
 
 
 class TrialRunner:
-    def __init__(self, session: Session, loop: FrameLoop, wording: Wording, briefing: Briefing, seed: int) -> None:
+    def __init__(
+        self, session: Session, loop: FrameLoop, wording: Wording, briefing: Briefing, seed: int, recorder: Recorder
+    ) -> None:
+        self.recorder = recorder
         self.session, self.loop, self.wording, self.briefing = session, loop, wording, briefing
         self.limited: set[int] = set()  # the attempts whose force was cut
         self.questions_asked = 0
@@ -59,7 +65,7 @@ class TrialRunner:
 
     def observe(self, samples: np.ndarray) -> None:
         if samples["saturated"].any():
-            cut = (samples["state"] == Phase.running) & (samples["saturated"] != 0)
+            cut = (samples["state"] == AttemptState.running) & (samples["saturated"] != 0)
             self.limited.update(np.unique(samples["attempt"][cut]).tolist())
 
     def interrupt(self) -> None:
@@ -134,13 +140,20 @@ class LiveTrialRun(TrialRun):
     def _procedure(self) -> Procedure:
         return procedure_of(self.condition)
 
-    def attempt(self, settings: Settings | None = None, prompt: str = "", *, reference: bool = False) -> Attempted:
+    def attempt(
+        self,
+        settings: Settings | None = None,
+        prompt: str = "",
+        *,
+        reference: bool = False,
+        each_frame: EachFrame | None = None,
+    ) -> Attempted:
         self._next_step()
         planned, loop = self._with(settings), self.runner.loop
         interval = len(self._prompts) + 1 if self._procedure.keeps_records else None
-        outcome = self.attempter(planned, interval, self.phrase(prompt))
+        outcome = self.attempter(planned, interval, self.phrase(prompt), each_frame)
         while outcome in RETRIED and not loop.replan:
-            outcome = self.attempter(planned, interval, self.phrase(prompt))
+            outcome = self.attempter(planned, interval, self.phrase(prompt), each_frame)
         if outcome != Outcome.completed or loop.replan:
             raise BeginAgain
         ended = next(reversed(self.runner.session.progress.attempts.values()))
@@ -155,6 +168,16 @@ class LiveTrialRun(TrialRun):
             force_limited=ended.number in self.runner.limited,
             feedback=self.runner.briefing.feedback(self.condition.block.feedback, ended),
         )
+
+    def change(self, value: float) -> None:
+        self.runner.loop.change(value)
+
+    def complete(self) -> None:
+        self.runner.loop.complete()
+
+    def event(self, name: str) -> None:
+        self.runner.recorder.keep_ticks_of(self.runner.session.progress.blocks[self.place[0]])
+        self.runner.loop.mark(name)
 
     def ask(
         self,

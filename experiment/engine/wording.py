@@ -29,6 +29,9 @@ class Wording:
             raise Refusal(f"The protocol has no [languages.{language}]. {offer} out --language.")
         self.texts, self._language = protocol.texts_in(language), protocol.languages.get(language, Language())
         self._protocol, self._questionnaires, self._mouse = protocol, questionnaires, mouse
+        tasks = [variant.condition.task for variant in protocol.variants]
+        for sentence in {untrue for task in tasks for untrue in task.untrue_instructions()}:
+            self.texts = self.texts.model_copy(update={"instructions": self.texts.instructions.replace(sentence, "")})
         if mouse:
             self.texts = self.texts.for_a_mouse()
 

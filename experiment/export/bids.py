@@ -24,7 +24,7 @@ from experiment.analysis.tables import Tables
 from experiment.analysis.text import as_text
 from experiment.analysis.versions import questionnaires_of
 from experiment.errors import Refusal
-from experiment.export.bids_events import Events
+from experiment.export.bids_events import Events, with_named_events
 from experiment.storage.progress import FilledForm
 from experiment.storage.study import Session
 from questionnaires.scoring import item_scores, subscale_scores
@@ -132,7 +132,8 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
         _write_json(
             _sidecar(session.during(recording["block"]), recording["block"], samples), folder / f"{stem}_motion.json"
         )
-        _write_table(events.table(file, start_s), folder / f"{stem}_events.tsv", events.described)
+        attempts, described = with_named_events(events.table(file, start_s), samples)
+        _write_table(attempts, folder / f"{stem}_events.tsv", events.described | described)
         shifted = first + (opened[file] - min(opened.values()))
         scans.append({"filename": f"{stem}_motion.tsv", "acq_time": shifted.isoformat(timespec="seconds")})
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")

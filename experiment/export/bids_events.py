@@ -5,6 +5,7 @@ import polars as pl
 from experiment.analysis.columns import TABLES, Columns, measure, text
 from experiment.analysis.layout import add_columns
 from experiment.analysis.tables import Tables, arrow_table
+from experiment.controller.events import COLUMN_PREFIX
 from experiment.plugins.task_report import Row
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
@@ -71,6 +72,21 @@ class Events:
         if response.get("reference_attempt") is not None:
             measures = {name: response.get(f"reference_{name}") for name in self._metrics}
             self._measures[response["reference_attempt"]] = measures | _only(response, "excluded")
+
+
+def with_named_events(attempts: pl.DataFrame, samples: pl.DataFrame) -> tuple[pl.DataFrame, Columns]:
+    """With a column for each event that the run's samples have, and what those columns mean."""
+    described = Columns()
+    for column in samples.columns:
+        if column.startswith(COLUMN_PREFIX) and samples[column].dtype == pl.Int8:
+            times_s: dict[int, list[str]] = {}
+            for attempt, t_s in samples.filter(pl.col(column) != 0).select("attempt", "t_s").iter_rows():
+                times_s.setdefault(attempt, []).append(f"{t_s:.6f}")
+            cells = [" ".join(times_s.get(attempt, ())) or None for attempt in attempts["attempt"]]
+            attempts = attempts.with_columns(pl.Series(column, cells, pl.String))
+            name = column.removeprefix(COLUMN_PREFIX)
+            described[column] = text(f"Each time of the event {name}, in seconds since the run's first sample")
+    return attempts, described
 
 
 def _only(table: dict, *names: str) -> dict:

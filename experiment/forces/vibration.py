@@ -10,9 +10,12 @@ from hardware.device import Record
 from protocols.fields import NonNegative, Positive
 
 
-@kernel(record("frequency_hz", amplitude_n="c16"))
-def vibrate(io: Record, wave: Record, _: Record) -> None:
-    io.force_n = wave.amplitude_n * math.sin(math.tau * wave.frequency_hz * io.t_s)
+@kernel(record("frequency_hz", amplitude_n="c16"), record("last_hz", "shift_rad"))
+def vibrate(io: Record, wave: Record, state: Record) -> None:
+    if state.last_hz:  # a frequency that is changed during the attempt goes on from the same point of the wave
+        state.shift_rad += math.tau * (state.last_hz - wave.frequency_hz) * io.t_s
+    state.last_hz = wave.frequency_hz
+    io.force_n = wave.amplitude_n * math.sin(math.tau * wave.frequency_hz * io.t_s + state.shift_rad)
 
 
 class Vibration(ForceLaw):

@@ -1,10 +1,11 @@
 """What a task, procedure, force law or metric is written against: ours and a lab's own alike. See docs/tasks.md."""
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Key, Outcome
 from experiment.controller.kernel import hand_kernel, kernel, record
+from experiment.controller.live_setting import LiveSetting
 from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
 from experiment.plugins.force_law import ForceLaw
-from experiment.plugins.hand import VirtualHand
+from experiment.plugins.hand import Seen, VirtualHand
 from experiment.plugins.metric import Metric, TrialData
 from experiment.plugins.observer import Felt, VirtualObserver
 from experiment.plugins.procedure import Charts, Procedure
@@ -18,8 +19,11 @@ from experiment.storage.trial_records import Answer, TrialRecord
 from protocols.condition import Condition
 from protocols.units import Unit
 
+Phase = AttemptState  # a stored study keeps the text of its plug-ins, which may use this name
+
 __all__ = [
     "Answer",
+    "AttemptState",
     "Attempted",
     "Channel",
     "Charts",
@@ -30,17 +34,19 @@ __all__ = [
     "Felt",
     "ForceLaw",
     "Impedance",
+    "Key",
+    "LiveSetting",
     "Memory",
     "Metric",
     "Number",
     "Outcome",
-    "Phase",
     "Plot",
     "Procedure",
     "Question",
     "ReportTable",
     "Row",
     "Scene",
+    "Seen",
     "Sign",
     "Slider",
     "Task",

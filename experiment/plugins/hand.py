@@ -1,7 +1,7 @@
 """How a virtual participant does a task."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from experiment.plugins.scene import Scene
 from hardware.device import Record
 
 Traits = Mapping[str, Sequence[float]]  # of a population: each one's median, and its log-normal spread over people
+
+
+class Seen(NamedTuple):
+    """What was on the screen at each tick of an attempt, as complex numbers. NaN where a thing was hidden."""
+
+    cursor_m: np.ndarray
+    target_m: np.ndarray
+    shown: np.ndarray  # [channels, ticks], of the channels that are said to be shown, in their order
 
 
 class VirtualHand:
@@ -32,6 +40,10 @@ class VirtualHand:
     def sensation(self, hand_m: np.ndarray, force_n: np.ndarray) -> float:
         """How strong an interval of a comparison felt, from its ticks. By default, its root mean square force."""
         return float(np.sqrt(np.mean(abs(force_n) ** 2)))
+
+    def sensation_with_sight(self, hand_m: np.ndarray, force_n: np.ndarray, seen: Seen) -> float:
+        """For a hand that also goes by what it saw. By default, its `sensation`."""
+        return self.sensation(hand_m, force_n)
 
     def liking(self) -> float:
         """From -1 to 1, of the trials since it was last asked. It colours the synthetic ratings."""

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from experiment.controller.events import event_column
 from experiment.errors import Refusal
 from protocols.plugins import METRICS
 from protocols.units import Unit, for_people
@@ -69,6 +70,7 @@ class TrialData:
     number: int = 1  # of the trial in its block
     answers: Mapping[str, Any] = field(default_factory=dict)
     """What was answered and recorded in it, and rated after it, by the names of their columns in trials.csv."""
+    whole_attempt: Any = None  # like `samples`, from the wait at the start to the tick that ended it; by default those
     _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, channel: str) -> np.ndarray:
@@ -92,6 +94,15 @@ class TrialData:
     def filtered_channels(self) -> set[str]:
         """Those that a metric has asked for so far."""
         return set(self._filtered)
+
+    def events(self, name: str) -> np.ndarray:
+        """When the event happened, in seconds like `trial["t_s"]`. One during the wait at the start is negative."""
+        began_us, ticks = self._t_us[0], self.samples if self.whole_attempt is None else self.whole_attempt
+        try:
+            happened = ticks[event_column(name)] != 0
+        except KeyError:
+            raise Refusal(f"A metric asks for the event '{name}', which this study does not record.") from None
+        return (ticks["t_us"][happened] - began_us) / 1e6
 
     def count(self, outcome: str) -> int:
         return sum(attempt.outcome == outcome for attempt in self.attempts)

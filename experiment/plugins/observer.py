@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.plugins.hand import drawn
+from experiment.plugins.hand import Seen, drawn
 from experiment.plugins.questions import Choice, Number, Question, Slider
 from experiment.storage.trial_records import AnswerValue
 
@@ -25,6 +25,7 @@ class Felt(NamedTuple):
     prompt: str  # that the procedure gave it
     hand_m: np.ndarray  # at each tick, as complex numbers
     force_n: np.ndarray
+    seen: Seen | None = None
 
 
 def drawn_observer(rng: np.random.Generator) -> dict[str, float]:

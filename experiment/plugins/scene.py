@@ -36,6 +36,13 @@ class Scene:
     tool_radius_m: float | None = None  # for targets so small that the usual dot would cover them
     hides_pointer: bool = False  # the system's own, even while it moves, since it would give the hand away
 
+    @property
+    def start_m(self) -> Point:
+        """Where its way begins, or else its start sign, or else the origin."""
+        if self.way_m is not None:
+            return float(self.way_m[0][0]), float(self.way_m[0][1])
+        return next((sign.at_m for sign in self.signs if sign.text == "start"), (0.0, 0.0))
+
 
 def rectangle(width_m: float, height_m: float) -> Outline:
     return [np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (width_m / 2, height_m / 2)]

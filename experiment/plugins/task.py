@@ -139,6 +139,10 @@ class Task(Table):
         """What sets a condition apart, for `munin check`."""
         return [f"{name} = {value}" for name, value in self.model_dump(exclude={"kind"}, exclude_defaults=True).items()]
 
+    def untrue_instructions(self) -> list[str]:
+        """Sentences of its default instructions that do not hold under these settings, and are left out."""
+        return []
+
     def seconds(self, trial: Trial) -> float:
         """Roughly how long a trial takes, with the way back and any failed attempts."""
         return 10.0

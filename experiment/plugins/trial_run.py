@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from experiment.plugins.questions import Question
 from experiment.storage.trial_records import Answer, AnswerValue, RecordedValue, TrialRecord
 from protocols.condition import Condition
@@ -14,6 +16,7 @@ from protocols.procedure import Settings
 from protocols.texts import Texts
 
 Option = TypeVar("Option")
+EachFrame = Callable[[np.ndarray], None]  # gets an attempt's new ticks
 
 
 class Attempted(NamedTuple):
@@ -49,11 +52,34 @@ class TrialRun(ABC):
         return options[_shuffled(len(options), self.count, self.seed)[self.number - 1]]
 
     @abstractmethod
-    def attempt(self, settings: Settings | None = None, prompt: str = "", *, reference: bool = False) -> Attempted:
+    def attempt(
+        self,
+        settings: Settings | None = None,
+        prompt: str = "",
+        *,
+        reference: bool = False,
+        each_frame: EachFrame | None = None,
+    ) -> Attempted:
         """Have the task done with these settings, until it is completed. `prompt` is shown meanwhile.
 
-        The last attempt that is no `reference` gives the trial its metrics.
+        The last attempt that is no `reference` gives the trial its metrics. `each_frame` gets the new ticks about
+        60 times a second, with their `state`, `keys`, `wheel` and `buttons`. It may call the next three.
         """
+
+    @abstractmethod
+    def change(self, value: float) -> None:
+        """Give the procedure's `live_setting` a new value in the attempt under way, which goes on as it was.
+
+        It glides there in 0.2 s. An attempt that is done again begins at the value of its settings.
+        """
+
+    @abstractmethod
+    def complete(self) -> None:
+        """End the running attempt as completed, whatever its task says. Only with a `live_setting`."""
+
+    @abstractmethod
+    def event(self, name: str) -> None:
+        """Name this moment, with one of the procedure's `events`. It is stored with the tick, and sent as a marker."""
 
     @abstractmethod
     def ask(

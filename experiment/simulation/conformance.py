@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Outcome
+from experiment.controller.events import event_columns
 from experiment.controller.kernel import IO, bytes_of
 from experiment.controller.plan import Term
 from experiment.controller.replay import attempt_samples, replay
@@ -84,7 +85,7 @@ def forces_n(term: Term, places_m: np.ndarray, velocity_m_s: complex = 0j) -> np
         io, fresh = blank(IO), term.first_state()
         io["hand_m"] = io["tool_m"] = io["last_tool_m"] = io["cursor_m"] = place_m
         io["hand_m_s"], io["dt_s"], io["running"], io["began"] = velocity_m_s, 1e-3, True, True
-        call(*(bytes_of(each).ctypes.data for each in (io, given, fresh)))
+        call(*(bytes_of(record).ctypes.data for record in (io, given, fresh)))
         if errors["kernel_failed"]:
             return np.full(len(places_m), np.nan)
         forces.append(io["force_n"])
@@ -134,7 +135,7 @@ def whole_trial(subject: Subject) -> None:
             if outcome == Outcome.completed:
                 samples = np.concatenate(ticks.parts)
                 logged = attempt_samples(
-                    trial.plan, {each: samples[each] for each in samples.dtype.names or ()}, number
+                    trial.plan, {column: samples[column] for column in samples.dtype.names or ()}, number
                 )
                 started_s, ended_s = (int(t_us) / 1e6 for t_us in logged["t_us"][[1, -1]])
                 subject.done[name] = trial, Attempt(number, 1, name, 1, 1, "", "completed", started_s, ended_s), logged
@@ -145,9 +146,10 @@ def whole_trial(subject: Subject) -> None:
 def metrics(subject: Subject) -> None:
     protocol = subject.design.protocol
     for trial, attempt, logged in subject.completed().values():
-        running = logged[logged["state"] == Phase.running]
+        running = logged[logged["state"] == AttemptState.running]
         columns = {name: running[name] for name in running.dtype.names or ()}
         data = TrialData(columns, [attempt], trial.condition, 1, protocol.analysis, protocol.setup.rate_hz)
+        data.whole_attempt = {"t_us": logged["t_us"], **event_columns(trial.plan.events, logged["events"])}
         metric_row(data, protocol.metrics())
 
 
@@ -164,8 +166,8 @@ def speed(subject: Subject) -> None:
     for name, (trial, _, logged) in subject.completed().items():
         started_s = time.thread_time()
         replay(trial.plan, logged)
-        each_s = (time.thread_time() - started_s) / len(logged)
-        expect(each_s < TICK_S, f"a tick takes {each_s * 1e6:.0f} µs in {name}")
+        tick_s = (time.thread_time() - started_s) / len(logged)
+        expect(tick_s < TICK_S, f"a tick takes {tick_s * 1e6:.0f} µs in {name}")
 
 
 CHECKS = (protocol, finite_forces, stated_impedance, whole_trial, metrics, replays, speed)

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.controller.kernel import record
+from experiment.controller.kernel import MAX_SHOWN, record
 from experiment.engine.screen import Response
-from experiment.plugins import Felt, Outcome, Phase, Question, VirtualHand, VirtualObserver
+from experiment.plugins import AttemptState, Felt, Outcome, Question, Seen, VirtualHand, VirtualObserver
 from experiment.plugins.observer import drawn_observer
 from hardware.device import Record
 
@@ -15,16 +15,27 @@ REMEMBERED = 16  # attempts of one trial; of more, the last
 TICKS = 2**15  # that are remembered of one attempt; of a longer one, the last
 
 # The attempt under way goes into the place of the older of the last two that were completed.
-FELT = record(completed="i8", running="?", ticks=("i8", 2), hand_m=("c8", (2, TICKS)), force_n=("c8", (2, TICKS)))
+FELT = record(
+    completed="i8",
+    running="?",
+    ticks=("i8", 2),
+    shown_count=("i8", 2),
+    hand_m=("c8", (2, TICKS)),
+    force_n=("c8", (2, TICKS)),
+    seen=("c8", (2, 2 + MAX_SHOWN, TICKS)),  # the cursor, the target, and the channels that are shown
+)
 
 
 @compiled
-def remember(felt: Record, senses: Record, outcome: int) -> None:
-    place, running = felt.completed % 2, senses.state == Phase.running.value
+def remember(felt: Record, senses: Record, outcome: int, shown_count: int) -> None:
+    place, running = felt.completed % 2, senses.state == AttemptState.running.value
     if running:
         tick = felt.ticks[place] if felt.running else 0
         felt.hand_m[place, tick % TICKS], felt.force_n[place, tick % TICKS] = senses.hand_m, senses.force_n
-        felt.ticks[place] = tick + 1
+        felt.seen[place, 0, tick % TICKS], felt.seen[place, 1, tick % TICKS] = senses.cursor_m, senses.target_m
+        for channel in range(shown_count):
+            felt.seen[place, 2 + channel, tick % TICKS] = senses.shown[channel]
+        felt.ticks[place], felt.shown_count[place] = tick + 1, shown_count
     felt.completed += felt.running and not running and outcome == Outcome.completed.value
     felt.running = running
 
@@ -38,7 +49,7 @@ class Answering:
         self._rng = np.random.default_rng([*seed, 2, sitting])
         self._observers: dict[type, VirtualObserver] = {}
         self._awaiting_feedback: VirtualObserver | None = None
-        self._attempts: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=REMEMBERED)
+        self._attempts: deque[tuple[np.ndarray, np.ndarray, Seen]] = deque(maxlen=REMEMBERED)
         self._noticed = int(felt["completed"])
 
     def notice_attempts(self) -> None:
@@ -46,9 +57,9 @@ class Answering:
         if (completed := int(self._felt["completed"])) > self._noticed:
             self._noticed, place = completed, (completed - 1) % 2
             ticks = slice(self._felt["ticks"][place])
-            self._attempts.append(
-                (self._felt["hand_m"][place, ticks].copy(), self._felt["force_n"][place, ticks].copy())
-            )
+            hand_m, force_n = (self._felt[name][place, ticks].copy() for name in ("hand_m", "force_n"))
+            seen = self._felt["seen"][place, : 2 + self._felt["shown_count"][place], ticks].copy()
+            self._attempts.append((hand_m, force_n, Seen(seen[0], seen[1], seen[2:])))
 
     def begin_set(self) -> None:
         for observer in self._observers.values():
@@ -64,9 +75,10 @@ class Answering:
         if kind not in self._observers:
             self._observers[kind] = kind(self.person, self._rng)
         observer = self._awaiting_feedback = self._observers[kind]
+        latest_first = zip(reversed(self._attempts), reversed(question.intervals), strict=False)
         felt = [
-            Felt(self._hand.sensation(hand_m, force_n), prompt, hand_m, force_n)
-            for (hand_m, force_n), prompt in zip(reversed(self._attempts), reversed(question.intervals), strict=False)
+            Felt(self._hand.sensation_with_sight(hand_m, force_n, seen), prompt, hand_m, force_n, seen)
+            for (hand_m, force_n, seen), prompt in latest_first
         ]
         given = observer.answer(question, felt[::-1])
         if given is None:

@@ -36,7 +36,9 @@ class VirtualParticipant:
         # Whoever watches the window can still stop the forces or leave.
         if not self._window:
             return self._respond(view) or Response()
-        watched = replace(self._window.frame(view), pointer_m=None, buttons=0, answers=None, given=None)
+        watched = replace(
+            self._window.frame(view), pointer_m=None, buttons=0, keys=0, wheel=0.0, answers=None, given=None
+        )
         if watched.action or watched.trouble or not (own := self._respond(view)):
             return watched
         return replace(own, frame=watched.frame)

@@ -28,7 +28,7 @@ def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: int, arm: 
         step(machine[0])
         sense(machine[0], reading)
         tick(state, plan, order, reading, command)
-        move_hand(hand, arm[0], state.sample, command.grip, order)
+        move_hand(hand, arm[0], state, plan, command.grip, order)
         accept(machine[0], command)
         copy_sample(state, rows[i])
         if state.sample.outcome if order.arming else not state.sample.fading:
@@ -56,13 +56,14 @@ class SimulatedRig(Rig):
     def collect(self) -> np.ndarray:
         if self.armed and self._machine["t_us"] - self._ordered_us > PATIENCE_S * 1e6:
             raise Refusal("The virtual participant could not end an attempt in 15 minutes. Is the task possible?")
-        rows, own = np.empty((self._ticks_due(), self.sample_dtype.itemsize // 4), "i4"), self._controller
-        records = tuple(each.base for each in (own.state, self._plan, self.order, own.reading, own.command))
-        count = run_ticks(self._machine.base, records, self._arm.address, self._arm.shared.record.base, rows)
+        rows, controller = np.empty((self._ticks_due(), self.sample_dtype.itemsize // 4), "i4"), self._controller
+        records = (controller.state, self._plan, self.order, controller.reading, controller.command)
+        arrays = tuple(record.base for record in records)
+        count = run_ticks(self._machine.base, arrays, self._arm.address, self._arm.shared.record.base, rows)
         return rows[:count].view(self.sample_dtype)[:, 0]
 
     def _ticks_due(self) -> int:
-        most = round(UPDATE_CHUNK_S * self._rate_hz) if self._updated else CHUNK
+        most = round(UPDATE_CHUNK_S * self._rate_hz) if self._updated or self.is_steered else CHUNK
         if math.isinf(self._speed):
             return most
         time.sleep(max(0.0, self._collected_s + 0.005 - time.perf_counter()))

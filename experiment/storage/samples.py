@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from experiment.controller.codes import MovementEnd, Outcome, Phase
+from experiment.controller.codes import AttemptState, MovementEnd, Outcome
+from experiment.controller.events import COLUMN_PREFIX, event_column, event_columns
 from experiment.controller.plan import SampleColumn
 from experiment.controller.records import SAMPLE, SAMPLE_COLUMNS
 from experiment.storage import checksums
@@ -20,6 +21,7 @@ from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
 
 Columns = Mapping[str, tuple[str, str]]  # unit and meaning, by name
+EVENT_MEANING = "1 at each tick of the event"
 
 
 class DamagedSamples(UserWarning):
@@ -27,10 +29,15 @@ class DamagedSamples(UserWarning):
 
 
 class SampleWriter:
-    def __init__(self, file: Path, further: Mapping[str, SampleColumn], durable: bool) -> None:
+    def __init__(
+        self, file: Path, further: Mapping[str, SampleColumn], durable: bool, events: Sequence[str] = ()
+    ) -> None:
         fields = [(name, SAMPLE[name], *described) for name, described in SAMPLE_COLUMNS.items()]
-        fields += [(name, each.dtype, each.unit, each.meaning) for name, each in further.items()]
-        self._durable = durable
+        fields += [(name, column.dtype, column.unit, column.meaning) for name, column in further.items()]
+        self._durable, self._events, self._sampled = durable, events, [field[0] for field in fields]
+        no_samples = np.zeros(0, [("events", SAMPLE["events"]), *(field[:2] for field in fields)])
+        for name in events:
+            fields.append((event_column(name), np.dtype("i1"), "", f"{EVENT_MEANING} {name}"))
         self._schema = pa.schema(
             [
                 pa.field(name, pa.from_numpy_dtype(dtype), metadata={"unit": unit, "meaning": meaning})
@@ -41,11 +48,14 @@ class SampleWriter:
         self._file, self._encoded = file.open("xb"), io.BytesIO()
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         self._stream = pa.ipc.new_stream(self._encoded, self._schema, options=options)
-        self.write(np.zeros(0, [each[:2] for each in fields]))  # so that the schema has a checksum of its own
+        self.write(no_samples)  # so that the schema has a checksum of its own
 
     def write(self, samples: np.ndarray) -> None:
         """Once this returns, the samples survive the death of the process."""
-        batch = pa.record_batch([_wrapped(samples[name]) for name in self._schema.names], schema=self._schema)
+        columns = [samples[name] for name in self._sampled]
+        if self._events:
+            columns += event_columns(self._events, samples["events"]).values()
+        batch = pa.record_batch(list(map(_wrapped, columns)), schema=self._schema)
         self._encoded.seek(0)
         self._encoded.truncate()
         self._stream.write_batch(batch, custom_metadata={"checksum": checksums.BLANK})
@@ -81,7 +91,9 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
     wanted = columns and [*columns, "t_us", *(["attempt", "state"] if changed else [])]
     table = _rows(file, data, spans, wanted)
     found, last_s = (len(table), table["t_us"][-1].as_py() / 1e6) if table else (0, 0)
-    ended_s = max((each.ended_t_s or 0 for each in session.progress.attempts.values() if each.file == name), default=0)
+    ended_s = max(
+        (attempt.ended_t_s or 0 for attempt in session.progress.attempts.values() if attempt.file == name), default=0
+    )
     if changed or len(data) > noted.get("bytes", len(data)):
         message = f"{file} is damaged: it has changed since it was written, and only {found} ticks can be used."
     elif found < noted.get("ticks", 0) or last_s < ended_s or len(data) < noted.get("bytes", 0):
@@ -90,14 +102,26 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
         message = ""
     if message:
         warnings.warn(f"{message} Use `munin restore` with a backup.", DamagedSamples, stacklevel=2)
-    return table.select([each for each in table.column_names if not columns or each in columns]) if table else None
+    return (
+        table.select([column for column in table.column_names if not columns or column in columns]) if table else None
+    )
 
 
 def recorded_columns(session: Session, name: str) -> Columns:
     """The columns of one recording. There are none if its head is damaged, which reading its rows reports."""
     data = file_bytes(session.folder / name, checksums.HEAD_BYTES)
     fields = _schema(session.folder / name, data, checksums.check(data).spans) or []
-    return {each.name: (each.metadata[b"unit"].decode(), each.metadata[b"meaning"].decode()) for each in fields}
+    return {field.name: (field.metadata[b"unit"].decode(), field.metadata[b"meaning"].decode()) for field in fields}
+
+
+def recorded_events(session: Session, name: str) -> dict[str, np.ndarray]:
+    """The times of one recording's events in microseconds, by their names."""
+    described = recorded_columns(session, name)
+    columns = [column for column, (_, meaning) in described.items() if meaning.startswith(EVENT_MEANING)]
+    if not columns or (table := read_recording(session, name, ["t_us", *columns])) is None:
+        return {}
+    arrays = column_arrays(table)
+    return {column.removeprefix(COLUMN_PREFIX): arrays["t_us"][arrays[column] != 0] for column in columns}
 
 
 def file_bytes(file: Path, most: int = -1) -> bytes:
@@ -137,7 +161,7 @@ def _rows(file: Path, data: bytes, spans: list[tuple[int, int]], columns: list[s
                 batches.append(batch)
         if start and batches[first:]:
             edges = [batches[first][:1], *([batches[first - 1][-1:]] if first else [])]
-            holed += [row["attempt"][0].as_py() for row in edges if row["state"][0].as_py() == Phase.running]
+            holed += [row["attempt"][0].as_py() for row in edges if row["state"][0].as_py() == AttemptState.running]
     if not batches:
         return None
     table = pa.Table.from_batches(batches).combine_chunks()
@@ -156,7 +180,7 @@ def unfinished_attempt(session: Session) -> Attempt | None:
     if attempt is None or (table := read_recording(session, attempt.file, [*names, "movement_end"])) is None:
         return None
     t_us, number, state, outcome, x_m, y_m = (column_arrays(table)[name] for name in names)
-    running = np.flatnonzero((number == attempt.number) & (state == Phase.running))
+    running = np.flatnonzero((number == attempt.number) & (state == AttemptState.running))
     if not len(running):
         return None
     last = min(running[-1] + 1, len(t_us) - 1)

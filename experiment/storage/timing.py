@@ -22,10 +22,14 @@ class Instant(NamedTuple):
     y_m: str = ""
     host_us: int | str = ""
 
+    @property
+    def row(self) -> str:
+        return ",".join(map(str, self))
+
 
 def timing_files(session: Session) -> list[str]:
     """One for each recording, with the pages before it, and one for the pages at a sitting's end."""
-    named = {each["timing"] for each in session.progress.recordings.values() if "timing" in each}
+    named = {noted["timing"] for noted in session.progress.recordings.values() if "timing" in noted}
     on_disk = {file.name for file in session.folder.glob("timing-*.csv")}
     return sorted(named | on_disk.difference(session.unlisted_files()), key=_number)
 
@@ -46,7 +50,7 @@ class TimingWriter:
         """Once this returns, they survive the death of the process."""
         self._stream = self._stream or self.file.open("ab")
         head = "" if self._stream.tell() else f"# format_version {FORMAT_VERSION}\n# {','.join(Instant._fields)}\n"
-        rows = "".join(",".join(map(str, each)) + "\n" for each in instants)
+        rows = "".join(instant.row + "\n" for instant in instants)
         self._stream.write(
             checksums.stamped(b"# %b\n%b" % (checksums.BLANK, (head + rows).encode()), self._stream.tell())
         )
@@ -69,7 +73,8 @@ def read_timing(session: Session, name: str) -> list[bytes]:
     good = b"".join(data[start:end] for start, end in spans)
     if version := VERSION.search(good, 0, 100):
         refuse_newer(int(version[1]), file)
-    noted = next((each for each in session.progress.recordings.values() if each.get("timing") == name), {})
+    recordings = session.progress.recordings.values()
+    noted = next((recording for recording in recordings if recording.get("timing") == name), {})
     if changed or len(data) != noted.get("timing_bytes", len(data)):
         message = f"{file} is damaged or missing, so some flips and presses are left out."
         warnings.warn(f"{message} Use `munin restore` with a backup.", DamagedSamples, stacklevel=2)

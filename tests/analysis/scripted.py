@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Outcome
 from experiment.controller.plan import SampleColumn
 from experiment.controller.records import SAMPLE
 from experiment.engine.design import Design, read_questionnaires
@@ -133,7 +133,7 @@ class _Script:
         samples["guidance_fx_n"] = 50  # outside the running state, where no metric may look
         running = samples[WAITING_TICKS : WAITING_TICKS + ticks]
         share = np.linspace(0, 1, ticks)
-        running["state"] = Phase.running
+        running["state"] = AttemptState.running
         running["slave_x_m"] = running["ref_x_m"] = 0.2 * share - 0.1
         running["slave_y_m"] = 0.004 * np.sin(2 * np.pi * move.cycles * share)
         force_n = move.force_n * session.condition(planned.condition).guidance.enabled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Outcome
 from experiment.controller.plan import copy_plan
 from experiment.controller.tick import Controller
 from experiment.forces.guidance.law import GuidanceLaw, parameter_columns
@@ -36,7 +36,7 @@ class Bench(Controller):
 
     @property
     def phase(self):
-        return Phase(self.sample["state"]).name
+        return AttemptState(self.sample["state"]).name
 
     @property
     def outcome(self):

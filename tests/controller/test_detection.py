@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from tests.controller.bench import Bench
 from tests.studies import design_of
 
@@ -16,19 +16,19 @@ def bench_of(condition="Manual", **changes):
 
 def test_ready_waits_for_the_ramp_and_then_for_the_dwell():
     bench = bench_of()
-    assert (bench.wait(2.1)["state"] == Phase.ready).argmax() == 2000
+    assert (bench.wait(2.1)["state"] == AttemptState.ready).argmax() == 2000
     bench.order["serial"] += 1
     bench.move((-0.09, 0.04), bench.start, speed_m_s=10)
-    assert (bench.wait(0.4)["state"] == Phase.ready).argmax() == pytest.approx(299, abs=1)
+    assert (bench.wait(0.4)["state"] == AttemptState.ready).argmax() == pytest.approx(299, abs=1)
 
 
 def test_a_trial_runs_from_two_millimetres_out_to_two_millimetres_short():
     bench = bench_of().get_ready()
     samples = bench.move(*JUNCTIONS, bench.target)
     assert (bench.outcome, bench.phase) == ("completed", "returning")
-    assert np.sum(samples["state"] == Phase.running) == pytest.approx((241.42 - 4) / 0.04, abs=2)
+    assert np.sum(samples["state"] == AttemptState.running) == pytest.approx((241.42 - 4) / 0.04, abs=2)
     bench.move(bench.start)
-    assert bench.wait(1)["state"].max() == Phase.returning  # until the engine orders the next attempt
+    assert bench.wait(1)["state"].max() == AttemptState.returning  # until the engine orders the next attempt
 
 
 def test_the_last_trial_ends_in_done():
@@ -74,7 +74,7 @@ def test_no_jump_clears_a_wall_or_misses_the_target():
 def test_the_time_limit_ends_an_attempt():
     bench = bench_of(block={"time_limit_s": 1.0}).get_ready()
     bench.step((-0.09, 0.04))
-    assert np.sum(bench.wait(2)["state"] == Phase.running) == 1000
+    assert np.sum(bench.wait(2)["state"] == AttemptState.running) == 1000
     assert bench.outcome == "timeout"
 
 
@@ -90,6 +90,6 @@ def test_the_cues_are_felt_and_push_nowhere():
 def test_guidance_acts_only_while_running():
     bench = bench_of("wHSC").get_ready()
     samples = np.concatenate([bench.move(*JUNCTIONS, (0.05, -0.03)), bench.move(bench.start)])
-    running = samples["state"] == Phase.running
+    running = samples["state"] == AttemptState.running
     assert np.abs(samples["guidance_fy_n"][running]).max() > 3
     assert not samples["guidance_fy_n"][~running].any()

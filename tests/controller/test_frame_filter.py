@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from tests.controller.bench import Bench, adapted, guidance_of
 from tests.studies import design_of
 
@@ -17,7 +17,7 @@ def bench_of(error, path=2, rate_hz=1000):
 
 
 def force_n(samples):
-    running = samples[samples["state"] == Phase.running]
+    running = samples[samples["state"] == AttemptState.running]
     return np.hypot(running["guidance_fx_n"], running["guidance_fy_n"])
 
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.stability import is_stable
 from experiment.forces.guidance.igmm import adapt_igmm, reset_igmm
 from experiment.forces.guidance.records import IGMM, STATE
@@ -19,7 +19,7 @@ from tests.studies import design_of
 def along_the_centre(condition, path):
     bench = Bench(design_of("thesis").trial("", condition, path)).get_ready()
     samples = bench.move(*route(bench.trial.condition.task, path).points_m[1:])
-    return guidance_of(bench.trial), samples[samples["state"] == Phase.running]
+    return guidance_of(bench.trial), samples[samples["state"] == AttemptState.running]
 
 
 def pair(samples, x, y):

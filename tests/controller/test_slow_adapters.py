@@ -11,7 +11,7 @@ import pytest
 
 from experiment.analysis.playback import Playback
 from experiment.controller import conformance
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.records import SAMPLE
 from experiment.errors import Refusal
 from experiment.forces.guidance import conformance as checks
@@ -77,7 +77,7 @@ def live_proposer():
 
     def feed(t_s):
         samples = np.zeros(1, SAMPLE)
-        samples["state"], samples["t_us"] = Phase.running, t_s * 1e6
+        samples["state"], samples["t_us"] = AttemptState.running, t_s * 1e6
         samples["slave_x_m"], samples["slave_y_m"] = bench.path_m[10]
         return proposer.feed(samples)
 

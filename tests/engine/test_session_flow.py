@@ -1,6 +1,6 @@
 import pytest
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView
 from experiment.storage.progress import Attempt, Progress
 from experiment.storage.samples import column_arrays, read_recording
@@ -39,7 +39,7 @@ def test_every_tick_of_a_block_is_recorded_and_the_journal_agrees(tmp_path):
     samples = column_arrays(read_recording(run.session, name))
     assert set(samples["t_us"][1:] - samples["t_us"][:-1]) == {1000}
     for attempt in run.progress.attempts.values():
-        t_us = samples["t_us"][(samples["attempt"] == attempt.number) & (samples["state"] == Phase.running)]
+        t_us = samples["t_us"][(samples["attempt"] == attempt.number) & (samples["state"] == AttemptState.running)]
         assert (t_us[0] / 1e6, (t_us[-1] + 1000) / 1e6) == (attempt.started_t_s, attempt.ended_t_s)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from experiment import api
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from protocols.errors import ProtocolError
@@ -72,7 +72,7 @@ def test_the_laws_add_up_to_the_command_while_running_and_not_otherwise():
     hum = {"law": "vibration", "amplitude_n": 0.3, "frequency_hz": 50.0}
     bench = bench_of(drag=DAMPER, hum=hum, off=DAMPER | {"enabled": False})
     samples = bench.move((0.045, 0), speed_m_s=0.05)
-    running, steady = samples["state"] == Phase.running, samples[100:600]
+    running, steady = samples["state"] == AttemptState.running, samples[100:600]
     assert steady["drag_fx_n"] == pytest.approx(-0.4, abs=1e-3)
     spectrum_n = np.abs(np.fft.rfft(steady["hum_fy_n"])) / 250
     assert (spectrum_n.argmax() * 2, spectrum_n.max()) == pytest.approx((50, 0.3), abs=1e-4)

@@ -1,6 +1,6 @@
 import pytest
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.plan import copy_plan
 from experiment.controller.process import fit_to_device
 from experiment.controller.tick import Controller
@@ -41,4 +41,4 @@ def test_a_click_on_the_start_counts_at_once_after_a_page():
         reading["t_us"] += 1000
         reading["buttons"] = buttons
         controller.tick()
-    assert controller.state["sample"]["state"] == Phase.running
+    assert controller.state["sample"]["state"] == AttemptState.running

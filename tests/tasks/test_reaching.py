@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.controller.plan import Impedance, copy_plan
 from experiment.controller.stability import is_stable
 from experiment.display.scene import fitted
@@ -45,7 +45,9 @@ def measured(bench, *parts, attempts=()):
     assert bench.outcome == "completed"
     samples["shown_state"] = samples["state"]
     trial = bench.trial
-    data = TrialData(samples[samples["state"] == Phase.running], attempts, trial.condition, trial.path, None, 1000)
+    data = TrialData(
+        samples[samples["state"] == AttemptState.running], attempts, trial.condition, trial.path, None, 1000
+    )
     return SimpleNamespace(**metric_row(data, METRICS))
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState, Carry
 from experiment.controller.free_handle import motion
 from experiment.controller.free_handle.motion import BENCH, Ending
 from experiment.controller.kernel import Kernel, bytes_of
@@ -41,7 +41,7 @@ class Handle(NamedTuple):
 class Attempt(NamedTuple):
     """The circumstances of a movement."""
 
-    phase: Phase
+    state: AttemptState
     random: float = 0.5
     buttons: int = 0
     waits_s: float = 0.3  # at the start
@@ -75,9 +75,9 @@ class Bench:
     def __init__(self, plan: Plan, handle: Handle, corners_m: tuple[complex, complex]) -> None:
         self.plan, self.handle = plan, handle
         self._bench, self._state, self._plan = _bench_record(), blank(STATE), plan.bound
-        self._addresses = [bytes_of(each).ctypes.data for each in (self._bench, self._state, self._plan)]
+        self._addresses = [bytes_of(record).ctypes.data for record in (self._bench, self._state, self._plan)]
         self._used_state = bytes_of(self._state)[: MEMORY_AT + 8 * self._plan["state_words"]]
-        self._functions = {each: _callable(each) for each in (motion.follow, motion.settle, motion.coast)}
+        self._functions = {function: _callable(function) for function in (motion.follow, motion.settle, motion.coast)}
         self._error = ""
         for name in ("handle_kg", "handle_damping_ns_m", "slave_kg", "limit_n"):
             self._bench[name] = getattr(handle, name)
@@ -118,7 +118,7 @@ class Bench:
         words = self._plan["state_words"]
         self._state["memory"][:words] = self._plan["memory"][:words]
         sample = self._state["sample"]
-        sample["state"], sample["buttons"] = attempt.phase, attempt.buttons
+        sample["state"], sample["buttons"] = attempt.state, attempt.buttons
         sample["master_x_m"] = sample["slave_x_m"] = at_m.real
         sample["master_y_m"] = sample["slave_y_m"] = at_m.imag
         self._bench["creeps"] = self._bench["is_timed"] = False
@@ -133,7 +133,7 @@ class Bench:
 
     def is_start(self, place_m: complex) -> bool:
         """Whether the task's kernel takes this place for the start."""
-        self.begin(Attempt(Phase.returning), place_m)
+        self.begin(Attempt(AttemptState.returning), place_m)
         self.follow(np.array([place_m]))
         return bool(self._state["io"]["at_start"])
 
@@ -158,7 +158,8 @@ class Bench:
         return held._replace(path_m=held.path_m[:ticks], forces_n=held.forces_n[:, :ticks])
 
     def hold(self, duration_s: float) -> Movement:
-        return self.follow(np.full(self.ticks(duration_s), self._bench["hand_m"]))
+        self._bench["path_m"][: self.ticks(duration_s)] = self._bench["hand_m"]
+        return self._move(motion.follow, self.ticks(duration_s), lags=True)
 
     def settle(self) -> complex:
         """Returns the direction in which the force last pushed, or 0 if there was none."""
@@ -170,11 +171,17 @@ class Bench:
         ticks = len(held.path_m)
         self._bench["nudge_m_s"], self._bench["press_n"] = nudge_m_s, press_n
         self._bench["held_n"][:ticks] = held.forces_n.sum(axis=0)
-        return self._move(motion.coast, ticks)
+        return self._move(motion.coast, ticks, lags=True)
 
-    def _move(self, function: Kernel, ticks: int) -> Movement:
+    def leave_alone(self, duration_s: float) -> tuple[Movement, Carry]:
+        """The free handle goes wherever the forces take it. Also returns how far they got with carrying it."""
+        ticks = min(self.ticks(duration_s), motion.MAX_TICKS)
+        self._bench["nudge_m_s"] = self._bench["press_n"] = self._bench["held_n"][:ticks] = 0
+        return self._move(motion.coast, ticks, lags=True), Carry(self._bench["carry"])
+
+    def _move(self, function: Kernel, ticks: int, lags: bool = False) -> Movement:
         bench = self._bench
-        bench["ticks"], bench["ending"] = ticks, Ending.in_time
+        bench["ticks"], bench["ending"], bench["lags"], bench["carry"] = ticks, Ending.in_time, lags, Carry.none
         self._functions[function](*self._addresses)
         ending, done = Ending(bench["ending"]), bench["ticks"]
         if ending == Ending.not_finite:
@@ -182,8 +189,7 @@ class Bench:
             raise self._failure("is not a number", mend)
         if ending == Ending.raised:
             raise self._failure(f"raises {self._error}", "Mend its kernel")
-        terms = len(self.plan.terms) if self._state["sample"]["state"] == Phase.running else 1
-        forces_n = bench["forces_n"][:done, :terms].T.copy()
+        forces_n = bench["forces_n"][:done, : len(self.plan.terms)].T.copy()
         return Movement(bench["path_m"][:done].copy(), forces_n, bench["energy_j"][:done].copy(), ending)
 
     def _failure(self, what: str, mend: str) -> KernelFailure:

@@ -1,14 +1,15 @@
 """Three ways to move a model of the handle under a plan's kernels: along a path, to where it would rest, and freely.
 
-The kernels get their readings from the tick's own functions. The attempt stays in one phase, whatever its task says.
+The kernels get their readings from the tick's own functions. The attempt stays in one state, whatever its task says.
 """
 
 import math
 from enum import IntEnum
 
 from experiment.compiled import compiled
-from experiment.controller.codes import Outcome, Phase
+from experiment.controller.codes import AttemptState, Carry, Outcome
 from experiment.controller.kernel import Kernel, record
+from experiment.controller.lag import lagged
 from experiment.controller.records import MAX_TERMS, ORDER, PLAN, STATE
 from experiment.controller.safety import squared
 from experiment.controller.tick import prepare, run_term, take_reading
@@ -50,6 +51,8 @@ BENCH = record(
     press_n="c16",  # steady, from outside
     downhill="c16",  # the way that the force pushed when settling last felt it
     creeps="?",  # so slowly that kernels see no velocity
+    lags="?",  # forces come as late as they are set to. Where the handle is only led somewhere, they do not
+    carry="i8",  # the furthest that a kernel has got with carrying the hand, as a `Carry`
     is_timed="?",  # the handle rests at the start, so an attempt that ends does so by the clock
     began="?",
     has_ended="?",  # the task has ended the attempt at least once
@@ -87,6 +90,15 @@ def time_attempt(bench: Record, io: Record) -> None:
 
 
 @compiled
+def acts(plan: Record, term: int, attempt_state: int) -> bool:
+    if term == 0:
+        return True
+    if plan.terms[term].between_attempts:
+        return attempt_state == AttemptState.returning.value
+    return attempt_state == AttemptState.running.value
+
+
+@compiled
 def feel(bench: Record, state: Record, plan: Record, tool_m: complex, filter_hz: float, tick: int) -> complex:
     """One tick with the handle where it is. Returns the sum of the forces, before any limit."""
     reading, sample, io = bench.reading, state.sample, state.io
@@ -96,11 +108,19 @@ def feel(bench: Record, state: Record, plan: Record, tool_m: complex, filter_hz:
     io.last_tool_m = complex(sample.slave_x_m, sample.slave_y_m)
     take_reading(sample, reading, bench.dt_s, filter_hz)
     prepare(io, sample, bench.order, reading, bench.dt_s)
-    if sample.state == Phase.running.value and (sample.t_us - state.entered_us) * 1e-6 > bench.lasts_s + bench.dt_s:
+    if (
+        sample.state == AttemptState.running.value
+        and (sample.t_us - state.entered_us) * 1e-6 > bench.lasts_s + bench.dt_s
+    ):
         state.entered_us += round(bench.dt_s * 1e6)
     bench.path_m[tick] = bench.hand_m
     total_n = 0j
-    for term in range(plan.term_count if sample.state == Phase.running.value else 1):
+    for term in range(plan.term_count):
+        bench.forces_n[tick, term] = 0j
+        if not acts(plan, term, sample.state):
+            continue
+        if plan.terms[term].between_attempts:
+            io.hand_m = bench.hand_m
         bench.term, bench.calls = term, bench.calls + 1
         io.began = term > 0 and not bench.began
         force_n = run_term(state, plan, term)
@@ -111,9 +131,11 @@ def feel(bench: Record, state: Record, plan: Record, tool_m: complex, filter_hz:
                 bench.ending = Ending.raised.value if state.kernel_failed else Ending.not_finite.value
                 return 0j
             force_n, state.kernel_failed = 0j, False
+        if bench.lags:
+            force_n = lagged(state.histories[term], sample.t_us, force_n, plan.terms[term].lag_s, tick == 0, io)
         bench.forces_n[tick, term] = force_n
         total_n += force_n
-    bench.began = True
+    bench.began, bench.carry = True, max(bench.carry, io.carry)
     bench.has_ended |= io.running and io.outcome != 0
     return total_n
 
@@ -173,7 +195,7 @@ def _coast(bench: Record, state: Record, plan: Record) -> None:
             bench.energy_j[tick] += (bench.slave_kg * squared(tool_m_s) + COUPLING_N_M * squared(stretch_m)) / 2
         else:
             tool_m = bench.hand_m + state.io.slave_offset_m
-        if is_outside(bench, FAR_AWAY_M):
+        if is_outside(bench, FAR_AWAY_M) and state.io.carry != Carry.carrying.value:
             bench.ending, bench.ticks = Ending.far_away.value, tick + 1
             return
 

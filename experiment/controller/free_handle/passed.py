@@ -34,7 +34,8 @@ def _key(plan: Plan, *circumstances: object) -> str:
         (source_digest(term.kernel.__module__), term.kernel.key, term.active, term.push_n, term.impedance)
         for term in plan.terms
     ]
-    digest = hashlib.sha256(repr((terms, plan.timing, circumstances)).encode())
+    acting = [(term.lag_s, term.between_attempts, term.carries_to_m) for term in plan.terms]
+    digest = hashlib.sha256(repr((terms, acting, plan.timing, circumstances)).encode())
     digest.update(plan.record["memory"][: plan.record["words"]])
     return digest.hexdigest()[:32]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState, Carry
 from experiment.controller.free_handle.answer import Answer, work_j
 from experiment.controller.free_handle.bench import Attempt, Bench, Handle, KernelFailure, Moment, Movement
 from experiment.controller.free_handle.motion import FELT_N, Ending
@@ -28,6 +28,7 @@ AT_REST = 1e-3  # of the nudge's energy
 GAIN, GREAT_GAIN = 1.25, 4.0  # in energy, that a strong force and a weak one may bring
 SLOWLY_S = 2.0
 PRESS_N = 2.0
+CARRYING_S = 16.0  # of a move that carries the hand, so much is watched
 CHATTER_HZ = 4.0  # a slower sway, as of a wall that is late on purpose, is one that a hand steadies
 
 MEND = "Check its sign, make it less stiff or less late, or change its damping"
@@ -49,9 +50,10 @@ class Effort(NamedTuple):
 
 
 # munin's own kernels wait for no late moment, button or lucky number, and their stated impedance is exact.
-USUAL = Effort((Attempt(Phase.running),), tour_s=0.8, rows=3, presses=False, hurries=False)
+USUAL = Effort((Attempt(AttemptState.running),), tour_s=0.8, rows=3, presses=False, hurries=False)
+LAGGING = USUAL._replace(presses=True)
 THOROUGH = Effort(
-    (Attempt(Phase.running, random=0.03), Attempt(Phase.running, random=0.97, buttons=1, waits_s=10.0)),
+    (Attempt(AttemptState.running, random=0.03), Attempt(AttemptState.running, random=0.97, buttons=1, waits_s=10.0)),
     tour_s=2.5,
     rows=9,
     presses=True,
@@ -80,7 +82,15 @@ class Examination:
 
     @cached_property
     def effort(self) -> Effort:
-        return USUAL if all(term.kernel.is_bundled for term in self.terms if term.active) else THOROUGH
+        active = [term for term in self.terms if term.active]
+        if not all(term.kernel.is_bundled for term in active):
+            return THOROUGH
+        return LAGGING if any(term.lag_s for term in active) else USUAL
+
+    @cached_property
+    def watched_s(self) -> tuple[float, ...]:
+        """A late force may not have answered at all while the handle seems to calm down."""
+        return WATCHED_S[-1:] if any(term.active and term.lag_s for term in self.terms) else WATCHED_S
 
     @cached_property
     def nudge_j(self) -> float:
@@ -97,9 +107,12 @@ class Examination:
     def failures(self) -> Iterator[str]:
         way_m = self.area.way_m or (found_start(self.bench, self.area.corners_m),)
         tour_m = tour(self.area.corners_m, way_m, self.effort.rows, self.bench.ticks(self.effort.tour_s))
-        for attempt in (*self.effort.running, Attempt(Phase.returning)):
+        for number, term in enumerate(self.terms):
+            if term.active and term.carries_to_m:
+                yield from self._carrying(number, way_m[0])
+        for attempt in (*self.effort.running, Attempt(AttemptState.returning)):
             yield from self._failures_in(attempt, tour_m)
-        yield from self._failures_in(Attempt(Phase.ready), tremor(way_m[0], self.bench.ticks(SMOOTHING_S)))
+        yield from self._failures_in(Attempt(AttemptState.ready), tremor(way_m[0], self.bench.ticks(SMOOTHING_S)))
 
     def _failures_in(self, attempt: Attempt, tour_m: np.ndarray) -> Iterator[str]:
         """Wait at the start, lead the handle along the tour, and nudge it at the start and where a force did most."""
@@ -115,8 +128,28 @@ class Examination:
             yield from self._nudges(settled, [NUDGE_M_S * (uphill or 1) * turn for turn in NUDGE_TURNS])
             if uphill and self.effort.presses:
                 yield from self._press(settled, uphill)
-        if self.effort.hurries and self.judges_push and attempt.phase != Phase.ready:
+        if self.effort.hurries and self.judges_push and attempt.state != AttemptState.ready:
             yield from self._hurries(at_start)
+
+    def _carrying(self, number: int, start_m: complex) -> Iterator[str]:
+        """Nothing resists on a free handle, so a move that lets go of it would let go of any hand."""
+        term, attempt, from_m = self.terms[number], Attempt(AttemptState.running), start_m
+        if term.between_attempts:
+            to_m = complex(*term.carries_to_m[-1])
+            if not self.bench.is_start(to_m):
+                yield f"block.carry_back finds no start of the task {_at(to_m)}. Give the task's Scene a way_m"
+            attempt, from_m = (
+                Attempt(AttemptState.returning),
+                max(self.area.corners_m, key=lambda corner: abs(corner - to_m)),
+            )
+        self.bench.begin(attempt, from_m)
+        free, status = self.bench.leave_alone(CARRYING_S)
+        if status == Carry.resisted:
+            place_m = free.path_m[np.abs(free.forces_n[number]).argmax()]
+            yield (
+                f"{self.name(number)} cannot carry even a free {self.bench.handle.handle_kg:g} kg handle, and lets go "
+                f"{_at(place_m)}. Make it slower, or take away the forces that stand in its way"
+            )
 
     def _pushes(self, held: Movement) -> Iterator[str]:
         window, impulses = self.bench.ticks(SMOOTHING_S), held.forces_n.cumsum(axis=1)
@@ -149,7 +182,7 @@ class Examination:
     def _press(self, moment: Moment, uphill: complex) -> Iterator[str]:
         """A wall that is too stiff lets a nudged handle bounce off once, but chatters under a steady press."""
         press_n = min(PRESS_N, self.bench.handle.limit_n / 2) * uphill
-        for duration_s in WATCHED_S:
+        for duration_s in self.watched_s:
             self.bench.go_back_to(moment)
             held = self.bench.hold(duration_s)
             self.bench.go_back_to(moment)
@@ -162,7 +195,7 @@ class Examination:
             yield self._instability(answer.culprit, moment.hand_m, "chatters under a steady press", MEND)
 
     def _nudges(self, moment: Moment, nudges_m_s: list[complex]) -> Iterator[str]:
-        for duration_s in WATCHED_S:
+        for duration_s in self.watched_s:
             self.bench.go_back_to(moment)
             held, doubtful_m_s = self.bench.hold(duration_s), []
             for nudge_m_s in nudges_m_s:
@@ -176,7 +209,9 @@ class Examination:
                 return
 
     def _harmless_n(self, term: int) -> float:
-        stated_n = max(self.terms[term].push_n or 0, self.terms[term].impedance.force_n)
+        stated_n = self.terms[term].impedance.force_n
+        if not self.terms[term].lag_s:  # a lag may make a spring ring for good, with less than it is meant to pull
+            stated_n = max(stated_n, self.terms[term].push_n or 0)
         return min(HARMLESS_N, self.at_the_limit_n) + min(stated_n, MOST_ALLOWED_N)
 
     def _has_calmed(self, answer: Answer) -> bool:
@@ -212,6 +247,8 @@ class Examination:
 
     def _instability(self, term: int, place_m: complex, what: str, mend: str) -> str:
         handle = self.bench.handle
+        if lag_s := self.terms[term].lag_s:
+            mend = f"Its lag_s of {lag_s:g} s is too long for it: shorten that, or make the force weaker"
         return (
             f"{self.name(term)} is unstable {_at(place_m)}. On a free {handle.handle_kg:g} kg handle at "
             f"{1000 * handle.delay_s:g} ms of delay, it {what}. {mend}"

@@ -46,5 +46,5 @@ def serve(engine: Engine, source: str, rate_hz: float, about: Mapping[str, str])
 def _lead_s(clock: Callable[[], float]) -> float:
     """Of a clock that runs at the pace of `time.perf_counter()`, from the quickest of a few comparisons."""
     readings = [(time.perf_counter(), clock(), time.perf_counter()) for _ in range(20)]
-    before_s, its_s, after_s = min(readings, key=lambda each: each[2] - each[0])
+    before_s, its_s, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
     return its_s - (before_s + after_s) / 2

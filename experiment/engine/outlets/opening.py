@@ -3,6 +3,7 @@
 from contextlib import ExitStack, closing
 
 from experiment.controller.live import LiveRig
+from experiment.engine.design import Design
 from experiment.engine.outlets import lsl, trigger
 from experiment.engine.outlets.process import Outlet
 from protocols.schema import Protocol
@@ -18,7 +19,8 @@ def open_outlets(stack: ExitStack, protocol: Protocol, rig: LiveRig, study: str,
         )
         outlets.append(stack.enter_context(closing(stream)))
     if settings.trigger_port:
-        box = Outlet("The trigger", trigger.serve, rig.shared, settings, wants_news=False)
+        events = Design(protocol).events
+        box = Outlet("The trigger", trigger.serve, rig.shared, settings, events, wants_news=False)
         outlets.append(stack.enter_context(closing(box)))
     for outlet in outlets:
         outlet.connect()

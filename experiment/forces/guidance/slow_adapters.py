@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from pydantic import ValidationError
 
-from experiment.controller.codes import Phase
+from experiment.controller.codes import AttemptState
 from experiment.errors import Refusal
 from experiment.forces.guidance.records import Adapter
 from experiment.references.reference import Reference
@@ -79,7 +79,7 @@ class Proposer:
 
     def feed(self, samples: np.ndarray) -> np.ndarray | None:
         """Returns new parameters when an update has finished."""
-        if not (running := samples["state"] == Phase.running).any():
+        if not (running := samples["state"] == AttemptState.running).any():
             return None
         now_s = self._extend_trace(*(samples[name][running] for name in ("t_us", "slave_x_m", "slave_y_m")))
         if self._update is None and now_s >= self._asked_s + self._period_s - 1e-9:

@@ -1,10 +1,10 @@
-"""A virtual hand that probes: down until the force is enough, up until it sees the dot again, and so on."""
+"""A virtual hand that probes: down until the force is enough, up until it sees the dot outside, and so on."""
 
 import math
 
 import numpy as np
 
-from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins import AttemptState, Scene, Seen, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
 from hardware.device import Record
 from hardware.limits import limited
@@ -17,6 +17,7 @@ UNEVEN = 0.2  # the share by which one press differs from the next
 LAG_S = 0.04
 HOMING_PER_S = 8.0
 CONTACT_N = 0.2
+TRUST_IN_SIGHT = 0.5  # where the dot shows another depth than the hand feels
 
 PROBER = record(*POPULATION, start_m="c16", aim_m="c16", aim_m_s="c16", t_us="i8", turns="i8", presses="?", rising="?")
 
@@ -26,14 +27,16 @@ def press(senses: Record, hand: Record, grip: Record) -> None:
     dt_s = min(0.004, max(0.0, (senses.t_us - hand.t_us) * 1e-6))
     hand.t_us, way_m = senses.t_us, hand.start_m - hand.aim_m
     wanted_m_s = complex(*limited(HOMING_PER_S * way_m.real, HOMING_PER_S * way_m.imag, hand.speed_m_s))
-    if hand.presses and senses.state == Phase.running.value and not math.isfinite(senses.target_m.real):
+    if hand.presses and senses.state == AttemptState.running.value and not math.isfinite(senses.target_m.real):
         enough_n = hand.press_n * (1 + UNEVEN * math.sin(hand.turns**2))
         rising = abs(senses.force_n) > enough_n or way_m.imag > FURTHEST_M
-        rising |= hand.rising and not math.isfinite(senses.cursor_m.real)
+        rising |= hand.rising and not senses.cursor_m.imag >= 0  # hidden, or seen inside
         hand.turns += rising != hand.rising
         hand.rising, wanted_m_s = rising, (1j if rising else -1j) * hand.speed_m_s
     hand.aim_m_s += dt_s / LAG_S * (wanted_m_s - hand.aim_m_s)
     hand.aim_m += dt_s * hand.aim_m_s
+    if senses.carried and senses.state == AttemptState.running.value:
+        hand.aim_m, hand.aim_m_s = senses.hand_m, 0j
     grip.x_m, grip.y_m, grip.mass_kg = hand.aim_m.real, hand.aim_m.imag, MASS_KG
     grip.stiffness_n_m, grip.damping_ns_m = hand.stiffness_n_m, math.sqrt(2 * hand.stiffness_n_m * MASS_KG)
 
@@ -56,3 +59,11 @@ class Prober(VirtualHand):
         if not (self.memory["presses"] and len(set(hand_m.imag[touching][::10])) > 1):
             return super().sensation(hand_m, force_n)
         return abs(float(np.polyfit(hand_m.imag[touching], force_n.imag[touching], 1)[0]))
+
+    def sensation_with_sight(self, hand_m: np.ndarray, force_n: np.ndarray, seen: Seen) -> float:
+        """A surface seems softer if the dot sinks further into it than the hand does."""
+        sunk = (seen.cursor_m.imag < 0) & (hand_m.imag < 0)
+        if not (self.memory["presses"] and sunk.any()):
+            return self.sensation(hand_m, force_n)
+        gain = float(seen.cursor_m.imag[sunk].sum() / hand_m.imag[sunk].sum())
+        return self.sensation(hand_m, force_n) / gain**TRUST_IN_SIGHT

@@ -7,8 +7,17 @@ from experiment.plugins.plane import within
 from hardware.device import Record
 
 INTERVAL = record(
-    "start_radius_m", "jitter_m", "min_depth_m", "duration_s", "min_duration_s", probes="i8", start_m="c16", presses="?"
+    "start_radius_m",
+    "jitter_m",
+    "min_depth_m",
+    "duration_s",
+    "min_duration_s",
+    probes="i8",
+    start_m="c16",
+    presses="?",
+    shows_depth="?",
 )
+EVENTS, PROBE = ("probe",), 0
 STATE = record("surface_y_m", "depth_m", probes="i8", deep="?", done="?")
 
 
@@ -23,11 +32,14 @@ def probe(io: Record, interval: Record, state: Record) -> None:
     if io.running:
         was_deep, state.deep = state.deep, inside and (state.deep or state.depth_m >= interval.min_depth_m)
         state.probes += state.deep and not was_deep
+        io.events[PROBE] = state.deep
         state.done |= not inside and state.probes >= interval.probes
         time_is_up = io.t_s >= interval.duration_s
         if not inside and (time_is_up or (state.done and io.t_s >= interval.min_duration_s)):
             io.outcome = Outcome.completed.value
         if time_is_up or (state.done and not io.outcome):
             io.target_m = interval.start_m
-        if inside:
+        if inside and not interval.shows_depth:
             io.cursor_m = complex(math.nan, math.nan)
+    if interval.shows_depth:  # a visual gain scales only the depth, so the dot meets the surface when the hand does
+        io.gain_from_m = complex(io.cursor_m.real, max(0.0, io.cursor_m.imag))

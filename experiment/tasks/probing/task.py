@@ -13,7 +13,7 @@ from experiment.plugins import Channel, Disc, Scene, Task, TaskReport, Term, Tim
 from experiment.plugins.scene import GREY, Outline, rectangle
 from experiment.plugins.task_report import millimetres
 from experiment.tasks.probing.hand import Prober
-from experiment.tasks.probing.kernel import probe
+from experiment.tasks.probing.kernel import EVENTS, probe
 from experiment.tasks.probing.metrics import METRICS, SURFACE
 from hardware.device import Record
 from protocols.fields import NonNegative, Positive
@@ -23,6 +23,7 @@ AREA_M = (0.16, 0.08)
 BLOCK_M = (0.15, 0.035)  # as the surface is drawn
 USUAL_S = 2.0  # of an interval in which one holds still
 PROBE_S = 1.2  # that is allowed for a press
+DOT_IS_HIDDEN = " The dot is hidden while it is inside."
 CHANNELS = {
     "surface_y_m": Channel("m", "Where the surface was, at or under the one that is drawn"),
     "depth_m": Channel("m", "How far the handle was in the surface"),
@@ -37,7 +38,7 @@ class Probing(Task):
     texts: ClassVar[dict[str, str]] = Task.texts | {
         "instructions": (
             "Bring the dot into the circle and hold it there. Then feel for what the screen asks.\n\n"
-            "If there is a surface, press gently down into it and come back up. The dot is hidden while it is inside."
+            "If there is a surface, press gently down into it and come back up." + DOT_IS_HIDDEN
         ),
         "returning": "Go to the circle",
         "ready": "Feel",
@@ -58,6 +59,8 @@ class Probing(Task):
     """In the circle, before each interval."""
     jitter_m: NonNegative = Field(0.008, le=0.03)
     """The surface is felt up to this far under where it is drawn, and elsewhere in every interval."""
+    cursor: Literal["hidden", "shown"] = "hidden"
+    """Inside the surface. If it is shown there, the surface lies where it is drawn, with no jitter."""
     min_depth_m: Positive = Field(0.001, le=0.02)
     """A press counts from this depth."""
     start_height_m: Positive = Field(0.012, le=0.03)
@@ -68,6 +71,15 @@ class Probing(Task):
         if self.presses and self.start_radius_m >= self.start_height_m:
             raise ValueError("the start circle reaches into the surface. Raise start_height_m, or lower start_radius_m")
         return self
+
+    def unused_keys(self) -> dict[str, str]:
+        if not self.presses:
+            return {"cursor": "action is hold"}
+        return {"jitter_m": "cursor is shown"} if self.shows_depth else {}
+
+    @property
+    def shows_depth(self) -> bool:
+        return self.presses and self.cursor == "shown"
 
     @property
     def presses(self) -> bool:
@@ -87,14 +99,16 @@ class Probing(Task):
         return self.probes * PROBE_S if self.min_duration_s is None else self.min_duration_s
 
     def term(self, trial: Trial) -> Term:
-        interval = self.model_dump(include={"start_radius_m", "jitter_m", "min_depth_m"}) | {
+        interval = self.model_dump(include={"start_radius_m", "min_depth_m"}) | {
+            "jitter_m": 0.0 if self.shows_depth else self.jitter_m,
+            "shows_depth": self.shows_depth,
             "duration_s": self.interval_s,
             "min_duration_s": self.least_s,
             "probes": self.probes if math.isinf(self.interval_s) else 2**62,
             "start_m": complex(*self.start_m),
             "presses": self.presses,
         }
-        return Term(probe, interval, channels=CHANNELS)
+        return Term(probe, interval, channels=CHANNELS, events=EVENTS if self.presses else ())
 
     def timing(self, trial: Trial) -> Timing:
         return Timing(dwell_s=self.pause_s)
@@ -125,8 +139,13 @@ class Probing(Task):
 
     def in_words(self, condition: Any) -> list[str]:
         if math.isinf(self.interval_s):
-            return [f"{self.probes} press{'es' * (self.probes > 1)} into a surface"]
-        return [f"{self.interval_s:g} s of {'pressing into a surface' if self.presses else 'holding still'}"]
+            action = f"{self.probes} {'presses' if self.probes > 1 else 'press'} into a surface"
+        else:
+            action = f"{self.interval_s:g} s of {'pressing into a surface' if self.presses else 'holding still'}"
+        return [action, "the cursor shown inside it"] if self.shows_depth else [action]
+
+    def untrue_instructions(self) -> list[str]:
+        return [DOT_IS_HIDDEN] if self.shows_depth else []
 
     def seconds(self, trial: Trial) -> float:
         pressing_s = max(self.probes * PROBE_S, self.least_s)
@@ -148,7 +167,9 @@ class ProbingReport(TaskReport):
         words = f"An interval consisted of {task.in_words(condition)[0]}, after {task.pause_s:g} s at the start."
         if math.isinf(task.interval_s) and task.least_s:
             words += f"\nIt lasted at least {task.least_s:g} s, however soon the presses were done."
-        if task.presses:
+        if task.shows_depth:
+            words += "\nThe cursor stayed visible inside the surface. Any visual gain scaled only its depth there."
+        elif task.presses:
             words += "\nThe cursor was hidden inside the surface, which lay at random up to "
             words += f"{millimetres(task.jitter_m)} under the one that was drawn."
         return words

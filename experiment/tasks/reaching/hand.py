@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.plugins import Phase, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins import AttemptState, Scene, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
 from experiment.plugins.plane import dot
 from hardware.device import Record
@@ -113,7 +113,7 @@ def reach(senses: Record, person: Record, rested_s: float) -> None:
 
 @compiled
 def go_home(senses: Record, person: Record, rested_s: float) -> None:
-    if senses.state == Phase.ready.value:
+    if senses.state == AttemptState.ready.value:
         senses.buttons = rested_s > 0 and (person.now_s - person.changed_s) % GIVE_UP_S > GIVE_UP_S - CLICK_S
     elif rested_s > LOOK_S and person.now_s > person.changed_s + LOOK_S:
         stroke(person, person.home_m - senses.hand_m, False)
@@ -136,10 +136,12 @@ def act(senses: Record, person: Record, grip: Record) -> None:
     if not person.stroke_s:  # a live controller starts before the person has been drawn
         return
     person.now_s, senses.buttons = senses.t_us * 1e-6, 0
-    if person.running != (senses.state == Phase.running.value):
+    if person.running != (senses.state == AttemptState.running.value):
         notice(senses, person)
     rested_s = person.now_s - person.stroke_began_s - person.stroke_s
-    if person.running:
+    if person.running and senses.carried:
+        person.from_m, person.by_m = senses.hand_m, 0j
+    elif person.running:
         reach(senses, person, rested_s)
     else:
         go_home(senses, person, rested_s)

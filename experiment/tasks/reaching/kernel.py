@@ -9,6 +9,7 @@ from hardware.device import Record
 
 STILL_M, STILL_S = 0.001, 0.15  # a hand that stays this near for this long has stopped
 NOWHERE = complex(math.nan, math.nan)
+EVENTS, HIT = ("hit",), 0
 
 
 class Stage(IntEnum):
@@ -113,6 +114,7 @@ def reach_out(io: Record, course: Record, reach: Record) -> None:
     io.target_m = course.target_m
     if reach.reach_stage == Stage.ended.value:
         io.finished, io.missed = True, abs(reach.cursor_m - course.target_m) > course.target_radius_m
+        io.events[HIT] = not io.missed
         if io.t_s - reach.ended_s >= course.feedback_s:
             io.outcome = Outcome.completed.value
     else:

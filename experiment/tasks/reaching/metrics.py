@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiment.plugins import Metric, Phase, TrialData
+from experiment.plugins import AttemptState, Metric, TrialData
 from experiment.plugins.task_report import Row
 from experiment.tasks.reaching import perturbations
 from experiment.tasks.reaching.measures import RATES
@@ -52,7 +52,7 @@ class Reach:
     @cached_property
     def shown_s(self) -> float:
         """When the flip showed the target. On a ring there is nothing to react to: all targets are known."""
-        shown = self.trial["shown_state"] == Phase.running
+        shown = self.trial["shown_state"] == AttemptState.running
         return self.t_s[shown.argmax()] if shown.any() and not self.task.is_ring else math.nan
 
 

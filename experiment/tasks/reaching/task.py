@@ -8,7 +8,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from experiment.plugins import Channel, Disc, Metric, Phase, Scene, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins import (
+    AttemptState,
+    Channel,
+    Disc,
+    Metric,
+    Scene,
+    Task,
+    TaskReport,
+    Term,
+    Timing,
+    Trial,
+    VirtualHand,
+)
 from experiment.plugins.scene import BLUE, GREEN, GREY, RED, Outline, Point
 from experiment.tasks.reaching import wording
 from experiment.tasks.reaching.measures import MEASURES
@@ -54,7 +66,7 @@ class Reaching(Settings, Task):
         return tuple(replace(each, reported=False) if each.name in aside else each for each in METRICS)
 
     def term(self, trial: Trial) -> Term:
-        from experiment.tasks.reaching.kernel import reach_out
+        from experiment.tasks.reaching.kernel import EVENTS, reach_out
 
         start_m, target_m = self.start(trial.path), self.target(trial.path)
         opens_ring = self.is_ring and trial.path == 1
@@ -78,7 +90,7 @@ class Reaching(Settings, Task):
             radius_m = self.target_width_m / 2
             course["start_radius_m"] = radius_m if opens_ring else max(radius_m, RING_START * self.distance_m)
             course |= {"return_radius_m": math.inf, "hold_s": self.hold_s * opens_ring, "jitter_s": 0, "feedback_s": 0}
-        return Term(reach_out, course, channels=CHANNELS)
+        return Term(reach_out, course, channels=CHANNELS, events=EVENTS)
 
     def timing(self, trial: Trial) -> Timing:
         return Timing(dwell_s=0.0)  # the hold is the ready state
@@ -148,9 +160,9 @@ class Reaching(Settings, Task):
         return CIRCLE_STEP ** round(math.log(max(radius_m, CURSOR_RADIUS_M), CIRCLE_STEP))
 
     def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
-        if self.is_ring and (trial.path > 1 or sample["state"] == Phase.running):
+        if self.is_ring and (trial.path > 1 or sample["state"] == AttemptState.running):
             return ""  # words that changed with every reach would only flicker
-        if self.is_ring and self.ending == "click" and sample["state"] == Phase.ready:
+        if self.is_ring and self.ending == "click" and sample["state"] == AttemptState.ready:
             return texts.click_start
         return getattr(texts, verdict) if (verdict := self._verdict(sample)) else None
 

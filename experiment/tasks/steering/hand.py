@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.plugins import Phase, hand_kernel, record
+from experiment.plugins import AttemptState, hand_kernel, record
 from hardware.device import Record
 from hardware.limits import limited
 
@@ -202,13 +202,13 @@ def think(hand: Record, tool_m: complex, prompt: int, force_n: complex) -> tuple
     hand.felt_n += THOUGHT_S / FEEL_LAG_S * (force_n - hand.felt_n)
     hand.effort_ns += THOUGHT_S * abs(hand.felt_n)
 
-    hand.lost &= prompt == Phase.running.value
-    hand.waited_s = hand.waited_s + THOUGHT_S if prompt == Phase.ready.value else 0.0
-    if not hand.lost and (prompt == Phase.running.value or hand.waited_s > person.pause_s):
+    hand.lost &= prompt == AttemptState.running.value
+    hand.waited_s = hand.waited_s + THOUGHT_S if prompt == AttemptState.ready.value else 0.0
+    if not hand.lost and (prompt == AttemptState.running.value or hand.waited_s > person.pause_s):
         follow_route(hand, error_m, delay_s)
     else:
         if hand.along_m > 0:
-            take_stock(hand, prompt == Phase.collided.value)
+            take_stock(hand, prompt == AttemptState.collided.value)
         go_to_start(hand)
         if hand.waited_s == THOUGHT_S:
             reseed(hand, hand.finishes * 1000 + hand.retries)
@@ -231,7 +231,7 @@ def steer(senses: Record, hand: Record, grip: Record) -> None:
         return
     if hand.thoughts == 0:
         hand.aim_m = hand.anchor_m = tool_m
-    if hand.thoughts == 0 or senses.state == Phase.done.value != hand.prompt:
+    if hand.thoughts == 0 or senses.state == AttemptState.done.value != hand.prompt:
         begin_block(hand)
     hand.prompt = senses.state
     since_s = (senses.t_us - hand.thought_us) * 1e-6

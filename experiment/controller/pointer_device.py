@@ -10,7 +10,7 @@ POLL_S, IDLE_S = 0.0005, 0.005
 REMEMBERED_S = 0.2  # longer than the window takes to report the same click
 
 
-class Following:
+class PointerDevice:
     """While no task is shown, the device stands where the window last saw the pointer."""
 
     def __init__(self, device: Device, ask: Ask, mailbox: Record) -> None:
