@@ -58,12 +58,9 @@ class Briefing:
 
     def _score(self, block: Block) -> str:
         """Of the whole set, since a score that began again would give an unannounced change away."""
-        numbers = {member.number for member in self.set_of(block)}
-        attempts = [attempt for attempt in self._progress.attempts.values() if attempt.block in numbers]
-        completed = [attempt for attempt in attempts if attempt.outcome == "completed"]
-        hit = {(attempt.block, attempt.trial) for attempt in completed if not attempt.missed}
-        failed = {(attempt.block, attempt.trial) for attempt in attempts if attempt.outcome in ("collision", "timeout")}
-        return fill(self._texts.score_feedback, score=len(hit - failed), trials=len(completed))
+        scores = [self._progress.score(member.number) for member in self.set_of(block)]
+        hits = sum(len(score.hit_at_first_try) for score in scores)
+        return fill(self._texts.score_feedback, score=hits, trials=sum(len(score.completed) for score in scores))
 
     def _counts(self, block: Block) -> dict[str, int]:
         """Within this visit."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from experiment.controller.codes import AttemptState, Outcome
 from experiment.controller.replay import attempt_samples
 from experiment.errors import Refusal
 from experiment.plugins import Trial
-from experiment.storage.progress import Attempt
 from experiment.storage.samples import column_arrays, read_recording
 from experiment.storage.session import Session
+from experiment.storage.trial_progress import Attempt
 
 Kept = dict[str, Any]  # by term
 NOTHING_LEARNT: Mapping[str, Any] = {"number": 0, "kept": {}}
@@ -61,12 +61,13 @@ class SessionMemory:
         """Returns the trial to run as the attempt with this number."""
         if not trial.plan.memories:
             return self._remembering.begin(trial, {})
-        attempts = [attempt for attempt in self._session.progress.attempts.values() if attempt.condition == condition]
-        voided = [attempt.number for attempt in attempts if attempt.outcome == "voided"]
+        progress = self._session.progress
+        voided = sorted(attempt.number for attempt in progress.voided if attempt.condition == condition)
         self._entry = {"number": number, "condition": condition, "without": voided}
-        entries = [entry for entry in self._session.progress.memories if entry["condition"] == condition]
-        sound = next((entry for entry in reversed(entries) if _leaves_out(entry, voided)), NOTHING_LEARNT)
-        unlearnt = [attempt for attempt in attempts if attempt.number > sound["number"] and _teaches(attempt)]
+        entries = (entry for entry in reversed(progress.memories) if entry["condition"] == condition)
+        sound = next((entry for entry in entries if _leaves_out(entry, voided)), NOTHING_LEARNT)
+        since = takewhile(lambda attempt: attempt.number > sound["number"], reversed(progress.attempts.values()))
+        unlearnt = [attempt for attempt in since if attempt.condition == condition and _teaches(attempt)][::-1]
         kept = self._learnt_again(sound["kept"], unlearnt)
         if unlearnt or kept != kept_before(self._session, condition, number):
             # Under the last number, so that the attempts up to it still replay with what they ran.

@@ -48,7 +48,7 @@ class Recorder:
         if self._ticks > FILE_TICKS:
             self.close()
         self._turn_to(block)
-        number = max(progress.attempts, default=0) + 1
+        number = progress.last_attempt + 1
         place = block.number, planned.condition, trial, planned.path
         attempt = Attempt(number, *place, self._name, settings=planned.settings, interval=interval)
         self._session.record("attempt_ordered", self._loop.t_s, **vars(attempt))

@@ -1,14 +1,16 @@
 """What a console may ask of a running session. The rules are here alone: the status says what is allowed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice, takewhile
 from typing import Any, NamedTuple, TypedDict
 
 from experiment.engine.frame_loop import Declined, FrameLoop
 from experiment.engine.monitor import Monitor
+from experiment.engine.pace import Pace
 from experiment.engine.remote import Message
 from experiment.plugins import Charts
-from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
+from experiment.storage.trial_progress import FAILURES, Attempt
 from protocols.blocks import ordered_paths
 from protocols.schedule import TRAINING
 
@@ -54,7 +56,7 @@ class SessionCommands:
     ) -> None:
         self._session, self._progress, self._seed = session, session.progress, seed
         self._loop, self._monitor, self._series = loop, monitor, series
-        self._visit = session.progress.visit
+        self._visit, self._pace = session.progress.visit, Pace()
 
     def by_name(self) -> dict[str, Callable[..., Message | None]]:
         return {
@@ -74,33 +76,46 @@ class SessionCommands:
         blocks = progress.blocks_of(self._visit)
         total = sum(len(block.trials) for block in blocks)
         left = sum(len(progress.open_trials(block.number)) for block in blocks)
-        awaited = ordered if ordered and progress.open_trials(ordered.block)[:1] == [ordered.trial] else None
+        awaited = ordered if ordered and self._is_under_way(ordered.block, ordered.trial) else None
         return SessionStatus(
             condition=ordered.condition if ordered else None,
             attempt=ordered.number if ordered else None,
-            last_attempt=max(progress.attempts, default=None),
+            last_attempt=progress.last_attempt or None,
             trials_done=total - left,
             trials=total,
-            time_left_s=left * progress.seconds_per_trial(),
-            failed_attempts=progress.count("collision", "timeout"),
+            time_left_s=left * self._seconds_per_trial(),
+            failed_attempts=progress.count(*FAILURES),
             complete=self._over,
-            voidable=[Offer.of(each) for each in self._voidable()[:MAX_VOIDABLE]],
+            voidable=[Offer.of(attempt) for attempt in islice(self._voidable(), MAX_VOIDABLE)],
             skippable=Offer.of(awaited) if awaited else None,
             may_train=self._may_train(),
             series=_latest(self._series()),
         )
 
-    def _begun(self) -> list[Attempt]:
-        """Newest first."""
-        running = [self._progress.ordered] if self._loop.running and self._progress.ordered else []
-        return [*running, *reversed(self._progress.attempts.values())]
+    def _seconds_per_trial(self) -> float:
+        progress, pace = self._progress, self._pace
+        unseen = takewhile(lambda attempt: attempt.number > pace.last_seen, reversed(progress.attempts.values()))
+        for attempt in reversed(list(unseen)):
+            pace.add(attempt)
+        return pace.seconds_per_trial(len(progress.completed_trials))
 
-    def _voidable(self) -> list[Attempt]:
+    def _is_under_way(self, block: int, trial: int) -> bool:
+        return trial in self._progress.open_trials(block)[:1]
+
+    def _begun(self) -> Iterator[Attempt]:
+        """Newest first."""
+        if self._loop.running and self._progress.ordered:
+            yield self._progress.ordered
+        yield from reversed(self._progress.attempts.values())
+
+    def _voidable(self) -> Iterator[Attempt]:
         """One of an earlier set could not be repeated without breaking the order."""
-        begun = self._begun()
-        if self._over or not begun or self._progress.blocks[begun[0].block].visit != self._visit:
-            return []
-        return [each for each in begun if each.block == begun[0].block and each.outcome != "voided"]
+        newest = next(self._begun(), None)
+        if self._over or not newest or self._progress.blocks[newest.block].visit != self._visit:
+            return
+        for attempt in takewhile(lambda attempt: attempt.block == newest.block, self._begun()):
+            if attempt.outcome != "voided":
+                yield attempt
 
     def _may_train(self) -> bool:
         return self._visit == 1 and not self._over and not any(attempt.block for attempt in self._begun())
@@ -123,7 +138,7 @@ class SessionCommands:
     def _void(self, reason: str, attempt: int | None = None) -> None:
         """By default the running attempt, or else the last one."""
         self._require(reason)
-        voided = next((each for each in self._begun() if attempt in (None, each.number)), None)
+        voided = next((begun for begun in self._begun() if attempt in (None, begun.number)), None)
         if voided is None or voided.outcome == "voided":
             raise Declined("There is no such attempt to void, or it is void already.")
         if voided not in self._voidable():
@@ -133,9 +148,9 @@ class SessionCommands:
 
     def _skip(self, reason: str, block: int, trial: int) -> None:
         self._require(reason)
-        if self._progress.open_trials(block)[:1] == [trial]:
+        if self._is_under_way(block, trial):
             self._loop.disarm()  # which may yet find it completed
-        if self._progress.open_trials(block)[:1] != [trial]:
+        if not self._is_under_way(block, trial):
             raise Declined("That trial is not the one under way.")
         self._change("trial_skipped", block=block, trial=trial, reason=reason)
 
@@ -150,8 +165,8 @@ class SessionCommands:
 
 
 def _latest(charts: Charts) -> Charts:
-    each = max(1, MAX_POINTS // max(1, sum(map(len, charts.values()))))
+    per_line = max(1, MAX_POINTS // max(1, sum(map(len, charts.values()))))
     return {
-        title: {name: [(x, float(f"{y:.6g}")) for x, y in points[-each:]] for name, points in lines.items()}
+        title: {name: [(x, float(f"{y:.6g}")) for x, y in points[-per_line:]] for name, points in lines.items()}
         for title, lines in charts.items()
     }

@@ -25,9 +25,10 @@ from experiment.errors import Refusal
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.trial_run import EachFrame
-from experiment.storage.progress import Attempt, FilledForm
+from experiment.storage.progress import FilledForm
 from experiment.storage.session import Session
 from experiment.storage.study import Study
+from experiment.storage.trial_progress import FAILURES, Attempt
 from hardware.errors import DeviceError
 from protocols.blocks import Block, PlannedTrial, announced_sets, break_before
 
@@ -227,9 +228,9 @@ class SessionFlow(Listener):
         prompt: str,
         each_frame: EachFrame | None,
     ) -> Outcome:
-        ready, count = self._settings(planned), partial(self._progress.count, block=block.number, trial=trial)
+        ready, count = self._settings(planned), partial(self._progress.count_at, block.number, trial)
         if (
-            count("collision", "timeout") >= ready.condition.block.max_attempts
+            count(*FAILURES) >= ready.condition.block.max_attempts
             or count("false_start", "interrupted") >= MAX_FALSE_STARTS
         ):
             self.log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
@@ -244,7 +245,7 @@ class SessionFlow(Listener):
         return outcome
 
     def _page_follows(self, block: Block, trial: int) -> bool:
-        others = set(self._progress.open_trials(block.number)) - {trial}
+        others = any(other != trial for other in self._progress.open_trials(block.number))
         questions = self._settings(block.trials[trial - 1]).condition.block.trial_questionnaires
         runs_on = block.number < self._briefing.set_of(block)[-1].number and not block.questionnaires
         if others or not runs_on:

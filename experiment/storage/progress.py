@@ -1,24 +1,21 @@
 """Where a session stands, derived from its journal and from nothing else."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import pairwise
-from statistics import median
 from typing import Any, NamedTuple
 
 from experiment.storage.journal import Entry
+from experiment.storage.plans import Plan
 from experiment.storage.screens import ScreenScale, screen_concerns
+from experiment.storage.trial_progress import Attempt, TrialProgress
 from experiment.storage.trial_records import TrialRecord
 from experiment.storage.visits import NextVisit
-from protocols.blocks import Block, PlannedTrial
+from protocols.blocks import PlannedTrial
 from protocols.schedule import TRAINING
 from questionnaires.consent import agreeing_option, asks_consent
 
 Place = tuple[int, int] | None  # of an exclusion: a block and a trial, or None for the whole person
-
-RETURN_S = 5.0
-USUAL_TRIAL_S = 15.0
 
 
 def place_in(exclusion: Entry) -> Place:
@@ -40,26 +37,6 @@ class VisitStart(NamedTuple):
 
 
 @dataclass
-class Attempt:
-    number: int
-    block: int
-    condition: str
-    trial: int
-    path: int
-    file: str  # the recording that holds its samples
-    outcome: str = "pending"  # then completed, collision, false_start, timeout, interrupted or voided; see `interval`
-    started_t_s: float | None = None
-    ended_t_s: float | None = None  # with its movement, before any feedback
-    x_m: float | None = None  # where the tool was then
-    y_m: float | None = None
-    missed: bool = False  # completed, but off its target
-    reason: str = ""  # of an interruption or a voiding
-    settings: dict[str, Any] = field(default_factory=dict)  # its differences from its condition
-    interval: int | None = None
-    """Its place in a procedure's trial. Run to its end it is "unanswered", until the trial's record gives its part."""
-
-
-@dataclass
 class FilledForm:
     block: int | None  # None before the blocks; `Progress.after_blocks` after them
     condition: str | None
@@ -73,38 +50,8 @@ class FilledForm:
 
 
 @dataclass
-class Plan:
-    """The version of the study that a person runs, from one of their visits on."""
-
-    protocol: dict[str, Any] = field(default_factory=dict)
-    questionnaires: dict[str, Any] = field(default_factory=dict)
-    models: dict[str, str] = field(default_factory=dict)  # each guided condition's file in the models folder
-    model_hashes: dict[str, str] = field(default_factory=dict)  # SHA-256, by the file's name
-    blocks: list[Block] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, detail: dict[str, Any]) -> "Plan":
-        blocks = [
-            Block(**block | {"trials": [PlannedTrial(**trial) for trial in block["trials"]]})
-            for block in detail["blocks"]
-        ]
-        return cls(detail["protocol"], detail["questionnaires"], detail["models"], detail["model_hashes"], blocks)
-
-    def rename_models(self, models: dict[str, str]) -> None:
-        known = {condition: self.model_hashes.get(name) for condition, name in self.models.items()}
-        self.model_hashes = {models[condition]: digest for condition, digest in known.items() if digest}
-        self.models = models
-
-
-@dataclass
-class Progress:
+class Progress(TrialProgress):
     plans: dict[int, Plan] = field(default_factory=lambda: {1: Plan()})  # by the first visit under each
-    blocks: dict[int, Block] = field(default_factory=dict)
-    attempts: dict[int, Attempt] = field(default_factory=dict)  # those that have ended
-    ordered: Attempt | None = None  # awaited or running; after a kill, see `samples.unfinished_attempt`
-    skipped: dict[tuple[int, int], str] = field(default_factory=dict)  # the reason, by block and trial
-    records: dict[tuple[int, int], TrialRecord] = field(default_factory=dict)  # likewise, in the order done
-    completed_trials: dict[tuple[int, int], None] = field(default_factory=dict)  # likewise, as an ordered set
     forms: list[FilledForm] = field(default_factory=list)
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)  # block; once closed, its quality too
     sittings: list[dict[str, Any]] = field(default_factory=list)  # versions, seeds, device, calibration
@@ -116,11 +63,10 @@ class Progress:
     visit_starts: dict[int, VisitStart] = field(default_factory=dict)  # from the second on
     memories: list[dict[str, Any]] = field(default_factory=list)  # what terms kept after each attempt
     exclusions: dict[Place, Entry] = field(default_factory=dict)  # see `standing_exclusions`
+    refused_consent: bool = False  # beyond doubt, since it leads to erasure
     complete: bool = False
     latest: Entry | None = None
     _active_at: str = ""  # when the last attempt or form ended
-    _as_ordered: dict[tuple[int, int], Attempt] = field(default_factory=dict)  # the last, by block and trial
-    _ended: dict[tuple[int, int], dict[int, Attempt]] = field(default_factory=dict)  # likewise, then by number
     _forms_at: dict[tuple[int | None, int | None], list[FilledForm]] = field(default_factory=dict)
 
     @classmethod
@@ -136,7 +82,7 @@ class Progress:
             case "session_planned":
                 self.plans = {1: Plan.of(detail)}
                 self.person = Person(**detail.get("person", {}))
-                self.blocks = {block.number: block for block in self.plans[1].blocks}
+                self._set_blocks(self.plans[1].blocks)
             case "version_chosen":
                 self._replan(detail["visit"], detail["plan"] and Plan.of(detail["plan"]))
             case "models_renamed":
@@ -144,33 +90,23 @@ class Progress:
             case "sitting_began":
                 self.sittings.append(detail)
             case "training_extended":
-                self.blocks[0].trials += [PlannedTrial(TRAINING, path) for path in detail["paths"]]
+                self._extend_training(detail["paths"])
             case "attempt_ordered":
-                self.ordered = ordered = Attempt(**detail)
-                self._as_ordered[ordered.block, ordered.trial] = ordered
+                self._order(Attempt(**detail))
             case "attempt_ended":
-                attempt, self.ordered = Attempt(**detail), None
-                self.attempts[attempt.number] = attempt
-                self._ended.setdefault((attempt.block, attempt.trial), {})[attempt.number] = attempt
+                self._end(Attempt(**detail))
                 self._active_at, self.next_visit = entry.time, None
-                if detail.get("interval") and detail["outcome"] == "completed":
-                    attempt.outcome = "unanswered"
-                elif attempt.outcome == "completed":
-                    self.completed_trials[attempt.block, attempt.trial] = None
             case "trial_recorded":
                 self._conclude(TrialRecord.of(detail))
                 self._active_at, self.next_visit = entry.time, None
             case "attempt_remembered":
                 self.memories.append(detail)
             case "attempt_voided":
-                attempt = self.attempts[detail["number"]]
-                self._reopen(attempt)
-                attempt.outcome, attempt.reason = "voided", detail["reason"]
+                self._void(self.attempts[detail["number"]], detail["reason"])
             case "trial_skipped":
-                self.skipped[detail["block"], detail["trial"]] = detail["reason"]
+                self._skip(detail["block"], detail["trial"], detail["reason"])
             case "form_answered":
-                self.forms.append(form := FilledForm(**detail))
-                self._forms_at.setdefault((form.block, form.trial), []).append(form)
+                self._add_form(FilledForm(**detail))
                 self._active_at = entry.time
             case "break_taken":
                 self.breaks.add((detail["block"], detail["trial"]))
@@ -206,7 +142,7 @@ class Progress:
 
     @property
     def model_hashes(self) -> dict[str, str | None]:
-        """Of every model of every plan, by its file's name. Format 1 recorded none."""
+        """Of every model of every plan, by its file's name. None where the journal has no hash."""
         return {name: plan.model_hashes.get(name) for plan in self.plans.values() for name in plan.models.values()}
 
     def plan_of(self, visit: int) -> Plan:
@@ -222,45 +158,6 @@ class Progress:
         begun = any(self.visit_of(recording["block"]) == self.visit for recording in self.recordings.values())
         return bool(self.next_visit) and not begun
 
-    def trial(self, block: int, trial: int) -> PlannedTrial:
-        """Its condition, path and settings: as they were last ordered, or else as planned."""
-        if ordered := self._as_ordered.get((block, trial)):
-            return PlannedTrial(ordered.condition, ordered.path, ordered.settings)
-        return self.blocks[block].trials[trial - 1]
-
-    def attempts_at(self, block: int, trial: int) -> dict[int, Attempt]:
-        """By number."""
-        return self._ended.get((block, trial), {})
-
-    def blocks_of(self, visit: int) -> list[Block]:
-        return [block for block in self.blocks.values() if block.visit == visit]
-
-    def open_trials(self, block: int) -> list[int]:
-        phase, closed = self.blocks[block].phase, self.completed_trials.keys() | self.skipped.keys()
-        last_records = (record for record in self.records.values() if record.is_last)
-        ended = {record.condition for record in last_records if self.blocks[record.block].phase == phase}
-        trials = enumerate(self.blocks[block].trials, 1)
-        return [trial for trial, planned in trials if planned.condition not in ended and (block, trial) not in closed]
-
-    def records_in(self, phase: str, condition: str) -> list[TrialRecord]:
-        of_condition = (record for record in self.records.values() if record.condition == condition)
-        return [record for record in of_condition if self.blocks[record.block].phase == phase]
-
-    def places(self, phase: str, condition: str) -> dict[tuple[int, int], int]:
-        """By block and trial, the number of each among their trials, from 1."""
-        places: dict[tuple[int, int], int] = {}
-        for block in self.blocks.values():
-            for trial, planned in enumerate(block.trials, 1):
-                if (block.phase, planned.condition) == (phase, condition):
-                    places[block.number, trial] = len(places) + 1
-        return places
-
-    def count(self, *outcomes: str, block: int | None = None, trial: int | None = None) -> int:
-        return sum(
-            each.outcome in outcomes and block in (None, each.block) and trial in (None, each.trial)
-            for each in self.attempts.values()
-        )
-
     def answered(self, questionnaire: str, block: int | None, trial: int | None = None) -> bool:
         if block is None or trial is None:
             filled = self._forms_at.get((block, None), [])
@@ -273,23 +170,9 @@ class Progress:
         attempt = self.counted_attempt(block, trial)
         return [form for form in self._forms_at.get((block, trial), []) if form.attempt == attempt]
 
-    def counted_attempt(self, block: int, trial: int) -> int | None:
-        """The one that completed the trial, if any did."""
-        attempts = self.attempts_at(block, trial).values()
-        return next((attempt.number for attempt in attempts if attempt.outcome == "completed"), None)
-
-    @property
-    def after_blocks(self) -> int:
-        return len(self.blocks)
-
-    @property
-    def refused_consent(self) -> bool:
-        """Beyond doubt, since it leads to erasure."""
-        return any(item["must_agree"] and agreeing_option(item) not in (None, given) for item, given in self._answers())
-
     @property
     def consent_in_doubt(self) -> bool:
-        """Whether a form of format 1 was answered that does not tell which of its options agrees."""
+        """Whether a form was answered that does not tell which of its options agrees."""
         return any(asks_consent(item) and not agreeing_option(item) for item, _ in self._answers())
 
     def agreed_to(self, key: str) -> bool:
@@ -304,13 +187,17 @@ class Progress:
         dropped = sum(recording.get("dropped_frames", 0) for recording in self.recordings.values())
         return screen_concerns(self.screens, frames, dropped)
 
-    def seconds_per_trial(self) -> float:
-        """So far, failed attempts and the way back included."""
-        run = [(each.started_t_s, each.ended_t_s) for each in self.attempts.values() if each.started_t_s]
-        gaps_s = [start - end for (_, end), (start, _) in pairwise(run) if end and start > end]
-        between_s = median(gaps_s or [RETURN_S])  # not the mean, since some hold a form or a break
-        busy_s = sum((end or start) - start + between_s for start, end in run)
-        return (busy_s + USUAL_TRIAL_S) / (len(self.completed_trials) + 1)
+    def _extend_training(self, paths: list[int]) -> None:
+        training, *others = self.blocks.values()
+        trials = training.trials + [PlannedTrial(TRAINING, path) for path in paths]
+        self._set_blocks([replace(training, trials=trials), *others])
+
+    def _add_form(self, form: FilledForm) -> None:
+        self.forms.append(form)
+        self._forms_at.setdefault((form.block, form.trial), []).append(form)
+        for item, given in self._answers_in(form):
+            if item["must_agree"] and agreeing_option(item) not in (None, given):
+                self.refused_consent = True
 
     def _replan(self, visit: int, amended: Plan | None) -> None:
         """Takes the place of any earlier choice for this visit."""
@@ -319,7 +206,7 @@ class Progress:
             self.plans[visit] = amended
         done = [block for block in self.blocks.values() if block.visit < visit]
         to_come = [block for block in self.plan_of(visit).blocks if block.visit >= visit]
-        self.blocks = {block.number: block for block in done + to_come}
+        self._set_blocks(done + to_come)
         if self.next_visit:
             self._await_visit(self.next_visit.last_ended)
 
@@ -328,28 +215,12 @@ class Progress:
         phase = next(phase for phase in self.protocol["phases"] if phase["name"] == name)
         self.next_visit = NextVisit(self.visit, last_ended, phase["min_gap_h"], phase["max_gap_h"])
 
-    def _conclude(self, record: TrialRecord) -> None:
-        place = record.block, record.trial
-        self.records[place], self.completed_trials[place] = record, None
-        for number in record.attempts:
-            self.attempts[number].outcome = record.outcome_of(number)
-        if record.counted_attempt is None:
-            self._as_ordered.pop(place, None)
-        else:
-            self._as_ordered[place] = self.attempts[record.counted_attempt]
-
-    def _reopen(self, voided: Attempt) -> None:
-        """Its trial, if that had rested on it."""
-        place = voided.block, voided.trial
-        if place in self.records and voided.number in self.records[place].attempts:
-            del self.completed_trials[place]
-            for number in self.records.pop(place).attempts:
-                self.attempts[number].outcome = "unanswered"
-        elif voided.outcome == "completed":
-            del self.completed_trials[place]
-
     def _answers(self) -> Iterator[tuple[dict[str, Any], Any]]:
         for form in self.forms:
-            asked = self.plan_of(self.visit_of(form.block)).questionnaires[form.questionnaire]
-            pairs = zip(asked["items"], form.answers, strict=True)
-            yield from (pair for index, pair in enumerate(pairs) if index not in form.not_asked)
+            yield from self._answers_in(form)
+
+    def _answers_in(self, form: FilledForm) -> Iterator[tuple[dict[str, Any], Any]]:
+        """Each item that was asked, with its answer."""
+        items = self.plan_of(self.visit_of(form.block)).questionnaires[form.questionnaire]["items"]
+        pairs = zip(items, form.answers, strict=True)
+        return (pair for index, pair in enumerate(pairs) if index not in form.not_asked)

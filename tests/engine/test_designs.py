@@ -87,7 +87,7 @@ def test_breaks_are_counted_through_a_change_that_is_not_announced(tmp_path):
 
 def test_a_score_counts_the_trials_without_a_failed_attempt(tmp_path):
     sitting = Scripted(study_of(tmp_path, block={"repetitions": 3, "feedback": "score"}, phases=[MANUAL]))
-    clean = sum(not sitting.progress.count("collision", trial=trial) for trial in (1, 2))
+    clean = sum(not sitting.progress.count_at(1, trial, "collision") for trial in (1, 2))
     told = [view.feedback for view, _ in sitting.views if getattr(view, "feedback", "")]
     assert told[-1] == f"{clean} of 2 at the first try"
 

@@ -1,9 +1,10 @@
 import pytest
 
 from experiment.controller.codes import AttemptState
+from experiment.engine.pace import Pace
 from experiment.engine.screen import Action, Form, Notice, Page, Response, TaskView
-from experiment.storage.progress import Attempt, Progress
 from experiment.storage.samples import column_arrays, read_recording
+from experiment.storage.trial_progress import Attempt
 from tests.engine.scripted import Scripted
 from tests.studies import attempts_of, guided, study_of
 
@@ -116,7 +117,7 @@ def test_void_skip_note_and_more_training(tmp_path):
         assert "refused" in (yield from run.call("void", reason="nothing yet"))
         yield from run.until(lambda: isinstance(run.view, Page) and "Set 1" in run.view.title)
         yield from run.call("train")
-        yield from run.until(lambda: run.session.progress.count("completed", block=1))
+        yield from run.until(lambda: run.session.progress.score(1).completed)
         assert "refused" in (yield from run.call("train"))
         assert "refused" in (yield from run.call("void", reason=" "))
         assert "later set" in (yield from run.call("void", reason="too late", attempt=1))["refused"]
@@ -178,5 +179,7 @@ def test_camera_trouble_interrupts_with_its_cause(tmp_path):
 
 def test_the_time_left_follows_the_pace_so_far_and_not_a_break():
     starts_s = [1 + 3 * number + 600 * (number > 50) for number in range(100)]
-    attempts = [Attempt(n, 1, "A", n, 1, "", "completed", start, start + 2) for n, start in enumerate(starts_s)]
-    assert Progress(attempts=dict(enumerate(attempts))).seconds_per_trial() == pytest.approx(3, abs=0.2)
+    pace = Pace()
+    for number, start_s in enumerate(starts_s, 1):
+        pace.add(Attempt(number, 1, "A", number, 1, "", "completed", start_s, start_s + 2))
+    assert pace.seconds_per_trial(100) == pytest.approx(3, abs=0.2)
