@@ -55,9 +55,13 @@ class ProcedureTable(Table):
         settings = dotted(self.model_dump(exclude=set(self.worded_keys), exclude_defaults=True))
         return f"{self.name} ({', '.join(f'{key} = {written(value)}' for key, value in settings.items())})"
 
+    def introduction(self) -> str:
+        """The page before its first trial."""
+        return getattr(self, "instructions", "")
+
     def phrases(self) -> list[str]:
         """What participants read."""
-        phrases = []
+        phrases = [self.introduction()]
         for key in self.worded_keys:
             words = getattr(self, key, None) or ()
             phrases += [words] if isinstance(words, str) else list(words)

@@ -18,7 +18,7 @@ ANSWER = {
     "question": text("The name that the procedure gave it"),
     "answer": count("The option or number that was given. A place is in answer_x_m and answer_y_m"),
 }
-INTERVALS = {"level": "In the interval with the level", "reference": "In the interval with the reference"}
+INTERVALS = {"level": "In the interval with the level", "reference": "In the first interval with the reference"}
 
 
 class ResponseReader:
@@ -43,7 +43,7 @@ class ResponseReader:
             if procedure.varied:
                 row |= self._of_interval("level", trial, metrics)
             if record.references:  # it has no row in trials.csv
-                attempt = session.progress.attempts[record.references[-1]]
+                attempt = session.progress.attempts[record.references[0]]
                 interval = recorded_trial(session, attempt, recording(attempt.file), self._analysis)
                 measured = metric_row(interval, metrics) | {"attempt": attempt.number}
                 row |= self._of_interval("reference", measured, metrics)

@@ -28,7 +28,7 @@ class Briefing:
         names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
         unfelt = self._session.operator == "mouse" and any(condition.procedure.is_felt for condition in conditions)
-        of_procedures = sorted({getattr(condition.procedure, "instructions", "") for condition in conditions})
+        of_procedures = sorted({condition.procedure.introduction() for condition in conditions})
         pages = {
             "demonstration": wording.page("demonstration") if unfelt else None,
             ("instructions", *of_procedures): wording.instructions([self._texts.instructions, *of_procedures]),

@@ -43,8 +43,7 @@ class Procedure(ProcedureTable):
         """For the console to draw, from one condition's trials so far in this phase."""
         return {}
 
-    @classmethod
-    def observer(cls) -> type[VirtualObserver]:
+    def observer(self) -> type[VirtualObserver]:
         return VirtualObserver
 
     # Tables and the report. `tables` are all the study's tables of this procedure.

@@ -1,6 +1,6 @@
 """How well thresholds are recovered from simulated observers, and speed beside `questplus` and psignifit.
 
-Name the parts to run: speed, people, corners. By default all. A number sets how many people there are.
+Name the parts to run: speed, people, corners, oddity. By default all. A number sets how many people there are.
 Times are processor time.
 With --all, psignifit fits all 18 tactile curves, and not only three.
 """
@@ -22,7 +22,16 @@ from experiment.procedures.comparison.thresholds import curve, plotted
 from experiment.psychophysics.psychometric import fit_psychometric
 from experiment.psychophysics.quest import QuestPlus
 from tests.conftest import REFERENCE
-from tests.psychophysics.observers import Person, answers_of, comparison_of, judging_ratios, population, recovery, run
+from tests.psychophysics.observers import (
+    Person,
+    answers_of,
+    comparison_of,
+    judging_ratios,
+    population,
+    recovery,
+    recovery_among_several,
+    run,
+)
 from tests.psychophysics.outside import DECIBELS, tactile_curves, watson_chances, watson_examples
 
 WIDTH_PER_SIGMA = 3.2897  # psignifit's width
@@ -94,7 +103,11 @@ def speed():
 
 
 def show(name, people, found):
-    print(f"{name:40}", *(f"{key} {value:.3f} " for key, value in recovery(people, found).items()), flush=True)
+    show_figures(name, recovery(people, found))
+
+
+def show_figures(name, figures):
+    print(f"{name:40}", *(f"{key} {value:.3f} " for key, value in figures.items()), flush=True)
 
 
 def people():
@@ -138,9 +151,22 @@ def corners():
             show("  with levels up to 5 times the reference", alike, run(comparison_of(range=[40, 1000]), alike))
 
 
+def oddity():
+    everyone = population(OF_OTHER_PROCEDURES)
+    for procedure, intervals, is_oddity in (
+        ("quest+", 3, False),
+        ("quest+", 3, True),
+        ("quest+", 4, True),
+        ("staircase", 3, True),
+        ("constant", 3, True),
+    ):
+        comparison = comparison_of(procedure=procedure, intervals=intervals, oddity=is_oddity)
+        show_figures(f"{procedure}, {comparison.kind_in_words}", recovery_among_several(comparison, everyone))
+
+
 if __name__ == "__main__":
-    parts = [part for part in (speed, people, corners) if part.__name__ in sys.argv]
+    parts = [part for part in (speed, people, corners, oddity) if part.__name__ in sys.argv]
     warnings.filterwarnings("ignore", module="psignifit")  # it advises against adaptive levels
     with threadpool_limits(1):
-        for part in parts or (speed, people, corners):
+        for part in parts or (speed, people, corners, oddity):
             part()

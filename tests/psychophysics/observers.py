@@ -1,6 +1,7 @@
 """Observers with a known curve, who answer from the level alone. They try the procedures and the fit, with no task."""
 
 import math
+from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -86,5 +87,45 @@ def recovery(people, found):
         "pse_covered": ((kept.pse_low <= 200) & (kept.pse_high >= 200)).mean(),
         "jnd_covered": kept.true_jnd.between(kept.jnd_low, kept.jnd_high).mean(),
         "error": np.sqrt((np.log(kept.jnd / kept.true_jnd) ** 2).mean()),
+        "flagged": 1 - len(kept) / len(table),
+    }
+
+
+def among_several(comparison, weber_fraction, lapse=0.02):
+    """Its chance of being right, and its true JND. Between two intervals it would have this Weber fraction."""
+    count, oddity = comparison.intervals, comparison.oddity
+    sigma = math.asinh(weber_fraction) / NORMAL.inv_cdf(0.75) / math.sqrt(2)
+    d_primes = np.linspace(0, 8, 41)
+    shares = _shares_right(count, oddity, tuple(d_primes))
+
+    def chance(level, _=None):
+        return lapse / count + (1 - lapse) * np.interp(abs(math.log(level / 200)) / sigma, d_primes, shares)
+
+    return chance, 200 * math.expm1(sigma * np.interp((1 + 1 / count) / 2, shares, d_primes))
+
+
+@cache
+def _shares_right(count, oddity, d_primes):
+    """By trying, so that it shares no formula with the product."""
+    noise, shares = np.random.default_rng(0).normal(size=(count, 40_000)), []
+    for d_prime in d_primes:
+        felt = noise + d_prime * (np.arange(count) == 0)[:, None]
+        shares.append(np.mean((abs(felt - felt.mean(axis=0)) if oddity else felt).argmax(axis=0) == 0))
+    return shares
+
+
+def recovery_among_several(comparison, people):
+    """The mean error of log JND and its root mean square, among those who are not flagged."""
+    rows = []
+    for seed, person in enumerate(people):
+        chance, jnd = among_several(comparison, person.weber_fraction, person.lapse)
+        rows.append(fitted(comparison, chance, seed).threshold._asdict() | {"true_jnd": jnd})
+    table = pd.DataFrame(rows)
+    kept = table[table.flag == ""]
+    errors = np.log(kept.jnd / kept.true_jnd)
+    return {
+        "jnd_off": errors.mean(),
+        "jnd_covered": kept.true_jnd.between(kept.jnd_low, kept.jnd_high).mean(),
+        "error": np.sqrt((errors**2).mean()),
         "flagged": 1 - len(kept) / len(table),
     }

@@ -40,6 +40,8 @@ def _curves_caption(alike: People) -> str:
     comparisons = [answers.comparison for cells in alike.values() for answers in cells.values()]
     if any(comparison.detection for comparison in comparisons):
         marks, dots = "A dashed line is at the JND.", ""
+        if chances := sorted({comparison.intervals for comparison in comparisons if comparison.intervals > 2}):
+            marks += f" Chance is {' or '.join(f'1 in {count}' for count in chances)}."
     else:
         marks = "A solid line is at the PSE, with a bar for its 95% interval, and a dotted one at the reference."
         dots = ", and the dots are moved to make up for it"

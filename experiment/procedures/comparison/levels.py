@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from experiment.procedures.comparison.judgements import Answered
-from experiment.procedures.comparison.quest_levels import quest_level
+from experiment.procedures.comparison.quest_levels import detection_level, quest_level
 from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.spacing import LEAST, reachable, tidy
 from experiment.procedures.comparison.staircase import Track, follow
@@ -28,7 +28,9 @@ def next_stimulus(comparison: Comparison, number: int, answers: Sequence[Answere
     levels = reachable(comparison) if comparison.method == "constant" else (math.nan,)
     counts = max(comparison.trials, number + 1) - comparison.catch_trials, comparison.catch_trials
     track, level, interval = _shuffled(levels, _catch_levels(comparison), counts, comparison.intervals, seed)[number]
-    if track != CATCH and comparison.method == "quest+":
+    if track != CATCH and comparison.method == "quest+" and comparison.detection:
+        level = detection_level(comparison, answers, random.Random(f"{seed}/{number}").choice(comparison.sides))
+    elif track != CATCH and comparison.method == "quest+":
         level = quest_level(comparison, answers, interval)
     elif track != CATCH and comparison.method == "staircase":
         track, level = _staircase_level(comparison, answers, f"{seed}/{number}")
@@ -41,7 +43,7 @@ def has_ended(comparison: Comparison, answers: Sequence[Answered]) -> bool:
 
 
 def staircases(comparison: Comparison, answers: Sequence[Answered]) -> dict[int, Track]:
-    rule, tracks = comparison.staircase, {}
+    rule, tracks = comparison.rule, {}
     for number, side in enumerate(comparison.sides * rule.tracks, 1):
         near, most = sorted(_difference(comparison, side, end) for end in comparison.bounds)
         right = [bool(comparison.is_right(each.level, each.chose_level)) for each in answers if each.track == number]
@@ -53,7 +55,7 @@ def staircases(comparison: Comparison, answers: Sequence[Answered]) -> dict[int,
 def _shuffled(
     levels: tuple[float, ...], catches: tuple[float, ...], counts: tuple[int, int], intervals: int, seed: str
 ) -> list[Stimulus]:
-    """Each level equally often, as far as the counts allow, and equally often in either interval."""
+    """Each level equally often, as far as the counts allow, and equally often in each interval."""
     chance, stimuli = random.Random(seed), []
     for track, own, count in zip((1, CATCH), (levels, catches), counts, strict=True):
         order, first = chance.sample(own, len(own)), chance.randrange(intervals)
@@ -88,7 +90,7 @@ def _goes_by_ratio(comparison: Comparison, side: int) -> bool:
         side < 0
         and comparison.level_spacing == "log"
         and comparison.staircase.scale == "db"
-        and not comparison.detection
+        and len(comparison.sides) == 2
     )
 
 

@@ -35,3 +35,20 @@ class ComparingObserver(VirtualObserver):
         is_above = impression > fmean(self._singles) if self._singles else self.rng.random() < 0.5
         self._singles.append(impression)
         return is_above
+
+
+class WeakestObserver(VirtualObserver):
+    def answer(self, question: Question, felt: Sequence[Felt]) -> int:
+        if self.slips():
+            return int(self.rng.integers(len(felt)))
+        return int(np.argmin([self.impression(attempt) for attempt in felt]))
+
+
+class OddityObserver(VirtualObserver):
+    """It does not know which way the odd one differs, and picks the one that is furthest from the mean."""
+
+    def answer(self, question: Question, felt: Sequence[Felt]) -> int:
+        if self.slips():
+            return int(self.rng.integers(len(felt)))
+        impressions = np.array([self.impression(attempt) for attempt in felt])
+        return int(np.argmax(abs(impressions - impressions.mean())))

@@ -1,4 +1,4 @@
-"""A comparison's trial: one or two intervals of the task, and a question. The answers so far decide each level."""
+"""A comparison's trial: one to four intervals of the task, and a question. The answers so far decide each level."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -8,7 +8,7 @@ from experiment.plugins.procedure import ANSWER_S
 from experiment.procedures.comparison.columns import recorded_columns
 from experiment.procedures.comparison.judgements import Judgement
 from experiment.procedures.comparison.levels import CATCH, has_ended, next_stimulus
-from experiment.procedures.comparison.observer import ComparingObserver
+from experiment.procedures.comparison.observer import ComparingObserver, OddityObserver, WeakestObserver
 from experiment.procedures.comparison.settings import Comparison, shared_unit
 from experiment.procedures.comparison.spacing import reachable
 from protocols.procedure import Settings
@@ -22,7 +22,8 @@ class ComparisonProcedure(Comparison):
         earlier, texts = [Judgement.of(record) for record in trial.earlier], trial.texts
         in_phase = self.model_copy(update={"trials": trial.count})
         track, level, interval = next_stimulus(in_phase, trial.number - 1, earlier, trial.seed)
-        prompts = [""] if self.intervals == 1 else [texts.first_interval, texts.second_interval]
+        ordinals = texts.first_interval, texts.second_interval, texts.third_interval, texts.fourth_interval
+        prompts = [""] if self.intervals == 1 else ordinals[: self.intervals]
         attempts = []
         for number, prompt in enumerate(prompts, 1):
             if number == interval:
@@ -51,9 +52,12 @@ class ComparisonProcedure(Comparison):
                 points.append((len(points) + 1, record["level"]))
         return {"Level": dict(sorted(lines.items()))} if lines else {}
 
-    @classmethod
-    def observer(cls) -> type[VirtualObserver]:
-        return ComparingObserver
+    def observer(self) -> type[VirtualObserver]:
+        if self.intervals <= 2:
+            return ComparingObserver
+        if self.oddity:
+            return OddityObserver
+        return WeakestObserver if self.asks_for_weakest else VirtualObserver
 
     @classmethod
     def columns(cls, tables: Sequence[Self]) -> Mapping[str, Column]:
@@ -72,11 +76,19 @@ class ComparisonProcedure(Comparison):
         return list(self.names_among(tables).values())
 
     def _choice(self, texts: Texts) -> Choice:
+        ordinals = texts.first, texts.second, texts.third, texts.fourth
+        options = (texts.yes, texts.no) if self.intervals == 1 else ordinals[: self.intervals]
+        values = range(1, len(options) + 1)
+        return Choice(self.question or self._usual_question(texts), self.answers or options, tuple(values))
+
+    def _usual_question(self, texts: Texts) -> str:
         if self.intervals == 1:
-            question, options = texts.noticed if self.detection else texts.was_stronger, (texts.yes, texts.no)
-        else:
-            question, options = texts.which_stronger, (texts.first, texts.second)
-        return Choice(self.question or question, self.answers or options, values=(1, 2))
+            return texts.noticed if self.detection else texts.was_stronger
+        if self.intervals == 2:
+            return texts.which_stronger
+        if self.oddity:
+            return texts.which_different
+        return texts.which_weakest if self.asks_for_weakest else texts.which_strongest
 
     def _feedback(self, judgement: Judgement, texts: Texts) -> str:
         lines = []

@@ -51,14 +51,21 @@ class _Curves:
         return [place for place, _ in known], [yes for _, yes in known]
 
 
+def detection_level(comparison: Comparison, answers: Sequence[Answered], side: int) -> float:
+    """On this side of the reference. Both sides of an oddity share one curve."""
+    levels = reachable(comparison)
+    differences = tuple(map(comparison.difference, levels))
+    guess = FALSE_ALARMS if comparison.intervals == 1 else 1 / comparison.intervals
+    best = _detection_curves(levels, differences, guess).next_level(
+        [(answer.level, bool(comparison.is_right(answer.level, answer.chose_level))) for answer in answers]
+    )
+    on_side = (level for level in levels if side * (level - comparison.reference) > 0)
+    return min(on_side, key=lambda level: abs(comparison.difference(level) - comparison.difference(best)))
+
+
 def quest_level(comparison: Comparison, answers: Sequence[Answered], interval: int) -> float:
-    """For a trial that has the level in this interval."""
+    """For a curve with a PSE, and a trial that has the level in this interval."""
     levels, reference = reachable(comparison), comparison.reference
-    if comparison.detection:
-        curves = _detection_curves(levels, reference, FALSE_ALARMS if comparison.intervals == 1 else 0.5)
-        return curves.next_level(
-            [(answer.level, bool(comparison.is_right(answer.level, answer.chose_level))) for answer in answers]
-        )
     curves = _discrimination_curves(levels, reference, comparison.level_spacing)
     if not comparison.expect_bias:
         return curves.next_level([(answer.level, answer.chose_level) for answer in answers])
@@ -89,8 +96,8 @@ def _balancing(comparison: Comparison, level: float, shown: list[float]) -> floa
 
 
 @lru_cache(64)
-def _detection_curves(levels: tuple[float, ...], reference: float, guess: float) -> _Curves:
-    x = np.log(abs(np.array(levels) - reference))
+def _detection_curves(levels: tuple[float, ...], differences: tuple[float, ...], guess: float) -> _Curves:
+    x = np.log(differences)
     return _Curves(levels, x, np.linspace(x.min(), x.max(), 41), np.geomspace(*DETECTION_SIGMAS, 6), guess)
 
 

@@ -29,7 +29,10 @@ LABELS = {
 }
 LOG_JND = Column(float, "", "The natural logarithm of the JND. A difference of 0.69 is a factor of 2")
 TESTED_ON_REQUEST = ("log_jnd", "order_bias")
-ENDING_LABELS = dict(zip(ENDINGS, ("", " (one interval)", " (yes or no)"), strict=True))
+ENDING_LABELS = {ending: f" ({ending[1:].replace('_', ' ')})" for ending in ENDINGS} | {
+    "": "",
+    "_yes_no": " (yes or no)",
+}
 HEADINGS = {"pse_low": "95% from", "pse_high": "to", "jnd_low": "95% from", "jnd_high": "to", "flag": "Flag"}
 HEADINGS |= {"subject": "Subject", "phase": "Phase", "condition": "Condition", "force_limited": "Cut by force limit"}
 PLACE = ("subject", "phase", "condition", "answers", "force_limited")
@@ -54,6 +57,7 @@ class ComparisonReport(TaskReport):
             answers = self._answers[session.subject, phase, condition] = Answers.of(session, of_cell)
             row = position(session, int(of_cell.block.min()), condition) | answers.threshold._asdict()
             row |= {"reference": answers.comparison.reference, "intervals": answers.comparison.intervals}
+            row |= {"oddity": int(answers.comparison.oddity)}
             row |= {"answers": len(answers.fitted), "flag": row["flag"] or None}
             row |= {"force_limited": sum(answer.force_limited for answer in answers.given)}
             thresholds.append(row)

@@ -1,4 +1,4 @@
-"""The [comparison] table: a trial is one or two intervals of the task, and a question about them."""
+"""The [comparison] table: a trial is one to four intervals of the task, and a question about them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
@@ -13,11 +13,15 @@ from protocols.source import dotted
 
 Level = Annotated[float, Field(strict=True)]
 USUAL_RANGE = (0.2, 1.8)  # times the reference
+ODDITY_RATIO = 2.5  # from the reference to either end. The odd one needs a larger difference than the strongest
+AMONG_SEVERAL = 0.75  # the share of right answers that a staircase aims at, with three or four intervals
 # A step down over a step up, for 1 to 4 right answers in a row (García-Pérez 1998)
 STEP_RATIOS = {1: 0.2845, 2: 0.5488, 3: 0.7393, 4: 0.8415}
 UNITS = {"_ns_m": "Ns/m", "_n_m": "N/m", "_m_s": "m/s", "_m": "m", "_s": "s", "_n": "N", "_hz": "Hz", "_deg": "°"}
 # With one interval a JND is about 1.4 times smaller, and with yes or no to a difference it depends on the criterion.
-ENDINGS = ("", "_one_interval", "_yes_no")
+# With more intervals it is the difference for another share of right answers, and oddity is harder again.
+ENDINGS = ("", "_one_interval", "_yes_no", "_three_intervals", "_four_intervals", "_odd_of_three", "_odd_of_four")
+COUNTS = {2: "two", 3: "three", 4: "four"}
 DEPEND_ON_INTERVALS = ("jnd", "log_jnd", "weber_fraction", "criterion")
 
 
@@ -33,7 +37,7 @@ class Staircase(Table):
     scale: Literal["db", "linear"] = "db"
     """Steps are in decibels (6 dB is a factor of 2), or in the setting's own unit."""
     down_ratio: Positive | None = Field(None, le=10)
-    """A step down over a step up. By default, the ratio that makes the staircase converge."""
+    """A step down over a step up. By default, the ratio that makes it converge: at 75% with 3 or 4 intervals."""
     start: Positive | None = None
     """The first difference. By default the largest."""
     least: Positive | None = None
@@ -66,7 +70,7 @@ class Comparison(Procedure):
     trials: int = Field(80, ge=1, le=2000, strict=True)
     """In all, catch trials included. It takes the place of block.repetitions."""
     range: tuple[Level, Level] | None = None
-    """The lowest and highest level. By default up to 1.8 times the reference."""
+    """The lowest and highest level. By default up to 1.8 times the reference, and for oddity 2.5 times."""
     levels: tuple[Level, ...] | None = Field(None, min_length=1, max_length=200)
     """In place of a range: the only levels that may be shown."""
     scale: Scale | None = None
@@ -77,7 +81,10 @@ class Comparison(Procedure):
     """In place of the procedure, show only the easiest level on each side of the reference. Training does."""
     expect_bias: bool = True
     """With two intervals, QUEST+ follows a preference for one. With one, it keeps the levels' mean at the reference."""
-    intervals: Literal[1, 2] = 2
+    intervals: Literal[1, 2, 3, 4] = 2
+    """One of them has the level, and all others the reference."""
+    oddity: bool = False
+    """With three or four intervals: ask which was different, in place of which was the strongest."""
     catch_share: float | None = Field(None, ge=0, le=0.9, strict=True)
     """Of trials that show the easiest level or, in a yes/no detection, the reference. By default 0, but there half."""
     feedback: bool = False
@@ -85,9 +92,11 @@ class Comparison(Procedure):
     """Whatever else differs in the reference's interval."""
     staircase: Staircase = Staircase()
 
+    instructions: str | None = Field(None, max_length=5000)
+    """A page before its first trial. By default, three or four intervals are explained."""
     question: str = Field("", max_length=500)
-    answers: tuple[str, str] | None = None
-    """For the first and the second interval, or for yes and no."""
+    answers: tuple[str, ...] | None = None
+    """One for each interval, or for yes and no."""
 
     @field_validator("levels")
     @classmethod
@@ -108,11 +117,24 @@ class Comparison(Procedure):
             raise ValueError('one level leaves nothing to adapt. Give more, or procedure = "constant"')
         if self.yes_no_detection and self.catch_share == 0:
             raise ValueError("without catch trials, noticing cannot be told from always saying yes. Raise catch_share")
-        if "log" in (self.scale, self.spacing) and not (self.detection or self._is_positive):
+        if "log" in (self.scale, self.spacing) and len(self.sides) == 2 and not self._is_positive:
             raise ValueError('a "log" scale needs a reference and levels above 0. Raise them, or use "linear"')
         for name in ("start", "least"):
             if self.procedure == "staircase" and (getattr(self.staircase, name) or 0) > self.span:
                 raise ValueError(f"staircase.{name} is a difference from the reference, and at most {self.span:g}")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_right_answer(self) -> Self:
+        if self.oddity and self.intervals < 3:
+            raise ValueError("it takes three intervals for one to be the odd one. Set intervals = 3 or 4")
+        if self.intervals > 2 and not self.oddity and len(self.sides) == 2:
+            raise ValueError(
+                f"of {self.intervals} intervals, none is the strongest when the level is weaker than the reference. "
+                "Give levels on one side of the reference, or set oddity = true and ask which was different"
+            )
+        if self.answers is not None and len(self.answers) != (options := max(2, self.intervals)):
+            raise ValueError(f"answers needs {options} texts, not {len(self.answers)}")
         return self
 
     @property
@@ -127,7 +149,7 @@ class Comparison(Procedure):
     def measures(self) -> list[str]:
         """What it gives of each person."""
         if self.single_level:
-            return ["d_prime", "criterion"]
+            return ["d_prime"] if self.intervals > 2 else ["d_prime", "criterion"]
         names = ["jnd", "log_jnd"]
         if self.reference:
             names.append("weber_fraction")
@@ -151,7 +173,19 @@ class Comparison(Procedure):
         """Its place in ENDINGS."""
         if self.intervals == 2:
             return 0
-        return 2 if self.detection else 1
+        if self.intervals == 1:
+            return ENDINGS.index("_yes_no" if self.detection else "_one_interval")
+        count = COUNTS[self.intervals]
+        return ENDINGS.index(f"_odd_of_{count}" if self.oddity else f"_{count}_intervals")
+
+    @property
+    def rule(self) -> Staircase:
+        """Its staircase, with the steps that suit the number of intervals."""
+        stated = self.staircase
+        if self.intervals <= 2 or stated.down_ratio or stated.up > 1:
+            return stated
+        steps_down = AMONG_SEVERAL**stated.down  # the share of all steps, once it has converged
+        return stated.model_copy(update={"down_ratio": round((1 - steps_down) / steps_down, 4)})
 
     @property
     def fitted_scale(self) -> Scale:
@@ -187,6 +221,10 @@ class Comparison(Procedure):
     def _usual_range(self) -> tuple[float, float]:
         """On a log scale, the same ratio down as up. QUEST+ can follow a PSE far away, so it may go lower."""
         least, most = USUAL_RANGE
+        if self.intervals > 2 and not self.oddity:
+            return self.reference, self.reference * most
+        if self.oddity and self.level_spacing == "log":
+            most = ODDITY_RATIO
         follows_pse = self.procedure == "quest+" and self.intervals == 2
         if not follows_pse and self.level_spacing == "log":
             return float(f"{self.reference / most:.6g}"), self.reference * most
@@ -195,14 +233,33 @@ class Comparison(Procedure):
     @property
     def sides(self) -> tuple[int, ...]:
         """Where levels lie: -1 is below the reference, and 1 above."""
-        if not (self.levels or self.range):
+        if not (self.levels or self.range) and (self.intervals <= 2 or self.oddity):
             return -1, 1
         return tuple(side for side, end in zip((-1, 1), self.bounds, strict=True) if side * (end - self.reference) > 0)
 
     @property
     def detection(self) -> bool:
-        """Levels lie on one side only, so the curve runs from guessing to being right."""
-        return len(self.sides) == 1
+        """The curve runs from guessing to being right: levels lie on one side only, or the odd one is asked for."""
+        return len(self.sides) == 1 or self.oddity
+
+    @property
+    def asks_for_weakest(self) -> bool:
+        return self.intervals > 2 and not self.oddity and abs(self.easiest[0]) < abs(self.reference)
+
+    def difference(self, level: float) -> float:
+        """From the reference. Where both sides share one curve, a level counts as one at the same ratio above."""
+        if self._pools_by_ratio and level < self.reference:
+            return self.reference**2 / level - self.reference
+        return abs(level - self.reference)
+
+    def level_at(self, side: int, difference: float) -> float:
+        if self._pools_by_ratio and side < 0:
+            return self.reference**2 / (self.reference + difference)
+        return self.reference + side * difference
+
+    @property
+    def _pools_by_ratio(self) -> bool:
+        return self.oddity and len(self.sides) == 2 and self.fitted_scale == "log"
 
     @property
     def yes_no_detection(self) -> bool:
@@ -215,14 +272,19 @@ class Comparison(Procedure):
     @property
     def span(self) -> float:
         """The largest difference from the reference."""
-        return max(abs(end - self.reference) for end in self.bounds)
+        return max(map(self.difference, self.bounds))
 
     @property
     def catch_trials(self) -> int:
         return round(self.trials * (self.yes_no_detection / 2 if self.catch_share is None else self.catch_share))
 
     def is_right(self, level: float, chose_level: bool) -> bool | None:
-        """The question asks for the higher value or, in a detection, for the one that is further from zero."""
+        """The question asks for the higher value or, in a detection, for the one that is further from zero.
+
+        Among three or four it asks for the level.
+        """
+        if self.intervals > 2:
+            return chose_level
         if self.yes_no_detection:
             return chose_level == (level != self.reference)
         if level == self.reference:
@@ -268,10 +330,24 @@ class Comparison(Procedure):
             return dict.fromkeys(("procedure", "staircase", "spacing", "expect_bias"), "easy is true")
         return {} if self.procedure == "staircase" else {"staircase": f"procedure is {self.procedure}"}
 
+    @property
+    def kind_in_words(self) -> str:
+        if self.intervals == 1:
+            return "yes or no"
+        return f"odd one of {COUNTS[self.intervals]}" if self.oddity else f"{COUNTS[self.intervals]} intervals"
+
+    def introduction(self) -> str:
+        if self.instructions is not None or self.intervals <= 2:
+            return self.instructions or ""
+        words = f"Each trial has {COUNTS[self.intervals]} turns. They are all the same, except for one."
+        if self.oddity:
+            words += " It may differ in any way."
+        return f"{words}\n\nAfterwards, you pick that one. If you cannot tell, guess."
+
     def in_words(self) -> str:
         name = {"quest+": "QUEST+", "staircase": "staircases", "constant": "constant stimuli"}[self.method]
         levels = " to ".join(f"{end:g}" for end in sorted(set(self.bounds)))
-        kind = "yes or no" if self.intervals == 1 else "two intervals"
+        kind = self.kind_in_words
         if self.easy:
             easiest = " or ".join(f"{level:g}" for level in self.easiest)
             return f"{' and '.join(self.settings)} at an easy {f'{easiest} {self.unit}'.strip()} ({kind})"

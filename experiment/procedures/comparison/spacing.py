@@ -11,6 +11,7 @@ CONSTANT_LEVELS = 7
 ADAPTIVE_LEVELS = 41
 LEAST = 0.01  # of the largest difference: the smallest that is shown
 LEAST_CONSTANT = 0.05  # likewise, of constant stimuli
+LEAST_OF_ODDITY = 0.1  # likewise, where there are only four on each side
 
 
 def reachable(comparison: Comparison) -> tuple[float, ...]:
@@ -20,6 +21,8 @@ def reachable(comparison: Comparison) -> tuple[float, ...]:
     if comparison.levels:
         return tuple(level for level in comparison.levels if level != comparison.reference or not comparison.detection)
     count = CONSTANT_LEVELS if comparison.procedure == "constant" else ADAPTIVE_LEVELS
+    if comparison.oddity and len(comparison.sides) == 2:
+        return _around_for_oddity(comparison, count)
     return _spaced(comparison.reference, *comparison.bounds, count, comparison.level_spacing)
 
 
@@ -45,6 +48,17 @@ def _spaced(reference: float, low: float, high: float, count: int, spacing: Scal
     else:
         levels = _on_both_sides(reference, low, high, count)
     return tuple(sorted({tidy(level, low, high) for level in levels}))
+
+
+def _around_for_oddity(comparison: Comparison, count: int) -> tuple[float, ...]:
+    """On each side, half of the levels, in equal ratios of the difference."""
+    least = LEAST if count == ADAPTIVE_LEVELS else LEAST_OF_ODDITY
+    levels = {
+        tidy(comparison.level_at(side, share * comparison.difference(end)), *comparison.bounds)
+        for side, end in zip(comparison.sides, comparison.bounds, strict=True)
+        for share in np.geomspace(least, 1, math.ceil(count / 2))
+    }
+    return tuple(sorted(levels))
 
 
 def _on_both_sides(reference: float, low: float, high: float, count: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from experiment.procedures.comparison.levels import staircases
 from experiment.procedures.comparison.quest_levels import DETECTION_SIGMAS
 from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.spacing import LEAST
+from experiment.psychophysics.alternatives import d_prime_among
 from experiment.psychophysics.psychometric import (
     NOT_RISING,
     OUT_OF_RANGE,
@@ -53,6 +54,9 @@ def threshold(comparison: Comparison, answers: Sequence[Answered], told: Sequenc
     """`told` are all the answers that the procedure went by, if some of them are not to be fitted."""
     if len(answers) < MIN_ANSWERS:
         return Threshold(flag=TOO_FEW)
+    if comparison.single_level and comparison.intervals > 2:
+        right = sum(answer.chose_level for answer in answers)
+        return Threshold(d_prime=d_prime_among(comparison.intervals, right, len(answers), oddity=comparison.oddity))
     if comparison.single_level:
         return _signal_detection(comparison, answers)
     fit = curve(comparison, answers)
@@ -92,10 +96,10 @@ def curve(comparison: Comparison, answers: Sequence[Answered]) -> Fit:
     x, yes, intervals = plotted(comparison, answers)
     if len(set(x)) < 2:
         return Fit(flag=AT_BOUND if len(x) >= MIN_ANSWERS else TOO_FEW)
-    interval = intervals if len(set(intervals)) == 2 else None
+    interval = intervals if comparison.intervals == len(set(intervals)) == 2 else None
     if not comparison.detection:
         return fit_psychometric(x, yes, 1, scale=comparison.fitted_scale, interval=interval)
-    guess = 0.5
+    guess = 1 / comparison.intervals
     if comparison.yes_no_detection:
         false_alarms = [answer.chose_level for answer in answers if answer.level == comparison.reference]
         guess = (sum(false_alarms) + 0.5) / (len(false_alarms) + 1)
@@ -105,7 +109,7 @@ def curve(comparison: Comparison, answers: Sequence[Answered]) -> Fit:
 def plotted(comparison: Comparison, answers: Sequence[Answered]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each answer's level, whether it was chosen, and its interval.
 
-    In a detection: its difference from the reference, whether it was noticed, and the interval that was right.
+    In a detection: its difference from the reference, whether it was noticed, and which of two intervals was right.
     """
     rows: list[tuple[float, bool, int]] = []
     for answer in answers:
@@ -114,7 +118,7 @@ def plotted(comparison: Comparison, answers: Sequence[Answered]) -> tuple[np.nda
         elif answer.level != comparison.reference:
             was_right = bool(comparison.is_right(answer.level, answer.chose_level))
             right_interval = answer.interval if was_right == answer.chose_level else 3 - answer.interval
-            rows.append((abs(answer.level - comparison.reference), was_right, right_interval))
+            rows.append((comparison.difference(answer.level), was_right, right_interval))
     x, yes, intervals = np.array(rows, float).reshape(-1, 3).T
     return x, yes, intervals
 

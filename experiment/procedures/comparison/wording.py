@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiment.procedures.comparison.quest_levels import DETECTION_SIGMAS
-from experiment.procedures.comparison.settings import Comparison
+from experiment.procedures.comparison.settings import COUNTS, Comparison
 from experiment.procedures.comparison.spacing import reachable
 from experiment.psychophysics.likelihood import LAPSE_PRIOR
 from experiment.psychophysics.posterior import BIAS_PRIOR
@@ -30,8 +30,8 @@ def procedure(comparison: Comparison) -> Iterator[str]:
         return f"{value:g} {comparison.unit}".strip()
 
     varied, (low, high) = " and ".join(comparison.settings), comparison.bounds
-    if comparison.intervals == 2:
-        yield f"A trial was two intervals in random order, which differed in {varied}, and a forced choice."
+    if comparison.intervals > 1:
+        yield _forced_choice(comparison, varied)
         for setting, value in dotted(nested(comparison.reference_settings)).items():
             yield f"In the interval with the reference, and not in that with the level, {setting} was {written(value)}."
     else:
@@ -49,6 +49,16 @@ def procedure(comparison: Comparison) -> Iterator[str]:
         yield f"Catch trials, {comparison.catch_trials / comparison.trials:.0%} of all, showed {shown}."
 
 
+def _forced_choice(comparison: Comparison, varied: str) -> str:
+    if comparison.intervals == 2:
+        return f"A trial was two intervals in random order, which differed in {varied}, and a forced choice."
+    wanted = "the weakest" if comparison.asks_for_weakest else "the strongest"
+    return (
+        f"A trial was {COUNTS[comparison.intervals]} intervals, of which a random one differed in {varied} from the "
+        f"others, and a forced choice of {'the odd one' if comparison.oddity else wanted}."
+    )
+
+
 def _spacing(comparison: Comparison) -> str:
     in_equal_steps = comparison.method == "staircase" and comparison.staircase.scale == "linear"
     return "linear" if in_equal_steps else comparison.level_spacing
@@ -61,7 +71,7 @@ def _choice_of_levels(comparison: Comparison) -> str:
     if comparison.procedure != "staircase":
         how = "by QUEST+ (Watson 2017)" if comparison.procedure == "quest+" else "as constant stimuli"
         return f"The level was chosen {how}, out of {len(reachable(comparison))}."
-    rule = comparison.staircase
+    rule = comparison.rule
     unit = "dB" if rule.scale == "db" else comparison.unit
     words = (
         f"Levels followed {rule.down}-down {rule.up}-up staircases, {rule.tracks * len(comparison.sides)} "
@@ -84,18 +94,19 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool) -> str:
         words.append(
             "PSEs were compared with the reference by t-tests on the scale of the fit, with Holm's correction."
         )
-    if any(each.detection for each in curves):
+    if any(each.detection and each.intervals <= 2 for each in curves):
         words.append(
             "Where all levels lay on one side of the reference, a cumulative normal over the logarithm of the "
             "difference was fitted to the right answers. It rose from 50% or, with yes and no, from the person's rate "
             f"of false alarms, with a sigma of {DETECTION_SIGMAS[0]} to {DETECTION_SIGMAS[1]}. "
             "The just-noticeable difference (JND) is where it is halfway up."
         )
+    words += _among_several(comparisons)
     if curves:
         words += _estimation(curves)
     if any(name != kind for each in comparisons for kind, name in each.names_among(comparisons).items()):
-        words.append("Measures from one and from two intervals differ in kind, and were not tested against each other.")
-    if len(curves) < len(comparisons):
+        words.append("Measures from different ways of asking differ in kind, and were not tested against each other.")
+    if any(comparison.single_level and comparison.intervals <= 2 for comparison in comparisons):
         words.append(
             "With a single level, sensitivity d′ and the criterion come from the rates of hits and false alarms, "
             "with half a trial added to each count. With two intervals, d′ is divided by the square root of 2."
@@ -105,6 +116,27 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool) -> str:
         "The task's own metrics are those of the interval with the level."
     )
     return " ".join(words)
+
+
+def _among_several(comparisons: list[Comparison]) -> Iterator[str]:
+    several = [comparison for comparison in comparisons if comparison.intervals > 2]
+    curves = [comparison for comparison in several if not comparison.single_level]
+    for count in sorted({comparison.intervals for comparison in curves}):
+        yield (
+            f"With {COUNTS[count]} intervals, a cumulative normal over the logarithm of the difference was fitted to "
+            f"the right answers. It rose from 1/{count}, with a sigma of {DETECTION_SIGMAS[0]} to "
+            f"{DETECTION_SIGMAS[1]}. The just-noticeable difference (JND) is where it is halfway up, at about "
+            f"{(1 + 1 / count) / 2:.0%} right."
+        )
+    for scale in sorted({comparison.fitted_scale for comparison in curves if len(comparison.sides) == 2}):
+        alike = "ratio" if scale == "log" else "distance"
+        yield f"An odd one under the reference counted as one at the same {alike} above it."
+    for oddity in sorted({comparison.oddity for comparison in several if comparison.single_level}):
+        yield (
+            "With a single level among three or four intervals, sensitivity d′ is that of an observer with the same "
+            f"share of right answers who picks the {'interval furthest from their mean' if oddity else 'most extreme'}"
+            ". Half a trial was added to the counts of right and wrong answers."
+        )
 
 
 def _scales(curves: list[Comparison]) -> str:
