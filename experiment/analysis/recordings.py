@@ -59,18 +59,16 @@ class Channels:
 
     def __init__(self, session: Session, file: str, wanted: set[str]) -> None:
         self._session, self._file, self._wanted = session, file, wanted
-        self._arrays: Arrays = {"t_us": np.empty(0, int)}
-        self._read({"t_us", *wanted})
+        self._arrays: Arrays = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._arrays:
             self._wanted.add(name)
-            self._read({"t_us", name})
+            self._arrays.setdefault("t_us", np.empty(0, int))
+            table = _readable(self._session, self._file, ["t_us", *(self._wanted.copy() - self._arrays.keys())])
+            if table is not None:
+                self._arrays |= column_arrays(table)
         return self._arrays[name]
-
-    def _read(self, names: set[str]) -> None:
-        if (table := _readable(self._session, self._file, list(names))) is not None:
-            self._arrays |= column_arrays(table)
 
 
 @dataclass
@@ -102,15 +100,21 @@ class AttemptTicks:
 
 def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
     """The trial, or the interval of one, that `attempt` completed."""
+    trial, rows = unread_trial(session, attempt, channels, analysis), running_rows(channels["t_us"], attempt)
+    trial.samples = rows and Ticks(channels, rows)
+    return trial
+
+
+def unread_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
+    """The same, without the `samples`, which it takes a reading of the file to find."""
     own = {attempt.number: replace(attempt, outcome="completed")}  # a kill may have kept it from the journal
     attempts = session.progress.attempts_at(attempt.block, attempt.trial) | own
     tried = [each for each in attempts.values() if each.interval == attempt.interval]
     then = session.during(attempt.block)
     condition = then.protocol.varied(then.condition(attempt.condition), attempt.settings)
-    rows, rate_hz = running_rows(channels["t_us"], attempt), then.protocol.setup.rate_hz
-    samples, answers = rows and Ticks(channels, rows), trial_answers(session, attempt.block, attempt.trial)
+    rate_hz, answers = then.protocol.setup.rate_hz, trial_answers(session, attempt.block, attempt.trial)
     whole = AttemptTicks(channels, attempt.number)
-    return TrialData(samples, tried, condition, attempt.path, analysis, rate_hz, attempt.trial, answers, whole)
+    return TrialData(None, tried, condition, attempt.path, analysis, rate_hz, attempt.trial, answers, whole)
 
 
 def running_samples(recording: Arrays, attempt: Attempt) -> Arrays | None:

@@ -1,16 +1,13 @@
 """responses.csv: a row for every answer to a procedure's question."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterator, Mapping, Sequence
 
 from experiment.analysis.columns import BLOCK, EXCLUDED, Column, Columns, count, measure, text
-from experiment.analysis.recordings import Channels, recorded_trial
 from experiment.analysis.trial_answers import OF_AN_ANSWER, add_recorded, value_columns
-from experiment.plugins.metric import Metric, metric_row
+from experiment.plugins.metric import Metric
 from experiment.plugins.procedure import procedure_of
 from experiment.plugins.task_report import Row
 from experiment.storage.session import Session
-from protocols.analysis import Analysis
 
 PLACE = BLOCK | {"trial": count("Counts up within a block")}
 LEVEL = {"level": measure("", "The value that the procedure showed, if it records one")}
@@ -22,8 +19,7 @@ INTERVALS = {"level": "In the interval with the level", "reference": "In the fir
 
 
 class ResponseReader:
-    def __init__(self, declared: Columns, analysis: Analysis) -> None:
-        self._analysis, self._channels = analysis, set[str]()
+    def __init__(self, declared: Columns) -> None:
         self._of_answers = dict(declared)
         for name, column in (LEVEL | ANSWER | OF_AN_ANSWER).items():
             self._of_answers.setdefault(name, column)
@@ -33,20 +29,20 @@ class ResponseReader:
     def columns(self) -> Columns:
         return PLACE | self._of_answers | EXCLUDED | self._of_intervals
 
-    def rows(self, session: Session, trials: list[Row], metrics: Sequence[Metric]) -> Iterator[Row]:
+    def rows(
+        self, session: Session, trials: list[Row], references: Mapping[int, Row], metrics: Sequence[Metric]
+    ) -> Iterator[Row]:
+        """`references` are the metrics of those attempts, which have no row among the `trials`."""
         of_trial = {(row["block"], row["trial"]): row for row in trials}
         metrics = [metric for metric in metrics if not metric.in_context and metric.name not in self._of_answers]
-        recording = lru_cache(1)(partial(Channels, session, wanted=self._channels))
         for place, record in session.progress.records.items():
             trial, procedure = of_trial[place], procedure_of(session.trial_condition(*place))
             row = {name: trial.get(name) for name in PLACE | EXCLUDED}
             if procedure.varied:
                 row |= self._of_interval("level", trial, metrics)
-            if record.references:  # it has no row in trials.csv
-                attempt = session.progress.attempts[record.references[0]]
-                interval = recorded_trial(session, attempt, recording(attempt.file), self._analysis)
-                measured = metric_row(interval, metrics) | {"attempt": attempt.number}
-                row |= self._of_interval("reference", measured, metrics)
+            if record.references:
+                number = record.references[0]
+                row |= self._of_interval("reference", references[number] | {"attempt": number}, metrics)
             for answer in record.answers:
                 given = {"question": answer.name, "correct": answer.correct, "response_time_s": answer.response_time_s}
                 given |= value_columns(answer, "answer") | procedure.row(record)

@@ -1,7 +1,7 @@
 """Tidy tables, computed from each session's journal and samples under the study's one analysis plan."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from experiment.analysis import forms
 from experiment.analysis.columns import ORIGIN, SUBJECT, TABLES, Column, Columns
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.layout import add_columns, position
+from experiment.analysis.measuring import Measurements
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import is_simulated, noting_damage
 from experiment.analysis.responses import ResponseReader
@@ -41,6 +42,7 @@ class Tables:
 
     dataset: Dataset
     observing: bool = False  # for a report: the tasks see the samples, and events are left out
+    rehearsed: Mapping[int, Measurements] = field(default_factory=dict)  # by subject; see `Measurer.given`
     columns: dict[str, Columns] = field(default_factory=lambda: {n: dict(c) for n, c in TABLES.items()})
     factors: Columns = field(default_factory=dict)
     between: set[str] = field(default_factory=set)  # the factors of which each person has one level
@@ -50,8 +52,8 @@ class Tables:
     _measures: list[Row] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.reader = TrialReader(self.dataset, self.observing)
-        self._responses = ResponseReader(self.reader.declared_columns, self.dataset.plan.settings)
+        self.reader = TrialReader(self.dataset, self.observing, self.rehearsed)
+        self._responses = ResponseReader(self.reader.declared_columns)
 
     def __getitem__(self, name: str) -> pa.Table:
         rows, columns = self._rows.get(name, []), self.described(name)
@@ -161,7 +163,8 @@ class Tables:
         return {name: self._with_levels(session, name, rows) for name, rows in report.rows(session, trials).items()}
 
     def _response_rows(self, session: Session, trials: list[Row]) -> list[Row]:
-        rows = list(self._responses.rows(session, trials, self.dataset.plan.metrics_for(session.protocol)))
+        metrics = self.dataset.plan.metrics_for(session.protocol)
+        rows = list(self._responses.rows(session, trials, self.reader.references, metrics))
         self.columns["responses"] = SUBJECT | self._responses.columns
         return self._with_levels(session, "responses", rows)
 

@@ -1,18 +1,17 @@
 """The rows of trials.csv: each trial of a session, measured by its task's metrics."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
 
-import numpy as np
-
 from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.layout import position, widened
-from experiment.analysis.recordings import Channels, recorded_trial
+from experiment.analysis.measuring import Measurement, Measurements, Measurer
 from experiment.analysis.trial_answers import add_recorded, trial_answers
 from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
 from experiment.plugins.procedure import Procedure, procedure_tables
@@ -33,12 +32,13 @@ class TrialReader:
 
     dataset: Dataset
     observing: bool = False  # whether the tasks' reports see the samples
+    rehearsed: Mapping[int, Measurements] = field(default_factory=dict)  # by subject; see `Measurer.given`
     metrics: dict[str, Metric] = field(default_factory=dict)
     reports: dict[str, TaskReport] = field(default_factory=dict)  # by task
     channels: set[str] = field(default_factory=set)
     filtered_channels: set[str] = field(default_factory=set)
     answer_columns: Columns = field(default_factory=dict)
-    _answers: dict[Place, Row] = field(default_factory=dict)  # of the person being read
+    references: dict[int, Row] = field(default_factory=dict)  # the metrics of the last person's, by attempt
 
     @property
     def measures(self) -> dict[str, Metric]:
@@ -53,23 +53,27 @@ class TrialReader:
 
     def trials(self, session: Session, attempts: list[Attempt]) -> list[Row]:
         """Those that were completed or skipped, in order."""
-        metrics, report, rows = self.dataset.plan.metrics_for(session.protocol), self.report(session), {}
+        measurer = Measurer(session, self.dataset.plan, self.channels, self.rehearsed.get(session.subject))
+        metrics, report = measurer.metrics, self.report(session)
         self.metrics |= {metric.name: metric for metric in metrics}
+        rows: dict[Place, Row] = {}
+        with ThreadPoolExecutor(THREADS) as pool:
+            by_file = pool.map(partial(measurer.of_recording, attempts=attempts), session.progress.recordings)
+            for attempt, trial, measurement in chain.from_iterable(by_file):
+                if attempt.outcome == "reference":
+                    self.references[attempt.number] = measurement["metrics"]
+                    continue
+                row = rows[attempt.block, attempt.trial] = self._completed(session, attempt, trial, measurement)
+                self.filtered_channels.update(measurement["filtered_channels"])
+                if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
+                    report.observe(row, trial)
+        measurer.keep()
         for place, reason in session.progress.skipped.items():
             row = self._without_samples(session, metrics, attempts, place)
-            rows[place] = row | {"status": "skipped", "reason": reason}
+            rows.setdefault(place, row | {"status": "skipped", "reason": reason})
         for place, record in session.progress.records.items():
             if record.counted_attempt is None:
                 rows[place] = self._without_samples(session, metrics, attempts, place) | {"status": "completed"}
-        with ThreadPoolExecutor(THREADS) as pool:
-            measured = pool.map(partial(self._completed, session, metrics, attempts), session.progress.recordings)
-            for row, trial in chain.from_iterable(measured):
-                rows[row["block"], row["trial"]] = row
-                self.filtered_channels |= trial.filtered_channels
-                if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
-                    report.observe(row, trial)
-        for place in sorted(rows):
-            self._add_answer_columns(self._answers.pop(place))
         return in_context([rows[place] for place in sorted(rows)], metrics)
 
     def report(self, session: Session) -> TaskReport:
@@ -77,10 +81,6 @@ class TrialReader:
             parts = [Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()]
             self.reports[task.name] = JoinedReport([*parts, Part("task", task.name, task.report())])
         return self.reports[task.name]
-
-    def _add_answer_columns(self, answers: Row) -> None:
-        if answers:
-            add_recorded(self.answer_columns, answers, self.declared_columns)
 
     @cached_property
     def declared_columns(self) -> Columns:
@@ -103,19 +103,15 @@ class TrialReader:
             number=number,
             answers=trial_answers(session, *place),
         )
-        return self._row(session, metrics, place, trial)
+        return self._row(session, place, trial) | metric_row(trial, metrics)
 
-    def _completed(
-        self, session: Session, metrics: list[Metric], attempts: list[Attempt], file: str
-    ) -> list[tuple[Row, TrialData]]:
-        channels, measured = Channels(session, file, self.channels), []
-        for attempt in (each for each in attempts if each.file == file and each.outcome == "completed"):
-            trial = recorded_trial(session, attempt, channels, self.dataset.plan.settings)
-            row = self._row(session, metrics, (attempt.block, attempt.trial), trial)
-            measured.append((row | {"attempt": attempt.number, "status": "completed"}, trial))
-        return measured
+    def _completed(self, session: Session, attempt: Attempt, trial: TrialData, measurement: Measurement) -> Row:
+        row = self._row(session, (attempt.block, attempt.trial), trial) | measurement["metrics"]
+        if (gap_s := measurement["longest_gap_s"]) is not None:
+            row |= {"longest_gap_s": gap_s, "has_gap": gap_s > trial.analysis.max_gap_s}
+        return row | {"attempt": attempt.number, "status": "completed"}
 
-    def _row(self, session: Session, metrics: list[Metric], place: Place, trial: TrialData) -> Row:
+    def _row(self, session: Session, place: Place, trial: TrialData) -> Row:
         planned = session.progress.trial(*place)
         row = (
             {"subject": session.subject, "trial": trial.number, "path": trial.path}
@@ -125,12 +121,9 @@ class TrialReader:
             | session.progress.blocks[place[0]].trials[place[1] - 1].labels
         )
         row["excluded"] = self.dataset.is_excluded(session.subject, place)
-        if trial.samples:
-            row["longest_gap_s"] = float(np.diff(trial.samples["t_us"]).max(initial=0)) / 1e6
-            row["has_gap"] = row["longest_gap_s"] > trial.analysis.max_gap_s
         answers = {_apart_from(name, row): value for name, value in trial.answers.items()}
-        self._answers[place] = answers
-        return answers | row | metric_row(trial, metrics)
+        add_recorded(self.answer_columns, answers, self.declared_columns)
+        return answers | row
 
 
 def _apart_from(name: str, row: Row) -> str:

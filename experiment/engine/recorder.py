@@ -12,8 +12,9 @@ from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.timing_log import TimingLog
 from experiment.storage.progress import Attempt
 from experiment.storage.quality import measure_quality
-from experiment.storage.samples import SampleWriter, unfinished_attempt
+from experiment.storage.samples import SampleWriter, open_recording, unfinished_attempt
 from experiment.storage.study import Session
+from experiment.storage.unwritten import UnwrittenRecording
 from protocols.blocks import Block, PlannedTrial
 
 FLUSH_US = 100_000  # with a frame's delay, the most that a kill can lose
@@ -35,7 +36,7 @@ class Recorder:
     def __init__(self, session: Session, loop: FrameLoop, columns: Mapping[str, SampleColumn], video: bool) -> None:
         self._columns = columns
         self._session, self._loop, self._video = session, loop, video
-        self._writer: SampleWriter | None = None
+        self._writer: SampleWriter | UnwrittenRecording | None = None
         self._timing = TimingLog(session, loop) if loop.rig.live else None
         self._name, self._ticks = "", 0
         self._waiting: list[np.ndarray] = []
@@ -106,8 +107,7 @@ class Recorder:
         self._name, self._ticks = f"samples-{number:03d}.arrows", 0
         timing = {"timing": self._timing.name} if self._timing else {}
         self._session.record("recording_opened", self._loop.t_s, file=self._name, block=block.number, **timing)
-        durable = self._session.kind != "simulated"
-        self._writer = SampleWriter(self._session.folder / self._name, self._columns, durable, self._loop.events)
+        self._writer = open_recording(self._session, self._name, self._columns, self._loop.events)
         if self._video and self._session.progress.agreed_to("video"):
             self._loop.screen.record(self._session.folder / f"video-{number:03d}.mkv")
 

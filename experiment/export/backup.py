@@ -13,8 +13,11 @@ from experiment.storage.copies import copying, outputs_inside
 from experiment.storage.history import HISTORY
 from experiment.storage.integrity import damage_in
 from experiment.storage.journal import Journal, StorageError
+from experiment.storage.measured import MEASURED
 from experiment.storage.session import codes_in_common
 from experiment.storage.study import JOURNAL, LIVE, MODELS, PROTOCOL, SUMS, Session, Study, is_unused_backup, sha256_of
+
+NOT_COPIED = (f"{JOURNAL}-", HISTORY, MEASURED)  # how their names begin
 
 
 def back_up(study: Study, out: Path, track: Track = untracked) -> list[str]:
@@ -65,7 +68,7 @@ def verify(folder: Path, track: Track = untracked) -> list[str]:
 def _files(root: Path, left_out: set[Path], folder: Path | None = None) -> Iterator[Path]:
     """Links to the study's own folders are followed. Any other link is given as it is."""
     for path in sorted((folder or root).iterdir()):
-        if path in left_out or path in (root / LIVE, root / SUMS) or path.name.startswith((f"{JOURNAL}-", HISTORY)):
+        if path in left_out or path in (root / LIVE, root / SUMS) or path.name.startswith(NOT_COPIED):
             continue
         own = path.parent == root and path.name.startswith(("sub-", MODELS))
         if path.is_dir() and os.access(path, os.R_OK | os.X_OK) and (own or not path.is_symlink()):

@@ -71,6 +71,7 @@ class TrialData:
     answers: Mapping[str, Any] = field(default_factory=dict)
     """What was answered and recorded in it, and rated after it, by the names of their columns in trials.csv."""
     whole_attempt: Any = None  # like `samples`, from the wait at the start to the tick that ended it; by default those
+    extracts: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, channel: str) -> np.ndarray:
@@ -103,6 +104,12 @@ class TrialData:
         except KeyError:
             raise Refusal(f"A metric asks for the event '{name}', which this study does not record.") from None
         return (ticks["t_us"][happened] - began_us) / 1e6
+
+    def extract(self, name: str, function: Callable[["TrialData"], Any]) -> Any:
+        """What `function` takes from the samples for a figure, as plain lists and numbers. It is cached by its name."""
+        if name not in self.extracts:
+            self.extracts[name] = function(self)
+        return self.extracts[name]
 
     def count(self, outcome: str) -> int:
         return sum(attempt.outcome == outcome for attempt in self.attempts)

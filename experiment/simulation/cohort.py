@@ -1,7 +1,8 @@
 """Virtual participants through the same engine, tick and storage as people."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from joblib import Parallel, delayed
 
@@ -13,13 +14,22 @@ from experiment.engine.session_flow import SessionFlow
 from experiment.simulation.arm import Arm
 from experiment.simulation.participant import VirtualParticipant
 from experiment.simulation.rig import SimulatedRig
-from experiment.storage.study import Study
+from experiment.storage.study import Session, Study
 
 WORTH_A_PROCESS = 8  # sessions
+
+Result = TypeVar("Result")
 
 
 def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -1) -> Iterator[int]:
     """Yields each subject's number when its session is complete."""
+    return for_each_person(sit, study, subjects, seed, jobs)
+
+
+def for_each_person(
+    work: Callable[[Study, Session, Design, int], Result], study: Study, subjects: int, seed: int | None, jobs: int
+) -> Iterator[Result]:
+    """Enrols them, and gives `work` each one's session, with the design and the seed, perhaps in another process."""
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
     design.protocol.task.hand().kernel.address()  # refuses before anybody is enrolled
 
@@ -31,12 +41,18 @@ def simulate(study: Study, subjects: int, seed: int | None = None, jobs: int = -
 
     seed = study.seed if seed is None else seed
     parallel = Parallel(jobs if subjects >= WORTH_A_PROCESS else 1, return_as="generator", batch_size=1)
-    yield from parallel(delayed(_sit)(study.folder, design, subject, seed) for subject in enrolled())
+    yield from parallel(delayed(_opened)(work, study.folder, design, subject, seed) for subject in enrolled())
 
 
-def _sit(folder: Path, design: Design, subject: int, seed: int) -> int:
+def _opened(
+    work: Callable[[Study, Session, Design, int], Result], folder: Path, design: Design, subject: int, seed: int
+) -> Result:
     study = Study(folder)
-    session = study.session(subject)
+    return work(study, study.session(subject), design, seed)
+
+
+def sit(study: Study, session: Session, design: Design, seed: int) -> int:
+    subject = session.subject
     arm = Arm(design.protocol.task.hand())
     rig = SimulatedRig(arm, design.protocol.setup.rate_hz)
     loop = FrameLoop(

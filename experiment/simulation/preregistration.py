@@ -23,7 +23,7 @@ from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track
 from experiment.simulation.power import power_rows
 from experiment.simulation.sweep import CAVEAT, check_smallest
-from experiment.simulation.temporary_study import analysed, study_files, temporary_study
+from experiment.simulation.temporary_study import rehearsed, study_files, temporary_study
 from experiment.storage.study import Study
 from protocols.schedule import balanced_size
 
@@ -162,8 +162,9 @@ def _sample(study: Study, design: Design, request: PowerRequest, track: Track) -
         yield "No power was estimated, since this task has no virtual participant."
         return
     files = study_files(study.settings(), design, study.folder)
-    with temporary_study(files, request.subjects, request.seed, request.jobs, track) as rehearsal:
-        rows = list(power_rows(analysed(rehearsal, track), [people], request.smallest))
+    with temporary_study(files, request.seed) as rehearsal:
+        cohort = rehearsed(rehearsal, request.subjects, request.jobs, track)
+        rows = list(power_rows(cohort, [people], request.smallest))
     validation, *_ = hand.validation().split("\n\n")  # any details are of other studies
     yield (
         f"The power for {people} people is estimated from {request.subjects} virtual participants (seed "

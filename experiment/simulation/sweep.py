@@ -23,7 +23,7 @@ from experiment.progress_bars import Track, untracked
 from experiment.simulation import precision, sweep_plots
 from experiment.simulation.grid import Cell, cells, settings_at
 from experiment.simulation.power import power_rows
-from experiment.simulation.temporary_study import Files, analysed, study_files, temporary_study
+from experiment.simulation.temporary_study import Files, rehearsed, study_files, temporary_study
 from experiment.storage.journal import FORMAT_VERSION
 from experiment.storage.locks import held
 from experiment.storage.study import Study
@@ -102,8 +102,8 @@ def _run(
 def _cell(
     files: Files, request: SweepRequest, jobs: int = 1, track: Track = untracked, within: Path | None = None
 ) -> dict[str, Any]:
-    with temporary_study(files, request.subjects, request.seed, jobs, track, within) as study:
-        cohort = analysed(study, track)
+    with temporary_study(files, request.seed, within) as study:
+        cohort = rehearsed(study, request.subjects, jobs, track)
         people, summary = _means(cohort)
         return {
             "labels": {name: cohort.label(name) for name in cohort.measures if name not in cohort.subscales},

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,16 @@ import tomlkit
 
 from experiment.analysis.cohort import Cohort, make_cohort
 from experiment.analysis.dataset import read_dataset
+from experiment.analysis.measuring import Measurements, Measurer
+from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.tables import Tables
 from experiment.engine.creation import create_study
 from experiment.engine.design import Design, learners
 from experiment.progress_bars import Track, untracked
-from experiment.simulation.cohort import simulate
-from experiment.storage.study import MODELS, PROTOCOL, Study
+from experiment.simulation.cohort import for_each_person, sit
+from experiment.storage.progress import Progress
+from experiment.storage.study import MODELS, PROTOCOL, Session, Study
+from experiment.storage.unwritten import UnwrittenSamples
 
 Files = dict[str, bytes]  # by their names in the study's folder
 
@@ -35,21 +39,46 @@ def study_files(settings: dict[str, Any], design: Design, folder: Path) -> Files
 
 
 @contextmanager
-def temporary_study(
-    files: Files, subjects: int, seed: int, jobs: int = 1, track: Track = untracked, within: Path | None = None
-) -> Iterator[Study]:
-    """With the complete sessions of that many virtual participants."""
+def temporary_study(files: Files, seed: int, within: Path | None = None) -> Iterator[Study]:
+    """With nobody in it yet."""
     with tempfile.TemporaryDirectory(prefix="study-", dir=within) as temporary:
         folder = Path(temporary)
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        study = create_study(folder, folder / PROTOCOL, seed)
-        list(track(simulate(study, subjects, seed, jobs), "Simulating", subjects))
-        yield study
+        yield create_study(folder, folder / PROTOCOL, seed)
 
 
-def analysed(study: Study, track: Track = untracked) -> Cohort:
+def rehearsed(study: Study, subjects: int, jobs: int = 1, track: Track = untracked) -> Cohort:
+    """That many virtual participants in a temporary study. Their samples are measured, and never written."""
+    people = for_each_person(_measured_as_they_sit, study, subjects, study.seed, jobs)
+    return analysed(study, track, dict(track(people, "Simulating", subjects)))
+
+
+def analysed(study: Study, track: Track = untracked, measured: Mapping[int, Measurements] | None = None) -> Cohort:
     dataset = read_dataset(study)
-    tables = Tables(dataset).add_all(track(dataset.sessions, "Analysing", len(dataset.sessions)))
-    return make_cohort(tables, dataset.sessions)
+    tables = Tables(dataset, rehearsed=measured or {})
+    return make_cohort(tables.add_all(track(dataset.sessions, "Analysing", len(dataset.sessions))), dataset.sessions)
+
+
+def _measured_as_they_sit(study: Study, session: Session, design: Design, seed: int) -> tuple[int, Measurements]:
+    progress, measurements = session.progress, Measurements()
+    measurer = Measurer(session, AnalysisPlan.of(design.protocol), set(), measurements)
+
+    def measure(apart_from: Container[str]) -> None:
+        for file in [file for file in unwritten.recordings if file not in apart_from]:
+            measurer.of_recording(file, list(progress.attempts.values()))
+            del unwritten.recordings[file]
+
+    session.unwritten = unwritten = UnwrittenSamples(lambda: measure(apart_from=_files_of_open_trial(progress)))
+    sit(study, session, design, seed)
+    measure(apart_from=())
+    return session.subject, measurements
+
+
+def _files_of_open_trial(progress: Progress) -> set[str]:
+    """A trial of several attempts may go on in a new recording."""
+    last = next(reversed(progress.attempts.values()), None)
+    if last is None or (last.block, last.trial) in progress.completed_trials:
+        return set()
+    return {attempt.file for attempt in progress.attempts_at(last.block, last.trial).values()}

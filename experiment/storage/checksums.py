@@ -16,6 +16,7 @@ HEAD_BYTES = 2**18  # a file with no stamp this early is of format 1
 class Checked(NamedTuple):
     spans: list[tuple[int, int]]  # start and end of each stretch that is as it was written
     changed: bool  # something else is there too, other than half a write at the end
+    crc: int  # of all that is as it was written
 
 
 def stamped(write: bytes, start: int) -> bytes:
@@ -28,8 +29,8 @@ def stamped(write: bytes, start: int) -> bytes:
 
 def check(data: bytes) -> Checked:
     if not STAMP.search(data, 0, HEAD_BYTES):
-        return Checked([(0, len(data))], False)
-    view, position, good_end = memoryview(data), 0, 0
+        return Checked([(0, len(data))], False, zlib.crc32(data))
+    view, position, good_end, of_all = memoryview(data), 0, 0, 0
     spans: list[tuple[int, int]] = []
     while stamp := STAMP.search(data, position):
         start, end, position = int(stamp[1], 16), min(int(stamp[2], 16), len(data)), stamp.end()
@@ -37,7 +38,8 @@ def check(data: bytes) -> Checked:
         if crc == int(stamp[3], 16) and good_end <= start < position <= end:
             spans.append((spans.pop()[0] if spans and start == good_end else start, end))
             position = good_end = end
-    return Checked(spans, spans not in ([], [(0, good_end)]) or not _cut_short(data, good_end))
+            of_all = zlib.crc32(stamp[0], of_all)
+    return Checked(spans, spans not in ([], [(0, good_end)]) or not _cut_short(data, good_end), of_all)
 
 
 def _cut_short(data: bytes, start: int) -> bool:

@@ -7,9 +7,10 @@ from pathlib import Path
 from experiment.errors import Refusal
 from experiment.storage.history import HISTORY
 from experiment.storage.journal import Journal, StorageError
+from experiment.storage.measured import MEASURED
 from experiment.storage.study import JOURNAL, Session, Study
 
-RECORDED = ("samples-", "timing-", "video-", JOURNAL, HISTORY)  # how the names of a session's own files begin
+RECORDED = ("samples-", "timing-", "video-", JOURNAL, HISTORY, MEASURED)  # how its own files' names begin
 
 
 def erase_data(study: Study, session: Session) -> None:

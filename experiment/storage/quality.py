@@ -35,7 +35,7 @@ def measure_quality(session: Session, name: str) -> dict[str, Any]:
     ages_s = samples["frame_age_s"][::10][np.isfinite(samples["frame_age_s"][::10])]
     protocol = session.during(session.progress.recordings[name]["block"]).progress.protocol
     return timing(samples, protocol["setup"]["rate_hz"]) | {
-        "bytes": (session.folder / name).stat().st_size,
+        "bytes": 0 if session.unwritten else (session.folder / name).stat().st_size,
         "last_t_s": int(samples["t_us"][-1]) / 1e6,
         "frame_age_ms": float(np.median(ages_s)) * 1000 if len(ages_s) else None,
         **({"mouse_rate_hz": _report_rate_hz(samples)} if positions else {}),

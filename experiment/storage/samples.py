@@ -19,6 +19,7 @@ from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
+from experiment.storage.unwritten import UnwrittenRecording
 
 Columns = Mapping[str, tuple[str, str]]  # unit and meaning, by name
 EVENT_MEANING = "1 at each tick of the event"
@@ -85,9 +86,11 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
     Each field's metadata has its unit and meaning. Warns with DamagedSamples if rows are missing or have changed.
     An attempt that has lost rows from its middle is left out whole, so that nothing is measured across the hole.
     """
+    if session.unwritten:
+        return session.unwritten.recordings[name].table(columns)
     file, noted = session.folder / name, session.progress.recordings[name]
     data = file_bytes(file)
-    spans, changed = checksums.check(data)
+    spans, changed, _ = checksums.check(data)
     wanted = columns and [*columns, "t_us", *(["attempt", "state"] if changed else [])]
     table = _rows(file, data, spans, wanted)
     found, last_s = (len(table), table["t_us"][-1].as_py() / 1e6) if table else (0, 0)
@@ -105,6 +108,26 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
     return (
         table.select([column for column in table.column_names if not columns or column in columns]) if table else None
     )
+
+
+def intact_checksum(session: Session, name: str) -> str | None:
+    """Of a recording's bytes. None if it is damaged, or was not closed."""
+    try:
+        data = file_bytes(session.folder / name)
+    except StorageError:
+        return None
+    checked = checksums.check(data)
+    if checked.changed or len(data) != session.progress.recordings[name].get("bytes"):
+        return None
+    return f"{len(data)} {checked.crc:08x}"
+
+
+def open_recording(
+    session: Session, name: str, further: Mapping[str, SampleColumn], events: Sequence[str]
+) -> SampleWriter | UnwrittenRecording:
+    if session.unwritten:
+        return session.unwritten.open(name, events)
+    return SampleWriter(session.folder / name, further, session.kind != "simulated", events)
 
 
 def recorded_columns(session: Session, name: str) -> Columns:

@@ -15,6 +15,7 @@ from protocols.errors import ProtocolError
 from protocols.schedule import Orders, Slot
 
 if TYPE_CHECKING:
+    from experiment.storage.unwritten import UnwrittenSamples
     from protocols.condition import Condition
     from protocols.schema import Protocol
 
@@ -42,6 +43,7 @@ class Session:
     identity: str | None = None  # also in the session's own journal
     planned_between: tuple[datetime, datetime] | None = None  # format 1 has no identity, so the time must tell
     withdrawal: dict[str, Any] | None = None  # see `Study.note_withdrawal`
+    unwritten: "UnwrittenSamples | None" = None  # in place of its sample files, in a rehearsal
 
     @property
     def label(self) -> str:

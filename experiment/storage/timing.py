@@ -69,7 +69,7 @@ def read_timing(session: Session, name: str) -> list[bytes]:
     """The rows that are as they were written. Warns with DamagedSamples if others are missing or have changed."""
     file = session.folder / name
     data = file_bytes(file)
-    spans, changed = checksums.check(data) if checksums.STAMP.search(data) else ([], bool(data))
+    spans, changed, _ = checksums.check(data) if checksums.STAMP.search(data) else ([], bool(data), 0)
     good = b"".join(data[start:end] for start, end in spans)
     if version := VERSION.search(good, 0, 100):
         refuse_newer(int(version[1]), file)

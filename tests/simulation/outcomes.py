@@ -9,6 +9,7 @@ import pandas as pd
 
 from experiment.analysis.recordings import running_samples
 from experiment.engine.design import Design
+from experiment.simulation.cohort import simulate
 from experiment.simulation.temporary_study import analysed, study_files, temporary_study
 from experiment.storage.samples import column_arrays, read_recording
 from experiment.tasks.steering import person
@@ -54,8 +55,9 @@ def simulated(settings, people=1, seed=1, traits=None, folder=None):
     design = Design.prepare(protocol_of(settings), folder) if folder else design_of(settings)
     with (
         patch.object(person, "population", lambda: traits) if traits else nullcontext(),
-        temporary_study(study_files(settings, design, folder or Path()), people, seed) as study,
+        temporary_study(study_files(settings, design, folder or Path()), seed) as study,
     ):
+        list(simulate(study, people, seed, jobs=1))
         yield study
 
 

@@ -72,8 +72,7 @@ class ReachingReport(TaskReport):
     def observe(self, row: Row, trial: TrialData) -> None:
         people = self._paths[place := (row["group"] or "", row["phase"] or "", row["condition"])]
         if row["subject"] in people or len(people) < MAX_PEOPLE:
-            reach = reach_of(trial)
-            path_m = reach.path_m[np.linspace(max(reach.onset - 1, 0), reach.end, PATH_POINTS).astype(int)]
+            path_m = np.array(trial.extract("path", _thinned_path)) @ [1, 1j]
             people.setdefault(row["subject"], [path_m, path_m])[1] = path_m
             self._distances_m[place] = row["distance_m"]
 
@@ -116,3 +115,9 @@ class ReachingReport(TaskReport):
             perturbed = trials.rotation_deg.any() or trials.curl_ns_m.any() or trials.mirror_deg.notna().any()
             self._courses = cohort, adaptation.courses(cohort) if perturbed and trials.reach_angle_deg.count() else []
         return self._courses[1]
+
+
+def _thinned_path(trial: TrialData) -> list[list[float]]:
+    reach = reach_of(trial)
+    path_m = reach.path_m[np.linspace(max(reach.onset - 1, 0), reach.end, PATH_POINTS).astype(int)]
+    return np.column_stack([path_m.real, path_m.imag]).tolist()

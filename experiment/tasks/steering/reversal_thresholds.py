@@ -19,16 +19,18 @@ METRIC = "y_reversals"
 PLACE = ["subject", "block", "trial"]
 
 
+def _counts(trial: TrialData) -> list[int]:
+    return [reversals(y_turns_m(trial), threshold_mm / 1000) for threshold_mm in THRESHOLDS_MM]
+
+
 class ReversalThresholds:
     def __init__(self) -> None:
         self._counts: list[dict] = []
         self._cohorts: dict[float, Cohort] = {}
 
     def add(self, row: Row, trial: TrialData) -> None:
-        turns_m = y_turns_m(trial)
-        self._counts.append(
-            {name: row[name] for name in PLACE} | {mm: reversals(turns_m, mm / 1000) for mm in THRESHOLDS_MM}
-        )
+        counts = trial.extract("reversals", _counts)
+        self._counts.append({name: row[name] for name in PLACE} | dict(zip(THRESHOLDS_MM, counts, strict=True)))
 
     def _recounted(self, cohort: Cohort) -> dict[float, Cohort]:
         """By threshold, the cohort with that one metric."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Traces:
         self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
 
     def add(self, row: Row, trial: TrialData) -> None:
-        subject, condition, running = row["subject"], trial.condition, trial.samples
+        subject, condition = row["subject"], trial.condition
         place = Place(row["phase"] or "", row["condition"], row["group"] or "", trial.path)
         task = condition.task.model_dump_json()
         if task not in self.walls_m[place]:
@@ -56,25 +57,51 @@ class Traces:
             self.walls_m[place][task] = known or outline(condition.task)
         if (task, trial.path) not in self._centre_lines:
             self._centre_lines[task, trial.path] = shapely.LineString(route(condition.task, trial.path).points_m)
-        t_s = running["t_us"] / 1e6
-        if len(t_s) < 2:
-            return
-        points = np.clip(round((t_s[-1] - t_s[0]) / STEP_S), 2, min(MAX_POINTS, len(t_s)))
-        picks = np.linspace(0, len(t_s) - 1, points).round().astype(int)
-
-        def picked(x: str, y: str) -> np.ndarray:
-            return np.column_stack([running[x][picks], running[y][picks]]).astype(float)
-
-        own, tool_m = self.paths[place], picked("slave_x_m", "slave_y_m")
         line = self._centre_lines[task, trial.path]
-        reached = np.maximum.accumulate(shapely.line_locate_point(line, shapely.points(tool_m), normalized=True))
-        speed_m_s = np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T)
-        if subject not in own.tools_m and len(own.tools_m) < MAX_LINES:
-            own.tools_m[subject] = tool_m
-            own.speeds[subject] = np.column_stack([reached, speed_m_s])
-            if condition.guidance.enabled:
-                own.references_m[subject] = picked("ref_x_m", "ref_y_m")
-        own.trials += 1
-        own.speed_sum_m_s += np.interp(STATIONS, reached, speed_m_s)
-        if condition.guidance.enabled:
-            own.force_sum_n += np.interp(STATIONS, reached, np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T))
+        if not (profile := trial.extract("profile", partial(_profile, line))):
+            return
+        traces = self.paths[place]
+        traces.trials += 1
+        traces.speed_sum_m_s += profile["speed_m_s"]
+        traces.force_sum_n += profile.get("force_n", 0)
+        if subject not in traces.tools_m and len(traces.tools_m) < MAX_LINES:
+            trace = {name: np.array(points) for name, points in trial.extract("trace", partial(_trace, line)).items()}
+            traces.tools_m[subject] = trace["tool_m"]
+            traces.speeds[subject] = np.column_stack([trace["reached"], trace["speed_m_s"]])
+            if "reference_m" in trace:
+                traces.references_m[subject] = trace["reference_m"]
+
+
+def _trace(centre_line: shapely.LineString, trial: TrialData) -> dict[str, list]:
+    return {name: points.tolist() for name, points in _thinned(centre_line, trial).items()}
+
+
+def _profile(centre_line: shapely.LineString, trial: TrialData) -> dict[str, list[float]]:
+    """At the STATIONS."""
+    trace = _thinned(centre_line, trial)
+    along = (name for name in ("speed_m_s", "force_n") if name in trace)
+    return {name: np.interp(STATIONS, trace["reached"], trace[name]).tolist() for name in along}
+
+
+def _thinned(centre_line: shapely.LineString, trial: TrialData) -> dict[str, np.ndarray]:
+    """A few hundred points of it; nothing if it has under two. `reached` is a share of the path's length."""
+    t_s = trial.samples["t_us"] / 1e6
+    if len(t_s) < 2:
+        return {}
+    points = np.clip(round((t_s[-1] - t_s[0]) / STEP_S), 2, min(MAX_POINTS, len(t_s)))
+    picks = np.linspace(0, len(t_s) - 1, points).round().astype(int)
+
+    def picked(x: str, y: str) -> np.ndarray:
+        return np.column_stack([trial.samples[x][picks], trial.samples[y][picks]]).astype(float)
+
+    tool_m = picked("slave_x_m", "slave_y_m")
+    reached = shapely.line_locate_point(centre_line, shapely.points(tool_m), normalized=True)
+    trace = {
+        "tool_m": tool_m,
+        "reached": np.maximum.accumulate(reached),
+        "speed_m_s": np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T),
+    }
+    if trial.condition.guidance.enabled:
+        trace["reference_m"] = picked("ref_x_m", "ref_y_m")
+        trace["force_n"] = np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T)
+    return trace
