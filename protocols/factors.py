@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from protocols.fields import Table
 from protocols.source import merged, nested
+from protocols.task_kinds import TaskKinds
 
 MAX_CONDITIONS = 32
 VARIANT = "variant"  # the factor that tells named conditions apart once they are crossed
@@ -83,16 +84,18 @@ def lineage(tables: Mapping[str, dict[str, Any]], table: dict[str, Any], name: s
     return list(reversed(found.items()))
 
 
-def inherited(tables: Mapping[str, dict[str, Any]], table: dict[str, Any], name: str) -> dict[str, Any]:
+def inherited(
+    tables: Mapping[str, dict[str, Any]], table: dict[str, Any], name: str, kinds: TaskKinds
+) -> dict[str, Any]:
     """A condition's differences, on top of those of the one that it is `like`."""
     differences: dict[str, Any] = {}
-    for _, stated in lineage(tables, table, name):
+    for stated in kinds.for_last([stated for _, stated in lineage(tables, table, name)]):
         differences = merged(differences, stated)
     differences.pop("like", None)
     return differences
 
 
-def crossed(settings: dict[str, Any]) -> dict[str, Any]:
+def crossed(settings: dict[str, Any], kinds: TaskKinds) -> dict[str, Any]:
     """With every condition and group spelt out with its `levels`, and every factor that these name under `factors`.
 
     Doing it again changes nothing. What is malformed is left for the schema to refuse.
@@ -108,7 +111,7 @@ def crossed(settings: dict[str, Any]) -> dict[str, Any]:
             if not isinstance(table.get("levels", {}), dict):
                 raise ValueError(f'{key}.{name}.levels must be a table, as in levels = {{ reference = "wrong" }}')
         own = {name: list(each["levels"]) for name, each in factors.items() if bool(each.get("between")) == between}
-        parts[key] = _crossing(parts[key], own, key)
+        parts[key] = _crossing(parts[key], own, key, kinds)
         stated = [each for table in parts[key].values() for each in table.get("levels", {}).items()]
         for name in dict(stated):
             levels = [level for factor, level in stated if factor == name]
@@ -119,9 +122,9 @@ def crossed(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | parts | {"factors": factors, "conditions": parts["conditions"] or {"Main": {}}}
 
 
-def _crossing(tables: dict[str, Any], factors: dict[str, list[Level]], key: str) -> dict[str, Any]:
+def _crossing(tables: dict[str, Any], factors: dict[str, list[Level]], key: str, kinds: TaskKinds) -> dict[str, Any]:
     """Each table, once for every combination of the factors whose level it does not state."""
-    whole = {name: inherited(tables, table, name) for name, table in tables.items()} or {"": {}}
+    whole = {name: inherited(tables, table, name, kinds) for name, table in tables.items()} or {"": {}}
     unstated = {stem: [name for name in factors if name not in own.get("levels", {})] for stem, own in whole.items()}
     if not any(unstated.values()):
         return tables

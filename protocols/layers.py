@@ -1,10 +1,11 @@
 """Where a trial's settings come from: the base, and on top of it one layer for each place that states differences.
 
 From the bottom up: the group, its levels, the condition, its levels, the procedure's values at rest, the phase,
-`gradual`, the table's row, and the procedure's interval.
+`gradual`, the table's row, and the procedure's interval. Only the condition and its levels can choose another task.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from protocols.factors import level_name, lineage
@@ -12,6 +13,7 @@ from protocols.phases import Phase, Row
 from protocols.procedure import ProcedureTable, Settings
 from protocols.schedule import TRAINING
 from protocols.source import dotted, merged, nested
+from protocols.task_kinds import stated_kind
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -23,6 +25,15 @@ class Layer(NamedTuple):
     kind: str  # base, group, factor, condition, at_rest, phase, gradual, table, reference or procedure
     source: str  # for a message
     differences: Differences
+    texts: Mapping[str, str] = MappingProxyType({})  # in place of those under [texts]
+    of_other_task: Mapping[str, Any] = MappingProxyType({})  # stated too, of a task that a layer above has replaced
+
+    def keeping(self, kept: Differences) -> "Layer":
+        """With only these of its tables."""
+        if not isinstance(texts := kept.get("texts", {}), dict):
+            raise ValueError(f'{self.source}: texts is a table, as in texts.instructions = "..."')
+        dropped = _without(self.differences, "texts", *kept)
+        return self._replace(differences=_without(kept, "texts"), texts=texts, of_other_task=dropped)
 
     @property
     def varies(self) -> bool:
@@ -42,13 +53,32 @@ def place_of(group: str, name: str) -> str:
     return f"{place} of group '{group}'" if group else place
 
 
-def group_layers(protocol: "Protocol", group: str) -> list[Layer]:
+def layers_of(protocol: "Protocol", group: str, name: str) -> list[Layer]:
+    """Of a group and a condition. Raises ValueError."""
+    layers = _group_layers(protocol, group)
+    for layer in layers:
+        check_task_stays(protocol.task.kind, layer.differences, layer.source)
+    layers += _condition_layers(protocol, name)
+    kept = protocol.task_kinds.for_last([layer.differences for layer in layers])
+    return [layer.keeping(tables) for layer, tables in zip(layers, kept, strict=True)]
+
+
+def check_task_stays(kind: str, differences: Differences, place: str) -> None:
+    """Raises ValueError."""
+    if (stated := stated_kind(differences)) not in (None, kind):
+        raise ValueError(
+            f"in {place}, task.kind changes from {kind} to {stated}, but only a condition can choose its task. "
+            f'Make a condition with task.kind = "{stated}", and name it under `conditions` of the group or phase'
+        )
+
+
+def _group_layers(protocol: "Protocol", group: str) -> list[Layer]:
     source, table = f"group '{group}'", protocol.groups.get(group, {})
     stated = Layer("group", source, _without(table, "conditions", "levels"))
     return [stated, *_level_layers(protocol, table.get("levels", {}), source)]
 
 
-def condition_layers(protocol: "Protocol", name: str) -> list[Layer]:
+def _condition_layers(protocol: "Protocol", name: str) -> list[Layer]:
     layers = []
     levels: dict[str, Any] = {}
     table = protocol.training if name == TRAINING else protocol.conditions[name]

@@ -51,9 +51,11 @@ def unreached_in_base(protocol: Protocol) -> list[str]:
     """These are not refused. The base must be whole, and a file cannot take back what it `extends`."""
     stated = protocol.model_dump(include=set(protocol.condition_type.model_fields), exclude_unset=True)
     base = Layer("base", "the base", stated)
+    for_other_tasks = base.keeping(protocol.task_kinds.without_task(stated, protocol.task.kind))
     statements: dict[tuple[str, ...], Statement] = {}
     for attempt in of_attempts(protocol, every_step=False):
-        _follow_statements(protocol, attempt._replace(layers=[base, *attempt.layers]), statements)
+        below = base if attempt.condition.task.kind == protocol.task.kind else for_other_tasks
+        _follow_statements(protocol, attempt._replace(layers=[below, *attempt.layers]), statements)
     by_obstacle = {statement.obstacle: str(statement) for statement in statements.values() if statement.obstacle}
     return list(by_obstacle.values())
 
@@ -101,11 +103,14 @@ def _follow_statements(protocol: Protocol, attempt: Variant, statements: dict[tu
     for index, layer in enumerate(attempt.layers):
         if layer.kind == "at_rest":
             continue
-        for setting, value in dotted(layer.differences).items():
+        of_other_task = dotted(layer.of_other_task)
+        for setting, value in (dotted(layer.differences) | of_other_task).items():
             key = _identity(protocol, attempt, layer, setting, value)
             if key in statements and not statements[key].obstacle:
                 continue
-            if setting in final and final[setting] == value:
+            if setting in of_other_task:
+                obstacle = f"wherever it applies, the task has been replaced, as by {attempt.condition.task.kind}"
+            elif setting in final and final[setting] == value:
                 obstacle = _why_without_effect(protocol, attempt, layer, setting)
             else:
                 obstacle = _why_overridden(layer, attempt.layers[index + 1 :], setting)

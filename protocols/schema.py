@@ -3,6 +3,8 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -11,13 +13,14 @@ from pydantic import Field, ValidationError, model_validator
 from protocols.analysis import Analysis, Hypothesis
 from protocols.blocks import block_conditions
 from protocols.condition import Condition
+from protocols.condition_texts import check_condition_texts, condition_texts, differing_texts, study_texts
 from protocols.condition_types import condition_type
 from protocols.errors import ProtocolError
 from protocols.factors import MAX_CONDITIONS, Factor, FactorName, Level, crossed, lineage
 from protocols.fields import explain
 from protocols.hypotheses import check_hypothesis_names
 from protocols.languages import Language, LanguageName
-from protocols.layers import Differences, combined, condition_layers, group_layers, place_of
+from protocols.layers import Differences, check_task_stays, combined, layers_of, place_of
 from protocols.phases import Phase
 from protocols.plugins import TASKS, Plugins, approve
 from protocols.procedure import ProcedureTable
@@ -28,6 +31,7 @@ from protocols.setup import Forms, Setup
 from protocols.soundness import check_blocks, check_languages, check_names
 from protocols.source import merged, nested
 from protocols.spelling import respelt
+from protocols.task_kinds import TaskKinds
 from protocols.texts import Texts
 from protocols.training import spelt_out_training
 from protocols.upgrades import FORMAT_VERSION, upgraded
@@ -38,8 +42,11 @@ _stored: dict[str, "Protocol"] = {}  # by their dumps, since a study's sessions 
 
 
 class Protocol(Condition):
-    condition_type: ClassVar[type[Condition]]
+    """Its `task` is only the base's. Ask a trial's condition for its task, or `tasks` for them all."""
+
+    condition_type: ClassVar[type[Condition]]  # of the base
     found_plugins: ClassVar[Plugins]
+    task_kinds: ClassVar[TaskKinds]
 
     format_version: Literal[1, 2, 3] = 3
     title: str = ""
@@ -70,8 +77,8 @@ class Protocol(Condition):
     @classmethod
     def _spelt_out(cls, given: Any) -> Any:
         if isinstance(given.get("training", {}), dict):
-            given = given | {"training": spelt_out_training(given, cls.condition_type, cls.found_plugins)}
-        given = crossed(given)
+            given = given | {"training": spelt_out_training(given, cls.procedure_names, cls.task_kinds)}
+        given = crossed(given, cls.task_kinds)
         return given | {"format_version": FORMAT_VERSION} if given.get("format_version") in (1, 2) else given
 
     @model_validator(mode="after")
@@ -81,6 +88,7 @@ class Protocol(Condition):
         check_hypothesis_names(protocol)
         check_blocks(protocol)
         check_languages(protocol)
+        check_condition_texts(protocol)
         return protocol
 
     @property
@@ -128,6 +136,7 @@ class Protocol(Condition):
         found = [phase.instructions for phase in self.phases]
         found += [variant.condition.block.instructions for variant in self.variants]
         found += [phrase for variant in self.variants for phrase in variant.condition.procedure.phrases()]
+        found += [text for key in self.resolved for text in differing_texts(self, *key).values()]
         return list(filter(None, dict.fromkeys(found)))
 
     def levels(self, condition: str | None, group: str = "") -> dict[str, Level]:
@@ -140,7 +149,7 @@ class Protocol(Condition):
 
     @cached_property
     def resolved(self) -> dict[tuple[str, str], Any]:
-        """The full settings by group and condition, training included. Each is of the task's `condition_type`."""
+        """The full settings by group and condition, training included. Each is of its own task's `condition_type`."""
         return {
             (group, name): self.resolve(group, name)
             for group, names in self.design.items()
@@ -175,6 +184,22 @@ class Protocol(Condition):
                     found[table.name].append(table)
         return of_training | analysed
 
+    @cached_property
+    def tasks(self) -> dict[str, Any]:
+        """By name, those that somebody does: the base's as it is written there, and others as they first are."""
+        tasks: dict[str, Any] = {}
+        for (_, name), condition in sorted(self.resolved.items(), key=lambda item: item[0][1] == TRAINING):
+            if condition.block.repetitions or name != TRAINING:
+                task = self.task if condition.task.kind == self.task.kind else condition.task
+                tasks.setdefault(task.name, task)
+        return tasks
+
+    def task_of(self, condition: str) -> Any:
+        """One of `tasks`. Which it is depends on the condition's name alone."""
+        group = next(group for group, names in self.listed.items() if condition in (TRAINING, *names))
+        task = (self.resolved.get((group, condition)) or self.resolve(group, condition)).task
+        return self.tasks.get(task.name, task)
+
     def find(self, name: str | None) -> tuple[str, str]:
         """The group and exact name of a condition as someone typed it; of the last one if they typed none."""
         for group, exact in reversed(self.resolved):
@@ -183,7 +208,11 @@ class Protocol(Condition):
         raise ProtocolError(f"There is no condition '{name}'. Choose from {', '.join(self.conditions)}.")
 
     def texts_in(self, language: str) -> Texts:
-        return Texts.model_validate(dict(self.texts) | self.languages[language].texts) if language else self.texts
+        """Outside any trial."""
+        return study_texts(self, language)
+
+    def texts_of(self, condition: str, group: str = "", language: str = "") -> Texts:
+        return condition_texts(self, group, condition, language)
 
     def questionnaire_names(self) -> list[str]:
         """With their translations."""
@@ -196,26 +225,29 @@ class Protocol(Condition):
         return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
 
     def metrics(self) -> list[Any]:
-        """The task's, the procedures' and those of the plug-ins."""
-        of_procedures = (metric for tables in self.procedures.values() for metric in tables[0].metrics)
-        found = [*self.task.metrics, *of_procedures, *self.found_plugins.metrics()]
-        return list({metric.name: metric for metric in found}.values())
+        """The tasks', the procedures' and those of the plug-ins. Of two with one name, the later."""
+        return self._metrics(self.tasks.values(), [tables[0] for tables in self.procedures.values()])
+
+    def metrics_of(self, condition: Condition) -> list[Any]:
+        """Those that measure a trial with these settings."""
+        return self._metrics([self.tasks.get(condition.task.name, condition.task)], [condition.procedure])
+
+    def _metrics(self, tasks: Iterable[Any], procedures: Iterable[ProcedureTable]) -> list[Any]:
+        found = [metric for owner in (*tasks, *procedures) for metric in owner.metrics]
+        return list({metric.name: metric for metric in (*found, *self.found_plugins.metrics())}.values())
 
     def varied(self, condition: Condition, differences: Differences) -> Condition:
-        """Raises ValidationError."""
-        if not differences and type(condition) is self.condition_type:
+        """With the same task. Raises ValidationError."""
+        made = self.condition_type if isinstance(condition, Protocol) else type(condition)
+        if not differences and type(condition) is made:
             return condition
-        settings = condition.model_dump(include=set(self.condition_type.model_fields))
-        return self.condition_type.model_validate(merged(settings, differences))
+        return made.model_validate(merged(condition.model_dump(include=set(made.model_fields)), differences))
 
     def checked(self, base: Condition, differences: Differences, place: str) -> Condition:
         """As `varied`, but raises a ValueError that names the place."""
-        try:
+        check_task_stays(base.task.kind, differences, place)
+        with _naming(place):
             condition = self.varied(base, differences)
-        except ValidationError as error:
-            raise ValueError(f"in {place}, {explain(error)}") from None
-        if condition.task.kind != self.task.kind:
-            raise ValueError(f"in {place}, task.kind differs from the base. A protocol has one kind of task")
         if condition.block.repetitions and len(names := [table.name for table in condition.procedure_tables]) > 1:
             raise ValueError(
                 f"{place} has both [{names[0]}] and [{names[1]}], but a trial follows one procedure. "
@@ -229,9 +261,29 @@ class Protocol(Condition):
 
     def resolve(self, group: str, name: str) -> Condition:
         place = place_of(group, name)
-        differences = merged(combined(group_layers(self, group)), combined(condition_layers(self, name)))
-        condition = self.checked(self, differences, place)
+        differences = combined(layers_of(self, group, name))
+        if (kind := self.task_kinds.last([differences])) == self.task.kind:
+            condition = self.checked(self, differences, place)
+        else:
+            condition = self.checked(self._with_other_task(kind, differences, place), {}, place)
         return self.checked(condition, nested(condition.procedure.at_rest()), f"{place} at its reference")
+
+    def _with_other_task(self, kind: str, differences: Differences, place: str) -> Condition:
+        base = self.model_dump(include=set(self.condition_type.model_fields))
+        with _naming(place):
+            made = condition_type(self.found_plugins, self.found_plugins.find(TASKS, kind), TAKEN)
+            return made.model_validate(merged(self.task_kinds.without_task(base, self.task.kind), differences))
+
+
+TAKEN = frozenset({*Protocol.model_fields, "extends", "like", "levels"})
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in {place}, {explain(error) if isinstance(error, ValidationError) else error}") from None
 
 
 def validate(settings: dict[str, Any], origin: object) -> Protocol:
@@ -241,8 +293,9 @@ def validate(settings: dict[str, Any], origin: object) -> Protocol:
     task, plugins = settings.get("task"), Plugins(tuple(settings.get("plugins", {}).items()))
     try:
         plugins.metrics()
-        task_type = plugins.find(TASKS, task.get("kind", DEFAULT_TASK) if isinstance(task, dict) else DEFAULT_TASK)
-        return _protocol_type(plugins, task_type).model_validate(merged({"texts": task_type.texts}, settings))
+        kind = task.get("kind", DEFAULT_TASK) if isinstance(task, dict) else DEFAULT_TASK
+        task_type = plugins.find(TASKS, kind)
+        return _protocol_type(plugins, task_type, kind).model_validate(merged({"texts": task_type.texts}, settings))
     except ProtocolError:
         raise
     except ValueError as error:
@@ -257,10 +310,11 @@ def validate_stored(stored: dict[str, Any], origin: object) -> Protocol:
 
 
 @cache
-def _protocol_type(plugins: Plugins, task_type: Any) -> type[Protocol]:
-    made = condition_type(plugins, task_type, frozenset({*Protocol.model_fields, "extends", "like", "levels"}))
+def _protocol_type(plugins: Plugins, task_type: Any, kind: str) -> type[Protocol]:
+    made = condition_type(plugins, task_type, TAKEN)
     protocol_type: type[Protocol] = type("Protocol", (made, Protocol), {"__module__": __name__})
     protocol_type.condition_type, protocol_type.found_plugins = made, plugins
+    protocol_type.task_kinds = TaskKinds(plugins, kind)
     return protocol_type
 
 

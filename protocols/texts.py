@@ -19,6 +19,16 @@ WITH_A_MOUSE = {
     "The forces are off. ": "",
 }
 
+# Those that are shown outside a trial, or by the window itself. No condition has its own.
+OF_THE_STUDY = re.compile(
+    r"font|(welcome|thanks|teaching|skip|paused|leave)(_\w+)?|(\w+_)?(help|progress)|break_title|timed_break|see_you"
+    r"|declined?|demonstration(_title)?|go_on|back|page_number|incomplete|stay|simulated|slider_unset|(not|number)_\w+"
+)
+
+
+def is_of_the_study(name: str) -> bool:
+    return bool(OF_THE_STUDY.fullmatch(name))
+
 
 def fill(text: str, **values: object) -> str:
     return PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
@@ -29,7 +39,7 @@ class Texts(Table):
     """The name of an installed font, for scripts that the default one lacks."""
     welcome_title: str = "Welcome"
     welcome: str = (
-        "In this study you steer a tool through a narrow corridor. At times the handle may push or "
+        "In this study you move a handle, and see it as a dot on the screen. At times the handle may push or "
         "pull a little. Its force never exceeds {force_n} newton.\n\n"
         "We record the handle's movements and your answers under a number, never under your name.\n\n"
         "You may stop whenever you like, without giving a reason. Please ask any questions now."
@@ -39,19 +49,11 @@ class Texts(Table):
         "Thank you for coming again. As before, you may stop whenever you like, without giving a reason."
     )
     instructions_title: str = "Your task"
-    instructions: str = (
-        "Two red arrows show a start and a target. Bring the tool to the start and hold it there "
-        "until the screen says that you may go.\n\n"
-        "Then reach the target as fast as you can without touching a wall.\n\n"
-        "If you touch a wall, go back to the start and try again. If you set off by accident, "
-        "simply go back to the start."
-    )
+    instructions: str = "Bring the dot to the start and hold it there. The screen then tells you what to do."
     training_title: str = "Training"
     training: str = "First come {trials} trials to get used to the task. Take hold of the handle."
     set_title: str = "Set {set} of {sets}"
-    set: str = (
-        "Rest for as long as you like.\n\nThis set has {trials} trials. Be as fast as you can without touching a wall."
-    )
+    set: str = "Rest for as long as you like.\n\nThis set has {trials} trials."
     break_title: str = "Break"
     timed_break: str = "Let go of the handle and rest. You can go on when the time is up."
     thanks_title: str = "Thank you"

@@ -3,10 +3,17 @@
 from typing import Any
 
 from protocols.source import merged
+from protocols.task_kinds import stated_kind
 
 FORMAT_VERSION = 3
 LEVELS_OF_FORMAT_2 = {"spacing": "linear", "expect_bias": False}
 SCORE_OF_FORMAT_2 = "{score} of {trials} at the first try"
+# Parts of steering's texts, which until format 3 were also those of a lab's task that had none.
+STEERING_WORDS = {
+    "welcome": "In this study you steer a tool through a narrow corridor. At times the handle",
+    "instructions": "Two red arrows show a start and a target. Bring the tool to the start",
+    "set": "This set has {trials} trials. Be as fast as you can without touching a wall.",
+}
 
 
 def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
@@ -19,11 +26,20 @@ def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
 
 def as_frozen(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any]:
     """A study's protocol file with the defaults that held when it was `frozen`, so that all its people do the same."""
+    settings = _with_steering_words(settings, frozen)
     if frozen["format_version"] >= 3:
         return settings
     if frozen["texts"].get("score_feedback") == SCORE_OF_FORMAT_2:  # reaching has had words of its own since
         settings = merged({"texts": {"score_feedback": SCORE_OF_FORMAT_2}}, settings)
     return _with_defaults_of_format_2(settings)
+
+
+def _with_steering_words(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any]:
+    kind, texts = stated_kind(frozen), frozen["texts"]
+    if kind in (None, "steering") or kind != stated_kind(settings):
+        return settings
+    former = {name: texts[name] for name, words in STEERING_WORDS.items() if words in texts.get(name, "")}
+    return merged({"texts": former}, settings) if former else settings
 
 
 def _with_defaults_of_format_2(settings: dict[str, Any]) -> dict[str, Any]:

@@ -9,9 +9,8 @@ from protocols.layers import (
     Differences,
     Layer,
     combined,
-    condition_layers,
-    group_layers,
     interval_layers,
+    layers_of,
     phase_layers,
     place_of,
 )
@@ -60,7 +59,7 @@ class Position(NamedTuple):
 
 def of_condition(protocol: "Protocol", group: str, name: str) -> Variant:
     condition = protocol.condition(name, group)
-    layers = group_layers(protocol, group) + condition_layers(protocol, name)
+    layers = layers_of(protocol, group, name)
     if at_rest := condition.procedure.at_rest():
         layers.append(Layer("at_rest", f"the {condition.procedure.name}'s reference", nested(at_rest)))
     return Variant(group, name, {}, condition, place_of(group, name), layers)

@@ -24,6 +24,19 @@ BRIEF = {
         "waHSC": {"guidance": {"error": {"middle": {"left_m": 0.008}}}, "adaptation": {"method": "igmm"}},
     },
 }
+# Steering, reaching, and probing with a comparison
+THREE_TASKS = BRIEF | {
+    "block": {"repetitions": 2},
+    "conditions": {
+        "Steer": {},
+        "Reach": {"task": {"kind": "reaching", "directions_deg": [45, 135], "feedback_s": 0.2}},
+        "Probe": {
+            "task": {"kind": "probing", "probes": 1},
+            "forces": {"surface": {"law": "wall", "stiffness_n_m": 150.0, "line_m": [[-1.0, 0.0], [1.0, 0.0]]}},
+            "comparison": {"setting": "forces.surface.stiffness_n_m", "reference": 150, "trials": 4},
+        },
+    },
+}
 _learnt = {}
 
 

@@ -82,7 +82,7 @@ def _screens(cohort: Cohort) -> dict[str, str]:
     """Each scale in words, with whom it held for."""
     holders: dict[str, set[Visit]] = {}
     for _, recording in cohort.quality.dropna(subset="pixels_per_m").iterrows():
-        values = [None if pd.isna(recording[name]) else recording[name] for name in ScreenScale._fields]
+        values = [None if pd.isna(recording.get(name)) else recording[name] for name in ScreenScale._fields]
         holders.setdefault(_scale_in_words(ScreenScale._make(values)), set()).add((recording.subject, recording.visit))
     return {words: whom_and_when(cohort, visits) for words, visits in holders.items()}
 

@@ -16,7 +16,7 @@ from experiment.display.fonts import check_covers
 from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
 from experiment.engine.checks import device_fault
-from experiment.engine.design import Design, kernels, outlines, read_questionnaires
+from experiment.engine.design import Design, conditions_run, kernels, outlines, read_questionnaires
 from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.mirror import MirroredScreen, flipped, flipped_outline
 from experiment.engine.outlets.opening import open_outlets
@@ -25,8 +25,8 @@ from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
 from experiment.engine.wording import Wording, uses_a_mouse
 from experiment.errors import Refusal
-from experiment.plugins.scene import Point
-from experiment.storage.screens import ScreenScale
+from experiment.plugins.scene import Outline, Point
+from experiment.storage.screens import ScreenScale, first_scale
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
 from hardware.drivers import DeviceChoice, load_driver
@@ -100,9 +100,12 @@ def set_up(
     request: Request,
     if_simulated: Callable[[], None] = lambda: None,
     mirrored: bool = False,
-    first_scale: ScreenScale | None = None,
+    scales: Sequence[ScreenScale] = (),
 ) -> Equipment:
-    """`if_simulated` is called for a simulated device, before the window hides the terminal."""
+    """`if_simulated` is called for a simulated device, before the window hides the terminal.
+
+    `scales` are those of this person's earlier sittings.
+    """
     choice, operator = device_choice(protocol, request.device, request.port), request.operator
     calibration = load_calibration(study.calibration_file)
     load_driver(choice.name)
@@ -116,7 +119,7 @@ def set_up(
     if operator == "virtual":
         from experiment.simulation.arm import Arm
 
-        arm = Arm(protocol.task.hand())
+        arm = Arm.of(protocol)
     rig: Rig
     if arm and request.speed != 1:
         from experiment.simulation.rig import SimulatedRig
@@ -138,21 +141,28 @@ def set_up(
     operator = operator or ("mouse" if simulated else "hand")
     window: Screen | None = None
     if not request.headless:
-        from experiment.display.window import ParticipantWindow
+        from experiment.display.window import ParticipantWindow, TaskArea
 
+        areas = {
+            task: TaskArea(
+                _outlines(protocol, mirrored, task),
+                _hand_way_m(protocol, mirrored, task) if simulated else (),
+                first_scale(scales, task),
+            )
+            for task in protocol.tasks
+        }
         window = ParticipantWindow(
             protocol.texts,
             screen=request.screen_of(protocol),
             fullscreen=not request.windowed,
             simulated=operator == "virtual",
-            outlines=[flipped_outline(each) if mirrored else each for each in outlines(protocol)],
+            outlines=_outlines(protocol, mirrored),
             camera=camera,
             calibration=calibration,
             folder=study.folder,
             draw_tool=simulated or rig.traits.simulated_slave,
             follows_pointer=operator == "mouse",
-            hand_way_m=_hand_way_m(protocol, mirrored) if simulated else (),
-            first_scale=first_scale,
+            areas=areas,
         )
         stack.enter_context(closing(window))
         if choice.port or not simulated:  # the mock and the mouse need no help, and a window may need every core
@@ -166,10 +176,13 @@ def set_up(
     )
 
 
-def _hand_way_m(protocol: Protocol, mirrored: bool) -> list[Point]:
-    """Of all conditions, since a scale that changed would give a hidden gain away."""
-    run = (variant.condition for variant in protocol.variants if variant.condition.block.repetitions)
-    points_m = {point_m for condition in run for point_m in condition.task.hand_way()}
+def _outlines(protocol: Protocol, mirrored: bool, task: str | None = None) -> list[Outline]:
+    return [flipped_outline(outline) if mirrored else outline for outline in outlines(protocol, task)]
+
+
+def _hand_way_m(protocol: Protocol, mirrored: bool, task: str) -> list[Point]:
+    """Of all the task's conditions, since a scale that changed would give a hidden gain away."""
+    points_m = {point_m for condition in conditions_run(protocol, task) for point_m in condition.task.hand_way()}
     return [flipped(point_m) if mirrored else point_m for point_m in points_m]
 
 

@@ -1,7 +1,7 @@
 """Running one person's session, from the start or from where it stopped."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
@@ -77,8 +77,7 @@ def resume_session(study: Study, request: Request, subject: int | None) -> Sessi
         if session.protocol.setup.camera is None:
             check_camera(design.protocol, design.protocol.setup.camera)
         request = request.or_else(session.driver, session.operator)
-        first_scale = next(iter(session.progress.screens), None)
-        equipment = _set_up(stack, study, design, request, session.progress.person, first_scale=first_scale)
+        equipment = _set_up(stack, study, design, request, session.progress.person, scales=session.progress.screens)
         if (equipment.rig.traits.name, equipment.operator) != (session.device, session.operator):
             raise Refusal(
                 f"Subject {session.subject} began on {session.device} with operator {session.operator}, "
@@ -96,7 +95,7 @@ def _set_up(
     request: Request,
     person: Person,
     if_simulated: Callable[[], None] = lambda: None,
-    first_scale: ScreenScale | None = None,
+    scales: Sequence[ScreenScale] = (),
 ) -> Equipment:
     if person.mirrored and design.protocol.setup.camera is not None:
         raise Refusal(
@@ -104,7 +103,7 @@ def _set_up(
         )
     texts = Wording(design.protocol, design.questionnaires, person.language).texts
     protocol = design.protocol.model_copy(update={"texts": texts})
-    return set_up(stack, study, protocol, request, if_simulated, person.mirrored, first_scale)
+    return set_up(stack, study, protocol, request, if_simulated, person.mirrored, scales)
 
 
 def _confirm_simulated_freeze() -> None:

@@ -3,12 +3,12 @@
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiment.display.choice import ChoiceDialog
 from experiment.display.dialog import Dialog
@@ -63,13 +63,21 @@ class EchoFilter:
         return self._cause is not None and not isinstance(event, Move)
 
 
+class TaskArea(NamedTuple):
+    """What sets the scale of one task on the screen."""
+
+    outlines: Sequence[Outline]  # of all its trials
+    hand_way_m: Sequence[Point] = ()  # that a pointer must get to
+    first_scale: ScreenScale | None = None  # of this person's first sitting with it. It is kept where it fits
+
+
 class ParticipantWindow:
-    """`outlines` are all those of the study: they share one scale on screen, and one printed sheet.
+    """`outlines` are all those of the study, which share one printed sheet.
 
     `camera` is a number, "rendered", or a video file, which is looked for from `folder`.
     `draw_tool` is for a real camera over a simulated slave.
-    `follows_pointer` is for a task that the mouse moves. The window must then hold all points of `hand_way_m`.
-    `first_scale` is that of this person's first sitting. It is kept where it fits.
+    `follows_pointer` is for a task that the mouse moves.
+    `areas` are by task. Without them, all outlines share one scale.
     """
 
     def __init__(
@@ -85,13 +93,13 @@ class ParticipantWindow:
         folder: Path = Path(),
         draw_tool: bool = False,
         follows_pointer: bool = False,
-        hand_way_m: Sequence[Point] = (),
-        first_scale: ScreenScale | None = None,
+        areas: Mapping[str, TaskArea] | None = None,
     ) -> None:
         require_screen()
         self._texts, self._face, self._outlines = texts, Typeface(texts.font), list(outlines)
         self._face.check_covers("".join(texts.model_dump(exclude={"font"}).values()))
-        self._follows_pointer, self._hand_way_m, self._first_scale = follows_pointer, hand_way_m, first_scale
+        self._follows_pointer, self._areas = follows_pointer, areas or {}
+        self._drawn: tuple[bytes, str, Texts] | None = None  # what the background was made for
         self._badge: list[Shape] = []
         if simulated:
             words = self._face.fit(texts.simulated, BADGE.inset(8, 0), 19, bold=True, align="centre")
@@ -161,7 +169,7 @@ class ParticipantWindow:
         pixels_per_m = round(background.scale * Viewport((width_px, height_px)).scale, 2)
         frame = self._frame(view, [flip_s])._replace(
             moves=tuple((each.time_s, *background.in_metres(each.at)) for each in events if isinstance(each, Move)),
-            scale=ScreenScale(pixels_per_m, width_px, height_px, *self._screen_size),
+            scale=ScreenScale(pixels_per_m, width_px, height_px, *self._screen_size, view.task),
             place=(self._canvas.handle, background.to_metres @ self._canvas.desktop_to_stage),
         )
         keys, wheel = self._canvas.keys_and_wheel()
@@ -176,20 +184,22 @@ class ParticipantWindow:
         return Frame(tuple(filter(None, flips_s)), self._canvas.frame_period_s, tuple(presses), answered_s)
 
     def _set_scene(self, view: TaskView) -> None:
-        outline, before = view.scene.outline, self._scene
-        if not before or outline_key(before.outline) != outline_key(outline):
+        outline, texts = view.scene.outline, view.texts or self._texts
+        if (wanted := (outline_key(outline), view.task, texts)) != self._drawn:
+            self._drawn = wanted
             to_stage = self._feed.to_stage if self._feed else None
             if to_stage is None:
-                to_stage = fitted([outline, *self._outlines], self._hand_way_m, self._scale_to_keep())
-            self._background = Background(outline, to_stage, self._face, self._texts, on_photo=bool(self._feed))
+                area = self._areas.get(view.task, TaskArea(self._outlines))
+                to_stage = fitted([outline, *area.outlines], area.hand_way_m, self._scale_to_keep(area.first_scale))
+            self._background = Background(outline, to_stage, self._face, texts, on_photo=bool(self._feed))
             if self._feed:
                 self._feed.lay(outline)
         self._scene = view.scene
         self._draw_stimuli: Any = view.stimuli and view.stimuli(self._canvas.window, self._pixels)
 
-    def _scale_to_keep(self) -> float | None:
+    def _scale_to_keep(self, first: ScreenScale | None) -> float | None:
         """On the stage. In a window of another size only a mouse needs the same pixels: they are how far it goes."""
-        first, size = self._first_scale, self._canvas.size
+        size = self._canvas.size
         if first and (self._follows_pointer or size == (first.width_px, first.height_px)):
             return first.pixels_per_m / Viewport(size).scale
         return None

@@ -1,5 +1,6 @@
 """What a participant is told of the blocks: the pages before each, the count of trials, and feedback."""
 
+import re
 from collections.abc import Container
 
 from experiment.engine.screen import Page
@@ -7,8 +8,11 @@ from experiment.engine.wording import Wording
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
 from protocols.blocks import Block, announced_sets
+from protocols.condition import Condition
 from protocols.schema import Protocol
 from protocols.texts import fill
+
+SENTENCE = re.compile(r".+?(?:[.!?。]\s*|$)", re.DOTALL)  # with the space after it
 
 
 class Briefing:
@@ -25,18 +29,50 @@ class Briefing:
         if key in read:
             return None
         phase = next((each for each in protocol.phases if each.name == block.phase), None)
-        names = sorted({trial.condition for trial in block.trials})  # not as they come, which would give that away
+        names = _conditions_in(block)
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
         unfelt = self._session.operator == "mouse" and any(condition.procedure.is_felt for condition in conditions)
-        of_procedures = sorted({condition.procedure.introduction() for condition in conditions})
-        pages = {
+        pages: dict[object, Page | None] = {
             "demonstration": wording.page("demonstration") if unfelt else None,
-            ("instructions", *of_procedures): wording.instructions([self._texts.instructions, *of_procedures]),
+            **self._instructions(block, dict(zip(names, conditions, strict=True))),
             ("phase", block.phase): phase and wording.instructions([phase.instructions]),
             ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
-            key: wording.page("set" if block.number else "training", **self._counts(block)),
+            key: self._set_page(block),
         }
         return next((name, page) for name, page in pages.items() if page and name not in read)
+
+    def _wordings(self, block: Block) -> list[Wording]:
+        return [self._wording.of(name, self._session.group) for name in _conditions_in(block)]
+
+    def _instructions(self, block: Block, conditions: dict[str, Condition]) -> dict[object, Page | None]:
+        """A page for each of its tasks, with the words of that task's procedures."""
+        of_tasks: dict[tuple[str, str], set[str]] = {}
+        for name, condition in conditions.items():
+            texts = self._wording.of(name, self._session.group).texts
+            of_procedures = of_tasks.setdefault((texts.instructions_title, texts.instructions), set())
+            of_procedures.add(condition.procedure.introduction())
+        pages: dict[object, Page | None] = {}
+        for (title, words), of_procedures in of_tasks.items():
+            page = self._wording.instructions([words, *sorted(of_procedures)], title)
+            pages[page, self._last_without(words, block)] = page
+        return pages
+
+    def _last_without(self, instructions: str, block: Block) -> int:
+        """The last block before this one in which other instructions held. After each, these are read again."""
+        for earlier in reversed(self._progress.blocks_of(block.visit)):
+            held = (wording.texts.instructions for wording in self._wordings(earlier))
+            if earlier.number < block.number and earlier.trials and instructions not in held:
+                return earlier.number
+        return -1
+
+    def _set_page(self, block: Block) -> Page:
+        """Of a mixed block, only the sentences that are true of all its tasks."""
+        counts = self._counts(block)
+        first, *others = (
+            wording.page("set" if block.number else "training", **counts) for wording in self._wordings(block)
+        )
+        shared = [part for part in SENTENCE.findall(first.body) if all(part.strip() in page.body for page in others)]
+        return Page(first.title, "".join(shared).strip()) if others else first
 
     def set_of(self, block: Block) -> list[Block]:
         sets = announced_sets(self._protocol, self._progress.blocks_of(block.visit))
@@ -50,17 +86,18 @@ class Briefing:
         return fill(text, trial=before + trial, **counts), done / counts["trials"]
 
     def feedback(self, kind: str, attempt: Attempt) -> str:
+        texts = self._wording.of(attempt.condition, self._session.group).texts
         if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:
-            return fill(self._texts.time_feedback, seconds=f"{attempt.ended_t_s - attempt.started_t_s:.2f}")
+            return fill(texts.time_feedback, seconds=f"{attempt.ended_t_s - attempt.started_t_s:.2f}")
         if kind == "score":
-            return self._score(self._progress.blocks[attempt.block])
+            return self._score(self._progress.blocks[attempt.block], texts.score_feedback)
         return ""
 
-    def _score(self, block: Block) -> str:
+    def _score(self, block: Block, words: str) -> str:
         """Of the whole set, since a score that began again would give an unannounced change away."""
         scores = [self._progress.score(member.number) for member in self.set_of(block)]
         hits = sum(len(score.hit_at_first_try) for score in scores)
-        return fill(self._texts.score_feedback, score=hits, trials=sum(len(score.completed) for score in scores))
+        return fill(words, score=hits, trials=sum(len(score.completed) for score in scores))
 
     def _counts(self, block: Block) -> dict[str, int]:
         """Within this visit."""
@@ -68,3 +105,8 @@ class Briefing:
         firsts = [each[0].number for each in sets if each[0].number]
         trials = sum(len(each.trials) for each in self.set_of(block))
         return {"set": sum(first <= block.number for first in firsts), "sets": len(firsts), "trials": trials}
+
+
+def _conditions_in(block: Block) -> list[str]:
+    """Not as they come, which would give that away."""
+    return sorted({trial.condition for trial in block.trials})

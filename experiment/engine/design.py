@@ -205,9 +205,15 @@ def kernels(protocol: Protocol) -> list[Kernel]:
     return list({term.kernel: None for trial in trials for term in trial.plan.terms})
 
 
-def outlines(protocol: Protocol) -> list[Outline]:
-    """The distinct ones. They share one scale on the screen, and under a camera each is a page of the sheet."""
-    found = (each.condition.task.outline() for each in protocol.variants if each.condition.block.repetitions)
+def conditions_run(protocol: Protocol, task: str | None = None) -> list[Condition]:
+    """The settings of every kind of trial, or of those of one task."""
+    run = (variant.condition for variant in protocol.variants if variant.condition.block.repetitions)
+    return [condition for condition in run if task in (None, condition.task.name)]
+
+
+def outlines(protocol: Protocol, task: str | None = None) -> list[Outline]:
+    """The distinct ones. Those of one task share a scale on the screen. Under a camera each is a page of the sheet."""
+    found = (condition.task.outline() for condition in conditions_run(protocol, task))
     return list({outline_key(outline): outline for outline in found}.values())
 
 

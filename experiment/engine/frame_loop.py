@@ -117,6 +117,10 @@ class FrameLoop:
         finally:
             self._listener = Listener()
 
+    def use_texts(self, texts: Texts) -> None:
+        """Those of the trial in hand."""
+        self.texts = self._views.texts = texts
+
     def set_clock(self, t_s: float) -> None:
         """The next sample is stamped with this time, and later ones follow the device's clock."""
         self.rig.collect()

@@ -78,6 +78,7 @@ class Practice(Listener):
         except (ValueError, Refusal) as error:
             raise Declined(f"Not applied: {explain(error) if isinstance(error, ValidationError) else error}.") from None
         self._trials = trials
+        self._loop.use_texts(protocol.texts_of(choice["condition"], choice["group"]))
         self._kept: Kept = {}
         self._choice, self._loop.replan = choice, True
         knobs, settings = condition.task.knobs(condition) | _force_knobs(condition), tuned.model_dump()

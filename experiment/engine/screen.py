@@ -29,6 +29,7 @@ from typing import Any, NamedTuple, Protocol
 from experiment.plugins import Disc, Question, Scene
 from experiment.storage.screens import ScreenScale
 from experiment.storage.trial_records import AnswerValue
+from protocols.texts import Texts
 from questionnaires.schema import Answer, Questionnaire
 
 
@@ -77,6 +78,8 @@ class TaskView:
     sample: Any = field(default=None, repr=False, compare=False)  # for those stimuli
     feedback: str = ""  # a line under the prompt
     success_m: tuple[float, float] | None = None  # where a green tick is drawn
+    task: str = ""  # its name, since anybody can see which task it is
+    texts: Texts | None = field(default=None, repr=False, compare=False)  # for the words of the scene's signs
 
 
 View = Page | Form | Question | Notice | TaskView

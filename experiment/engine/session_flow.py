@@ -205,7 +205,9 @@ class SessionFlow(Listener):
 
     def _trial(self, block: Block, trial: int) -> None:
         """One go at it. It stays open until `Progress.open_trials` says otherwise."""
-        ready = self._settings(block.trials[trial - 1])
+        planned = block.trials[trial - 1]
+        ready = self._settings(planned)
+        self._loop.use_texts(self._wording.of(planned.condition, self._session.group).texts)
         attempt, show_done = partial(self._attempt, block, trial), partial(self._show_done, ready, block, trial)
         if self._runner.run(block, trial, ready.condition, attempt, show_done) and self._page_follows(block, trial):
             self._loop.disarm()

@@ -14,10 +14,10 @@ SUCCESS_US = 700_000  # the green tick stays this long
 
 class TaskViews:
     def __init__(self, texts: Texts) -> None:
-        self._texts, self._timed_out = texts, False
+        self.texts, self._timed_out = texts, False
         self._trail: deque[tuple[int, float, float]] = deque(maxlen=2000)
         self._success_m: tuple[float, float] | None = None
-        self._success_until_us = 0
+        self._success_until_us, self._task = 0, ""
 
     def observe(self, sample: Record) -> None:
         """The latest of each frame."""
@@ -37,11 +37,13 @@ class TaskViews:
         self, trial: Trial, sample: Record, state: str, prompt: str, feedback: str, progress: str, fraction_done: float
     ) -> TaskView:
         task, delay_s = trial.condition.task, trial.condition.block.visual_delay_s
+        if task.name != self._task:  # the tick would stand at a place of the task before
+            self._task, self._success_m = task.name, None
         if not (prompt and state in ("ready", "running")):
-            prompt = getattr(self._texts, "timed_out" if state == "collided" and self._timed_out else state)
+            prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
         if sample["carry"] == Carry.carrying and state != "done":
-            prompt = self._texts.carrying
-        if (of_task := task.prompt(trial, sample, self._texts)) is not None:
+            prompt = self.texts.carrying
+        if (of_task := task.prompt(trial, sample, self.texts)) is not None:
             prompt = of_task
         while len(self._trail) > 1 and self._trail[1][0] <= sample["t_us"] - delay_s * 1e6:
             self._trail.popleft()
@@ -57,5 +59,7 @@ class TaskViews:
             stimuli=partial(task.stimuli, trial),
             sample=sample,
             feedback=feedback,
+            task=task.name,
+            texts=self.texts,
             success_m=self._success_m if sample["t_us"] < self._success_until_us or state == "done" else None,
         )

@@ -12,7 +12,7 @@ from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.markers import Markers
 from experiment.engine.outlets.process import News
 from experiment.engine.screen import Frame, TaskView, View
-from experiment.storage.screens import ScreenScale, change_of_scale, too_many_dropped
+from experiment.storage.screens import ScreenScale, change_of_scale, first_scale, too_many_dropped
 from experiment.storage.study import Session
 from experiment.storage.timing import Instant, TimingWriter
 
@@ -113,7 +113,7 @@ class TimingLog:
             self._loop.warn(f"Up to this point of the sitting, {concern}. Close other programs.")
 
     def _compare_scale(self, scale: ScreenScale) -> None:
-        first = self._session.progress.screens[0]
+        first = first_scale(self._session.progress.screens, scale.task) or scale
         if not self._warned_of_scale and (change := change_of_scale(first, scale)):
             self._warned_of_scale = True
             warning = f"Since this person began, {change}."

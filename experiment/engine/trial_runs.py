@@ -85,7 +85,7 @@ class TrialRunner:
             count=len(places),
             earlier=self._progress.records_in(block.phase, planned.condition),
             seed=f"{self._seed}/{self.session.subject}/{block.phase}/{planned.condition}",
-            texts=self.wording.texts,
+            texts=self.wording.of(planned.condition, self.session.group).texts,
             runner=self,
             place=(block.number, trial),
             planned=planned,

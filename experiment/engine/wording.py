@@ -1,6 +1,7 @@
 """The pages and forms of a session, in one person's language."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from experiment.engine.screen import Page
@@ -8,7 +9,7 @@ from experiment.errors import Refusal
 from protocols.errors import ProtocolError
 from protocols.languages import Language
 from protocols.schema import Protocol
-from protocols.texts import fill
+from protocols.texts import Texts, fill
 from questionnaires.schema import Item, Questionnaire
 
 WORDS = {"text", "left", "right", "options", "agree"}  # of an item
@@ -27,13 +28,23 @@ class Wording:
         if language and language not in protocol.languages:
             offer = f"Choose from {', '.join(protocol.languages)}, or leave" if protocol.languages else "Leave"
             raise Refusal(f"The protocol has no [languages.{language}]. {offer} out --language.")
-        self.texts, self._language = protocol.texts_in(language), protocol.languages.get(language, Language())
+        self._code, self._language = language, protocol.languages.get(language, Language())
         self._protocol, self._questionnaires, self._mouse = protocol, questionnaires, mouse
-        tasks = [variant.condition.task for variant in protocol.variants]
+        self.texts = self._as_shown(protocol.texts_in(language))
+        self._of_conditions: dict[tuple[str, str], Wording] = {}
+
+    def of(self, condition: str, group: str) -> "Wording":
+        """With the texts of that condition and its task."""
+        if (key := (condition, group)) not in self._of_conditions:
+            wording = self._of_conditions[key] = copy(self)
+            wording.texts = self._as_shown(self._protocol.texts_of(condition, group, self._code))
+        return self._of_conditions[key]
+
+    def _as_shown(self, texts: Texts) -> Texts:
+        tasks = [variant.condition.task for variant in self._protocol.variants]
         for sentence in {untrue for task in tasks for untrue in task.untrue_instructions()}:
-            self.texts = self.texts.model_copy(update={"instructions": self.texts.instructions.replace(sentence, "")})
-        if mouse:
-            self.texts = self.texts.for_a_mouse()
+            texts = texts.model_copy(update={"instructions": texts.instructions.replace(sentence, "")})
+        return texts.for_a_mouse() if self._mouse else texts
 
     def phrase(self, text: str) -> str:
         """Any text of the protocol outside [texts]."""
@@ -42,9 +53,9 @@ class Wording:
     def page(self, name: str, **values: object) -> Page:
         return Page(fill(getattr(self.texts, f"{name}_title"), **values), fill(getattr(self.texts, name), **values))
 
-    def instructions(self, texts: list[str]) -> Page | None:
+    def instructions(self, texts: list[str], title: str = "") -> Page | None:
         paragraphs = [self.phrase(text) for text in dict.fromkeys(texts) if text]
-        return Page(self.texts.instructions_title, "\n\n".join(paragraphs)) if paragraphs else None
+        return Page(title or self.texts.instructions_title, "\n\n".join(paragraphs)) if paragraphs else None
 
     def form(self, name: str) -> tuple[Questionnaire, list[int]]:
         """As it is shown, and which of its items those are, from 0."""

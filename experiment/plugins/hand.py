@@ -37,6 +37,9 @@ class VirtualHand:
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         """Called whenever the scene has changed."""
 
+    def take_over(self, hand_m: complex) -> None:
+        """Called when its task follows another, which has left the handle here. Go on from there."""
+
     def sensation(self, hand_m: np.ndarray, force_n: np.ndarray) -> float:
         """How strong an interval of a comparison felt, from its ticks. By default, its root mean square force."""
         return float(np.sqrt(np.mean(abs(force_n) ** 2)))

@@ -61,16 +61,7 @@ class Task(Table):
     metrics: ClassVar[tuple[Metric, ...]] = ()
     may_stand_still: ClassVar[bool] = False  # otherwise block.max_still_s applies
     condition_type: ClassVar[type[Condition]] = Condition  # a subclass adds tables beside [task]
-    texts: ClassVar[dict[str, str]] = {  # in place of those in protocols/texts.py, which are steering's
-        "welcome": (
-            "In this study you move a handle, and see it as a dot on the screen. At times the handle may push or "
-            "pull a little. Its force never exceeds {force_n} newton.\n\n"
-            "We record the handle's movements and your answers under a number, never under your name.\n\n"
-            "You may stop whenever you like, without giving a reason. Please ask any questions now."
-        ),
-        "instructions": "Bring the dot to the start and hold it there. The screen then tells you what to do.",
-        "set": "Rest for as long as you like.\n\nThis set has {trials} trials.",
-    }
+    texts: ClassVar[dict[str, str]] = {}  # in place of those in protocols/texts.py
 
     kind: str
 

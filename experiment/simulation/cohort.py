@@ -31,7 +31,7 @@ def for_each_person(
 ) -> Iterator[Result]:
     """Enrols them, and gives `work` each one's session, with the design and the seed, perhaps in another process."""
     design = Design.prepare(study.protocol(), study.folder, keep_models=True)
-    design.protocol.task.hand().kernel.address()  # refuses before anybody is enrolled
+    Arm.of(design.protocol).compiled_hands()  # refuses before anybody is enrolled
 
     def enrolled() -> Iterator[int]:
         for _ in range(subjects):
@@ -53,7 +53,7 @@ def _opened(
 
 def sit(study: Study, session: Session, design: Design, seed: int) -> int:
     subject = session.subject
-    arm = Arm(design.protocol.task.hand())
+    arm = Arm.of(design.protocol)
     rig = SimulatedRig(arm, design.protocol.setup.rate_hz)
     loop = FrameLoop(
         rig, VirtualParticipant(arm, [seed, subject]), design.protocol.texts, watched=False, seed=[study.seed, subject]

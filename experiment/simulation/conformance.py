@@ -56,7 +56,9 @@ class Subject:
 
     @cached_property
     def trials(self) -> dict[str, Trial]:
-        return {name: self.design.trial(group, name, 1) for group, name in self.design.protocol.resolved}
+        protocol = self.design.protocol
+        done = (key for key, condition in protocol.resolved.items() if condition.task.name in protocol.tasks)
+        return {name: self.design.trial(group, name, 1) for group, name in done}
 
     def laws(self) -> list[tuple[str, Term, np.ndarray]]:
         """Each of the protocol's forces, with places all over the task and a little beyond."""
@@ -120,9 +122,9 @@ def stated_impedance(subject: Subject) -> None:
 def whole_trial(subject: Subject) -> None:
     protocol = subject.design.protocol
     try:
-        arm = Arm(protocol.task.hand())
+        arm = Arm.of(protocol)
     except Refusal:
-        raise NotTested("the task has no virtual hand") from None
+        raise NotTested("a task has no virtual hand") from None
     rig = SimulatedRig(arm, protocol.setup.rate_hz)
     loop, numbers = (
         FrameLoop(rig, VirtualParticipant(arm, SEED), protocol.texts, False, seed=SEED),
@@ -150,7 +152,7 @@ def metrics(subject: Subject) -> None:
         columns = {name: running[name] for name in running.dtype.names or ()}
         data = TrialData(columns, [attempt], trial.condition, 1, protocol.analysis, protocol.setup.rate_hz)
         data.whole_attempt = {"t_us": logged["t_us"], **event_columns(trial.plan.events, logged["events"])}
-        metric_row(data, protocol.metrics())
+        metric_row(data, protocol.metrics_of(trial.condition))
 
 
 def replays(subject: Subject) -> None:

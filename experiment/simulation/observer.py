@@ -43,8 +43,8 @@ def remember(felt: Record, senses: Record, outcome: int, shown_count: int) -> No
 class Answering:
     """One person, with an observer for each procedure that asks them something."""
 
-    def __init__(self, felt: Record, hand: VirtualHand, seed: list[int], sitting: int) -> None:
-        self._felt, self._hand = felt, hand
+    def __init__(self, felt: Record, seed: list[int], sitting: int) -> None:
+        self._felt = felt
         self.person = drawn_observer(np.random.default_rng([*seed, 1]))
         self._rng = np.random.default_rng([*seed, 2, sitting])
         self._observers: dict[type, VirtualObserver] = {}
@@ -70,14 +70,14 @@ class Answering:
             self._awaiting_feedback.read(feedback)
             self._awaiting_feedback = None
 
-    def answer(self, question: Question) -> Response:
+    def answer(self, question: Question, hand: VirtualHand) -> Response:
         kind = question.observer or VirtualObserver
         if kind not in self._observers:
             self._observers[kind] = kind(self.person, self._rng)
         observer = self._awaiting_feedback = self._observers[kind]
         latest_first = zip(reversed(self._attempts), reversed(question.intervals), strict=False)
         felt = [
-            Felt(self._hand.sensation_with_sight(hand_m, force_n, seen), prompt, hand_m, force_n, seen)
+            Felt(hand.sensation_with_sight(hand_m, force_n, seen), prompt, hand_m, force_n, seen)
             for (hand_m, force_n, seen), prompt in latest_first
         ]
         given = observer.answer(question, felt[::-1])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
+from experiment.errors import Refusal
 from experiment.plugins import Question, Scene
 from experiment.simulation.arm import Arm
 from experiment.simulation.observer import Answering
@@ -24,8 +25,12 @@ class VirtualParticipant:
         reading_s: float = 0.0,
     ) -> None:
         self._window, self._rng = window, np.random.default_rng(seed)
-        self._hand = arm.hand(arm.memory, self._rng, sitting)
-        self._answering = Answering(arm.shared.record["felt"], self._hand, list(seed), sitting)
+        self._arm, self._hands = arm, {}
+        for place, (task, hand) in enumerate(arm.hands.items()):
+            rng = np.random.default_rng([*seed, 3, place]) if place else self._rng
+            self._hands[task] = hand(arm.memory(task), rng, sitting)
+        self._hand = next(iter(self._hands.values()))
+        self._answering = Answering(arm.shared.record["felt"], list(seed), sitting)
         self._page: Page | Form | Question | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._scene: Scene | None = None
@@ -57,13 +62,21 @@ class VirtualParticipant:
                 self._liking = self._hand.liking()
                 return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
             case Question():
-                return self._answering.answer(view)
+                return self._answering.answer(view, self._hand)
             case TaskView():
                 self._answering.read(view.feedback)
                 if view.scene is not self._scene:
-                    self._scene = view.scene
-                    self._hand.look(view.scene, view.visual_delay_s)
+                    self._look_at(view)
         return None
+
+    def _look_at(self, view: TaskView) -> None:
+        if not (hand := self._hands.get(view.task)):
+            raise Refusal(f"The study has no trials of the task '{view.task}', so nobody rehearses it.")
+        if hand is not self._hand:
+            hand.take_over(self._arm.hand_m)
+        hand.look(view.scene, view.visual_delay_s)
+        self._arm.choose(view.task)
+        self._scene, self._hand = view.scene, hand
 
     def record(self, file: Path | None) -> None:
         if self._window:

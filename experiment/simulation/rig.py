@@ -10,7 +10,7 @@ from experiment.controller.plan import Plan
 from experiment.controller.rig import Rig
 from experiment.controller.tick import Controller, copy_sample, tick
 from experiment.errors import Refusal
-from experiment.simulation.arm import Arm, move_hand
+from experiment.simulation.arm import Arm, Hand, move_hand
 from hardware.device import Record
 from hardware.drivers.mock import Mock
 from hardware.emulator.physics import RUNNING_FROM_US, accept, new_machine, sense, step
@@ -21,7 +21,7 @@ PATIENCE_S = 900
 
 
 @compiled
-def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: int, arm: np.ndarray, rows: np.ndarray) -> int:
+def run_ticks(machine: np.ndarray, records: tuple[Record, ...], hand: Hand, arm: np.ndarray, rows: np.ndarray) -> int:
     """Fill `rows`, or stop where an attempt ends or the forces have gone off. Returns how many there are."""
     state, plan, order, reading, command = records[0][0], records[1][0], records[2][0], records[3][0], records[4][0]
     for i in range(len(rows)):
@@ -43,6 +43,7 @@ class SimulatedRig(Rig):
     def __init__(self, arm: Arm, rate_hz: float, speed: float = math.inf) -> None:
         super().__init__()
         self._arm, self._rate_hz, self._speed = arm, rate_hz, speed
+        self._hands = arm.compiled_hands()
         self._machine, self._controller = new_machine(rate_hz), Controller()
         self._machine["t_us"] = self._ordered_us = RUNNING_FROM_US
         self._plan, self._updated = self._controller.plan, False
@@ -59,7 +60,8 @@ class SimulatedRig(Rig):
         rows, controller = np.empty((self._ticks_due(), self.sample_dtype.itemsize // 4), "i4"), self._controller
         records = (controller.state, self._plan, self.order, controller.reading, controller.command)
         arrays = tuple(record.base for record in records)
-        count = run_ticks(self._machine.base, arrays, self._arm.address, self._arm.shared.record.base, rows)
+        arm = self._arm.shared.record
+        count = run_ticks(self._machine.base, arrays, self._hands[arm["chosen"]], arm.base, rows)
         return rows[:count].view(self.sample_dtype)[:, 0]
 
     def _ticks_due(self) -> int:

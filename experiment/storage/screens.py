@@ -17,6 +17,7 @@ class ScreenScale(NamedTuple):
     screen_width_px: int | None = None
     screen_height_px: int | None = None
     screen_width_m: float | None = None  # as the screen reports it
+    task: str = ""  # each has its own scale. Empty where a session did not record it, since it had only one
 
     @property
     def window(self) -> str:
@@ -28,6 +29,11 @@ class ScreenScale(NamedTuple):
         if not (self.screen_width_m and self.screen_width_px):
             return None
         return self.pixels_per_m * self.screen_width_m / self.screen_width_px
+
+
+def first_scale(scales: Sequence[ScreenScale], task: str) -> ScreenScale | None:
+    """Of one person's, the one at which they first saw this task."""
+    return next((scale for scale in scales if scale.task in (task, "")), None)
 
 
 def change_of_scale(before: ScreenScale, after: ScreenScale) -> str | None:
@@ -49,7 +55,8 @@ def too_many_dropped(frames: int, dropped: int) -> str | None:
 
 def screen_concerns(scales: Sequence[ScreenScale], frames: int, dropped: int) -> list[str]:
     """Of one person. A window that is dragged to another size has many scales, so only the latest change is named."""
-    changes = [change for scale in scales if (change := change_of_scale(scales[0], scale))]
+    compared = (change_of_scale(first_scale(scales, scale.task) or scale, scale) for scale in scales)
+    changes = list(filter(None, compared))
     return list(filter(None, [*changes[-1:], too_many_dropped(frames, dropped)]))
 
 

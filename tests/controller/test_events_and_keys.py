@@ -72,7 +72,7 @@ def test_keys_the_wheel_events_and_a_changed_setting_replay_from_the_disk(study)
 def test_a_virtual_hand_sees_the_shown_channels_and_no_other(study):
     ticking = Ticking(Design.of(study.session(1)).trial("", "Only", 1))
     ticking.attempt()
-    seen = ticking.arm.memory["all_seen"]
+    seen = ticking.arm.memory(ticking.trial.condition.task.name)["all_seen"]
     assert seen[:2] == pytest.approx([50, 0.01 + 0.05j]) and np.isnan(seen[2:]).all()
 
 

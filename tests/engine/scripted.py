@@ -27,7 +27,7 @@ class Scripted:
         else:
             design = Design.prepare(study.protocol(), study.folder, keep_models=True)
             self.session = enrol(study, design, None, kind, "mock", "mock", "virtual")
-        arm, design = Arm(self.session.protocol.task.hand()), Design.of(self.session)
+        arm, design = Arm.of(self.session.protocol), Design.of(self.session)
         self.person, self.views, self.videos = VirtualParticipant(arm, [1, self.session.subject]), [], []
         study.live_folder.mkdir(exist_ok=True)
         address = study.live_folder / "test.json"

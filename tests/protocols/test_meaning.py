@@ -66,7 +66,7 @@ def test_a_training_that_format_1_stored_stays_guided():
             "factor 'drag' sets.*forces.drag.enabled is false",
         ),
         ({"analysis": {"extra_metrics": ["smooth"]}}, "extra_metrics names 'smooth'.*smoothness"),
-        ({"conditions": {"Manual": {"task": {"kind": "other"}}}}, "one kind of task"),
+        ({"conditions": {"Manual": {"task": {"kind": "other"}}}}, "condition 'Manual', there is no task 'other'"),
     ],
 )
 def test_a_slip_is_refused(changes, cause):

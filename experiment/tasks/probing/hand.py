@@ -53,6 +53,9 @@ class Prober(VirtualHand):
         assert scene.way_m is not None
         self.memory["start_m"], self.memory["presses"] = complex(*scene.way_m[0]), len(scene.outline) > 1
 
+    def take_over(self, hand_m: complex) -> None:
+        self.memory["aim_m"], self.memory["aim_m_s"] = hand_m, 0j
+
     def sensation(self, hand_m: np.ndarray, force_n: np.ndarray) -> float:
         """Of a surface: how steeply its force rose with depth."""
         touching = force_n.imag > CONTACT_N

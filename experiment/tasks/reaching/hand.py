@@ -173,6 +173,9 @@ class Reacher(VirtualHand):
         memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
         memory["overshoot"], memory["width_m"], memory["stroke_s"] = self.overshoot, math.inf, LOOK_S
 
+    def take_over(self, hand_m: complex) -> None:
+        self.memory["from_m"], self.memory["by_m"] = hand_m, 0j
+
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None and scene.widths_m is not None
         self.memory["home_m"], self.memory["width_m"] = complex(*scene.way_m[0]), scene.widths_m[0]

@@ -60,6 +60,10 @@ class SteeringHand(VirtualHand):
         for name, value in (self._routes[key] | {"lost": True, "extra_delay_s": visual_delay_s}).items():
             self.memory[name] = value
 
+    def take_over(self, hand_m: complex) -> None:
+        self.memory["aim_m"] = self.memory["anchor_m"] = hand_m
+        self.memory["aim_m_s"] = self.memory["anchor_m_s"] = self.memory["lean_m"] = 0j
+
     def _planned(self, seen: Route) -> dict[str, object]:
         along_m = np.linspace(0, seen.length_m, WAYPOINTS)
         headings = seen.direction(along_m[:, None] + PREVIEW_M) @ [1, 1j]

@@ -13,6 +13,7 @@ from experiment.tasks.steering.metrics import METRICS
 from protocols import geometry
 from protocols.corridor import Corridor
 from protocols.steering import SteeringCondition
+from protocols.texts import Texts
 
 # The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
 SECONDS_PER_DIFFICULTY = 0.35
@@ -24,7 +25,19 @@ class Steering(Corridor, Task):
     name = "steering"
     metrics = METRICS
     condition_type = SteeringCondition
-    texts: ClassVar[dict[str, str]] = {}
+    texts: ClassVar[dict[str, str]] = {
+        "welcome": Texts().welcome.replace(
+            "you move a handle, and see it as a dot on the screen", "you steer a tool through a narrow corridor"
+        ),
+        "instructions": (
+            "Two red arrows show a start and a target. Bring the tool to the start and hold it there "
+            "until the screen says that you may go.\n\n"
+            "Then reach the target as fast as you can without touching a wall.\n\n"
+            "If you touch a wall, go back to the start and try again. If you set off by accident, "
+            "simply go back to the start."
+        ),
+        "set": f"{Texts().set} Be as fast as you can without touching a wall.",
+    }
 
     kind: str = "steering"
 
