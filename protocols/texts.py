@@ -16,6 +16,7 @@ WITH_A_MOUSE = {
     "We record the handle's movements": "We record the mouse's movements",
     " Take hold of the handle.": "",
     "Let go of the handle and rest.": "Let go of the mouse and rest.",
+    "Relax, and let the handle move your hand": "Return to Start",
     "The forces are off. ": "",
 }
 
