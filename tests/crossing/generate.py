@@ -92,11 +92,25 @@ def factors(written, rng):
 
 
 @feature
-def blocks(written, rng):
+def breaks(written, rng):
     if rng.random() < 0.5:
         written.base |= {"block.break_s": 1.0} | rng.choice([{}, {"block.break_every": rng.randint(2, 5)}])
-    if rng.random() < 0.3:
-        written.base |= {rng.choice(["block.questionnaires", "block.trial_questionnaires"]): ["confidence"]}
+
+
+@feature
+def form_after_a_block(written, rng):
+    if rng.random() < 0.2:
+        written.base["block.questionnaires"] = ["confidence"]
+
+
+@feature
+def form_after_a_trial(written, rng):
+    if rng.random() < 0.2:
+        written.base["block.trial_questionnaires"] = ["confidence"]
+
+
+@feature
+def feedback(written, rng):
     if rng.random() < 0.3:
         written.base |= {"block.feedback": rng.choice(["time", "score"]), "block.time_limit_s": 20.0}
 
