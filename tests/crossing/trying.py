@@ -39,7 +39,8 @@ def try_schedules(written, protocol):
             condition = protocol.varied(protocol.condition(trial.condition, slot.group), trial.settings)
             if condition.comparison:
                 expected = reading.of_interval(written, expected, None)
-                condition = protocol.varied(condition, nested(condition.comparison.reference_shown()))
+                reference = condition.comparison.reference_shown() or condition.comparison.at_rest()
+                condition = protocol.varied(condition, nested(reference))
             assert_settings(written, condition, expected)
 
 
