@@ -75,6 +75,7 @@ def _learning(cohort: Cohort) -> Plot:
     rated = cohort.scores.dropna(subset="trial")
     ratings = [name for name in cohort.subscales if rated[name].notna().any()]
     place = ["subject", "block", "trial"]
+    trials = trials.drop(columns=ratings, errors="ignore")  # the trials have the bare answers under the same names
     trials = trials.join(rated.astype({"trial": int, "block": int}).groupby(place)[ratings].mean(), on=place)
     parts = trials.phase.where(trials.condition != TRAINING, TRAINING)
     groups = trials.group.fillna("")
