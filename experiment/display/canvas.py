@@ -140,6 +140,17 @@ class Canvas:
             self._pointer_is_visible = visible
             self._native.set_mouse_visible(visible)
 
+    def put_pointer(self, at: Point) -> None:
+        """Where the desktop allows it. A tablet's pen stays where it is."""
+        x, y = Viewport(self.size).outward(*at)
+        self._native.set_mouse_position(round(x), self.size[1] - round(y))
+        if sys.platform == "linux":
+            from experiment.display.x11 import await_server
+
+            await_server(self._native)
+        self._native.dispatch_events()  # or a move from before would be taken for the latest
+        self._listener.pointer = at
+
     def keep_pointer_in_sight(self, keep: bool) -> None:
         """Wayland tells a program nothing of a pointer that has left its window, so there it must not leave."""
         if sys.platform == "linux" and keep != self._pointer_is_confined and os.environ.get("WAYLAND_DISPLAY"):

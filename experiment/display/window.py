@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from experiment.display.choice import ChoiceDialog
 from experiment.display.dialog import Dialog
 from experiment.display.events import Click, Event, Key, Move
 from experiment.display.graded import NumberDialog, SliderDialog
+from experiment.display.place import PlaceDialog, as_task_view
 from experiment.display.question import QuestionDialog
 from experiment.display.scene import Background, fitted
 from experiment.display.screens import physical_widths, require_screen, width_at_m
@@ -21,7 +22,7 @@ from experiment.display.shapes import AMBER, Box, Rect, Shape, Viewport
 from experiment.display.typeface import Typeface
 from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, TaskView, View
 from experiment.errors import Refusal
-from experiment.plugins import Choice, Number, Question, Slider
+from experiment.plugins import Choice, Number, Place, Question, Slider
 from experiment.plugins.scene import Outline, Point, Scene, outline_key
 from experiment.storage.screens import ScreenScale
 from hardware.camera.calibration import Calibration
@@ -105,6 +106,8 @@ class ParticipantWindow:
             words = self._face.fit(texts.simulated, BADGE.inset(8, 0), 19, bold=True, align="centre")
             self._badge = [Box(BADGE, AMBER), *words]
         self._scene: Scene | None = None
+        self._hand_at: Point | None = None  # the pointer on the stage, as the task last saw it
+        self._pointer_is_lent = False  # to a place question, since then
         self._dialog: Dialog | QuestionDialog | None = None
         self._resumable: Dialog | QuestionDialog | None = None
         self._echoes = EchoFilter()
@@ -124,6 +127,8 @@ class ParticipantWindow:
             self._opened = opened.pop_all()
 
     def frame(self, view: View) -> Response:
+        if isinstance(view, Place):
+            self._lend_pointer(view)
         self._canvas.hide_idle_pointer(
             isinstance(view, TaskView), isinstance(view, TaskView) and view.scene.hides_pointer
         )
@@ -151,10 +156,10 @@ class ParticipantWindow:
         if view.scene is not self._scene:
             self._set_scene(view)
         background, feed = self._background, self._feed
-        shapes: list[Shape] = [feed.photo(view)] if feed else []
-        if not feed or feed.to_stage is None:
-            shapes.append(background.walls if self._draw_stimuli else background.underlay)
-        shapes += background.overlay(view)
+        if self._pointer_is_lent and self._hand_at:
+            self._canvas.put_pointer(self._hand_at)
+        self._pointer_is_lent = False
+        shapes = self._ground(view, see_through=bool(self._draw_stimuli)) + background.overlay(view)
         if not feed or feed.lacks_tool:
             shapes += background.tool(view)
         draw = self._draw_stimuli and (lambda _: self._draw_stimuli(view.sample))
@@ -163,7 +168,7 @@ class ParticipantWindow:
         age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh
         events, pointer = self._canvas.events(), self._canvas.pointer
-        pointer_m = background.in_metres(pointer) if pointer else None
+        pointer_m, self._hand_at = background.in_metres(pointer) if pointer else None, pointer
         trouble = feed.camera.trouble if feed else None
         (width_px, height_px), buttons = self._canvas.size, self._canvas.buttons()
         pixels_per_m = round(background.scale * Viewport((width_px, height_px)).scale, 2)
@@ -176,6 +181,20 @@ class ParticipantWindow:
         pressed = Response(pointer_m=pointer_m, buttons=buttons, keys=keys, wheel=wheel)
         return replace(pressed, frame_age_s=age_s, trouble=trouble, frame=frame), events
 
+    def _ground(self, view: TaskView, see_through: bool = False) -> list[Shape]:
+        """The camera's picture, the outline, or both."""
+        feed = self._feed
+        shapes: list[Shape] = [feed.photo(view)] if feed else []
+        if not feed or feed.to_stage is None:
+            shapes.append(self._background.walls if see_through else self._background.underlay)
+        return shapes
+
+    def _lend_pointer(self, place: Place) -> None:
+        """A pointer that is the hand would show where that is. It is put back when the task goes on."""
+        if self._follows_pointer and not (self._resumable and self._resumable.view == place):
+            self._canvas.put_pointer(cast(PlaceDialog, self._dialog_for(place)).pointer_start)
+            self._pointer_is_lent = True
+
     def _frame(self, view: View, flips_s: list[float | None], answered_s: float | None = None) -> Frame:
         named = isinstance(view, TaskView | Choice)  # elsewhere somebody may be typing, or still typing, into a form
         presses = (
@@ -184,9 +203,14 @@ class ParticipantWindow:
         return Frame(tuple(filter(None, flips_s)), self._canvas.frame_period_s, tuple(presses), answered_s)
 
     def _set_scene(self, view: TaskView) -> None:
+        self._set_background(view)
+        self._scene = view.scene
+        self._draw_stimuli: Any = view.stimuli and view.stimuli(self._canvas.window, self._pixels)
+
+    def _set_background(self, view: TaskView) -> None:
         outline, texts = view.scene.outline, view.texts or self._texts
         if (wanted := (outline_key(outline), view.task, texts)) != self._drawn:
-            self._drawn = wanted
+            self._drawn, self._scene = wanted, None
             to_stage = self._feed.to_stage if self._feed else None
             if to_stage is None:
                 area = self._areas.get(view.task, TaskArea(self._outlines))
@@ -194,8 +218,6 @@ class ParticipantWindow:
             self._background = Background(outline, to_stage, self._face, texts, on_photo=bool(self._feed))
             if self._feed:
                 self._feed.lay(outline)
-        self._scene = view.scene
-        self._draw_stimuli: Any = view.stimuli and view.stimuli(self._canvas.window, self._pixels)
 
     def _scale_to_keep(self, first: ScreenScale | None) -> float | None:
         """On the stage. In a window of another size only a mouse needs the same pixels: they are how far it goes."""
@@ -217,13 +239,14 @@ class ParticipantWindow:
             dialog.count_down(view.left_s)
         unseen: list[Event] = []
         flips_s = []
+        ground = self._ground(as_task_view(view)) if isinstance(view, Place) else []
         if dialog is not before:  # what was pressed before it appeared was not meant for it
-            flips_s.append(self._canvas.show(dialog.shapes() + self._badge, "", always=True))
+            flips_s.append(self._canvas.show(ground + dialog.shapes() + self._badge, "", always=True))
             self._echoes.page_turned()
             unseen = self._canvas.events()
             for event in unseen:
                 self._echoes.drops(event)
-        flips_s.append(self._canvas.show(dialog.shapes() + self._badge, dialog.caption))
+        flips_s.append(self._canvas.show(ground + dialog.shapes() + self._badge, dialog.caption))
         self._canvas.wait()
         events = self._canvas.events()
         self._canvas.buttons()  # these were for the dialog, not for the task that follows
@@ -236,7 +259,11 @@ class ParticipantWindow:
             if dialog and dialog.view == view:
                 return dialog
         style = self._face, self._texts
-        dialog = _dialog_kind(view)(view, *style) if isinstance(view, Question) else Dialog(view, *style)
+        if isinstance(view, Place):
+            self._set_background(as_task_view(view))
+            dialog = PlaceDialog(view, *style, self._background)
+        else:
+            dialog = _dialog_kind(view)(view, *style) if isinstance(view, Question) else Dialog(view, *style)
         if not isinstance(view, Notice):
             self._resumable = dialog
         return dialog
@@ -260,5 +287,5 @@ def _dialog_kind(question: Question) -> type[QuestionDialog]:
     for kind, dialog in QUESTION_DIALOGS.items():
         if isinstance(question, kind):
             return dialog
-    known = ", ".join(kind.__name__ for kind in QUESTION_DIALOGS)
+    known = ", ".join(kind.__name__ for kind in (*QUESTION_DIALOGS, Place))
     raise Refusal(f"The window cannot show a {type(question).__name__}. A procedure can ask: {known}.")

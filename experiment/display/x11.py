@@ -81,6 +81,11 @@ def confine_pointer(native: Any, confined: bool) -> bool:
     return xlib.XGrabPointer(display, window, True, 0, as_usual, as_usual, window, 0, xlib.CurrentTime) == 0
 
 
+def await_server(native: Any) -> None:
+    """Until it has done what was asked, and has sent the events that follow from that."""
+    xlib.XSync(native._x_display, False)
+
+
 def reset_screen_saver(native: Any) -> None:
     """The X server's idle time starts again, and with it blanking, power saving and the lockers that follow them."""
     xlib.XResetScreenSaver(native._x_display)

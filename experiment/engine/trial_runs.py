@@ -13,6 +13,7 @@ from experiment.engine.recorder import Recorder
 from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
+from experiment.plugins.place import Place
 from experiment.plugins.procedure import Charts, Procedure, procedure_of
 from experiment.plugins.questions import Question
 from experiment.plugins.trial_run import Attempted, EachFrame, TrialRun
@@ -167,6 +168,7 @@ class LiveTrialRun(TrialRun):
             missed=ended.missed,
             force_limited=ended.number in self.runner.limited,
             feedback=self.runner.briefing.feedback(self.condition.block.feedback, ended),
+            hand_m=(float(loop.latest["master_x_m"]), float(loop.latest["master_y_m"])),
         )
 
     def change(self, value: float) -> None:
@@ -188,7 +190,10 @@ class LiveTrialRun(TrialRun):
         feedback: bool = False,
     ) -> Answer:
         _check_name(name)
-        self._before_a_page()
+        if isinstance(question, Place):
+            question = self._on_the_scene(question)
+        else:
+            self._before_a_page()
         shown = replace(
             question.translated(self.phrase),
             intervals=tuple(self._prompts.values()),
@@ -198,6 +203,7 @@ class LiveTrialRun(TrialRun):
         value = question.value_of(given)
         answer = Answer(name, value, response_time_s, _judged(value, correct))
         self._answers.append(answer)
+        self.runner.loop.feedback = ""  # a place has shown it
         if feedback and answer.correct is not None:
             self.feedback(self.texts.correct if answer.correct else self.texts.wrong)
         return answer
@@ -262,6 +268,14 @@ class LiveTrialRun(TrialRun):
         if len(self._prompts) + len(self._answers) >= MAX_STEPS:
             raise ValueError(f"a trial may have {MAX_STEPS} attempts and questions, and this one does not end")
         self.keep_answers()
+
+    def _on_the_scene(self, place: Place) -> Place:
+        """It has room for the line of feedback, so it need not wait until that is read."""
+        self._next_step()
+        (block, trial), runner = self.place, self.runner
+        progress, done = runner.briefing.caption(runner.session.progress.blocks[block], trial)
+        place = replace(place, scene=self.scene, task=self.condition.task.name, texts=self.texts)
+        return replace(place, feedback=runner.loop.feedback, progress=progress, fraction_done=done)
 
     def _before_a_page(self) -> None:
         """A page would cover a line of feedback before it was read."""

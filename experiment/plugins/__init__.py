@@ -8,6 +8,7 @@ from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import Seen, VirtualHand
 from experiment.plugins.metric import Metric, TrialData
 from experiment.plugins.observer import Felt, VirtualObserver
+from experiment.plugins.place import Place, Ring
 from experiment.plugins.procedure import Charts, Procedure
 from experiment.plugins.questions import Choice, Number, Question, Slider
 from experiment.plugins.scene import Disc, Scene, Sign
@@ -15,7 +16,7 @@ from experiment.plugins.task import Task
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.trial import Trial
 from experiment.plugins.trial_run import Attempted, TrialRun
-from experiment.storage.trial_records import Answer, TrialRecord
+from experiment.storage.trial_records import Answer, AnswerValue, TrialRecord
 from protocols.condition import Condition
 from protocols.units import Unit
 
@@ -23,6 +24,7 @@ Phase = AttemptState  # a stored study keeps the text of its plug-ins, which may
 
 __all__ = [
     "Answer",
+    "AnswerValue",
     "AttemptState",
     "Attempted",
     "Channel",
@@ -40,10 +42,12 @@ __all__ = [
     "Metric",
     "Number",
     "Outcome",
+    "Place",
     "Plot",
     "Procedure",
     "Question",
     "ReportTable",
+    "Ring",
     "Row",
     "Scene",
     "Seen",

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from experiment.controller.kernel import Kernel
-from experiment.plugins.scene import Scene
+from experiment.plugins.scene import Point, Scene
 from hardware.device import Record
 
 Traits = Mapping[str, Sequence[float]]  # of a population: each one's median, and its log-normal spread over people
@@ -47,6 +47,14 @@ class VirtualHand:
     def sensation_with_sight(self, hand_m: np.ndarray, force_n: np.ndarray, seen: Seen) -> float:
         """For a hand that also goes by what it saw. By default, its `sensation`."""
         return self.sensation(hand_m, force_n)
+
+    def aim(self, start_m: Point, target_m: Point) -> Point:
+        """Asked where it will aim in the next attempt. It must then do so. By default, at the target."""
+        return target_m
+
+    def felt_place(self, hand_m: np.ndarray) -> Point:
+        """Where it feels that it is at the end of these ticks. By default, where it is."""
+        return float(hand_m[-1].real), float(hand_m[-1].imag)
 
     def liking(self) -> float:
         """From -1 to 1, of the trials since it was last asked. It colours the synthetic ratings."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment.plugins.hand import Seen, drawn
+from experiment.plugins.hand import Seen, VirtualHand, drawn
+from experiment.plugins.place import Place
 from experiment.plugins.questions import Choice, Number, Question, Slider
 from experiment.storage.trial_records import AnswerValue
 
@@ -36,6 +37,8 @@ def drawn_observer(rng: np.random.Generator) -> dict[str, float]:
 class VirtualObserver:
     """One is made for each person and sitting. By default it answers any question with how strong things felt."""
 
+    hand: VirtualHand  # the person's own, in the task that is under way
+
     def __init__(self, person: Mapping[str, float], rng: np.random.Generator) -> None:
         self.person, self.rng = person, rng
         self.noise = NOISE_PER_WEBER * person["weber_fraction"]  # the SD of an impression
@@ -53,6 +56,8 @@ class VirtualObserver:
                 return self._number(question, felt)
             case Slider():
                 return question.minimum + self._share(felt) * (question.maximum - question.minimum)
+            case Place():
+                return self.hand.felt_place(felt[-1].hand_m) if felt else question.from_m
         raise TypeError(f"{type(self).__name__} cannot answer a {type(question).__name__}")
 
     def begin_set(self) -> None:

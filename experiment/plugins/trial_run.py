@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from experiment.plugins.questions import Question
+from experiment.plugins.scene import Point, Scene
+from experiment.plugins.trial import Trial
 from experiment.storage.trial_records import Answer, AnswerValue, RecordedValue, TrialRecord
 from protocols.condition import Condition
 from protocols.procedure import Settings
@@ -28,6 +30,7 @@ class Attempted(NamedTuple):
     missed: bool  # off its target
     force_limited: bool  # the force limit cut its force
     feedback: str  # the words that block.feedback has for it
+    hand_m: Point  # where the handle is now
 
 
 @dataclass
@@ -46,6 +49,11 @@ class TrialRun(ABC):
     def rng(self) -> random.Random:
         """This trial's own chance. It gives the same numbers if the trial begins again."""
         return random.Random(f"{self.seed}/{self.number}/trial")
+
+    @cached_property
+    def scene(self) -> Scene:
+        """What the person sees of the task, with its start and its way."""
+        return Trial(self.condition, self.path).scene
 
     def balanced(self, options: Sequence[Option]) -> Option:
         """This trial's option. Over the phase each comes equally often, as far as the count allows, shuffled."""

@@ -76,6 +76,7 @@ class Answering:
             self._observers[kind] = kind(self.person, self._rng)
         observer = self._awaiting_feedback = self._observers[kind]
         latest_first = zip(reversed(self._attempts), reversed(question.intervals), strict=False)
+        observer.hand = hand
         felt = [
             Felt(hand.sensation_with_sight(hand_m, force_n, seen), prompt, hand_m, force_n, seen)
             for (hand_m, force_n, seen), prompt in latest_first

@@ -9,7 +9,7 @@ import numpy as np
 
 from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
 from experiment.errors import Refusal
-from experiment.plugins import Question, Scene
+from experiment.plugins import Place, Question, Scene
 from experiment.simulation.arm import Arm
 from experiment.simulation.observer import Answering
 from questionnaires.schema import Answer, Item
@@ -61,6 +61,8 @@ class VirtualParticipant:
             case Form():
                 self._liking = self._hand.liking()
                 return Response(answers=tuple(map(self._answer, view.questionnaire.items)))
+            case Place():  # it may come before the task's first attempt
+                return self._answering.answer(view, self._hands.get(view.task, self._hand))
             case Question():
                 return self._answering.answer(view, self._hand)
             case TaskView():
