@@ -29,8 +29,10 @@ class BlockSettings(Table):
     """The most at which it does that."""
     instructions: str = ""
     """A page before the block."""
-    feedback: Literal["none", "time", "score"] = "none"
-    """After each trial: how long it took, or how many of the set's trials so far were hit at the first try."""
+    feedback: Literal["none", "time", "score", "points"] = "none"
+    """After each trial: how long it took, how many of the set's trials were hit at the first try, or the points."""
+    points_per_hit: int = Field(10, ge=0, le=10000, strict=True)
+    """With points as the feedback. They add up over the whole study."""
     break_s: NonNegative = Field(0.0, le=7200)
     """A timed break before the next block."""
     break_every: int | None = Field(None, ge=1, strict=True)

@@ -12,7 +12,11 @@ from protocols.schema import Protocol
 from protocols.source import dotted
 
 MAX_LISTED = 12  # rows of a table of trials; more are given as a range
-FEEDBACK = {"time": "After each trial its time was shown.", "score": "After each trial the set's score was shown."}
+FEEDBACK = {
+    "time": "After each trial its time was shown.",
+    "score": "After each trial the set's score was shown.",
+    "points": "After each trial the points for a hit were shown, with their total.",
+}
 
 
 def task_sentences(report: TaskReport, condition: Condition) -> Iterator[str]:

@@ -7,6 +7,7 @@ from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
+from experiment.storage.trial_progress import Score
 from protocols.blocks import Block, announced_sets
 from protocols.condition import Condition
 from protocols.schema import Protocol
@@ -19,6 +20,7 @@ class Briefing:
     def __init__(self, protocol: Protocol, session: Session, wording: Wording) -> None:
         self._protocol, self._session, self._progress = protocol, session, session.progress
         self._wording, self._texts = wording, wording.texts
+        self._worth: dict[tuple[int, int], int] = {}  # of a hit, by block and trial
 
     def unread_page(self, block: Block, read: Container[object]) -> tuple[object, Page] | None:
         """The next one before this block, with the key under which it counts as read."""
@@ -90,14 +92,39 @@ class Briefing:
         if kind == "time" and attempt.started_t_s is not None and attempt.ended_t_s is not None:
             return fill(texts.time_feedback, seconds=f"{attempt.ended_t_s - attempt.started_t_s:.2f}")
         if kind == "score":
-            return self._score(self._progress.blocks[attempt.block], texts.score_feedback)
+            return self._score(attempt, texts.score_feedback)
+        if kind == "points":
+            return self._points(attempt, texts.points_feedback)
         return ""
 
-    def _score(self, block: Block, words: str) -> str:
+    def _score(self, latest: Attempt, words: str) -> str:
         """Of the whole set, since a score that began again would give an unannounced change away."""
-        scores = [self._progress.score(member.number) for member in self.set_of(block)]
+        blocks = [member.number for member in self.set_of(self._progress.blocks[latest.block])]
+        scores = [self._score_of(block, latest) for block in blocks]
         hits = sum(len(score.hit_at_first_try) for score in scores)
         return fill(words, score=hits, trials=sum(len(score.completed) for score in scores))
+
+    def _points(self, latest: Attempt, words: str) -> str:
+        """They add up over the whole study, for the same reason. Those of training stay there."""
+        blocks = range(1, latest.block + 1) if latest.block else [0]
+        hits = ((block, trial) for block in blocks for trial in self._score_of(block, latest).hit_at_first_try)
+        won = self._worth_of(latest.block, latest.trial) if self._progress.is_hit(latest) else 0
+        return fill(words, won=won, points=sum(self._worth_of(*hit) for hit in hits))
+
+    def _worth_of(self, block: int, trial: int) -> int:
+        """Nothing if it showed no points, or a later total would tell how it went."""
+        if (block, trial) not in self._worth:
+            settings = self._session.trial_condition(block, trial).block
+            self._worth[block, trial] = settings.points_per_hit if settings.feedback == "points" else 0
+        return self._worth[block, trial]
+
+    def _score_of(self, block: int, latest: Attempt) -> Score:
+        """With the latest attempt, though its procedure may not have concluded yet."""
+        score = self._progress.score(block)
+        if block != latest.block or latest.trial in score.completed:
+            return score
+        hit = {latest.trial} if self._progress.is_hit(latest) else set()
+        return Score(score.completed | {latest.trial}, score.hit_at_first_try | hit)
 
     def _counts(self, block: Block) -> dict[str, int]:
         """Within this visit."""

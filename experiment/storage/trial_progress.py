@@ -122,6 +122,10 @@ class TrialProgress:
     def count_at(self, block: int, trial: int, *outcomes: str) -> int:
         return sum(attempt.outcome in outcomes for attempt in self.attempts_at(block, trial).values())
 
+    def is_hit(self, attempt: Attempt) -> bool:
+        """Of one that ran to its end: whether that was on its target, and at the first try."""
+        return not (attempt.missed or self.count_at(attempt.block, attempt.trial, *FAILURES))
+
     def score(self, block: int) -> Score:
         if block not in self._scores:
             self._scores[block] = Score()
@@ -213,7 +217,7 @@ class TrialProgress:
         if (number := self.counted_attempt(block, trial)) is None:
             return
         score.completed.add(trial)
-        if not (self.attempts[number].missed or self.count_at(block, trial, *FAILURES)):
+        if self.is_hit(self.attempts[number]):
             score.hit_at_first_try.add(trial)
 
     def _is_open(self, block: int, trial: int) -> bool:
