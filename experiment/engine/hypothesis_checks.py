@@ -182,11 +182,18 @@ def _cells(protocol: Protocol, questionnaires: Questionnaires, metrics: list[Met
                 conditions = settings[group, phase.name, name]
                 measured = []
                 for condition in {id(condition): condition for condition in conditions}.values():
-                    measured += _measured_under(condition, questionnaires, metrics)
+                    possible = _without_other_procedures(protocol, condition, metrics)
+                    measured += _measured_under(condition, questionnaires, possible)
                 measured += _measured_by_procedure(protocol, conditions[0])
                 levels = {factor: level_name(level) for factor, level in protocol.levels(name, group).items()}
                 measured = [metric for metric in dict.fromkeys(measured) if metric not in lacking]
                 yield Cell(group, phase.name, name, levels, measured, lacking)
+
+
+def _without_other_procedures(protocol: Protocol, condition: Condition, metrics: list[Metric]) -> list[Metric]:
+    of_any = {metric.name for tables in protocol.procedures.values() for metric in tables[0].metrics}
+    of_others = of_any - {metric.name for metric in condition.procedure.metrics}
+    return [metric for metric in metrics if metric.name not in of_others]
 
 
 def _measured_under(condition: Condition, questionnaires: Questionnaires, metrics: list[Metric]) -> list[str]:

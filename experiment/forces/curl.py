@@ -24,6 +24,9 @@ class Curl(ForceLaw):
         needs = Impedance(damping_ns_m=self.damping_ns_m, curl_ns_m=abs(self.viscosity_ns_m))
         return Term(deflect, self.model_dump(include={"viscosity_ns_m", "damping_ns_m"}), needs, must_be_felt=True)
 
+    def stated_curl_ns_m(self) -> float:
+        return self.viscosity_ns_m
+
     def in_words(self) -> str:
         sense = "an anticlockwise" if self.viscosity_ns_m < 0 else "a clockwise"
         damped = f", damped by {self.damping_ns_m:g} Ns/m" * bool(self.damping_ns_m)

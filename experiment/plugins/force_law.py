@@ -39,6 +39,13 @@ class ForceLaw(Table):
     def with_lag_in_words(self) -> str:
         return f"{self.in_words()} with a lag of {1000 * self.lag_s:g} ms" if self.lag_s else self.in_words()
 
+    def stated_curl_ns_m(self) -> float | None:
+        """Of a field that pushes to the right of the movement. With it, `check` sees where two groups' fields cancel.
+
+        None says nothing. The analysis measures every field from the recorded force in any case.
+        """
+        return None
+
     def in_words(self) -> str:
         settings = self.model_dump(exclude={"law", "enabled", "lag_s"}, exclude_none=True)
         return f"the force {self.law} ({', '.join(f'{name} = {value}' for name, value in settings.items())})"

@@ -2,6 +2,9 @@
 
 They move in minimum-jerk strokes, through an arm that is a spring and a damper. Two pairs of a slow and a fast state
 learn between trials: one turns the aim, and the other pushes sideways in proportion to the speed.
+
+Somebody who is asked where they will aim has a strategy in place of the fast state that turns. It learns from the
+cursor's miss of the target, and the slow state from the cursor's miss of the aim.
 """
 
 import cmath
@@ -13,6 +16,7 @@ from experiment.compiled import compiled
 from experiment.plugins import AttemptState, Scene, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
 from experiment.plugins.plane import dot
+from experiment.plugins.scene import Point
 from hardware.device import Record
 
 # Each trait's median, and its log-normal spread over people. The rates are near those of published two-state fits.
@@ -26,6 +30,9 @@ POPULATION = {
     "fast_forgetting": (0.3, 0.15),
     "fast_learning": (0.3, 0.15),
 }
+# Of a reach with a reported aim. Assumed: implicit learning then levels off near 18°, whatever the rotation.
+AIMING = {"strategy_learning": (0.25, 0.25), "implicit_learning": (0.07, 0.2), "implicit_forgetting": (0.04, 0.2)}
+LARGEST_SURPRISE_RAD = math.radians(10)  # a larger one teaches no more
 STIFFNESS_N_M, DAMPING_NS_M, ARM_KG = 250.0, 10.0, 1.0
 HANDLE_NS_M, HANDLE_KG = 10.0, 0.5  # as it feels to the hand, which is used to it
 LOOK_S, CLICK_S, GIVE_UP_S = 0.12, 0.005, 1.0
@@ -38,9 +45,12 @@ NOISE = 8191  # standard normal numbers, drawn in advance
 
 PERSON = record(
     *POPULATION,
+    *AIMING,
+    *("strategy_rad", "reported_rad"),  # what they would now say, and what they said for this reach
     *("overshoot", "width_m", "now_s", "changed_s", "stroke_s", "stroke_began_s", "pushed", "swept"),
     running="?",
     has_seen="?",
+    has_reported="?",
     strokes="i8",  # in this reach
     drawn="i8",
     home_m="c16",
@@ -79,6 +89,16 @@ def update(person: Record, states: np.ndarray, error: float) -> None:
 
 
 @compiled
+def learn_both_ways(person: Record) -> None:
+    """After a reach with a reported aim. A hit leaves the strategy as it is."""
+    surprise_rad = cmath.phase(cmath.rect(1.0, person.seen_error - person.reported_rad)) if person.has_seen else 0.0
+    surprise_rad = min(max(surprise_rad, -LARGEST_SURPRISE_RAD), LARGEST_SURPRISE_RAD)
+    person.turn[0] -= person.implicit_forgetting * person.turn[0] + person.implicit_learning * surprise_rad
+    if abs(person.seen_error) * abs(person.target_m - person.origin_m) > person.width_m / 2:
+        person.strategy_rad -= person.strategy_learning * person.seen_error
+
+
+@compiled
 def watch(senses: Record, person: Record) -> None:
     """The cursor's error when it is first seen past half-way, less what the arm was felt to be pushed aside."""
     way_m, seen_m = person.target_m - person.origin_m, senses.cursor_m - person.origin_m
@@ -89,7 +109,7 @@ def watch(senses: Record, person: Record) -> None:
 
 @compiled
 def reach(senses: Record, person: Record, rested_s: float) -> None:
-    turn = cmath.exp(1j * (person.turn[0] + person.turn[1])) if rested_s > 0 else 0j
+    turn = cmath.exp(1j * (person.turn[0] + person.turn[1] + person.reported_rad)) if rested_s > 0 else 0j
     if not person.strokes:
         if person.now_s >= person.changed_s and rested_s > 0:
             person.origin_m, person.target_m, person.strokes = senses.hand_m, senses.target_m, 1
@@ -126,8 +146,13 @@ def notice(senses: Record, person: Record) -> None:
     reaction_s = person.reaction_s * math.exp(REACTION_NOISE * draw(person)) * (0.3 if expected else 1.0)
     person.changed_s = person.now_s + person.running * reaction_s
     if person.strokes:
-        update(person, person.turn, person.seen_error)
+        if person.has_reported:
+            learn_both_ways(person)
+        else:
+            update(person, person.turn, person.seen_error)
         update(person, person.push, STIFFNESS_N_M * person.pushed / person.swept if person.swept else 0.0)
+    if not person.running and senses.state != AttemptState.collided.value:  # another try keeps the aim
+        person.has_reported, person.reported_rad = False, 0.0
     person.strokes, person.has_seen, person.seen_error, person.pushed, person.swept = 0, False, 0.0, 0.0, 0.0
 
 
@@ -168,7 +193,7 @@ class Reacher(VirtualHand):
 
     def __init__(self, memory: Record, rng: np.random.Generator, sitting: int = 0) -> None:
         self.memory = memory
-        for name, value in drawn(POPULATION, rng).items():
+        for name, value in (drawn(POPULATION, rng) | drawn(AIMING, rng.spawn(1)[0])).items():
             memory[name] = value
         memory["noise"] = np.roll(rng.standard_normal(NOISE), 1001 * sitting)  # a resumed one has new luck
         memory["overshoot"], memory["width_m"], memory["stroke_s"] = self.overshoot, math.inf, LOOK_S
@@ -179,6 +204,13 @@ class Reacher(VirtualHand):
     def look(self, scene: Scene, visual_delay_s: float) -> None:
         assert scene.way_m is not None and scene.widths_m is not None
         self.memory["home_m"], self.memory["width_m"] = complex(*scene.way_m[0]), scene.widths_m[0]
+
+    def aim(self, start_m: Point, target_m: Point) -> Point:
+        person = self.memory
+        person["strategy_rad"] += person["turn"][1]  # being asked makes what was learnt quickly explicit
+        person["has_reported"], person["reported_rad"], person["turn"][1] = True, person["strategy_rad"], 0.0
+        aim_m = complex(*start_m) + (complex(*target_m) - complex(*start_m)) * cmath.rect(1, person["reported_rad"])
+        return aim_m.real, aim_m.imag
 
 
 class Slicer(Reacher):

@@ -77,7 +77,7 @@ def has_channel(condition: Condition) -> bool:
 def may_have_field(condition: Condition) -> list[str]:
     """The names of the forces that might turn out to be a curl field."""
     laws = {name: law for name, law in condition.forces.items() if law.enabled and not law.is_channel}
-    return [name for name, law in laws.items() if law.name != "curl" or law.viscosity_ns_m]
+    return [name for name, law in laws.items() if law.stated_curl_ns_m() != 0]
 
 
 def viscosity(trial: TrialData) -> float:
@@ -181,8 +181,8 @@ def cancelling(groups: list[list[Condition]]) -> dict[str, str]:
 
 
 def _turn(condition: Condition) -> float:
-    """As `perturbations.turn`, but from the settings, where a lab's own field cannot be seen."""
-    curl_ns_m = sum(law.viscosity_ns_m for law in condition.forces.values() if law.enabled and law.name == "curl")
+    """As `perturbations.turn`, but from the settings, where only a field that states itself can be seen."""
+    curl_ns_m = sum(law.stated_curl_ns_m() or 0.0 for law in condition.forces.values() if law.enabled)
     return perturbations.turn(dict(condition.task) | {"curl_ns_m": curl_ns_m})
 
 
@@ -244,6 +244,15 @@ METRICS = (
         lambda trial: None,
         meaning="The reach angle less the person's baseline; positive against the first perturbation that they met",
         in_context=perturbations.adaptation_deg,
+    ),
+    Metric(
+        "adaptation_sign",
+        "1 where an anticlockwise turn of the hand opposes the person's first perturbation, and -1 where a clockwise",
+        "",
+        lambda trial: None,
+        test="none",
+        dtype=int,
+        in_context=perturbations.adaptation_signs,
     ),
     _measured(
         "lateral_error_m",

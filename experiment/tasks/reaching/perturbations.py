@@ -59,6 +59,22 @@ def adaptation_deg(rows: Sequence[Row]) -> list[float | None]:
     return [None if row["reach_angle_deg"] is None else adaptation(row) for row in rows]
 
 
+def adaptation_signs(rows: Sequence[Row]) -> list[int | None]:
+    """1 where an anticlockwise aim opposes the first perturbation on the way to that target, and otherwise -1."""
+    perturbed = [row for row in _after_training(rows) if _opposing_turn(row)]
+    if not perturbed:
+        return [None] * len(rows)
+    first = {target: _towards(target, perturbed)[0] for target in {row["target_deg"] for row in rows}}
+    return [1 if _opposing_turn(first[row["target_deg"]]) > 0 else -1 for row in rows]
+
+
+def _opposing_turn(row: Row) -> float:
+    """Positive where the hand must go anticlockwise. Under a mirror, that depends on the target."""
+    if row["mirror_deg"] is None or row["cursor"] == "hidden":
+        return -turn(row)
+    return round(math.remainder(row["rotation_deg"] + 2 * (row["mirror_deg"] - row["target_deg"]), 360), 3)
+
+
 def compared_fields(rows: Sequence[Row]) -> list[float | None]:
     """For each channel trial, the field that its push is a share of.
 
