@@ -1,5 +1,6 @@
 """A lab's own procedure, with no edit to munin."""
 
+import re
 import shutil
 from pathlib import Path
 from statistics import NormalDist
@@ -103,6 +104,20 @@ def test_paired_comparisons_go_from_the_window_through_a_kill_to_their_figure_an
         "H1"
     ]
     assert "said which they preferred" in (report / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_manuals_procedure_runs_as_it_stands(tmp_path):
+    page = (PAIRED.parents[1] / "procedures.md").read_text(encoding="utf-8")
+    procedure, metrics = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "mine.py").write_text(f"from experiment.plugins import Metric\n{procedure}    {metrics}", "utf-8")
+    base = source.merged(source.read_toml(PAIRED / "protocol.toml"), QUICK) | {"plugins": ["mine.py"], "hypotheses": []}
+    base["pleasantness"] = base.pop("paired") | {"levels": [30, 400]}
+    study = create_study(
+        tmp_path / "study", write_protocol(tmp_path / "p.toml", base, block={"repetitions": 4}), seed=1
+    )
+    list(simulate(study, 1))
+    rated = load_table(study.folder, "trials").groupby("level").pleasantness
+    assert list(rated.count()) == [4, 4] and rated.mean()[30] < rated.mean()[400]
 
 
 def test_the_default_observer_prefers_the_stronger_and_the_hypothesis_finds_that(tmp_path):
