@@ -46,7 +46,7 @@ def munin():
 @pytest.fixture(scope="session")
 def reference():
     if not REFERENCE.is_dir():
-        pytest.skip(f"{REFERENCE} is absent. It holds other projects' data; docs/learning.md names their sources")
+        pytest.skip(f"{REFERENCE} is absent. It holds other projects' data; docs/results.md names their sources")
     return REFERENCE
 
 

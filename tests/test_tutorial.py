@@ -25,7 +25,7 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_report(tmp_path, munin):
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), ROOT / "data" / "README.md", *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             file = page.parent / target if target else page
             assert file.exists(), (page, target)

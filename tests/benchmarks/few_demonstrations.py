@@ -1,7 +1,7 @@
 """Our default against its peers, with 3 to 6 demonstrations: python -m tests.benchmarks.few_demonstrations [FOLDER]
 
 FOLDER holds the 30 .mat files of the LASA handwriting data set (Khansari-Zadeh and Billard 2011), which is not part of
-munin: see "Outside data" in docs/learning.md. The valve is read from ../shared/reference. Absent data are passed over.
+munin: see "Outside data" in docs/results.md. The valve is read from ../shared/reference. Absent data are passed over.
 """
 
 import sys

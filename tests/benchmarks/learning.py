@@ -1,7 +1,7 @@
 """Learning against its peers, on one thread: python -m tests.benchmarks.learning [speed|recognition]
 
 The last rows of `speed` need two files that are not part of munin, in ../shared/reference. The section "Outside data"
-of docs/learning.md says where they come from and what they hold.
+of docs/results.md says where they come from and what they hold.
 """
 
 import sys
@@ -75,7 +75,7 @@ def mixtures():
 def published_sizes():
     """The others' times were taken earlier on the same kind of machine; they do not run here."""
     if absent := [name for name in ("baxter_valve.npz", "cmu_salsa_60_10.npz") if not (REFERENCE / name).exists()]:
-        print(f"The other rows need {' and '.join(absent)} in {REFERENCE}: see 'Outside data' in docs/learning.md.")
+        print(f"The other rows need {' and '.join(absent)} in {REFERENCE}: see 'Outside data' in docs/results.md.")
         return
     valve = np.load(REFERENCE / "baxter_valve.npz")
     sequences = local_sequences(valve, slice(4))

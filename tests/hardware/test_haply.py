@@ -95,7 +95,7 @@ def longest_stable_delay_ms(mass_kg, stiffness_n_m, look_ahead_s):
 
 
 def test_the_manuals_stability_table():
-    manual = (Path(__file__).parents[2] / "docs" / "haply.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
     rows = re.findall(r"\| (\d+) N/m \| ([\d.]+) s \| (\d+) ms \| (\d+) ms \| (\d+) ms \|", manual)
     assert len(rows) == 4
     for stiffness_n_m, look_ahead_s, *delays_ms in np.array(rows, float):
