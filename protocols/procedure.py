@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from protocols.fields import Table
+from protocols.live_setting import LiveSetting
 from protocols.plugins import PROCEDURES
 from protocols.source import dotted, written
 
@@ -18,6 +19,7 @@ class ProcedureTable(Table):
     group: ClassVar[str] = PROCEDURES
     name: ClassVar[str]  # of its table, as in [NAME]
     metrics: ClassVar[tuple[Any, ...]] = ()
+    events: ClassVar[tuple[str, ...]] = ()  # that its `run` may name with `trial.event`
     worded_keys: ClassVar[tuple[str, ...]] = ("instructions", "question", "answers")
     """Those of its keys that participants read. A language's `phrases` translate them."""
 
@@ -28,6 +30,10 @@ class ProcedureTable(Table):
     def extremes_shown(self) -> list[Settings]:
         """Those that are tested on every path and in every phase. Any value between two of them may be shown too."""
         return self.levels_shown()
+
+    def live_setting(self) -> LiveSetting | None:
+        """The number that `trial.change` changes while an attempt runs. Its range must be among `extremes_shown`."""
+        return None
 
     def reference_shown(self) -> Settings | None:
         """Of the attempt that the levels are judged against, if there is one."""

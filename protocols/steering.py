@@ -1,6 +1,6 @@
 """The tables that a steering protocol has beside its corridor: detection, cues, and guidance."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
@@ -145,7 +145,7 @@ class Carried(Table):
     """The share of the first uncertainty that comes back with each attempt."""
 
 
-class Beside(Table):
+class SlowAdapterSettings(Table):
     """Adapters that are too slow for the tick: generative, direct and plug-ins."""
 
     period_s: Positive = Field(0.1, ge=0.02, le=10)
@@ -161,7 +161,7 @@ class Adaptation(Table):
     igmm: Igmm = Igmm()
     frames: FrameFilter = FrameFilter()
     carried: Carried = Carried()
-    beside: Beside = Beside()
+    beside: SlowAdapterSettings = SlowAdapterSettings()
 
     def unused_keys(self) -> dict[str, str]:
         in_the_tick = {"none": (), "igmm": ("igmm",), "frames": ("frames",), CARRIED: ("frames", CARRIED)}
@@ -208,3 +208,8 @@ class SteeringCondition(Condition):
         off = isinstance(guidance, dict) and guidance.get("enabled") is False
         asks = not off and training.keys() & {"like", "guidance", "adaptation"}
         return {} if asks else {"guidance": {"enabled": False}, "adaptation": {"method": "none"}}
+
+
+def as_steering(condition: Condition) -> SteeringCondition:
+    """The settings of a trial whose task is steering."""
+    return cast(SteeringCondition, condition)

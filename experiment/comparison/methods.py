@@ -25,7 +25,7 @@ from experiment.controller.records import SAMPLE
 from experiment.controller.replay import Player
 from experiment.forces.guidance.slow_adapters import Maker
 from experiment.progress_bars import Track
-from protocols.steering import Adaptation, Beside
+from protocols.steering import Adaptation, SlowAdapterSettings
 
 RATE_HZ = 1000
 UNADAPTED, TRUE_FRAMES = "No adaptation", "True frames"
@@ -41,7 +41,7 @@ class Method(NamedTuple):
 
 
 def _by_the_clock(method: str, **options: Any) -> Adaptation:
-    return Adaptation(method=method, beside=Beside(options={"duration_s": USUAL_S, **options}))
+    return Adaptation(method=method, beside=SlowAdapterSettings(options={"duration_s": USUAL_S, **options}))
 
 
 ADAPTERS = {

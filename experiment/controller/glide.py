@@ -12,7 +12,7 @@ from hardware.device import Record
 
 @compiled
 def set_parameters(plan: Record, value: float) -> None:
-    """Between those of the two nearest knots. `live_setting.knot_table` lays out the table."""
+    """Between those of the two nearest knots. `knots.knot_table` lays out the table."""
     live = plan.live
     table = carray(pointer(plan, live.table), (live.parameter_count, 2 + live.knot_count), np.float64)
     upper = 1

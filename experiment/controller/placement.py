@@ -10,20 +10,20 @@ class Placed:
     def __init__(self, device: Device, placement: Placement) -> None:
         self.traits, self.close, self._device = device.traits, device.close, device
         self._turn, self._shift = cmath.rect(1, placement.turn_rad), complex(placement.x_m, placement.y_m)
-        self._own = blank(READING)
+        self._from_device = blank(READING)
 
     def read(self, reading: Record) -> None:
-        self._device.read(self._own)
-        overwrite(reading, self._own)
+        self._device.read(self._from_device)
+        overwrite(reading, self._from_device)
         _transform(reading, "master_x_m", "master_y_m", self._turn, self._shift)
         _transform(reading, "slave_x_m", "slave_y_m", self._turn, self._shift)
 
     def write(self, command: Record) -> None:
-        own = command.copy()
-        _transform(own, "fx_n", "fy_n", 1 / self._turn, 0)
-        _transform(own, "slave_offset_x_m", "slave_offset_y_m", 1 / self._turn, 0)
-        _transform(own["grip"], "x_m", "y_m", 1 / self._turn, -self._shift / self._turn)
-        self._device.write(own)
+        for_device = command.copy()
+        _transform(for_device, "fx_n", "fy_n", 1 / self._turn, 0)
+        _transform(for_device, "slave_offset_x_m", "slave_offset_y_m", 1 / self._turn, 0)
+        _transform(for_device["grip"], "x_m", "y_m", 1 / self._turn, -self._shift / self._turn)
+        self._device.write(for_device)
 
 
 def _transform(record: Record, x: str, y: str, turn: complex, shift: complex) -> None:
@@ -36,17 +36,17 @@ class Mirrored:
 
     def __init__(self, device: Device) -> None:
         self.traits, self.close, self._device = device.traits, device.close, device
-        self._own = blank(READING)
+        self._from_device = blank(READING)
 
     def read(self, reading: Record) -> None:
-        self._device.read(self._own)
-        overwrite(reading, self._own)
+        self._device.read(self._from_device)
+        overwrite(reading, self._from_device)
         reading["master_x_m"] *= -1
         reading["slave_x_m"] *= -1
 
     def write(self, command: Record) -> None:
-        own = command.copy()
-        own["fx_n"] *= -1
-        own["slave_offset_x_m"] *= -1
-        own["grip"]["x_m"] *= -1
-        self._device.write(own)
+        for_device = command.copy()
+        for_device["fx_n"] *= -1
+        for_device["slave_offset_x_m"] *= -1
+        for_device["grip"]["x_m"] *= -1
+        self._device.write(for_device)

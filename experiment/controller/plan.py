@@ -11,10 +11,11 @@ import numpy as np
 from experiment.controller.codes import Carry
 from experiment.controller.events import check_names, event_bit, event_column
 from experiment.controller.kernel import EVENTS_OF_A_TERM, IO, MAX_SHOWN, RANDOM_NUMBERS, Kernel, bytes_of, filled
-from experiment.controller.live_setting import LIVE_COLUMN, LiveSetting, knots_and_table
+from experiment.controller.knots import LIVE_COLUMN, knots_and_table
 from experiment.controller.records import MAX_COLUMNS, MAX_TERMS, PLAN, PLAN_WORDS, SAMPLE, STATE, STATE_WORDS
 from experiment.errors import Refusal
 from hardware.device import Record, blank
+from protocols.live_setting import LiveSetting
 from protocols.safety import Safety
 
 KINDS = ("<f4", "<f8", "<i8")  # of a channel's field
@@ -121,7 +122,7 @@ class Live(NamedTuple):
 
     setting: LiveSetting
     first_value: float
-    plan_at: Callable[[float], "Plan"]  # with that value for good
+    record_at: Callable[[float], Record]  # that of the plan with that value for good
 
 
 @dataclass(frozen=True)
@@ -201,11 +202,12 @@ class Plan:
         self._place_events(plan)
         self._place_columns(plan)
         if self.live:
-            _place_knots(plan, self.live)
+            _place_knots(plan, self.live, [term.kernel for term in self.terms])
         return plan
 
     def _place_events(self, plan: Record) -> None:
         for term, placed in zip(self.terms, plan["terms"], strict=False):
+            placed["event_count"] = len(term.events)
             placed["event_bits"][: len(term.events)] = [event_bit(self.events, name) for name in term.events]
         if any(term.carries_to_m for term in self.terms):
             for status in CARRY_EVENTS:
@@ -289,8 +291,8 @@ def copy_plan(plan: Record, into: Record) -> None:
     bytes_of(into)[:size] = bytes_of(plan)[:size]
 
 
-def _place_knots(plan: Record, live: Live) -> None:
-    values, table = knots_and_table(*live)
+def _place_knots(plan: Record, live: Live, kernels: Sequence[Kernel]) -> None:
+    values, table = knots_and_table(*live, kernels)
     word = plan["words"]
     if word + table.size > PLAN_WORDS:
         raise ValueError(f"{live.setting.setting} changes too many numbers to change during an attempt")

@@ -25,7 +25,8 @@ def call(_: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [voidptr_t] * 3).as_pointer()
-        builder.call(builder.inttoptr(arguments[0], kind), [builder.bitcast(each, voidptr_t) for each in arguments[1:]])
+        records = [builder.bitcast(argument, voidptr_t) for argument in arguments[1:]]
+        builder.call(builder.inttoptr(arguments[0], kind), records)
         return context.get_dummy_value()
 
     return types.void(types.int64, first, second, third), build

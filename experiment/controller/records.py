@@ -18,6 +18,7 @@ TERM = record(
     parameters="i8",
     state="i8",
     between_attempts="i8",
+    event_count="i8",
     event_bits=("i8", EVENTS_OF_A_TERM),
 )
 

@@ -9,7 +9,7 @@ from experiment.compiled import compiled
 from experiment.controller.codes import AttemptState, Outcome
 from experiment.controller.events import event_bit, event_bits
 from experiment.controller.kernel import bytes_of
-from experiment.controller.live_setting import LIVE_COLUMN
+from experiment.controller.knots import LIVE_COLUMN
 from experiment.controller.plan import Plan, copy_plan
 from experiment.controller.pointers import pointer
 from experiment.controller.records import SAMPLE

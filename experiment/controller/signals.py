@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 # Ctrl+C, Ctrl+\, Ctrl+Z, Ctrl+Break, a closed terminal, and a polite kill
-ENDING = [each for each in signal.Signals if each.name[3:] in ("INT", "QUIT", "TSTP", "BREAK", "HUP", "TERM")]
+ENDING = [number for number in signal.Signals if number.name[3:] in ("INT", "QUIT", "TSTP", "BREAK", "HUP", "TERM")]
 CONSOLE_CLOSED = 2  # Windows' CTRL_CLOSE_EVENT. The events above it are logging off and shutting down.
 CONSOLE_PATIENCE_S = 4.5
 

@@ -108,11 +108,12 @@ def run_term(state: Record, plan: Record, number: int) -> complex:
     io.t_s, io.force_n = (state.sample.t_us - state.entered_us) * 1e-6, 0j
     io.ready, io.running = now == AttemptState.ready.value, now == AttemptState.running.value
     if number < plan.term_count and term.address and not state.kernel_failed:
+        for event in range(term.event_count):
+            io.events[event] = False
         call(term.address, io, pointer(plan, term.parameters), pointer(state, term.state))
-        for event in range(len(io.events)):
+        for event in range(term.event_count):
             if io.events[event]:
                 state.raised |= term.event_bits[event]
-                io.events[event] = False
     return io.force_n
 
 
@@ -137,7 +138,8 @@ def run_forces(state: Record, plan: Record, is_running: bool, is_between: bool) 
         if is_between if term.between_attempts else is_running:
             switched, io.switched = io.switched, False
             force_n = run_term(state, plan, number)
-            force_n = lagged(state.histories[number], state.sample.t_us, force_n, term.lag_s, io.began, io)
+            if term.lag_s or plan.live.parameter_count:  # a live setting may yet give it a lag
+                force_n = lagged(state.histories[number], state.sample.t_us, force_n, term.lag_s, io.began, io)
             io.switched |= switched
         state.forces_n[number, 0], state.forces_n[number, 1] = force_n.real, force_n.imag
         recorded_n = complex(state.forces_n[number, 0], state.forces_n[number, 1])

@@ -19,7 +19,7 @@ Kept = dict[str, Any]  # by term
 NOTHING_LEARNT: Mapping[str, Any] = {"number": 0, "kept": {}}
 
 
-class Remembering:
+class AttemptMemory:
     """Sees one attempt's ticks, and says what its terms keep of them."""
 
     def __init__(self) -> None:
@@ -53,14 +53,14 @@ class SessionMemory:
 
     def __init__(self, session: Session, trial_of: Callable[[Attempt], Trial], log: Callable[..., None]) -> None:
         self._session, self._trial_of, self._log = session, trial_of, log
-        self._remembering = Remembering()
-        self.observe = self._remembering.observe
+        self._attempt_memory = AttemptMemory()
+        self.observe = self._attempt_memory.observe
         self._entry: dict[str, Any] = {}
 
     def begin(self, trial: Trial, condition: str, number: int) -> Trial:
         """Returns the trial to run as the attempt with this number."""
         if not trial.plan.memories:
-            return self._remembering.begin(trial, {})
+            return self._attempt_memory.begin(trial, {})
         progress = self._session.progress
         voided = sorted(attempt.number for attempt in progress.voided if attempt.condition == condition)
         self._entry = {"number": number, "condition": condition, "without": voided}
@@ -72,10 +72,10 @@ class SessionMemory:
         if unlearnt or kept != kept_before(self._session, condition, number):
             # Under the last number, so that the attempts up to it still replay with what they ran.
             self._log("attempt_remembered", **self._entry | {"number": number - 1}, kept=kept)
-        return self._remembering.begin(trial, kept)
+        return self._attempt_memory.begin(trial, kept)
 
     def end(self, outcome: Outcome) -> None:
-        if kept := self._remembering.end(outcome):
+        if kept := self._attempt_memory.end(outcome):
             self._log("attempt_remembered", **self._entry, kept=kept)
 
     def _learnt_again(self, kept: Kept, attempts: list[Attempt]) -> Kept:

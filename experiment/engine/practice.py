@@ -16,7 +16,7 @@ from experiment.engine.checks import device_fault
 from experiment.engine.design import Design
 from experiment.engine.frame_loop import Declined, FrameLoop, Listener
 from experiment.engine.free_handle import free_handle_fault
-from experiment.engine.memories import Kept, Remembering
+from experiment.engine.memories import AttemptMemory, Kept
 from experiment.engine.monitor import Monitor
 from experiment.engine.remote import Message
 from experiment.errors import Refusal
@@ -32,13 +32,13 @@ class Practice(Listener):
         self._design, self._folder, self._loop = design, folder, loop
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._outcomes: Counter[Outcome] = Counter()
-        self._remembering = Remembering()
+        self._attempt_memory = AttemptMemory()
         self._choice: Message = {"group": group, "condition": condition, "switches": {}, "settings": {}}
         self._tune()
 
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
-        self._remembering.observe(samples)
+        self._attempt_memory.observe(samples)
 
     def commands(self) -> dict[str, Callable[..., Message | None]]:
         return {"status": self._status, "tune": self._tune}
@@ -49,9 +49,9 @@ class Practice(Listener):
                 trial = self._trials[self._outcomes[Outcome.completed] % len(self._trials)]
                 kept = self._kept  # tuning begins a new one
                 outcome = self._loop.attempt(
-                    self._remembering.begin(trial, kept), number, self._loop.texts.free_practice, 0.0
+                    self._attempt_memory.begin(trial, kept), number, self._loop.texts.free_practice, 0.0
                 )
-                kept.update(self._remembering.end(outcome) or {})
+                kept.update(self._attempt_memory.end(outcome) or {})
                 self._outcomes[outcome] += 1
 
     def _tune(self, **changes: Any) -> None:

@@ -41,7 +41,9 @@ class TaskViews:
             self._task, self._success_m = task.name, None
         if not (prompt and state in ("ready", "running")):
             prompt = getattr(self.texts, "timed_out" if state == "collided" and self._timed_out else state)
-        if sample["carry"] == Carry.carrying and state != "done":
+        if sample["carry"] == Carry.carrying and state == "collided":  # they must still read what went wrong
+            feedback = self.texts.carrying
+        elif sample["carry"] == Carry.carrying:
             prompt = self.texts.carrying
         if (of_task := task.prompt(trial, sample, self.texts)) is not None:
             prompt = of_task

@@ -29,5 +29,5 @@ class Curl(ForceLaw):
 
     def in_words(self) -> str:
         sense = "an anticlockwise" if self.viscosity_ns_m < 0 else "a clockwise"
-        damped = f", damped by {self.damping_ns_m:g} Ns/m" * bool(self.damping_ns_m)
+        damped = f", damped by {self.damping_ns_m:g} Ns/m" if self.damping_ns_m else ""
         return f"{sense} curl field of {abs(self.viscosity_ns_m):g} Ns/m{damped}"

@@ -51,7 +51,7 @@ class Spring(ForceLaw):
 
     def in_words(self) -> str:
         anchor = f"the {self.anchor}" if self.anchor else f"{self.anchor_m} m"
-        band = f", with a dead band of {self.dead_band_m * 1000:g} mm" * bool(self.dead_band_m)
+        band = f", with a dead band of {self.dead_band_m * 1000:g} mm" if self.dead_band_m else ""
         return f"a spring of {self.stiffness_n_m:g} N/m {'away from' if self.repel else 'towards'} {anchor}{band}"
 
     def _anchor_m(self, trial: Trial) -> np.ndarray:

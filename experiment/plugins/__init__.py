@@ -2,7 +2,6 @@
 
 from experiment.controller.codes import AttemptState, Key, Outcome
 from experiment.controller.kernel import hand_kernel, kernel, record
-from experiment.controller.live_setting import LiveSetting
 from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import Seen, VirtualHand
@@ -18,6 +17,7 @@ from experiment.plugins.trial import Trial
 from experiment.plugins.trial_run import Attempted, TrialRun
 from experiment.storage.trial_records import Answer, AnswerValue, TrialRecord
 from protocols.condition import Condition
+from protocols.live_setting import LiveSetting
 from protocols.units import Unit
 
 Phase = AttemptState  # a stored study keeps the text of its plug-ins, which may use this name

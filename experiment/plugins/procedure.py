@@ -7,7 +7,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Self, cast
 
-from experiment.controller.live_setting import LiveSetting
 from experiment.plugins.metric import Metric
 from experiment.plugins.observer import VirtualObserver
 from experiment.plugins.task_report import Column, Row, TaskReport
@@ -23,17 +22,12 @@ ANSWER_S = 1.5
 
 class Procedure(ProcedureTable):
     metrics: ClassVar[tuple[Metric, ...]] = ()  # of each trial. They read `trial.answers`
-    events: ClassVar[tuple[str, ...]] = ()  # that `run` may name with `trial.event`
     keeps_records: ClassVar[bool] = True
     """Its trial counts once `run` returns, and begins again after a pause. Otherwise its one attempt completes it."""
 
     @abstractmethod
     def run(self, trial: TrialRun) -> None:
         """One trial. Decide from `trial` alone and keep nothing yourself, and a session resumes exactly."""
-
-    def live_setting(self) -> LiveSetting | None:
-        """The number that `trial.change` changes while an attempt runs. Its range must be among `extremes_shown`."""
-        return None
 
     def seconds(self, attempt_s: float) -> float:
         """Roughly how long a trial takes."""

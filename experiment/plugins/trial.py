@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from experiment.controller.live_setting import LiveSetting
 from experiment.controller.plan import Live, Plan, SampleColumn, Term
 from experiment.plugins.scene import Scene
+from hardware.device import Record
+from protocols.condition import Condition
 from protocols.fields import value_of
+from protocols.live_setting import LiveSetting
 from protocols.safety import Safety
 
 CARRY_BACK = "carry_back"  # the name of that force
@@ -18,7 +20,7 @@ CARRY_BACK = "carry_back"  # the name of that force
 
 @dataclass(eq=False)
 class Trial:
-    condition: Any  # its settings: `task`, `block`, `forces`, and any tables of the task's own
+    condition: Condition  # its settings: `task`, `block`, `forces`, and any tables of the task's own
     path: int = 1  # the number of the task's variant
     model: Any = None  # from the task's learner
     safety: Safety = field(default_factory=Safety)
@@ -87,10 +89,10 @@ class Trial:
         if not isinstance(first_value, float):
             raise ValueError(f"{setting} cannot change during an attempt, because it is no decimal number")
 
-        def plan_at(value: float) -> Plan:
-            return replace(self, condition=_with(self.condition, setting.split("."), value))._plan(None)
+        def record_at(value: float) -> Record:
+            return replace(self, condition=_with(self.condition, setting.split("."), value))._plan(None).record
 
-        return Live(self.live, first_value, plan_at)
+        return Live(self.live, first_value, record_at)
 
 
 def _with(settings: Any, keys: list[str], value: float) -> Any:

@@ -31,6 +31,7 @@ ARM = record(
     "change_left",  # the share of the way that the grip has yet to go to this hand's
     chosen="i8",  # the hand that the participant asks for
     acting="i8",  # and the one of the last tick
+    sees_no_channel="?",
     senses=SENSES,
     grip=GRIP,
     memories=record(words=("i8", MAX_HANDS * MAX_WORDS)),
@@ -99,7 +100,9 @@ def move_hand(hand: Hand, arm: Record, state: Record, plan: Record, grip: Record
     senses.hand_m = complex(sample.master_x_m, sample.master_y_m)
     senses.force_n = complex(sample.command_fx_n, sample.command_fy_n)
     senses.carried, senses.wheel = sample.carry in (Carry.carrying.value, Carry.carried.value), 0.0
-    look(senses, state, plan)
+    if plan.shown_count or not arm.sees_no_channel:
+        look(senses, state, plan)
+        arm.sees_no_channel = plan.shown_count == 0
     remember(arm.felt, senses, sample.outcome, plan.shown_count)
     if senses.carried and sample.state != AttemptState.running.value:
         imagine_own_way_back(senses, arm.grip)

@@ -14,7 +14,7 @@ from experiment.controller import conformance
 from experiment.controller.codes import AttemptState
 from experiment.controller.records import SAMPLE
 from experiment.errors import Refusal
-from experiment.forces.guidance import conformance as checks
+from experiment.forces.guidance import adapter_checks as checks
 from experiment.forces.guidance import slow_adapters
 from experiment.references.updates import DirectUpdate
 from experiment.storage.study import Study

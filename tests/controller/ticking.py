@@ -23,11 +23,8 @@ class Ticking(Listener):
     """`script(response)` may change what the virtual participant does at the screen."""
 
     def __init__(self, trial, hand=None, script=lambda response: response):
-        self.trial, self.arm, self._script = (
-            trial,
-            Arm({trial.condition.task.name: hand or trial.condition.task.hand()}),
-            script,
-        )
+        task = trial.condition.task
+        self.trial, self.arm, self._script = trial, Arm({task.name: hand or task.hand()}), script
         self.person, self.views, self.number = VirtualParticipant(self.arm, SEED), [], 0
         self.loop = FrameLoop(SimulatedRig(self.arm, 1000), self, Texts(), False, seed=SEED)
         self.loop.events = trial.plan.events

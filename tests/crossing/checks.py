@@ -78,6 +78,9 @@ def settings_of_attempts(outcome):
         trial = design.trial(session.group, attempt.condition, attempt.path, attempt.settings)
         assert_settings(written, trial.condition, settings)
         drag = trial.plan.forces["drag"]
+        assert drag.lag_s == pytest.approx(settings.get("forces.drag.lag_s", 0))
+        assert trial.plan.visual_gain == pytest.approx(settings.get("block.visual_gain", 1))
+        assert ("carry_back" in trial.plan.forces) == settings.get("block.carry_back", False)
         assert drag.active == settings["forces.drag.enabled"]
         assert drag.impedance.damping_ns_m == pytest.approx(settings["forces.drag.damping_ns_m"])
 

@@ -66,6 +66,35 @@ def own_plugins(written, rng):
 
 
 @feature
+def lag(written, rng):
+    if rng.random() < 0.25:
+        written.base["forces.drag.lag_s"] = 0.01
+        written.further_numbers["forces.drag.lag_s"] = [0.005, 0.01, 0.02]
+
+
+@feature
+def visual_gain(written, rng):
+    if rng.random() < 0.25:
+        written.base["block.visual_gain"] = 0.97
+        written.further_numbers["block.visual_gain"] = [0.97, 1.0, 1.03]
+        if written.base.get("task.kind") == "probing":
+            written.base["task.cursor"] = "shown"
+
+
+@feature
+def carrying_back(written, rng):
+    if rng.random() < 0.2:
+        written.base |= {"block.carry_back": True, "block.carry_speed_m_s": 0.2}
+
+
+@feature
+def trigger_codes(written, rng):
+    event = {"probing": "probe", "reaching": "hit"}.get(written.base.get("task.kind"))
+    if event and rng.random() < 0.3:
+        written.base[f"recorders.trigger_codes.{event}"] = 128
+
+
+@feature
 def training(written, rng):
     written.training = {"block.repetitions": rng.choice([0, 0, 1])} | differences(written, rng, 1)
 

@@ -51,6 +51,11 @@ def run_for(canvas, duration_s):
     return events, canvas.presses()
 
 
+def keys_and_wheel(canvas):
+    run_for(canvas, 0.1)
+    return canvas.keys_and_wheel()
+
+
 def flips(canvas):
     before_s = time.perf_counter()
     draws = [None, None, lambda _: None, lambda _: None, None, None]

@@ -10,9 +10,10 @@ import pytest
 from Xlib import X
 from Xlib.display import Display
 
+from experiment.controller import codes
 from experiment.display import refresh
 from experiment.display.events import Key, Typed
-from tests.display.bare_canvas import BareCanvas, flips, run_for, stimuli
+from tests.display.bare_canvas import BareCanvas, flips, keys_and_wheel, run_for, stimuli
 from tests.display.driver import Driver
 
 
@@ -58,6 +59,14 @@ class TestCanvas:
         assert [each.name for each in presses] == [*keys, "mouse_left", "mouse_right", "mouse_8"]
         assert Key("enter") in events
         assert all(before_s < each.time_s < after_s + 0.001 for each in events + presses)
+
+    def test_a_task_gets_held_keys_a_quick_tap_once_and_the_wheel(self, canvas, driver):
+        canvas(keys_and_wheel)
+        driver.xdotool("keydown", "Left", "key", "j", "key", "q", "click", 4, "click", 4, "click", 4, "click", 5)
+        assert canvas(keys_and_wheel) == (codes.Key.left | codes.Key.j, 2)
+        assert canvas(keys_and_wheel) == (codes.Key.left, 0)
+        driver.xdotool("keyup", "Left")
+        assert canvas(keys_and_wheel) == (0, 0)
 
     def test_dead_keys_make_accents(self, canvas, driver, screen):
         subprocess.run(["setxkbmap", "us", "-variant", "intl"], env=screen, check=True)

@@ -1,15 +1,21 @@
 """The robot carries the relaxed hand."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from experiment.controller.codes import AttemptState, Carry
+from experiment.simulation.cohort import simulate
+from experiment.storage.samples import recorded_events
 from protocols.errors import ProtocolError
 from protocols.texts import Texts
 from tests.controller.bench import Bench
-from tests.controller.ticking import PROBING, REACHING, Ticking, points, running
-from tests.studies import BRIEF, design_of
+from tests.controller.ticking import PROBING, QUICK, REACHING, Ticking, points, running
+from tests.studies import BRIEF, design_of, study_of
 
+PURSUIT = Path(__file__).parents[2] / "docs/examples/pursuit/pursuit.py"
 BACK = {"carry_back": True}
 
 
@@ -75,6 +81,17 @@ def test_a_carried_attempt_that_is_resisted_is_a_false_start():
     bench = Bench(design_of(PROBING, forces={"robot": way}).trial("", "Only", 1), at=(0.0, 0.012))
     force_n = bench.wait(2.5)["command_fx_n"]
     assert bench.outcome == "false_start" and force_n[-1] == 0 and abs(np.diff(force_n)).max() < 0.5
+
+
+def test_a_session_with_a_labs_hand_carries_it_back_and_records_that(tmp_path):
+    shutil.copy(PURSUIT, tmp_path)
+    task = {"kind": "pursuit", "period_s": 4.0, "ramp_s": 0.3, "reach_m": 0.1}
+    settings = QUICK | {"plugins": ["pursuit.py"], "task": task, "conditions": {"Only": {}}}
+    study = study_of(tmp_path, settings, block=BACK | {"repetitions": 4})
+    list(simulate(study, 1, seed=1))
+    session = study.session(1)
+    events = recorded_events(session, "samples-001.arrows")
+    assert session.status == "complete" and len(events["carried"]) and not len(events["resisted"])
 
 
 @pytest.mark.parametrize(

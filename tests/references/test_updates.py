@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiment.forces.guidance.conformance import ScriptedTool
+from experiment.forces.guidance.adapter_checks import ScriptedTool
 from experiment.learning.em import fit
 from experiment.learning.mixture import Mixture
 from experiment.references.updates import STAGES, DirectUpdate, GenerativeUpdate

@@ -12,7 +12,9 @@ import numpy as np
 import psutil
 import pytest
 
+from experiment.export.timing import timing_table
 from experiment.storage.samples import all_attempts, column_arrays, read_recording
+from tests.controller.ticking import PROBING
 from tests.sessions.running import VIRTUAL, Running
 from tests.studies import guided, study_of
 
@@ -90,6 +92,20 @@ def test_each_marker_raises_its_bit_of_the_trigger_and_lowers_it_again(told):
         stamps_s = [stamp_s for (each,), stamp_s in heard["markers"] if each == name]
         assert len(box.rises_s(bit)) == len(stamps_s) > 1 and (box.rises_s(bit) > stamps_s).all()
     assert box.bytes[-1][1] == 0
+
+
+@pytest.mark.real_time
+def test_a_named_event_sends_the_code_that_it_was_given(tmp_path, munin):
+    box = TriggerBox()
+    recorders = {"trigger_port": box.port, "trigger_codes": {"probe": 128, "onset": 0}}
+    study = study_of(tmp_path, PROBING, block={"repetitions": 1}, task={"min_duration_s": 0.0}, recorders=recorders)
+    threading.Thread(target=box.listen, daemon=True).start()
+    munin("run", study.folder, *VIRTUAL)
+    timing = timing_table(study.session(1))
+    pair = timing.filter(event="clock").row(-1, named=True)
+    probes_s = timing.filter(name="probe")["t_s"].to_numpy() - pair["t_s"] + pair["host_s"]
+    assert len(probes_s) >= 2 and box.rises_s(128) == pytest.approx(probes_s, abs=0.1)
+    assert len(box.rises_s(2)) and not len(box.rises_s(4))
 
 
 @pytest.mark.real_time

@@ -32,16 +32,18 @@ def weigh(adapting: Record, igmm: Record, x: float, y: float) -> None:
     """Set each state's p(k|x)."""
     greatest, total = -math.inf, 0.0
     for k in range(igmm.count):
-        each = adapting.gaussians[k]
-        each.likelihood = log_density(x - each.x_m, y - each.y_m, each.xx_m2, each.xy_m2, each.yy_m2)
-        greatest = max(greatest, each.likelihood)
+        gaussian = adapting.gaussians[k]
+        gaussian.likelihood = log_density(
+            x - gaussian.x_m, y - gaussian.y_m, gaussian.xx_m2, gaussian.xy_m2, gaussian.yy_m2
+        )
+        greatest = max(greatest, gaussian.likelihood)
     for k in range(igmm.count):
-        each = adapting.gaussians[k]
+        gaussian = adapting.gaussians[k]
         if igmm.posterior:
-            each.likelihood = igmm.priors[k] * math.exp(each.likelihood - greatest)
+            gaussian.likelihood = igmm.priors[k] * math.exp(gaussian.likelihood - greatest)
         else:
-            each.likelihood = math.exp(each.likelihood)
-        total += each.likelihood
+            gaussian.likelihood = math.exp(gaussian.likelihood)
+        total += gaussian.likelihood
     for k in range(igmm.count if igmm.posterior else 0):
         adapting.gaussians[k].likelihood /= total
 
@@ -65,21 +67,21 @@ def adapt_igmm(state: Record, igmm: Record, x: float, y: float) -> None:
     weigh(state.adapting, igmm, x, y)
     parameters = state.parameters
     for k in range(igmm.count):
-        each = state.adapting.gaussians[k]
-        each.saturation = min(each.saturation + each.likelihood, igmm.max_saturation)  # lines 3, 4
-        omega = igmm.alpha * each.likelihood / each.saturation  # 5, 6
-        dx, dy = limited(omega * (x - each.x_m), omega * (y - each.y_m), igmm.max_step_m)  # 7 to 9
-        each.x_m += dx  # 10
-        each.y_m += dy
-        ex, ey = x - each.x_m, y - each.y_m  # 11
+        gaussian = state.adapting.gaussians[k]
+        gaussian.saturation = min(gaussian.saturation + gaussian.likelihood, igmm.max_saturation)  # lines 3, 4
+        omega = igmm.alpha * gaussian.likelihood / gaussian.saturation  # 5, 6
+        dx, dy = limited(omega * (x - gaussian.x_m), omega * (y - gaussian.y_m), igmm.max_step_m)  # 7 to 9
+        gaussian.x_m += dx  # 10
+        gaussian.y_m += dy
+        ex, ey = x - gaussian.x_m, y - gaussian.y_m  # 11
         turn_towards(  # 12, 13
-            each,
-            (1 - omega) * each.xx_m2 + omega * ex * ex - dx * dx,
-            (1 - omega) * each.xy_m2 + omega * ex * ey - dx * dy,
-            (1 - omega) * each.yy_m2 + omega * ey * ey - dy * dy,
+            gaussian,
+            (1 - omega) * gaussian.xx_m2 + omega * ex * ex - dx * dx,
+            (1 - omega) * gaussian.xy_m2 + omega * ex * ey - dx * dy,
+            (1 - omega) * gaussian.yy_m2 + omega * ey * ey - dy * dy,
         )
         parameters[2 * k], parameters[2 * k + 1] = (
-            each.x_m - igmm.means_m[k, 0],
-            each.y_m - igmm.means_m[k, 1],
+            gaussian.x_m - igmm.means_m[k, 0],
+            gaussian.y_m - igmm.means_m[k, 1],
         )
-        parameters[2 * igmm.count + k] = math.atan2(2 * each.xy_m2, each.xx_m2 - each.yy_m2) / 2
+        parameters[2 * igmm.count + k] = math.atan2(2 * gaussian.xy_m2, gaussian.xx_m2 - gaussian.yy_m2) / 2

@@ -25,7 +25,7 @@ from experiment.references.reference import INPUTS, Reference, frame_basis, refe
 from experiment.references.training import HSMM_STEPS, Trained
 from hardware.device import Record
 from protocols.geometry import route
-from protocols.steering import CARRIED, POINTS, SteeringCondition
+from protocols.steering import CARRIED, POINTS, SteeringCondition, as_steering
 
 Columns = dict[str, tuple[str, str]]  # unit and meaning, by name
 CHANNELS = {
@@ -84,7 +84,7 @@ class GuidanceLaw:
     def of(cls, trial: Trial) -> "GuidanceLaw":
         """One for each trial, so that its references are worked out once."""
         if trial not in _laws:
-            _laws[trial] = cls(trial.condition, trial.path, trial.model)
+            _laws[trial] = cls(as_steering(trial.condition), trial.path, trial.model)
         return _laws[trial]
 
     @cached_property
@@ -185,7 +185,7 @@ class GuidanceLaw:
             f"{'Initial ' * (adapter == Adapter.slow)}Gaussians, 2 SD": ellipses_m,
         }
         if adapter != Adapter.none or self.condition.guidance.recognition != "off":
-            curves["Initial reference"] = lambda _: _apart([each.curve_m for each in self.references.values()])
+            curves["Initial reference"] = lambda _: _apart([found.curve_m for found in self.references.values()])
         return curves
 
     def _updater(self, wait: bool) -> Any:
@@ -204,9 +204,9 @@ class GuidanceLaw:
             "look_ahead_s": guidance.look_ahead_s,
             "blend_speed_m_s": self.condition.adaptation.beside.max_speed_m_s,
             "curve_count": len(references),
-            "curves_m": [each.curve_m.T for each in references],
+            "curves_m": [found.curve_m.T for found in references],
             "stiffness_n_m": [
-                np.maximum(most if least is None else least, most * each.agreement) for each in references
+                np.maximum(most if least is None else least, most * found.agreement) for found in references
             ],
             "adapter": adapter,
             "parameter_count": len(self.basis),
@@ -237,8 +237,8 @@ class GuidanceLaw:
         }
 
     def _recogniser(self, model: Any) -> dict[str, Any]:
-        guidance, curves = self.condition.guidance, {path: each.curve_m for path, each in self.references.items()}
-        filters = recogniser(model, [each.mixture for each in self.references.values()])
+        guidance, curves = self.condition.guidance, {path: found.curve_m for path, found in self.references.items()}
+        filters = recogniser(model, [found.mixture for found in self.references.values()])
         hazard = filters.hazard[:, :MAX_DURATION]
         return {
             "confidence": guidance.confidence,
@@ -251,7 +251,8 @@ class GuidanceLaw:
             "longest": hazard.shape[1],
             "paths": list(curves),
             "ends": [
-                np.linalg.norm(each - self.frames(path).poses[-1, :2], axis=1).argmin() for path, each in curves.items()
+                np.linalg.norm(found - self.frames(path).poses[-1, :2], axis=1).argmin()
+                for path, found in curves.items()
             ],
             "means_m": filters.means,
             "whitening": filters.whitening,

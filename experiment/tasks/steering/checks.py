@@ -10,16 +10,17 @@ from experiment.forces.guidance.slow_adapters import adapter_fault
 from experiment.plugins import Trial
 from protocols.corridor import Corridor
 from protocols.geometry import corridor, route
-from protocols.steering import Detection, SteeringCondition
+from protocols.steering import Detection, SteeringCondition, as_steering
 
 REMEDY = "Raise model.states, lower model.regularisation_m2, or give other demonstrations"
 
 
 def fault_in(trial: Trial) -> str | None:
-    if (fault := geometry_fault(trial.condition, trial.path)) or not trial.model:
+    condition = as_steering(trial.condition)
+    if (fault := geometry_fault(condition, trial.path)) or not trial.model:
         return fault
     law = GuidanceLaw.of(trial)
-    return reference_fault(law) or adapter_fault(trial.condition.adaptation, law.references[trial.path])
+    return reference_fault(law) or adapter_fault(condition.adaptation, law.references[trial.path])
 
 
 def geometry_fault(condition: SteeringCondition, path: int) -> str | None:

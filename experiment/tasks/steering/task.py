@@ -12,7 +12,7 @@ from experiment.tasks.steering import practice
 from experiment.tasks.steering.metrics import METRICS
 from protocols import geometry
 from protocols.corridor import Corridor
-from protocols.steering import SteeringCondition
+from protocols.steering import SteeringCondition, as_steering
 from protocols.texts import Texts
 
 # The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
@@ -44,7 +44,8 @@ class Steering(Corridor, Task):
     def term(self, trial: Trial) -> Term:
         from experiment.tasks.steering.kernel import detect
 
-        detection, cues, pieces = trial.condition.detection, trial.condition.cues, geometry.capsules(self)
+        condition = as_steering(trial.condition)
+        detection, cues, pieces = condition.detection, condition.cues, geometry.capsules(self)
         course = detection.model_dump(exclude={"dwell_s", "walls"}) | {
             "start_m": complex(*self.start(trial.path)),
             "target_m": complex(*self.target(trial.path)),
@@ -60,7 +61,8 @@ class Steering(Corridor, Task):
         return {"guidance": GuidanceLaw.of(trial).term()}
 
     def timing(self, trial: Trial) -> Timing:
-        return Timing(trial.condition.detection.dwell_s, trial.condition.guidance.velocity_filter_hz)
+        condition = as_steering(trial.condition)
+        return Timing(condition.detection.dwell_s, condition.guidance.velocity_filter_hz)
 
     def learner(self, condition: SteeringCondition) -> Learner | None:
         from experiment.forces.guidance.models import GuidanceLearner

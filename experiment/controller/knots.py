@@ -1,45 +1,34 @@
-"""A setting that can change while an attempt runs.
+"""How the kernels' parameters depend on a setting that can change while an attempt runs.
 
 The tick knows no settings, only its kernels' parameters. So those are worked out beforehand, at some values of the
 setting, the knots, and `glide` interpolates between them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from experiment.controller.kernel import bytes_of
+from experiment.controller.kernel import Kernel, bytes_of
 from experiment.controller.records import MAX_KNOTS
 from hardware.device import Record
-
-if TYPE_CHECKING:
-    from experiment.controller.plan import Plan
+from protocols.live_setting import LiveSetting
 
 LIVE_COLUMN = "live_value"
 FEW_SHARES = (0.0, 0.29, 0.62, 1.0)  # of the range. Uneven, so that no wave passes for a straight line
 
 
-class LiveSetting(NamedTuple):
-    """A number of the task or of a force law, by its dotted name, and the range that it may be given."""
-
-    setting: str
-    low: float
-    high: float
-
-
 def knots_and_table(
-    live: LiveSetting, first_value: float, plan_at: Callable[[float], "Plan"]
+    live: LiveSetting, first_value: float, record_at: Callable[[float], Record], kernels: Sequence[Kernel]
 ) -> tuple[list[float], np.ndarray]:
     """A few knots do where every parameter is a straight line of the setting, as nearly all are."""
     knots = _knots(live, first_value, FEW_SHARES)
-    table = knot_table(live.setting, list(map(plan_at, knots)))
+    table = knot_table(live.setting, list(map(record_at, knots)), kernels)
     values = table[:, 2:]
     lines = values[:, :1] + np.outer(values[:, -1] - values[:, 0], np.interp(knots, [knots[0], knots[-1]], [0, 1]))
     if np.allclose(values, lines, rtol=1e-6, atol=1e-12):
         return knots, table
     knots = _knots(live, first_value, np.linspace(0, 1, MAX_KNOTS - 1).tolist())
-    return knots, knot_table(live.setting, list(map(plan_at, knots)))
+    return knots, knot_table(live.setting, list(map(record_at, knots)), kernels)
 
 
 def _knots(live: LiveSetting, first_value: float, shares: Sequence[float]) -> list[float]:
@@ -48,16 +37,16 @@ def _knots(live: LiveSetting, first_value: float, shares: Sequence[float]) -> li
     return sorted({np.float32(value): value for value in [*values, first_value]}.values())
 
 
-def knot_table(setting: str, plans: Sequence["Plan"]) -> np.ndarray:
+def knot_table(setting: str, plans: Sequence[Record], kernels: Sequence[Kernel]) -> np.ndarray:
     """A row for each number that differs between the plans: its place in a PLAN, its bytes, and its value in each.
 
     Raises ValueError if the difference is not one that can be glided over.
     """
-    layouts = {tuple((term.kernel, term.active) for term in plan.terms) for plan in plans}
+    layouts = {plan["terms"]["key"].tobytes() for plan in plans}
     if len(layouts) > 1:
         raise ValueError(f"{setting} cannot change during an attempt, because it changes which forces there are")
     rows = []
-    for same_field in zip(*map(_fields, plans), strict=True):
+    for same_field in zip(*(_fields(plan, kernels) for plan in plans), strict=True):
         name, offset, first = same_field[0]
         if all(values.tobytes() == first.tobytes() for _, _, values in same_field):
             continue
@@ -71,14 +60,13 @@ def knot_table(setting: str, plans: Sequence["Plan"]) -> np.ndarray:
     return np.array(rows, float)
 
 
-def _fields(plan: "Plan") -> Iterator[tuple[str, int, np.ndarray]]:
+def _fields(record: Record, kernels: Sequence[Kernel]) -> Iterator[tuple[str, int, np.ndarray]]:
     """All that a setting may change in the plan's record, each with its name and place."""
-    record = plan.record
     yield from _leaves(record, 0, ["visual_gain"])
-    for term, placed in zip(plan.terms, record["terms"], strict=False):
-        if term.active:
+    for kernel, placed in zip(kernels, record["terms"], strict=False):
+        if placed["key"]:  # it is active
             yield from _leaves(placed, _address(placed) - _address(record), ["lag_s"])
-            dtype, offset = term.kernel.records[1], int(placed["parameters"])
+            dtype, offset = kernel.records[1], int(placed["parameters"])
             yield from _leaves(np.frombuffer(bytes_of(record), dtype, 1, offset)[0], offset, dtype.names or ())
 
 

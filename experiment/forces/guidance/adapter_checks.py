@@ -19,7 +19,7 @@ from hardware.checklist import Failed, expect
 from protocols import source
 from protocols.geometry import route
 from protocols.schema import validate
-from protocols.steering import Adaptation, Beside, FrameError, FrameErrors
+from protocols.steering import Adaptation, FrameError, FrameErrors, SlowAdapterSettings
 
 ROWS = 300  # of a movement's trace: six seconds
 ROWS_PER_UPDATE = 10
@@ -48,7 +48,9 @@ class ScriptedTool:
         self.path_m = evenly_spaced(self.correct.curve_m[50:-50], ROWS)
 
     def proposer(self, given: Reference, **more: Any) -> Proposer:
-        return Proposer(Adaptation(method=self.name, beside=Beside(options=self.options | more)), given, wait=True)
+        return Proposer(
+            Adaptation(method=self.name, beside=SlowAdapterSettings(options=self.options | more)), given, wait=True
+        )
 
     def shifts_m(self, given: Reference, points_m: np.ndarray, every: int = ROWS_PER_UPDATE) -> np.ndarray:
         """How far each update moves the reference, as the tick would have it: [updates, POINTS, 2]."""
