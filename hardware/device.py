@@ -89,6 +89,7 @@ class Traits:
     renders_force: bool = True  # if not, `max_force_n` is 0
     hold_n_m: float | None = None  # of the spring that the tick gives a third axis; None for a planar device
     own_settings: Mapping[str, str] = field(default_factory=dict, hash=False)  # "gravity compensation": "on"
+    has_handle: bool = True  # if not, it only keeps the time
 
 
 class Device(Protocol):

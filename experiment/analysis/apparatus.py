@@ -7,12 +7,15 @@ import pandas as pd
 from experiment.analysis.attribution import Visit, of_people, paragraphs, whom, whom_and_when
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.wording import listed
+from experiment.engine.wording import needs_handle
 from experiment.storage.screens import ScreenScale
 
 EXAMPLE_MM = 10
 
 
 def apparatus(cohort: Cohort) -> list[str]:
+    if not needs_handle(cohort.protocol):
+        return ["No haptic device was used. Instructions and questions were shown on a screen."]
     sentences = [*_device(cohort), *_timing(cohort), *_force_limit(cohort)]
     return [
         " ".join(sentences),

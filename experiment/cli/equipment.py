@@ -223,7 +223,7 @@ def _check_device(study: Study | None, protocol: Protocol, request: Request) -> 
 
 def _check_fit(rig: Rig, protocol: Protocol, operator: str | None) -> None:
     traits = rig.traits
-    if operator and traits.simulated == (operator == "hand"):
+    if operator and traits.has_handle and traits.simulated == (operator == "hand"):
         fitting = "mouse or virtual" if traits.simulated else "hand"
         raise Refusal(f"The {traits.name} device cannot be moved by --operator {operator}. Use {fitting}.")
     if traits.simulated_slave and not traits.simulated and protocol.safety.slave_kg:

@@ -8,7 +8,9 @@ from typer import Argument, Option
 StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder.", show_default=False)]
 Device = Annotated[
     str | None,
-    Option(help="mock, mouse, munin, haply, forcedimension, openhaptics, inverse3 or a plug-in. Default: the study's."),
+    Option(
+        help="mock, mouse, none, munin, haply, forcedimension, openhaptics, inverse3, a plug-in. Default: the study's."
+    ),
 ]
 Port = Annotated[str | None, Option(help="A serial port, or udp://HOST:PORT.")]
 Seed = Annotated[int | None, Option(min=0, max=2**63 - 1, help="Makes the random choices repeatable.")]

@@ -8,6 +8,7 @@ from experiment.console.context import Context
 from experiment.console.controls import Controls, Holds
 from experiment.console.link import PRACTICE
 from experiment.console.plots import ForcePlot, TaskPlot
+from experiment.console.preparation import PreparationCard
 from experiment.console.reading import BlockStage, read_session
 from experiment.console.trials import Trials
 from experiment.console.tuning import Tuning
@@ -69,11 +70,13 @@ class Live(QWidget):
         for index, stretch in enumerate((4, 5, 4, 6, 5, 5)):
             tiles.setStretch(index, stretch)
         self._force_card.setFixedHeight(160)
-        middle = row(column(Card("", self._task.legend, self._task), self._force_card), self._trials)
+        self._preparation = PreparationCard(context.link)
+        self._of_handle = panel(column(Card("", self._task.legend, self._task), self._force_card))
+        middle = row(self._of_handle, self._trials)
         middle.setStretch(0, 6)
         middle.setStretch(1, 5)
-        main = column(self._banner, tiles, middle)
-        main.setStretch(2, 1)
+        main = column(self._banner, self._preparation, tiles, middle)
+        main.setStretch(3, 1)
         side = column(self._holds, self._controls, self._tuning)
         side.setStretch(1, 1)
         side.setStretch(2, 1)
@@ -129,6 +132,8 @@ class Live(QWidget):
         self._trials.setVisible(not practice)
         self._trials.offer(status.get("series", {}))
         self._task.follow(status)
+        self._of_handle.setVisible(status.get("has_handle", True))
+        self._preparation.review()
         self._force_card.setVisible(bool(status) and self._link.renders_force)
         self._forces.follow(status)
 
@@ -165,6 +170,8 @@ class Live(QWidget):
             return "Forces held" if pushes else "Session held", status["held"], "bad"
         if self._quality:
             return "Before they leave", self._quality, "warning" if "\nCheck: " in self._quality else "good"
+        if status["preparation"]:
+            return "Waiting for you", "Forces are off." if pushes else "", "warning"
         if not status["state"]:
             return f"On their screen: {status['showing']}", "Forces are off." if pushes else "", ""
         forces = f"forces are {'on' if status['armed'] else 'off'}" if pushes else ""

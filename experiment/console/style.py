@@ -14,6 +14,7 @@ QLabel {{ color: {INK}; }}
 #veil {{ background: rgba(29, 39, 51, 110); }}
 QFrame[role=card] {{ background: {PAPER}; border: 1px solid {LINE}; border-radius: 8px; }}
 QLabel[role=title] {{ font-size: 18px; font-weight: 600; }}
+QLabel[role=large] {{ font-size: 44px; font-weight: 600; }}
 QLabel[role=figure] {{ font-size: 16px; font-weight: 600; }}
 QLabel[role=heading] {{ font-weight: 600; color: {MUTED}; }}
 QLabel[role=muted] {{ color: {MUTED}; }}

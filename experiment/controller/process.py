@@ -71,7 +71,8 @@ def control(
                 device = PointerDevice(device, ask, shared.record)  # its thread inherits the priority
             _await_running(device, shared.record)
             engine.send((device.traits, priority))
-            abandoned = _loop(Controller(), kernels, device, hand if device.traits.simulated else None, shared.record)
+            is_real = device.traits.has_handle and not device.traits.simulated
+            abandoned = _loop(Controller(), kernels, device, None if is_real else hand, shared.record)
     except DeviceError as error:
         engine.send(error)
     except BrokenPipeError:  # the engine died while this was starting

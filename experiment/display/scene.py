@@ -80,6 +80,11 @@ class Background:
         captions = self._captions(view.prompt, view.feedback, view.state, view.progress, view.fraction_done)
         return captions + signs + marks + (self._success(tuple(view.success_m)) if view.success_m else [])
 
+    def words_alone(self, view: TaskView) -> list[Shape]:
+        return self._captions(
+            view.prompt, view.feedback, view.state, view.progress, view.fraction_done, CORRIDOR.centre[1] - 50
+        )
+
     def tool(self, view: TaskView) -> list[Shape]:
         """A tool beyond the stage waits at its edge, so that it can be found."""
         if not np.isfinite(view.tool_m).all():
@@ -101,8 +106,10 @@ class Background:
         ring = Box(Rect.around((x, y), 64, 64), None, s.GREEN, 32, 6)
         return [ring, disc((x, y - 52), 48, s.GREEN), Figure([TICK + np.array([x, y - 52])], s.WHITE, s.WHITE, 1)]
 
-    def _captions_of(self, prompt: str, feedback: str, state: str, progress: str, fraction_done: float) -> list[Shape]:
-        above = float(np.clip(self.underlay.rect.y - 90, 68, 100))
+    def _captions_of(
+        self, prompt: str, feedback: str, state: str, progress: str, fraction_done: float, height: float | None = None
+    ) -> list[Shape]:
+        above = height or float(np.clip(self.underlay.rect.y - 90, 68, 100))
         colour = PROMPT_COLOURS.get(state, s.INK)
         middle = float(np.clip(self.underlay.rect.centre[0], 500, s.WIDTH - 500))
         shapes: list[Shape] = [Box(band, s.PAPER, radius=0) for band in self._bands]

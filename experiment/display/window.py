@@ -159,9 +159,7 @@ class ParticipantWindow:
         if self._pointer_is_lent and self._hand_at:
             self._canvas.put_pointer(self._hand_at)
         self._pointer_is_lent = False
-        shapes = self._ground(view, see_through=bool(self._draw_stimuli)) + background.overlay(view)
-        if not feed or feed.lacks_tool:
-            shapes += background.tool(view)
+        shapes = background.words_alone(view) if view.scene.only_words else self._picture(view)
         draw = self._draw_stimuli and (lambda _: self._draw_stimuli(view.sample))
         caption = " · ".join([view.progress, view.prompt, *filter(None, [view.feedback])])
         flip_s = self._canvas.show(shapes + self._badge, caption, draw, always=True)
@@ -180,6 +178,12 @@ class ParticipantWindow:
         keys, wheel = self._canvas.keys_and_wheel()
         pressed = Response(pointer_m=pointer_m, buttons=buttons, keys=keys, wheel=wheel)
         return replace(pressed, frame_age_s=age_s, trouble=trouble, frame=frame), events
+
+    def _picture(self, view: TaskView) -> list[Shape]:
+        shapes = self._ground(view, see_through=bool(self._draw_stimuli)) + self._background.overlay(view)
+        if not self._feed or self._feed.lacks_tool:
+            shapes += self._background.tool(view)
+        return shapes
 
     def _ground(self, view: TaskView, see_through: bool = False) -> list[Shape]:
         """The camera's picture, the outline, or both."""

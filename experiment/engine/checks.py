@@ -35,6 +35,8 @@ def as_rated(safety: Safety, rated: Ratings) -> Safety:
 
 def device_fault(trial: Trial, rate_hz: float, device: str, rated: Ratings) -> str | None:
     """Why the trial cannot be done on the device, if it cannot."""
+    if trial.condition.task.needs_handle and not rated.has_handle:
+        return f"the task '{trial.condition.task.name}' needs a handle, and the device '{device}' has none"
     return (
         _rendering_fault(trial.plan, rate_hz, device, rated)
         or stability_fault(trial.plan, rate_hz, trial.safety.delay_s, rated)

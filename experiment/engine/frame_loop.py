@@ -19,6 +19,7 @@ from experiment.controller.rig import Rig
 from experiment.engine.clock import SessionClock
 from experiment.engine.hold import PAUSED, Hold
 from experiment.engine.outlets.process import Outlet
+from experiment.engine.preparation import Preparation, Preparations
 from experiment.engine.question import OpenQuestion
 from experiment.engine.remote import Message, Remote
 from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, Screen, TaskView, View
@@ -88,6 +89,7 @@ class FrameLoop:
         self._watched, self._remote = watched, remote  # watched: there is a window, so somebody can press F5
         self._hold = Hold(texts, self.disarm, self._log, rig.traits.renders_force)
         self._views, self._leaving = TaskViews(texts), False
+        self.preparations = Preparations()
         self._question: OpenQuestion | None = None
         self._drawn: tuple[View | None, Frame | None] = None, None  # since the samples were last collected
         self._shown_state = AttemptState.returning
@@ -189,18 +191,23 @@ class FrameLoop:
         last: bool = False,
         prompt: str = "",
         each_frame: Callable[[np.ndarray], None] | None = None,
+        preparations: Sequence[Preparation] = (),
     ) -> Outcome:
         """Run until attempt `number` ends. Pending if a command changed the plan before it began.
 
         `prompt` is shown in place of those for ready and running. `each_frame` gets the attempt's new ticks, with
-        their `keys`, `wheel` and `buttons`, and may call `change`, `complete` and `mark`.
+        their `keys`, `wheel` and `buttons`, and may call `change`, `complete` and `mark`. First the experimenter
+        is asked for the `preparations`.
         """
+        if preparations:
+            self.disarm()
         self.trial, self.replan = trial, False
         self.rig.begin(trial.plan, number, last, random_numbers(self._seed, number))
         self.latest = _as(trial.plan.sample_dtype, self.latest)
         self._updaters = [term.updater(not self.rig.live) for term in trial.plan.terms if term.updater and term.active]
         self._unseen, self.rig.is_steered = [] if each_frame else None, each_frame is not None
         try:
+            self._await(preparations)
             while not (self.replan or self._outcome(number)):
                 self.show(self.task_view(trial, progress, fraction_done, prompt=prompt))
                 if not (self.held or self.rig.armed or self.replan):  # only once the task has been drawn
@@ -212,6 +219,21 @@ class FrameLoop:
             self._updaters, self._unseen, self.rig.is_steered = [], None, False
         self._views.ended(trial, self._outcome(number), self.latest)
         return self._outcome(number)
+
+    def _await(self, preparations: Sequence[Preparation]) -> None:
+        """Until the experimenter has confirmed each, with F5 or in a console, or a command has changed the plan."""
+        self.preparations.ask(preparations)
+        printed = None
+        try:
+            while (notice := self.preparations.notice(self.texts, self.feedback)) and not self.replan:
+                number = self.preparations.number
+                if printed != number and not (self._remote and self._remote.attended):
+                    printed = number
+                    print(f"Next: {self.preparations.words}\n  Then press F5 in the participant's window.", flush=True)
+                if self.show(notice).action == Action.ARM:
+                    self.preparations.confirm(number)
+        finally:
+            self.preparations.ask([])
 
     def mark(self, event: str) -> None:
         """Name this moment. The event is stored with the next tick, and goes to the outlets from there."""
@@ -322,7 +344,7 @@ class FrameLoop:
         details: dict[str, Any] = dict(request)
         hold = self._hold
         always = {"stop": hold.stop, "pause": hold.pause, "arm": hold.release, "leave": self.leave}
-        commands: dict[str, Any] = always | self._listener.commands()
+        commands: dict[str, Any] = always | {"prepared": self.preparations.confirm} | self._listener.commands()
         if (name := details.pop("do")) not in commands:
             return {"refused": f"'{name}' is not possible here."}
         try:

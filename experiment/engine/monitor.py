@@ -52,6 +52,9 @@ class Monitor:
             "trace": _trace(frames),
             "simulated_device": loop.rig.traits.simulated and loop.rig.traits.renders_force,  # a mouse is real
             "renders_force": loop.rig.traits.renders_force,
+            "has_handle": loop.rig.traits.has_handle,
+            "preparation": loop.preparations.words,
+            "preparation_number": loop.preparations.number,
             "armed": loop.rig.armed,
             "held": loop.held,
             "warnings": loop.warnings,

@@ -45,6 +45,8 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
     traits, rate_hz = rig.traits, protocol.setup.rate_hz
     force = f"at most {traits.max_force_n:g} N" if traits.renders_force else "it gives no force"
     findings = [Finding("device", "ok", f"{traits.name} is running; {force}.")]
+    if not traits.has_handle:  # so no timing matters
+        return [*findings, check_disk(study.folder if study else Path(), protocol)]
     rig.collect()
     time.sleep(WATCH_S)
     if len(samples := rig.collect()) < 2:

@@ -57,7 +57,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Notice:
-    """The session is held, with forces off, until the experimenter acts."""
+    """The session is held or waits, with forces off, until the experimenter acts."""
 
     title: str
     body: str

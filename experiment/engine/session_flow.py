@@ -15,6 +15,7 @@ from experiment.engine.enrolment import withdraw
 from experiment.engine.frame_loop import FrameLoop, Left, Listener
 from experiment.engine.memories import SessionMemory
 from experiment.engine.monitor import Monitor
+from experiment.engine.preparation import Preparation
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, Page
@@ -22,8 +23,8 @@ from experiment.engine.session_commands import SessionCommands
 from experiment.engine.trial_runs import TrialRunner
 from experiment.engine.wording import Wording, uses_a_mouse
 from experiment.errors import Refusal
-from experiment.plugins import Trial
-from experiment.plugins.scene import Outline, outline_key
+from experiment.plugins import Scene, Trial
+from experiment.plugins.scene import outline_key
 from experiment.plugins.trial_run import EachFrame
 from experiment.storage.progress import FilledForm
 from experiment.storage.session import Session
@@ -60,7 +61,8 @@ class SessionFlow(Listener):
         self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._runner.series)
         self._memory = SessionMemory(session, self._settings, self.log)
         self._read: set[object] = set()  # the pages that were read in this sitting
-        self._laid, self._after_form = b"", after_form
+        self._laid: Scene | None = None  # the last one that an attempt ran on
+        self._after_form = after_form
 
     def observe(self, samples: np.ndarray) -> None:
         self._monitor.observe(samples)
@@ -237,12 +239,12 @@ class SessionFlow(Listener):
         ):
             self.log("trial_skipped", block=block.number, trial=trial, reason="Too many attempts failed.")
             return Outcome.pending
-        self._ask_for_sheet(ready.scene.outline)
         number, last = self._recorder.order(block, trial, planned, interval).number, self._page_follows(block, trial)
         ready = self._memory.begin(ready, planned.condition, number)
-        outcome = self._loop.attempt(
-            ready, number, *self._briefing.caption(block, trial), last and not interval, prompt, each_frame
-        )
+        caption, preparations = self._briefing.caption(block, trial), self._preparations(ready)
+        outcome = self._loop.attempt(ready, number, *caption, last and not interval, prompt, each_frame, preparations)
+        if outcome != Outcome.pending:
+            self._laid = ready.scene
         self._memory.end(outcome)
         return outcome
 
@@ -254,12 +256,25 @@ class SessionFlow(Listener):
             return bool(not others or questions or self._break(block, trial + 1))
         return bool(questions or self._break(self._progress.blocks[block.number + 1], 1))
 
-    def _ask_for_sheet(self, outline: Outline) -> None:
+    def _preparations(self, ready: Trial) -> list[Preparation]:
+        if self._session.operator == "virtual":
+            return []
+        preparations = []
+        if page := self._page_to_lay(ready.scene):
+            words = f"Lay page {page} of the underlay, with its markers where they were."
+            preparations.append(Preparation(words, is_secret=False))
+        if words := ready.condition.task.preparation(ready):
+            preparations.append(Preparation(words, is_secret=True))
+        return preparations
+
+    def _page_to_lay(self, scene: Scene) -> int | None:
         """Under a real camera, another outline is another piece of paper."""
-        if isinstance(self._design.protocol.setup.camera, int) and (key := outline_key(outline)) != self._laid:
-            self._laid, pages = key, list(map(outline_key, outlines(self._design.protocol)))
-            if len(pages) > 1 and self._session.operator != "virtual":
-                self._loop.hold(f"Lay page {pages.index(key) + 1} of the underlay, with its markers where they were.")
+        if not isinstance(self._design.protocol.setup.camera, int):
+            return None
+        if self._laid and outline_key(self._laid.outline) == outline_key(scene.outline):
+            return None
+        pages = list(map(outline_key, outlines(self._design.protocol)))
+        return pages.index(outline_key(scene.outline)) + 1 if len(pages) > 1 else None
 
     def _stop_recording(self) -> None:
         self._loop.disarm()

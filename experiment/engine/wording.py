@@ -21,6 +21,11 @@ def uses_a_mouse(operator: str, renders_force: bool) -> bool:
     return operator == "mouse" or (operator == "virtual" and not renders_force)
 
 
+def needs_handle(protocol: Protocol) -> bool:
+    conditions = (variant.condition for variant in protocol.variants)
+    return any(condition.task.needs_handle for condition in conditions if condition.block.repetitions)
+
+
 class Wording:
     def __init__(
         self, protocol: Protocol, questionnaires: Mapping[str, Questionnaire], language: str = "", mouse: bool = False
@@ -67,7 +72,7 @@ class Wording:
         """Nobody is asked about a video that is not made, or about a handle that they do not hold."""
         if item.key == "video":
             return self._protocol.setup.record_video or item.must_agree
-        return not (self._mouse and (form, item.key) in ABOUT_A_HANDLE)
+        return (form, item.key) not in ABOUT_A_HANDLE or (needs_handle(self._protocol) and not self._mouse)
 
     def untranslated(self) -> list[str]:
         protocol, language = self._protocol, self._language

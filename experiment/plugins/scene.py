@@ -35,6 +35,7 @@ class Scene:
     widths_m: np.ndarray | None = None  # of the room around each piece of the way
     tool_radius_m: float | None = None  # for targets so small that the usual dot would cover them
     hides_pointer: bool = False  # the system's own, even while it moves, since it would give the hand away
+    only_words: bool = False  # nothing is drawn but the prompt, the feedback and the progress
 
     @property
     def start_m(self) -> Point:

@@ -60,6 +60,7 @@ class Task(Table):
     name: ClassVar[str]  # as in kind = "NAME"
     metrics: ClassVar[tuple[Metric, ...]] = ()
     may_stand_still: ClassVar[bool] = False  # otherwise block.max_still_s applies
+    needs_handle: ClassVar[bool] = True  # otherwise it runs on the device "none", and nobody is told of a handle
     condition_type: ClassVar[type[Condition]] = Condition  # a subclass adds tables beside [task]
     texts: ClassVar[dict[str, str]] = {}  # in place of those in protocols/texts.py
 
@@ -83,6 +84,10 @@ class Task(Table):
 
     def check(self, trial: Trial) -> None:
         """Raise ValueError if the trial is impossible."""
+
+    def preparation(self, trial: Trial) -> str:
+        """What the experimenter must do or fetch before each attempt, which waits for it. Only they read this."""
+        return ""
 
     @property
     def path_numbers(self) -> range:

@@ -38,6 +38,7 @@ class Ratings:
     slave_kg: float | None = None  # 0 for a slave that is only drawn
     reach_m: float = math.inf  # how far the handle goes from the task's origin
     hold_n_m: float | None = None  # as in `Traits`
+    has_handle: bool = True
 
 
 def declared_traits(name: str) -> "Traits | None":
@@ -53,7 +54,8 @@ def ratings(name: str, options: Mapping[str, object]) -> Ratings:
         return driver.ratings(options)
     if (traits := declared_traits(name)) is None:
         return Ratings()
-    return Ratings(traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m, hold_n_m=traits.hold_n_m)
+    limits = traits.max_force_n, traits.max_stiffness_n_m, traits.max_damping_ns_m
+    return Ratings(*limits, hold_n_m=traits.hold_n_m, has_handle=traits.has_handle)
 
 
 @dataclass(frozen=True)

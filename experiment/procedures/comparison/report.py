@@ -74,6 +74,8 @@ class ComparisonReport(TaskReport):
         table = table.assign(place=table.condition.map(cohort.conditions.index)).sort_values(["subject", "place"])
         due = {kind for comparison in self._comparisons for kind in comparison.measures}
         shown = table[[name for name in (*PLACE, *ESTIMATES) if name in due or table[name].notna().any()]]
+        if not cohort.had_forces:
+            shown = shown.drop(columns="force_limited")
         rows = shown.assign(flag=table.flag.fillna("")).to_dict("records")
         with_unit = {kind: f"{LABELS[kind]}, {self._unit}" for kind in ("pse", "jnd") if self._unit}
         yield ReportTable("thresholds", wording.caption(table), rows, LABELS | HEADINGS | with_unit)
@@ -89,7 +91,7 @@ class ComparisonReport(TaskReport):
 
     def methods(self, cohort: Any) -> str:
         are_pses_tested = any(result.tested and result.metric == "pse" for result in self.tests(cohort))
-        return wording.fitting([each.comparison for each in self._answers.values()], are_pses_tested)
+        return wording.fitting([each.comparison for each in self._answers.values()], are_pses_tested, cohort.had_forces)
 
     def _measure(self, kind: str, name: str, column: Column, at_bounds: bool) -> Metric:
         def value(answers: Answers) -> float | None:

@@ -81,7 +81,7 @@ def _choice_of_levels(comparison: Comparison) -> str:
     return f"{words} Each ended after {rule.reversals} reversals." if rule.reversals else words
 
 
-def fitting(comparisons: list[Comparison], are_pses_tested: bool) -> str:
+def fitting(comparisons: list[Comparison], are_pses_tested: bool, had_forces: bool) -> str:
     curves, words = [each for each in comparisons if not each.single_level], []
     if any(not each.detection for each in curves):
         words.append(
@@ -111,10 +111,9 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool) -> str:
             "With a single level, sensitivity d′ and the criterion come from the rates of hits and false alarms, "
             "with half a trial added to each count. With two intervals, d′ is divided by the square root of 2."
         )
-    words.append(
-        "Trials in which the force limit cut the force were left out of these estimates. "
-        "The task's own metrics are those of the interval with the level."
-    )
+    if had_forces:
+        words.append("Trials in which the force limit cut the force were left out of these estimates.")
+    words.append("The task's own metrics are those of the interval with the level.")
     return " ".join(words)
 
 

@@ -1,0 +1,38 @@
+"""What the experimenter must do before an attempt. It waits, with the forces off, until they say that is done."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from experiment.engine.screen import Notice
+from protocols.texts import Texts
+
+
+class Preparation(NamedTuple):
+    words: str
+    is_secret: bool  # the participant's screen must not show them
+
+
+class Preparations:
+    def __init__(self) -> None:
+        self.awaited: list[Preparation] = []  # the first is asked for
+        self.number = 0  # of that one, so that a late or second click cannot count for the next
+
+    def ask(self, preparations: Sequence[Preparation]) -> None:
+        self.awaited = list(preparations)
+        self.number += 1
+
+    def confirm(self, number: int) -> None:
+        if number == self.number:
+            self.ask(self.awaited[1:])
+
+    @property
+    def words(self) -> str | None:
+        return self.awaited[0].words if self.awaited else None
+
+    def notice(self, texts: Texts, feedback: str) -> Notice | None:
+        """For the participant. `feedback` is on their last answer."""
+        if not self.awaited:
+            return None
+        words, is_secret = self.awaited[0]
+        paragraphs = [feedback, texts.wait, "" if is_secret else words, texts.wait_help]
+        return Notice(texts.wait_title, "\n\n".join(filter(None, paragraphs)))

@@ -1,0 +1,1 @@
+"""Things that the experimenter presents, such as weights or fabrics. `task.Presented` is its interface."""
