@@ -92,7 +92,7 @@ def run_people(written, study):
 
 
 def _visit(study, subject, views, amended=None):
-    window_module = SimpleNamespace(ParticipantWindow=lambda *_, **__: Window(views))
+    window_module = SimpleNamespace(ParticipantWindow=lambda *_, **__: Window(views), TaskArea=lambda *_, **__: None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "experiment.display.window", window_module)
         patch.setattr(equipment, "require_screen", lambda screen: None)
