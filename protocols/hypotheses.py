@@ -176,9 +176,23 @@ def resolve(
         contrast = _against_a_phase(*pair, windows, hypothesis, metric, cells)
     else:
         contrast = _of_factors(protocol, windows, hypothesis, metric, cells)
+    _refuse_to_pool_tasks(protocol, contrast, metric)
     if hypothesis.baseline:
         return replace(contrast, baseline=_baseline(contrast, hypothesis.baseline, windows, metric, cells))
     return contrast
+
+
+def _refuse_to_pool_tasks(protocol: "Protocol", contrast: Contrast, metric: str) -> None:
+    """Two tasks may share no more than a metric's name. Whoever makes the task a factor does mean to average them."""
+    if len(protocol.tasks) == 1 or any(factor.setting == "task.kind" for factor in protocol.factors.values()):
+        return
+    for side in contrast.sides:
+        tasks = _unique(protocol.task_of(name).name for name in side.names("condition") if name in protocol.conditions)
+        if len(tasks) > 1 and len(protocol.metrics_by_task.get(metric, {}).keys() & tasks) > 1:
+            raise Untestable(
+                f"would average '{metric}' over the tasks {' and '.join(tasks)}, which each have their own. "
+                f'Add a condition to it, as in condition = "{side.cells[0].condition}"'
+            )
 
 
 def _narrowing(hypothesis: Hypothesis, factors: Iterable[str]) -> dict[str, str]:

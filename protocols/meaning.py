@@ -41,6 +41,7 @@ def check_meaning(protocol: Protocol) -> None:
         if statement.obstacle:
             raise ValueError(str(statement))
     _check_procedures(protocol)
+    _check_shared_metrics(protocol)
     _check_gradual_ends(protocol)
     _check_path_order(protocol)
     check_run_limits(protocol)
@@ -64,6 +65,20 @@ def _check_procedures(protocol: Protocol) -> None:
     conditions = [trial.condition for trial in of_trials(protocol, every_step=False)]
     for name, tables in protocol.procedures.items():
         tables[0].check([condition for condition in conditions if condition.procedure.name == name])
+
+
+def _check_shared_metrics(protocol: Protocol) -> None:
+    """Those of one name have one column."""
+    first: dict[str, tuple[str, tuple]] = {}
+    for name, task in protocol.tasks.items():
+        for metric in task.metrics:
+            quantity = metric.unit, metric.period, metric.dtype is str
+            other, expected = first.setdefault(metric.name, (name, quantity))
+            if quantity != expected:
+                raise ValueError(
+                    f"the tasks {other} and {name} both have a metric '{metric.name}', with different units or "
+                    "kinds of value. Rename one, and let each name end in its unit"
+                )
 
 
 def _check_paths(protocol: Protocol) -> None:

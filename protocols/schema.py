@@ -200,6 +200,11 @@ class Protocol(Condition):
         task = (self.resolved.get((group, condition)) or self.resolve(group, condition)).task
         return self.tasks.get(task.name, task)
 
+    def retasked(self, other: "Protocol") -> list[str]:
+        """The conditions that both have, with different tasks."""
+        shared = (name for name in self.conditions if name in other.conditions)
+        return [name for name in shared if self.task_of(name).name != other.task_of(name).name]
+
     def find(self, name: str | None) -> tuple[str, str]:
         """The group and exact name of a condition as someone typed it; of the last one if they typed none."""
         for group, exact in reversed(self.resolved):
@@ -226,15 +231,32 @@ class Protocol(Condition):
 
     def metrics(self) -> list[Any]:
         """The tasks', the procedures' and those of the plug-ins. Of two with one name, the later."""
-        return self._metrics(self.tasks.values(), [tables[0] for tables in self.procedures.values()])
+        return self._metrics([*self.tasks.values(), *(tables[0] for tables in self.procedures.values())])
+
+    @cached_property
+    def metrics_by_task(self) -> dict[str, dict[str, Any]]:
+        """By name and then by task, the tasks' own metrics and their reports' measures."""
+        found: dict[str, dict[str, Any]] = {}
+        for name, task in self.tasks.items():
+            for metric in (*task.metrics, *task.measures()):
+                found.setdefault(metric.name, {})[name] = metric
+        return found
 
     def metrics_of(self, condition: Condition) -> list[Any]:
         """Those that measure a trial with these settings."""
-        return self._metrics([self.tasks.get(condition.task.name, condition.task)], [condition.procedure])
+        task, procedure = condition.task, condition.procedure
+        return self._metrics([self.tasks.get(task.name, task), self.procedures.get(procedure.name, [procedure])[0]])
 
-    def _metrics(self, tasks: Iterable[Any], procedures: Iterable[ProcedureTable]) -> list[Any]:
-        found = [metric for owner in (*tasks, *procedures) for metric in owner.metrics]
-        return list({metric.name: metric for metric in (*found, *self.found_plugins.metrics())}.values())
+    def _metrics(self, owners: Iterable[Any]) -> list[Any]:
+        found = [metric for owner in owners for metric in owner.metrics]
+        return list({metric.name: metric for metric in (*found, *self._metrics_of_plugins)}.values())
+
+    @cached_property
+    def _metrics_of_plugins(self) -> list[Any]:
+        """They measure every trial. One that a file also gives to its task or procedure is only theirs."""
+        owners = [*self.tasks.values(), *(tables[0] for tables in self.procedures.values())]
+        owned = [metric for owner in owners for metric in owner.metrics]
+        return [metric for metric in self.found_plugins.metrics() if metric not in owned]
 
     def varied(self, condition: Condition, differences: Differences) -> Condition:
         """With the same task. Raises ValidationError."""

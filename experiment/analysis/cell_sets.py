@@ -30,6 +30,7 @@ class CellSet:
     phase: str = ""  # what the cells and the people have in common
     condition: str = ""
     group: str = ""
+    task: str = ""  # if the measure was taken in several, the one whose cells count
 
     @property
     def by_rank(self) -> bool:
@@ -46,7 +47,18 @@ class CellSet:
     def levels(self) -> list[str]:
         """Those in which the measure was taken."""
         taken, valued = self.cohort.cells_with(self.measure), self.cohort.means[self.measure].loc[self.people].count()
-        return [level for level, cell in self.cells.items() if cell in taken and (valued[cell] or not self.group)]
+        return [level for level, cell in self._of_task.items() if cell in taken and (valued[cell] or not self.group)]
+
+    @property
+    def lacking(self) -> list[str]:
+        """The other levels, of the tasks that have the measure."""
+        tasks = _tasks_with(self.cohort, self.measure)
+        others = (level for level in self._of_task if level not in self.levels)
+        return [level for level in others if _task_in(self.cohort, self.cells[level]) in tasks]
+
+    @cached_property
+    def _of_task(self) -> dict[str, str]:
+        return {level: cell for level, cell in self.cells.items() if self.task in ("", _task_in(self.cohort, cell))}
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -67,6 +79,8 @@ class CellSet:
 
     def tagged(self, results: list[Result], family: str) -> list[Result]:
         tags = {"metric": self.measure, "phase": self.phase, "condition": self.condition, "group": self.group}
+        if self.task:
+            results = inference.noting(results, f"In the task {self.task}.")
         return [replace(result, family=family, **tags) for result in results]  # type: ignore[arg-type]
 
     def pair(self, a: str, b: str, people: pd.Index | None = None) -> Result:
@@ -173,8 +187,19 @@ def cell_sets(cohort: Cohort, measure: str) -> list[CellSet]:
     for condition, of_condition in across_phases.items():
         by_phase = dict(zip(of_condition.phase, of_condition.index, strict=True))
         found.append(CellSet(cohort, measure, "phase", by_phase, people, condition=condition))
+    if measure not in cohort.subscales and len(tasks := _tasks_with(cohort, measure)) > 1:
+        # Only a hypothesis compares the numbers of two tasks, which may share no more than their name.
+        found = [replace(cell_set, task=task) for cell_set in found for task in tasks]
     least_levels = {"condition": 1, "phase": 2}
     return [cell_set for cell_set in found if len(cell_set.levels) >= least_levels[cell_set.factor]]
+
+
+def _task_in(cohort: Cohort, cell: str) -> str:
+    return cohort.tasks[cohort.cells.condition[cell]]
+
+
+def _tasks_with(cohort: Cohort, measure: str) -> list[str]:
+    return list(dict.fromkeys(_task_in(cohort, cell) for cell in cohort.cells_with(measure)))
 
 
 def residuals(cohort: Cohort, measure: str) -> pd.Series:

@@ -34,7 +34,7 @@ TRIAL = ["subject", "block", "trial"]
 
 @dataclass
 class Cohort:
-    """Complete sessions of one kind of person, on one device, with one kind of operator, in one task."""
+    """Complete sessions of one kind of person, on one device, with one kind of operator."""
 
     name: str
     plan: AnalysisPlan
@@ -57,6 +57,46 @@ class Cohort:
     measures_at_bounds: pd.DataFrame = field(default_factory=pd.DataFrame)  # `person_measures` with the flagged ones
     filtered_channels: set[str] = field(default_factory=set)  # by any metric
     devices: dict[int, list[dict]] = field(default_factory=dict)  # by subject: its traits at each sitting
+    records_of_tasks: dict[str, dict[str, Metric]] = field(default_factory=dict)  # `records` as each task has them
+    part_of: "Cohort | None" = None  # of a view with only one task's or procedure's trials
+
+    def only(self, kind: str, name: str) -> "Cohort | None":
+        """A view with the trials whose `kind`, task or procedure, has this name. None if none of them is analysed."""
+        if (kind, name) not in self._views:
+            self._views[kind, name] = self._view(kind, name)
+        return self._views[kind, name]
+
+    @cached_property
+    def _views(self) -> dict[tuple[str, str], "Cohort | None"]:
+        return {}
+
+    def _view(self, kind: str, name: str) -> "Cohort | None":
+        trials = self.recorded_trials[self.recorded_trials[kind] == name]
+        if len(trials) == len(self.recorded_trials):
+            return self
+        if not (self.trials[kind] == name).any():
+            return None
+        people = self.people[self.people.index.isin(trials.subject)]
+        cells = pd.MultiIndex.from_frame(trials[PERSON_IN_CELL])
+        of_task = self.records_of_tasks.get(name, {}) if kind == "task" else {}
+        return replace(
+            self,
+            people=people,
+            recorded_trials=trials,
+            attempts=_beside(self.attempts, trials),
+            answers=_beside(self.answers, trials),
+            scores=_beside(self.scores, trials),
+            person_measures=self.person_measures[self.person_measures.index.isin(cells)],
+            measures_at_bounds=self.measures_at_bounds[self.measures_at_bounds.index.isin(cells)],
+            exported={key: _beside(table, trials) for key, table in self.exported.items()},
+            records=self.records | of_task,
+            part_of=self.part_of or self,
+        )
+
+    @cached_property
+    def tasks(self) -> dict[str, str]:
+        """By condition, the name of its task."""
+        return self.recorded_trials.groupby("condition", sort=False).task.last().to_dict()
 
     @property
     def simulated(self) -> bool:
@@ -130,9 +170,17 @@ class Cohort:
         """What the tasks report by default and can measure under some settings, and what the plan names."""
         named = {name for each in self.plan.hypotheses for name in each.metrics} | set(self.analysis.extra_metrics)
         protocols = [version.protocol for version in self.numbered_versions.values()]
-        lacks = [each.condition.task.lacks(each.condition) for protocol in protocols for each in protocol.variants]
-        usual = {name for name in self._averaged if self.records[name].reported and any(name not in s for s in lacks)}
+        usual = set()
+        for condition in (variant.condition for protocol in protocols for variant in protocol.variants):
+            records = self.records_of_tasks.get(condition.task.name, self.records) | self._records_of_no_task
+            usual |= {name for name, record in records.items() if record.reported} - condition.task.lacks(condition)
         return [name for name in self._averaged if name in usual | named]
+
+    @cached_property
+    def _records_of_no_task(self) -> dict[str, Metric]:
+        """The procedures' measures."""
+        of_tasks = {name for records in self.records_of_tasks.values() for name in records}
+        return {name: record for name, record in self.records.items() if name not in of_tasks}
 
     @cached_property
     def _averaged(self) -> list[str]:
@@ -344,7 +392,8 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         subscales=scales,
         records=reader.metrics | reader.measures,
         filtered_channels=reader.filtered_channels,
-        report=reader.reports[dataset.versions[members[0].subject].protocol.task.name],
+        report=reader.report,
+        records_of_tasks=reader.of_tasks,
         differences={place: own for place, own in tables.differences.items() if place[0] in subjects},
         measures_at_bounds=frames["at_bounds"].set_index(PERSON_IN_CELL)[list(reader.measures)],
         devices={
@@ -353,6 +402,13 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
             if session.subject in subjects
         },
     )
+
+
+def _beside(table: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Its rows of the people, phases and conditions that these trials are of, as far as it has those columns."""
+    keys = [key for key in ("subject", "phase", "condition") if key in table]
+    wanted, present = (pd.MultiIndex.from_frame(rows[keys].fillna({"phase": ""})) for rows in (trials, table))
+    return table[present.isin(wanted)]
 
 
 def _of_trials(forms: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

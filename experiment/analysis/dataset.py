@@ -38,12 +38,21 @@ class Dataset:
 
     def cohorts(self, sessions: list[Session]) -> list[list[Session]]:
         """These complete sessions in sets that may be analysed together. Each has somebody who is not excluded."""
-        alike: dict[tuple[str, str], list[Session]] = {}
+        cohorts: list[list[Session]] = []
         for session in sessions:
-            alike.setdefault((cohort_of(session), self.versions[session.subject].protocol.task.name), []).append(
-                session
-            )
-        return [members for members in alike.values() if not all(self.is_excluded(each.subject) for each in members)]
+            alike = (members for members in cohorts if all(self._go_together(session, other) for other in members))
+            if members := next(alike, None):
+                members.append(session)
+            else:
+                cohorts.append([session])
+        return [members for members in cohorts if not all(self.is_excluded(member.subject) for member in members)]
+
+    def _go_together(self, one: Session, other: Session) -> bool:
+        """An amendment may add a task. One that gives a condition another task has begun another study."""
+        first, second = (self.versions[session.subject].protocol for session in (one, other))
+        if cohort_of(one) != cohort_of(other):
+            return False
+        return first is second or (bool(first.tasks.keys() & second.tasks.keys()) and not first.retasked(second))
 
 
 def read_dataset(study: Study, subject: str | int | None = None) -> Dataset:

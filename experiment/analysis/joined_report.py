@@ -1,9 +1,9 @@
 """The reports of a study's tasks and procedures as one. Each sees only the trials that are its own."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -12,6 +12,10 @@ from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskR
 from experiment.storage.session import Session
 from protocols.condition import Condition
 
+if TYPE_CHECKING:
+    from experiment.analysis.cohort import Cohort
+
+Named = TypeVar("Named", Plot, ReportTable)
 Summaries = dict[int, Any]  # by the place of each part that the trials belong to
 
 
@@ -26,7 +30,7 @@ class Part(NamedTuple):
 
 class JoinedReport(TaskReport):
     def __init__(self, parts: Sequence[Part]) -> None:
-        self._parts = parts
+        self.parts = parts
         exported: dict[str, dict[str, Column]] = {}
         for part in parts:
             for name, columns in part.report.exported.items():
@@ -38,7 +42,7 @@ class JoinedReport(TaskReport):
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
         tables: dict[str, list[Row]] = {}
-        for part in self._parts:
+        for part in self.parts:
             if len(of_part := part.among(trials)):
                 for name, rows in part.report.rows(session, of_part).items():
                     tables.setdefault(name, []).extend(rows)
@@ -46,31 +50,49 @@ class JoinedReport(TaskReport):
 
     def summarise(self, session: Session, trials: pd.DataFrame) -> Summaries:
         summaries = {}
-        for place, part in enumerate(self._parts):
+        for place, part in enumerate(self.parts):
             if part.report.measures and len(of_part := part.among(trials)):
                 summaries[place] = part.report.summarise(session, of_part)
         return summaries
 
     def observe(self, row: Row, trial: TrialData) -> None:
-        for part in self._parts:
+        for part in self.parts:
             if row[part.kind] == part.name:
                 part.report.observe(row, trial)
 
-    def figures(self, cohort: Any) -> Iterator[Plot]:
-        return (plot for part in self._parts for plot in part.report.figures(cohort))
+    def figures(self, cohort: "Cohort") -> Iterator[Plot]:
+        return _named_apart((part, plot) for part, view in self._views(cohort) for plot in part.report.figures(view))
 
-    def tables(self, cohort: Any) -> Iterator[ReportTable]:
-        return (table for part in self._parts for table in part.report.tables(cohort))
+    def further_figures(self, cohort: "Cohort") -> Iterator[Plot]:
+        views = self._views(cohort)
+        return _named_apart((part, plot) for part, view in views for plot in part.report.further_figures(view))
 
-    def tests(self, cohort: Any) -> Iterator[Any]:
-        return (result for part in self._parts for result in part.report.tests(cohort))
+    def tables(self, cohort: "Cohort") -> Iterator[ReportTable]:
+        return _named_apart((part, table) for part, view in self._views(cohort) for table in part.report.tables(view))
+
+    def tests(self, cohort: "Cohort") -> Iterator[Any]:
+        return (result for part, view in self._views(cohort) for result in part.report.tests(view))
 
     def describe(self, condition: Condition) -> str:
-        reports = (part.report for part in self._parts if getattr(condition, part.kind).name == part.name)
+        reports = (part.report for part in self.parts if getattr(condition, part.kind).name == part.name)
         return "\n".join(filter(None, (report.describe(condition) for report in reports)))
 
-    def methods(self, cohort: Any) -> str:
-        return "\n".join(filter(None, (part.report.methods(cohort) for part in self._parts)))
+    def methods(self, cohort: "Cohort") -> str:
+        return "\n".join(filter(None, (part.report.methods(view) for part, view in self._views(cohort))))
+
+    def _views(self, cohort: "Cohort") -> Iterator[tuple[Part, "Cohort"]]:
+        """The parts that have analysed trials, each with those alone."""
+        for part in self.parts:
+            if view := cohort.only(part.kind, part.name):
+                yield part, view
+
+
+def _named_apart(found: Iterable[tuple[Part, Named]]) -> Iterator[Named]:
+    """A name is that of a file, which a later part must not overwrite."""
+    owners: dict[str, Part] = {}
+    for part, item in found:
+        is_taken = owners.setdefault(item.name, part) is not part
+        yield item._replace(name=f"{part.name}_{item.name}") if is_taken else item
 
 
 def _joined(by_part: list[Sequence[Metric]]) -> list[Metric]:

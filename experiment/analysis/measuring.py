@@ -10,7 +10,8 @@ import numpy as np
 from experiment.analysis.code_digest import code_digest
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.recordings import Channels, Ticks, running_rows, unread_trial
-from experiment.plugins.metric import Metric, TrialData, metric_row
+from experiment.analysis.trial_metrics import TrialMetrics
+from experiment.plugins.metric import TrialData, metric_row
 from experiment.plugins.task_report import Row
 from experiment.storage.measured import read_measured, write_measured
 from experiment.storage.progress import Attempt
@@ -48,13 +49,14 @@ class Measurer:
     """Of a rehearsal, whose samples are never written. They take the place of the cache, and are believed."""
 
     def __post_init__(self) -> None:
-        self.metrics: list[Metric] = self.plan.metrics_for(self.session.protocol)
+        self.metrics = TrialMetrics(self.plan, self.session.protocol)
         self._known: Measurements = read_measured(self.session) if self.given is None else self.given
         self._used: Measurements = {}
         self._size = self._size_of(self._known)
         protocols = [plan.protocol for plan in self.session.progress.plans.values()]
         settings = self.plan.settings.model_dump(mode="json", exclude=WITHOUT_EFFECT)
-        self._key = _key(protocols, settings, code_digest(self.metrics), [metric.name for metric in self.metrics])
+        metrics = [metric for of_kind in self.metrics.by_kind.values() for metric in of_kind]
+        self._key = _key(protocols, settings, code_digest(metrics), [metric.name for metric in metrics])
 
     def of_recording(self, file: str, attempts: list[Attempt]) -> list[MeasuredAttempt]:
         """Those of `attempts` that are in this file and count. Threads may call it for different files."""
@@ -87,7 +89,7 @@ class Measurer:
     def _measure(self, trial: TrialData, attempt: Attempt, channels: Channels, key: str) -> Measurement:
         rows = running_rows(channels["t_us"], attempt)
         trial.samples = rows and Ticks(channels, rows)
-        metrics = metric_row(trial, self.metrics)
+        metrics = metric_row(trial, self.metrics.of(trial.condition))
         return Measurement(
             key=key,
             rows=[int(rows.start), int(rows.stop)] if rows else None,

@@ -1,10 +1,11 @@
 """The one analysis plan that applies to everyone, and how it differs from the plan at the freeze."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from experiment.plugins.metric import Metric
 from experiment.storage.study import Session, Study
 from protocols.analysis import Analysis, Hypothesis
+from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.schema import Protocol, validate_stored
 
@@ -13,17 +14,18 @@ from protocols.schema import Protocol, validate_stored
 class AnalysisPlan:
     settings: Analysis
     hypotheses: tuple[Hypothesis, ...] = ()
-    task: str = ""
-    metrics: tuple[Metric, ...] = ()  # of that task, with a lab's own
+    protocol: Protocol | None = field(default=None, compare=False, repr=False)  # for its metrics
 
     @classmethod
     def of(cls, protocol: Protocol) -> "AnalysisPlan":
-        return cls(protocol.analysis, protocol.hypotheses, protocol.task.name, tuple(protocol.metrics()))
+        return cls(protocol.analysis, protocol.hypotheses, protocol)
 
-    def metrics_for(self, stored: Protocol) -> list[Metric]:
-        """So a metric that a lab adds or mends today also measures the sessions of last week."""
-        present = self.metrics if stored.task.name == self.task else ()
-        return list({metric.name: metric for metric in (*stored.metrics(), *present)}.values())
+    def metrics_for(self, stored: Protocol, condition: Condition) -> list[Metric]:
+        """Of a trial. A metric that a lab adds or mends today also measures the sessions of last week."""
+        metrics = stored.metrics_of(condition)
+        if self.protocol and condition.task.name in self.protocol.tasks:
+            metrics += self.protocol.metrics_of(condition)
+        return list({metric.name: metric for metric in metrics}.values())
 
     def changes_since(self, planned: "AnalysisPlan") -> dict[str, str]:
         """Each setting that differs, in words. Labels change no result."""

@@ -59,7 +59,7 @@ def _within(cell_set: CellSet) -> list[Result]:
         return [Result("rm_anova", "condition", 0, note="Fewer than two conditions have values.")]
     wide = wide.dropna()
     results = [replace(inference.friedman(wide), effect=cell_set.factor)] if cell_set.by_rank else anova(wide)
-    lacking = [level for level in cell_set.cells if level not in cell_set.levels]
+    lacking = cell_set.lacking
     results = noting_absent(results, cell_set.people, wide.index)
     return noting(results, f"No values in {', '.join(lacking)}.") if lacking else results
 

@@ -120,7 +120,7 @@ class Tables:
             person |= self._meet_design(session, rows["trials"])
         if any(tables[0].keeps_records for tables in self.reader.procedures.values()) and rows["trials"]:
             rows["responses"] = self._response_rows(session, rows["trials"])
-        if rows["trials"] and ((report := self.reader.report(session)).exported or report.measures):
+        if rows["trials"] and ((report := self.reader.report).exported or report.measures):
             trials = pd.DataFrame(rows["trials"])
             rows |= self._own_rows(session, report, trials)
             self._measure(session, report, trials)
@@ -163,8 +163,7 @@ class Tables:
         return {name: self._with_levels(session, name, rows) for name, rows in report.rows(session, trials).items()}
 
     def _response_rows(self, session: Session, trials: list[Row]) -> list[Row]:
-        metrics = self.dataset.plan.metrics_for(session.protocol)
-        rows = list(self._responses.rows(session, trials, self.reader.references, metrics))
+        rows = list(self._responses.rows(session, trials, self.reader.references, self.reader.of_responses))
         self.columns["responses"] = SUBJECT | self._responses.columns
         return self._with_levels(session, "responses", rows)
 

@@ -13,9 +13,10 @@ from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.layout import position, widened
 from experiment.analysis.measuring import Measurement, Measurements, Measurer
 from experiment.analysis.trial_answers import add_recorded, trial_answers
-from experiment.plugins.metric import Metric, TrialData, in_context, metric_row
+from experiment.analysis.trial_metrics import TrialMetrics
+from experiment.plugins.metric import Metric, TrialData, metric_row, shared_record
 from experiment.plugins.procedure import Procedure, procedure_tables
-from experiment.plugins.task_report import Row, TaskReport
+from experiment.plugins.task_report import Row
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
 from protocols.schedule import TRAINING
@@ -34,7 +35,9 @@ class TrialReader:
     observing: bool = False  # whether the tasks' reports see the samples
     rehearsed: Mapping[int, Measurements] = field(default_factory=dict)  # by subject; see `Measurer.given`
     metrics: dict[str, Metric] = field(default_factory=dict)
-    reports: dict[str, TaskReport] = field(default_factory=dict)  # by task
+    of_tasks: dict[str, dict[str, Metric]] = field(default_factory=dict)  # metrics and measures, by task and name
+    of_responses: list[Metric] = field(default_factory=list)  # the metrics of the last person's trials with answers
+    report: JoinedReport = field(default_factory=lambda: JoinedReport([]))
     channels: set[str] = field(default_factory=set)
     filtered_channels: set[str] = field(default_factory=set)
     answer_columns: Columns = field(default_factory=dict)
@@ -43,7 +46,11 @@ class TrialReader:
     @property
     def measures(self) -> dict[str, Metric]:
         """Those of a person in a condition."""
-        return {each.name: each for report in self.reports.values() for each in report.measures}
+        return {measure.name: self._shared(measure) for measure in self.report.measures}
+
+    def _shared(self, metric: Metric) -> Metric:
+        by_task = {task: records[metric.name] for task, records in self.of_tasks.items() if metric.name in records}
+        return shared_record(by_task) if len(by_task) > 1 else metric
 
     @cached_property
     def procedures(self) -> dict[str, list[Procedure]]:
@@ -54,8 +61,8 @@ class TrialReader:
     def trials(self, session: Session, attempts: list[Attempt]) -> list[Row]:
         """Those that were completed or skipped, in order."""
         measurer = Measurer(session, self.dataset.plan, self.channels, self.rehearsed.get(session.subject))
-        metrics, report = measurer.metrics, self.report(session)
-        self.metrics |= {metric.name: metric for metric in metrics}
+        metrics = measurer.metrics
+        self._meet_tasks(session)
         rows: dict[Place, Row] = {}
         with ThreadPoolExecutor(THREADS) as pool:
             by_file = pool.map(partial(measurer.of_recording, attempts=attempts), session.progress.recordings)
@@ -66,7 +73,7 @@ class TrialReader:
                 row = rows[attempt.block, attempt.trial] = self._completed(session, attempt, trial, measurement)
                 self.filtered_channels.update(measurement["filtered_channels"])
                 if self.observing and trial.samples and row["condition"] != TRAINING and not row["excluded"]:
-                    report.observe(row, trial)
+                    self.report.observe(row, trial)
         measurer.keep()
         for place, reason in session.progress.skipped.items():
             row = self._without_samples(session, metrics, attempts, place)
@@ -74,13 +81,27 @@ class TrialReader:
         for place, record in session.progress.records.items():
             if record.counted_attempt is None:
                 rows[place] = self._without_samples(session, metrics, attempts, place) | {"status": "completed"}
-        return in_context([rows[place] for place in sorted(rows)], metrics)
+        self._meet_metrics(metrics)
+        return metrics.in_context([rows[place] for place in sorted(rows)])
 
-    def report(self, session: Session) -> TaskReport:
-        if (task := session.protocol.task).name not in self.reports:
-            parts = [Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()]
-            self.reports[task.name] = JoinedReport([*parts, Part("task", task.name, task.report())])
-        return self.reports[task.name]
+    def _meet_tasks(self, session: Session) -> None:
+        parts = self.report.parts or [
+            Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()
+        ]
+        for version in reversed(self.dataset.visit_versions[session.subject].values()):
+            for name, task in version.protocol.tasks.items():
+                if name not in self.of_tasks:
+                    report = task.report()
+                    self.of_tasks[name] = {measure.name: measure for measure in report.measures}
+                    parts = [*parts, Part("task", name, report)]
+                    self.report = JoinedReport(parts)
+
+    def _meet_metrics(self, metrics: TrialMetrics) -> None:
+        for (task, _), of_kind in metrics.by_kind.items():
+            self.of_tasks[task] |= {metric.name: metric for metric in of_kind}
+        self.metrics |= {metric.name: self._shared(metric) for metric in metrics.everything}
+        with_answers = (name for name, tables in self.procedures.items() if tables[0].keeps_records)
+        self.of_responses = [self.metrics[metric.name] for metric in metrics.of_procedures(with_answers)]
 
     @cached_property
     def declared_columns(self) -> Columns:
@@ -91,7 +112,7 @@ class TrialReader:
                 columns[name] = widened(columns.get(name, column), column.type)
         return columns
 
-    def _without_samples(self, session: Session, metrics: list[Metric], attempts: list[Attempt], place: Place) -> Row:
+    def _without_samples(self, session: Session, metrics: TrialMetrics, attempts: list[Attempt], place: Place) -> Row:
         block, number = place
         trial = TrialData(
             samples=None,
@@ -103,7 +124,7 @@ class TrialReader:
             number=number,
             answers=trial_answers(session, *place),
         )
-        return self._row(session, place, trial) | metric_row(trial, metrics)
+        return self._row(session, place, trial) | metric_row(trial, metrics.of(trial.condition))
 
     def _completed(self, session: Session, attempt: Attempt, trial: TrialData, measurement: Measurement) -> Row:
         row = self._row(session, (attempt.block, attempt.trial), trial) | measurement["metrics"]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from experiment.analysis.recordings import Channels, noting_damage, recorded_trial
 from experiment.plugins import Charts
-from experiment.plugins.metric import Metric, metric_row
+from experiment.plugins.metric import metric_row
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
 
@@ -24,18 +24,18 @@ class TrialMeasures:
     def read(self, session: Session) -> list[Measured]:
         done = [each for each in session.progress.attempts.values() if each.outcome == "completed"]
         due = [each for each in done if each.number not in self._known]
-        metrics = [m for m in session.protocol.metrics() if m.reported and m.test != "none" and not m.in_context]
         with noting_damage([]):  # the end of an open file may be half written
             for file in dict.fromkeys(each.file for each in due):
                 channels = Channels(session, file, self._channels)
-                self._known |= {
-                    each.number: _values(session, metrics, channels, each) for each in due if each.file == file
-                }
+                self._known |= {each.number: _values(session, channels, each) for each in due if each.file == file}
         return [Measured(each, self._known[each.number]) for each in done]
 
 
-def _values(session: Session, metrics: list[Metric], channels: Channels, attempt: Attempt) -> dict[str, Any]:
-    row = metric_row(recorded_trial(session, attempt, channels, session.protocol.analysis), metrics)
+def _values(session: Session, channels: Channels, attempt: Attempt) -> dict[str, Any]:
+    trial = recorded_trial(session, attempt, channels, session.protocol.analysis)
+    reported = (metric for metric in session.protocol.metrics_of(trial.condition) if metric.reported)
+    metrics = [metric for metric in reported if metric.test != "none" and not metric.in_context]
+    row = metric_row(trial, metrics)
     return {metric.caption: row[metric.name] for metric in metrics}
 
 

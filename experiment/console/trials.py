@@ -64,9 +64,13 @@ class Trials(Card):
         self._curves, last = learning_curves(trials), trials[-1].values if trials else {}
         said = (f"{caption}: {_number(value)}" for caption, value in last.items() if value is not None)
         self._last.setText(f"Last trial. {' · '.join(said)}" if trials else "No trial has been completed yet.")
-        self._table.setColumnCount(2 + len(last))
-        self._table.setHorizontalHeaderLabels(["Trial", "Condition", *last])
-        rows = [[n, each.attempt.condition, *map(_number, each.values.values())] for n, each in enumerate(trials, 1)]
+        captions = list(dict.fromkeys(caption for trial in reversed(trials) for caption in trial.values))
+        self._table.setColumnCount(2 + len(captions))
+        self._table.setHorizontalHeaderLabels(["Trial", "Condition", *captions])
+        rows = [
+            [number, trial.attempt.condition, *(_number(trial.values.get(caption)) for caption in captions)]
+            for number, trial in enumerate(trials, 1)
+        ]
         self._table.fill(rows[::-1])
         self._draw()
 

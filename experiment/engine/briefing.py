@@ -37,7 +37,7 @@ class Briefing:
         pages: dict[object, Page | None] = {
             "demonstration": wording.page("demonstration") if unfelt else None,
             **self._instructions(block, dict(zip(names, conditions, strict=True))),
-            ("phase", block.phase): phase and wording.instructions([phase.instructions]),
+            ("phase", block.phase): wording.instructions([phase.instructions]) if phase else None,
             ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
             key: self._set_page(block),
         }

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from experiment.plugins.metric import Metric
 from experiment.plugins.procedure import procedure_of, procedure_tables
+from experiment.plugins.task import Task
 from protocols.analysis import Hypothesis, Window
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
@@ -67,8 +68,10 @@ def caution(protocol: Protocol, contrast: Contrast, metric: str) -> str:
     for arm in contrast.arms:
         if len(arm.groups) > 1:
             met = _conditions_met(protocol)
-            if advice := protocol.task.cancelling([met[group] for group in arm.groups]).get(metric):
-                return advice
+            for task in protocol.tasks.values():
+                groups = [conditions for group in arm.groups if (conditions := _of_task(task, met[group]))]
+                if len(groups) > 1 and (advice := task.cancelling(groups).get(metric)):
+                    return advice
     return ""
 
 
@@ -78,10 +81,10 @@ def planned_cells(protocol: Protocol, questionnaires: Questionnaires) -> list[Ce
     named |= set(protocol.analysis.extra_metrics)
     if not named:
         return []
-    cells = list(_cells(protocol, questionnaires, protocol.metrics()))
+    cells = list(_cells(protocol, questionnaires, with_measures=False))
     if named <= set(_measured(cells)):  # a task's report is slow to import
         return cells
-    return list(_cells(protocol, questionnaires, [*protocol.metrics(), *protocol.task.measures()]))
+    return list(_cells(protocol, questionnaires, with_measures=True))
 
 
 def _check_window(protocol: Protocol, name: str, window: Window) -> None:
@@ -170,19 +173,21 @@ def _conditions_met(protocol: Protocol) -> dict[str, list[Condition]]:
     return met
 
 
-def _cells(protocol: Protocol, questionnaires: Questionnaires, metrics: list[Metric]) -> Iterator[Cell]:
+def _cells(protocol: Protocol, questionnaires: Questionnaires, with_measures: bool) -> Iterator[Cell]:
+    """`with_measures` adds those of the tasks' reports."""
     met = _conditions_met(protocol)
     settings: dict[tuple[str, str, str], list[Condition]] = defaultdict(list)
     for trial in of_trials(protocol, every_step=False):
         settings[trial.group, trial.phase.name if trial.phase else "", trial.name].append(trial.condition)
     for group in protocol.listed:
-        lacking = protocol.task.lacks_throughout(met[group])
         for phase, names in protocol.phases_of(group):
             for name in names:
                 conditions = settings[group, phase.name, name]
+                task = protocol.task_of(name)
+                lacking = task.lacks_throughout(_of_task(task, met[group]))
                 measured = []
                 for condition in {id(condition): condition for condition in conditions}.values():
-                    possible = _without_other_procedures(protocol, condition, metrics)
+                    possible = [*protocol.metrics_of(condition), *(task.measures() if with_measures else ())]
                     measured += _measured_under(condition, questionnaires, possible)
                 measured += _measured_by_procedure(protocol, conditions[0])
                 levels = {factor: level_name(level) for factor, level in protocol.levels(name, group).items()}
@@ -190,10 +195,8 @@ def _cells(protocol: Protocol, questionnaires: Questionnaires, metrics: list[Met
                 yield Cell(group, phase.name, name, levels, measured, lacking)
 
 
-def _without_other_procedures(protocol: Protocol, condition: Condition, metrics: list[Metric]) -> list[Metric]:
-    of_any = {metric.name for tables in protocol.procedures.values() for metric in tables[0].metrics}
-    of_others = of_any - {metric.name for metric in condition.procedure.metrics}
-    return [metric for metric in metrics if metric.name not in of_others]
+def _of_task(task: Task, conditions: list[Condition]) -> list[Condition]:
+    return [condition for condition in conditions if condition.task.name == task.name]
 
 
 def _measured_under(condition: Condition, questionnaires: Questionnaires, metrics: list[Metric]) -> list[str]:

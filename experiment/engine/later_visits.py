@@ -79,10 +79,8 @@ def _amended_plan(study: Study, session: Session) -> dict[str, Any]:
 def _blocks_to_come(study: Study, session: Session, protocol: Protocol) -> list[Block]:
     """Numbered on from those that are done. Raises ValueError if the protocol does not fit this person."""
     progress = session.progress
-    before = session.protocol
-    for name in (name for name in protocol.conditions if name in before.conditions):
-        if protocol.task_of(name).name != before.task_of(name).name:
-            raise ValueError(f"it has another kind of task in the condition '{name}'")
+    if changed := protocol.retasked(session.protocol):
+        raise ValueError(f"it has another kind of task in the condition '{changed[0]}'")
     if session.slot not in protocol.orders:
         raise ValueError("it no longer has their group, or their row of the square")
     if progress.person.language not in ("", *protocol.languages):

@@ -124,7 +124,7 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     for run, (file, recording) in enumerate(session.progress.recordings.items(), 1):
         if (table := sample_table(session, file, named=False)) is None:
             continue
-        stem = f"motion/{session.label}_task-{_task_label(session)}_tracksys-handle_run-{run:02d}"
+        stem = f"motion/{session.label}_task-{_task_label(session, recording['block'])}_tracksys-handle_run-{run:02d}"
         start_s = table["t_s"][0].as_py()
         samples = pl.DataFrame(table).drop(UNSHARED_CHANNELS).with_columns((pl.col("t_s") - start_s).round(6))
         samples.write_csv(folder / f"{stem}_motion.tsv", include_header=False, separator="\t", null_value="n/a")
@@ -139,8 +139,19 @@ def _write_runs(session: Session, tables: Tables, folder: Path) -> None:
     _write_tsv(pl.DataFrame(scans, ["filename", "acq_time"]), folder / f"{session.label}_scans.tsv")
 
 
-def _task_label(session: Session) -> str:
-    return re.sub("[^0-9a-zA-Z]", "", session.protocol.task.name)
+def _conditions(session: Session, block: int) -> list[str]:
+    return sorted({trial.condition for trial in session.progress.blocks[block].trials})
+
+
+def _task_label(session: Session, block: int) -> str:
+    """Of a block that mixes tasks, all their names."""
+    tasks = {session.during(block).condition(name).task.name for name in _conditions(session, block)}
+    return re.sub("[^0-9a-zA-Z]", "", "And".join(sorted(tasks)))
+
+
+def _instructions(session: Session, block: int) -> str:
+    texts = (session.protocol.texts_of(name, session.group) for name in _conditions(session, block))
+    return "\n\n".join(dict.fromkeys(words.instructions for words in texts))
 
 
 def _channels(names: list[str], columns: Columns) -> pl.DataFrame:
@@ -161,9 +172,9 @@ def _sidecar(session: Session, block: int, samples: pl.DataFrame) -> dict[str, A
     mark = f"{SIMULATED} " if is_simulated(session) else ""
     duration_s, rate_hz = samples["t_s"][-1], session.protocol.setup.rate_hz
     return {
-        "TaskName": _task_label(session),
+        "TaskName": _task_label(session, block),
         "TaskDescription": f"{mark}Block {block}, condition {condition}.",
-        "Instructions": session.protocol.texts.instructions,
+        "Instructions": _instructions(session, block),
         "TrackingSystemName": session.device,
         "SamplingFrequency": rate_hz,
         "SamplingFrequencyEffective": (len(samples) - 1) / duration_s if duration_s else rate_hz,

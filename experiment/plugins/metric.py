@@ -8,7 +8,7 @@ RMS_ERROR = Metric("rms_error_m", "RMS error", "m", rms_error)
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, ClassVar, Literal
 
@@ -162,6 +162,25 @@ def in_context(rows: list[dict[str, Any]], metrics: Iterable[Metric]) -> list[di
         if metric.in_context:
             rows = [row | {metric.name: value} for row, value in zip(rows, metric.in_context(rows), strict=True)]
     return rows
+
+
+def shared_record(by_task: Mapping[str, Metric]) -> Metric:
+    """For the column of a name that several tasks have a metric of. It says what that means in each."""
+    first, *others = metrics = list(by_task.values())
+    if not others or all(metric is first for metric in others):
+        return first
+    meanings = [(metric.meaning or metric.label).rstrip(".") for metric in metrics]
+    if len(set(meanings)) > 1:
+        meanings = [f"In {task}: {meaning}" for task, meaning in zip(by_task, meanings, strict=True)]
+    return replace(
+        first,
+        label=" / ".join(dict.fromkeys(metric.label for metric in metrics)),
+        unit=" / ".join(dict.fromkeys(metric.unit for metric in metrics)),
+        meaning=". ".join(dict.fromkeys(meanings)),
+        test=min((metric.test for metric in metrics), key=("ranks", "means", "none").index),
+        reported=any(metric.reported for metric in metrics),
+        dtype=min((metric.dtype for metric in metrics), key=(str, float, int, bool).index),
+    )
 
 
 def low_pass(rows: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:

@@ -158,3 +158,9 @@ class Arm:
         moves = [partial(_move_hand_in, hand, *arrays) for hand in self.compiled_hands()]
         chosen = arrays[0]["chosen"]
         return lambda: moves[chosen[0]]()
+
+
+def validation_of(protocol: Protocol) -> list[str]:
+    """How the hand of each task has fared against real people. Raises Refusal if a task has none."""
+    words = {name: task.hand().validation() for name, task in protocol.tasks.items()}
+    return [f"In {name}: {text}" if len(words) > 1 else text for name, text in words.items()]

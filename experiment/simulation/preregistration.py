@@ -13,14 +13,17 @@ from importlib.metadata import version
 from experiment.analysis.attribution import of_protocol, paragraphs
 from experiment.analysis.design_wording import phase_sentences, task_sentences
 from experiment.analysis.hypothesis_wording import planned_tests
+from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.outliers import rule
 from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_design, is_as_at_freeze
 from experiment.analysis.wording import counted, difference_of, listed
 from experiment.engine.design import Design
 from experiment.errors import Refusal
+from experiment.plugins.metric import shared_record
 from experiment.plugins.procedure import procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track
+from experiment.simulation.arm import validation_of
 from experiment.simulation.power import power_rows
 from experiment.simulation.sweep import CAVEAT, check_smallest
 from experiment.simulation.temporary_study import rehearsed, study_files, temporary_study
@@ -103,7 +106,8 @@ def _hypotheses(design: Design) -> Iterator[str]:
 
 def _measures(design: Design) -> Iterator[str]:
     protocol = design.protocol
-    records = {metric.name: metric for metric in (*protocol.metrics(), *protocol.task.measures())}
+    records = {metric.name: metric for metric in protocol.metrics()}
+    records |= {name: shared_record(by_task) for name, by_task in protocol.metrics_by_task.items()}
     for name in dict.fromkeys(name for hypothesis in protocol.hypotheses for name in hypothesis.metrics):
         if record := records.get(name):
             yield f"{name} ({record.caption}): {(record.meaning or record.label).rstrip('.')}."
@@ -116,7 +120,8 @@ def _measures(design: Design) -> Iterator[str]:
 
 
 def _procedure(design: Design) -> Iterator[str]:
-    protocol, report = design.protocol, design.protocol.task.report()
+    protocol = design.protocol
+    report = JoinedReport([Part("task", name, task.report()) for name, task in protocol.tasks.items()])
     yield f"The protocol's device is '{protocol.setup.device}'."
     task = paragraphs(of_protocol(protocol, partial(task_sentences, report)))
     groups: dict[str, list[str]] = {}
@@ -157,7 +162,7 @@ def _sample(study: Study, design: Design, request: PowerRequest, track: Track) -
         yield "No power was estimated."
         return
     try:
-        hand = protocol.task.hand()
+        validations = validation_of(protocol)
     except Refusal:
         yield "No power was estimated, since this task has no virtual participant."
         return
@@ -165,7 +170,7 @@ def _sample(study: Study, design: Design, request: PowerRequest, track: Track) -
     with temporary_study(files, request.seed) as rehearsal:
         cohort = rehearsed(rehearsal, request.subjects, request.jobs, track)
         rows = list(power_rows(cohort, [people], request.smallest))
-    validation, *_ = hand.validation().split("\n\n")  # any details are of other studies
+    validation = " ".join(text.split("\n\n")[0] for text in validations)  # any details are of other studies
     yield (
         f"The power for {people} people is estimated from {request.subjects} virtual participants (seed "
         f"{request.seed}), with 95% intervals. {CAVEAT} {validation}"

@@ -21,6 +21,7 @@ from experiment.plugins.procedure import procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track, untracked
 from experiment.simulation import precision, sweep_plots
+from experiment.simulation.arm import validation_of
 from experiment.simulation.grid import Cell, cells, settings_at
 from experiment.simulation.power import power_rows
 from experiment.simulation.temporary_study import Files, rehearsed, study_files, temporary_study
@@ -54,7 +55,7 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
         design = Design.prepare(validate(own, f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt)
         check_smallest(request.smallest, design.protocol)
         files.append(study_files(own, design, study.folder))
-    trust = f"{CAVEAT}\n{design.protocol.task.hand().validation()}"
+    trust = "\n".join([CAVEAT, *validation_of(design.protocol)])
     record = {"format_version": FORMAT_VERSION, "simulated": True, "note": trust} | asdict(request)
     record |= {"protocol": settings, "models": sorted(learnt), "munin": version("munin-experiment")}
     parts = [out / PARTS / f"{number}.json" for number in range(len(grid))]

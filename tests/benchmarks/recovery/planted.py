@@ -125,7 +125,12 @@ def _scheduled(protocol, people):
                 levels = {
                     name: level_name(level) for name, level in protocol.levels(trial.condition, slot.group).items()
                 }
-                rows.append(place | levels | {"trial": number, "condition": trial.condition, "path": trial.path})
+                done = {
+                    "condition": trial.condition,
+                    "task": protocol.task_of(trial.condition).name,
+                    "path": trial.path,
+                }
+                rows.append(place | levels | done | {"trial": number})
     trials = pd.DataFrame(rows)
     phases = trials.groupby("condition").phase.nunique()
     return with_cells(trials, phases.index[phases > 1])
