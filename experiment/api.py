@@ -11,6 +11,8 @@ from experiment.analysis.means import all_tables
 from experiment.analysis.recordings import sample_table
 from experiment.analysis.tables import Tables
 from experiment.errors import Refusal
+from experiment.procedures.identification.information import information_transfer
+from experiment.procedures.magnitude.power_law import fit_power_law
 from experiment.psychophysics.psychometric import fit_psychometric
 from experiment.storage.samples import DamagedSamples, all_attempts
 from experiment.storage.study import Study
@@ -23,8 +25,10 @@ __all__ = [
     "Refusal",
     "StudyTables",
     "assess_two_state",
+    "fit_power_law",
     "fit_psychometric",
     "fit_two_state",
+    "information_transfer",
     "load_samples",
     "load_table",
     "load_tables",

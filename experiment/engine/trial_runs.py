@@ -141,6 +141,11 @@ class LiveTrialRun(TrialRun):
     def _procedure(self) -> Procedure:
         return procedure_of(self.condition)
 
+    def earlier_in_set(self) -> list[TrialRecord]:
+        progress = self.runner.session.progress
+        blocks = {block.number for block in self.runner.briefing.set_of(progress.blocks[self.place[0]])}
+        return [record for record in progress.records.values() if record.block in blocks]
+
     def attempt(
         self,
         settings: Settings | None = None,

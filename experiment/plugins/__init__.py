@@ -3,6 +3,7 @@
 from experiment.controller.codes import AttemptState, Key, Outcome
 from experiment.controller.kernel import hand_kernel, kernel, record
 from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
+from experiment.errors import Refusal
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import Seen, VirtualHand
 from experiment.plugins.metric import Metric, TrialData
@@ -15,9 +16,11 @@ from experiment.plugins.task import Task
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.trial import Trial
 from experiment.plugins.trial_run import Attempted, TrialRun
+from experiment.plugins.varied import VariesSetting
 from experiment.storage.trial_records import Answer, AnswerValue, TrialRecord
 from protocols.condition import Condition
 from protocols.live_setting import LiveSetting
+from protocols.procedure import Settings
 from protocols.units import Unit
 
 Phase = AttemptState  # a stored study keeps the text of its plug-ins, which may use this name
@@ -46,11 +49,13 @@ __all__ = [
     "Plot",
     "Procedure",
     "Question",
+    "Refusal",
     "ReportTable",
     "Ring",
     "Row",
     "Scene",
     "Seen",
+    "Settings",
     "Sign",
     "Slider",
     "Task",
@@ -62,6 +67,7 @@ __all__ = [
     "TrialRecord",
     "TrialRun",
     "Unit",
+    "VariesSetting",
     "VirtualHand",
     "VirtualObserver",
     "hand_kernel",

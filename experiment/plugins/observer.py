@@ -14,6 +14,10 @@ from experiment.storage.trial_records import AnswerValue
 
 # Assumed, and fitted to nobody: each one's median, and its log-normal spread over people
 POPULATION = {"weber_fraction": (0.15, 0.3), "lapse": (0.02, 0.3), "faintest": (0.1, 0.3), "answer_s": (0.7, 0.2)}
+OF_NUMBERS = {
+    "exponent": (0.8, 0.2),
+    "number_scale": (0.1, 1.0),
+}  # likewise, of its magnitude estimates
 ORDER_BIAS = 0.3  # the SD over people of the preference for the second interval, in sigmas
 SCALE_SPREAD = 0.7  # an impression this far above the usual one is put at 84% of a scale
 NOISE_PER_WEBER = 1 / (NormalDist().inv_cdf(0.75) * math.sqrt(2))  # of one interval, if two are compared
@@ -31,7 +35,7 @@ class Felt(NamedTuple):
 
 def drawn_observer(rng: np.random.Generator) -> dict[str, float]:
     """One person's traits."""
-    return drawn(POPULATION, rng) | {"order_bias": rng.normal(0, ORDER_BIAS)}
+    return drawn(POPULATION, rng) | {"order_bias": rng.normal(0, ORDER_BIAS)} | drawn(OF_NUMBERS, rng)
 
 
 class VirtualObserver:

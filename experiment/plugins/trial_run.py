@@ -60,6 +60,10 @@ class TrialRun(ABC):
         return options[_shuffled(len(options), self.count, self.seed)[self.number - 1]]
 
     @abstractmethod
+    def earlier_in_set(self) -> Sequence[TrialRecord]:
+        """Of any condition, in this set as the participant counts them: it runs on through unannounced phases."""
+
+    @abstractmethod
     def attempt(
         self,
         settings: Settings | None = None,

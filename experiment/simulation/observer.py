@@ -11,7 +11,7 @@ from experiment.plugins import AttemptState, Felt, Outcome, Question, Seen, Virt
 from experiment.plugins.observer import drawn_observer
 from hardware.device import Record
 
-REMEMBERED = 16  # attempts of one trial; of more, the last
+REMEMBERED = 160  # attempts of one trial; of more, the last
 TICKS = 2**15  # that are remembered of one attempt; of a longer one, the last
 
 # The attempt under way goes into the place of the older of the last two that were completed.

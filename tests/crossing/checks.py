@@ -1,7 +1,9 @@
 """What the manual promises of a study that has run. Each function under `@check` is given every person's `Outcome`."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from functools import reduce
+from statistics import fmean, geometric_mean
 
 import pytest
 
@@ -9,6 +11,7 @@ from experiment.engine.design import Design
 from experiment.engine.screen import Form, Page, TaskView
 from tests.crossing import reading
 from tests.crossing.running import REASON
+from tests.crossing.written import PROCEDURES
 
 CHECKS = []
 
@@ -72,8 +75,11 @@ def settings_of_attempts(outcome):
         if attempt.interval:
             if not (response := session.progress.records.get((attempt.block, attempt.trial))):
                 continue  # it was skipped
-            level = response["level"] if attempt.interval == response["interval"] else None
-            settings = reading.of_interval(written, settings, level)
+            if written.procedure == "comparison":
+                level = response["level"] if attempt.interval == response["interval"] else None
+                settings = reading.of_interval(written, settings, level)
+            else:
+                settings = settings | {written.varied: reading.levels_of_trial(written, response)[attempt.interval - 1]}
         design = designs[outcome.blocks[attempt.block].visit]
         trial = design.trial(session.group, attempt.condition, attempt.path, attempt.settings)
         assert_settings(written, trial.condition, settings)
@@ -93,7 +99,7 @@ def columns_of_trials(outcome):
     for row in rows:
         settings = expected[int(row["block"]), int(row["trial"])]
         for name in written.numbers:
-            if row.get(name) and name != written.base.get("comparison.setting"):
+            if row.get(name) and name != written.varied:
                 assert float(row[name]) == pytest.approx(settings[name])
         for name, factor in written.factors.items():
             if row["condition"] != "Training" and not factor["between"] and not row.get(factor["setting"]):
@@ -112,10 +118,34 @@ def own_force_and_metric(outcome):
             continue
         side = 1 if "SIDE = 1" in outcome.versions[int(row["visit"])].files["lab.py"] else -1
         force_n, settings = side * float(row["lean_n"]), expected[int(row["block"]), int(row["trial"])]
-        if "forces.lean.force_n" in {base.get("comparison.setting"), *base.get("comparison.reference_settings", ())}:
+        if "forces.lean.force_n" in {outcome.written.varied, *base.get("comparison.reference_settings", ())}:
             assert force_n > 0  # of either interval
         else:
             assert force_n == pytest.approx(settings["forces.lean.force_n"], rel=1e-4)
+
+
+@check
+def measures_of_magnitudes_and_names(outcome):
+    """They follow from the answers. Both procedures have two levels here."""
+    procedure = outcome.written.procedure
+    if procedure not in ("magnitude", "identification"):
+        return
+    responses = outcome.rows("responses.csv")
+    usable = [row for row in responses if row["excluded"].lower() == row["force_limited"].lower() == "false"]
+    for means in outcome.rows("means.csv"):
+        answers = defaultdict(list)
+        for row in usable:
+            if (row["phase"], row["condition"]) == (means["phase"], means["condition"]):
+                answers[row["level"]].append(row["answer"])
+        if len(answers) < 2:
+            assert not means.get(PROCEDURES[procedure])
+        elif procedure == "magnitude":
+            first, second = (geometric_mean(map(float, numbers)) for numbers in answers.values())
+            first_level, second_level = map(float, answers)
+            assert float(means["exponent"]) == pytest.approx(math.log(first / second, first_level / second_level))
+        else:
+            share = fmean(names.count(level) / len(names) for level, names in answers.items())
+            assert float(means["share_correct"]) == pytest.approx(share)
 
 
 @check

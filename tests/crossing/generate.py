@@ -6,7 +6,7 @@ bottom. What the manual promises of it goes under `@check` in checks.py. CI then
 
 import random
 
-from tests.crossing.written import DRAG, KINDS, SUBJECTS, Written
+from tests.crossing.written import DRAG, KINDS, PROCEDURES, SUBJECTS, Written
 
 FEATURES = []
 EFFORT = 'name = "effort"\ntitle = "Effort"\n[[items]]\nkind = "likert"\ntext = "{}"\nboxes = 5\n'
@@ -198,19 +198,36 @@ def comparison(written, rng):
 
 
 @feature
+def magnitude(written, rng):
+    if written.procedure or rng.random() > 0.12:
+        return
+    setting, values = rng.choice([(name, values) for name, values in written.numbers.items() if min(values) > 0])
+    written.base |= {"magnitude.setting": setting, "magnitude.levels": [values[0], values[-1]]}
+    written.base |= rng.choice([{}, {"magnitude.standard": values[1]}])
+
+
+@feature
+def identification(written, rng):
+    if written.procedure or rng.random() > 0.12:
+        return
+    setting, values = rng.choice(list(written.numbers.items()))
+    levels = {"This": values[1], "That": values[0]}
+    written.base |= {"identification.setting": setting, "identification.levels": levels}
+    written.base["identification.feedback"] = rng.random() < 0.5
+
+
+@feature
 def hypotheses(written, rng):
     names = condition_names(written)
     if written.phases:
         names = rng.choice([written.phases[0]["conditions"], [phase["name"] for phase in written.phases]])
-    metric = (
-        "jnd" if "comparison.setting" in written.base else rng.choice(written.kind.metrics + written.further_metrics)
-    )
+    metric = PROCEDURES.get(written.procedure) or rng.choice(written.kind.metrics + written.further_metrics)
     claims = [{"higher": names[0], "than": 0.0}]
     if len(names) > 1:
         claims += [{"lower": names[0], "higher": names[1]}, {"same": names[:2], "within": 1.0}]
     if len(written.factors) == 2:
         claims.append({"interaction": list(written.factors)})
-    if written.phases and metric != "jnd":
+    if written.phases and not written.procedure:
         written.base["analysis.windows.Late"] = {"phase": written.phases[-1]["name"], "last": 2}
         claims += [{"higher": "Late", "than": 0.0}, {"lower": "Late", "than": 9.0, "baseline": "P0"}]
     if rng.random() < 0.5:

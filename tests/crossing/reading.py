@@ -45,7 +45,7 @@ def of_condition(written, group, name):
 
 def of_training(written):
     named = [setting for setting in written.training if written.training[setting] is not False]
-    named.append(written.base.get("comparison.setting", ""))
+    named.append(written.varied)
     if any(setting.startswith(("guidance", "adaptation")) for setting in named):
         return written.training
     return {"guidance.enabled": False, "adaptation.method": "none"} | written.training
@@ -75,16 +75,26 @@ def of_interval(written, trial, level):
     return trial | {base["comparison.setting"]: level}
 
 
+def levels_of_trial(written, record):
+    """The value in each attempt of a magnitude estimation or an identification."""
+    levels = written.base[f"{written.procedure}.levels"]
+    if written.procedure == "identification":
+        return [*(levels.values() if record["introduced"] else ()), levels[record["level"]]]
+    assert record["level"] in levels
+    standard = written.base.get("magnitude.standard")
+    return [standard, record["level"]] if standard else [record["level"]]
+
+
 def trial_counts(written, phase):
     """By condition."""
-    counts = Counter()
+    counts, per_repetition = Counter(), len(written.base.get(f"{written.procedure}.levels", ())) or written.kind.paths
     for row in written.tables.get(phase.get("trials"), ()):
         counts[row["condition"]] += row["count"]
     for name in () if counts else phase.get("conditions") or crossed(written, written.conditions, between=False):
         if "repetitions" in phase:
-            counts[name] = phase["repetitions"][name] * written.kind.paths
+            counts[name] = phase["repetitions"][name] * per_repetition
         else:
-            counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * written.kind.paths)
+            counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * per_repetition)
     return {name: count * phase.get("sets", 1) for name, count in counts.items()}
 
 

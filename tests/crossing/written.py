@@ -17,6 +17,7 @@ LINES = {
 }
 DRAG = {"forces.drag.law": "damper", "forces.drag.damping_ns_m": 1.0}
 COMMON = {"forces.drag.damping_ns_m": [0.5, 2.0, 4.0], "block.visual_delay_s": [0.0, 0.02, 0.05]}
+PROCEDURES = {"comparison": "jnd", "magnitude": "exponent", "identification": "information_bits"}  # with a measure
 SWITCHES = {"forces.drag.enabled": [True, False]}
 
 
@@ -88,6 +89,16 @@ class Written:
     def settings(self):
         """All that may be varied, each with the values to choose from."""
         return self.numbers | self.kind.choices | SWITCHES
+
+    @property
+    def procedure(self):
+        """Its name, or "" for plain trials."""
+        return next((name for name in PROCEDURES if f"{name}.setting" in self.base), "")
+
+    @property
+    def varied(self):
+        """The setting that the procedure varies."""
+        return self.base.get(f"{self.procedure}.setting", "")
 
     @property
     def needs_an_experimenter(self):

@@ -1,0 +1,40 @@
+"""The part of a procedure's table that says which setting it varies."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from experiment.plugins.procedure import Procedure
+from protocols.procedure import Settings
+from protocols.units import Unit, unit_of
+
+
+class VariesSetting(Procedure):
+    setting: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=8)]
+    """What is varied, such as "forces.surface.stiffness_n_m". A list of them get the same value."""
+
+    @field_validator("setting")
+    @classmethod
+    def _lies_elsewhere(cls, setting: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        names = (setting,) if isinstance(setting, str) else setting
+        if any(name.partition(".")[0] in ("", cls.name) for name in names):
+            raise ValueError('name a setting of the task or a force, such as "forces.surface.stiffness_n_m"')
+        return setting
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (self.setting,) if isinstance(self.setting, str) else self.setting
+
+    @property
+    def settings_in_words(self) -> str:
+        return " and ".join(self.settings)
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(unit_of(self.settings[0]))
+
+    def at(self, level: float | str) -> Settings:
+        """For `trial.attempt`."""
+        if isinstance(level, float) and level.is_integer():  # some settings take only whole numbers
+            return dict.fromkeys(self.settings, int(level))
+        return dict.fromkeys(self.settings, level)

@@ -1,0 +1,1 @@
+"""The [magnitude] procedure: people give each level a number, and a power law is fitted to those."""
