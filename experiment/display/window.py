@@ -291,5 +291,5 @@ def _dialog_kind(question: Question) -> type[QuestionDialog]:
     for kind, dialog in QUESTION_DIALOGS.items():
         if isinstance(question, kind):
             return dialog
-    known = ", ".join(kind.__name__ for kind in (*QUESTION_DIALOGS, Place))
+    known = ", ".join([*(kind.__name__ for kind in QUESTION_DIALOGS), Place.__name__])
     raise Refusal(f"The window cannot show a {type(question).__name__}. A procedure can ask: {known}.")
