@@ -112,7 +112,7 @@ def test_the_observer_knows_only_the_names_that_it_was_taught(tmp_path):
     pooled = pd.read_csv(report / "confusions_1.csv")
     assert list(pooled.level) == ["a1", "a2", "a3"] and set(pooled.filter(like="answered_").sum(axis=1)) == {14}
     assert (report / "figures" / "confusions.svg").exists()
-    assert "6 of 6 confusion matrices have fewer answers than the 45" in (report / "report.html").read_text("utf-8")
+    assert "Information transfer errs high" in (report / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

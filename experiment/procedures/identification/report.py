@@ -88,9 +88,8 @@ class IdentificationReport(TaskReport):
         if matrices:
             people = with_cell(cohort, "identifications").sort_values("subject", kind="stable")
             rows = people[list(HEADINGS)].fillna({"flag": ""}).to_dict("records")
-            yield ReportTable(
-                "identifications", "Each person's identifications", rows, HEADINGS, concern=_concern(people)
-            )
+            caption = "Each person's identifications. Information transfer errs high, and the corrected value low"
+            yield ReportTable("identifications", caption, rows, HEADINGS, concern=_concern(people))
 
     def describe(self, condition: Any) -> str:
         table = condition.procedure
