@@ -1,9 +1,10 @@
 """One person's blocks and trials, as a pure function of the protocol, their row, the seed and their number."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +13,7 @@ from protocols.layers import combined, phase_layers
 from protocols.phases import Phase, Row
 from protocols.runs import NO_LIMIT, Stretch, first_impossible, shuffled
 from protocols.schedule import TRAINING, Slot, shuffled_paths, williams_square
+from protocols.source import merged, nested
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -23,6 +25,10 @@ class PlannedTrial:
     path: int
     settings: dict[str, Any] = field(default_factory=dict)  # its differences from that condition
     labels: dict[str, str] = field(default_factory=dict)  # from its row in a table of trials
+
+    def having(self, values: Mapping[str, Any]) -> "PlannedTrial":
+        """These settings too, by their dotted names."""
+        return replace(self, settings=merged(self.settings, nested(values)))
 
 
 @dataclass
@@ -49,17 +55,16 @@ class BlockPlan(NamedTuple):
     number: int
     phase: Phase
     conditions: Mapping[str, Condition]  # as the phase has them
+    counts: Mapping[str, int]  # of trials, by condition
 
     @property
     def stretches(self) -> list[Stretch]:
         phase = self.phase
-        if phase.rows:
-            names = [name for name, _ in phase.rows_of(list(self.conditions))]
-        else:
-            counts = {name: each.trial_count(phase.repetitions_of(name)) for name, each in self.conditions.items()}
-            names = list(Counter(counts).elements())
         if phase.order == "mixed":
-            return [Stretch(Counter(names), {name: phase.run_limit(name) for name in self.conditions})]
+            return [Stretch(Counter(self.counts), {name: phase.run_limit(name) for name in self.conditions})]
+        if not phase.rows:
+            return [Stretch({name: count}, {name: NO_LIMIT}) for name, count in self.counts.items()]
+        names = [name for name, _ in phase.rows_of(list(self.conditions))]
         return [Stretch({name: len(list(run))}, {name: NO_LIMIT}) for name, run in groupby(names)]
 
 
@@ -94,6 +99,21 @@ def check_run_limits(protocol: "Protocol") -> None:
                 )
 
 
+def _judged_per_set(protocol: "Protocol", phase: Phase, group: str) -> int:
+    """How many of a set's trials its criterion counts, as a window would."""
+    counts = protocol.trial_counts(phase, group)
+    if phase.until and phase.until.condition and phase.until.condition in counts:
+        return counts[phase.until.condition]
+    return counts.total() if phase.is_one_block else min(counts.values())
+
+
+def least_sets(protocol: "Protocol", phase: Phase, group: str) -> int:
+    """Nobody meets a criterion before they have done the trials of its mean."""
+    if not (phase.until and phase.until.last):
+        return phase.sets
+    return max(phase.sets, math.ceil(phase.until.last / _judged_per_set(protocol, phase, group)))
+
+
 def announced_sets(protocol: "Protocol", blocks: list[Block]) -> list[list[Block]]:
     """One visit's blocks as the participant counts them. Nothing runs on from training."""
     unannounced, sets = {phase.name for phase in protocol.phases if not phase.announced}, list[list[Block]]()
@@ -125,7 +145,7 @@ def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: i
     return shuffled_paths(len(task.path_numbers), repetitions, seed, subject, block)
 
 
-def _paths(condition: Any, count: int, seed: int, subject: int, block: int | str) -> list[int]:
+def _paths(condition: Condition, count: int, seed: int, subject: int, block: int | str) -> list[int]:
     """A procedure's count need not be a multiple of the paths."""
     return ordered_paths(condition.task, -(-count // len(condition.task.path_numbers)), seed, subject, block)[:count]
 
@@ -146,9 +166,11 @@ def _streams(protocol: "Protocol", slot: Slot) -> list[list[BlockPlan]]:
         if phase.announced or not streams or streams[-1][-1].phase.visit != phase.visit:
             streams.append([])
         conditions = {name: protocol.in_phase(phase, name, slot.group) for name in names}
-        for together in block_conditions(phase, names, slot.row) * phase.sets:
+        counts = protocol.trial_counts(phase, slot.group)
+        for together in block_conditions(phase, names, slot.row) * phase.most_sets:
             number += 1
-            streams[-1].append(BlockPlan(number, phase, {name: conditions[name] for name in together}))
+            of_block = {name: conditions[name] for name in together}
+            streams[-1].append(BlockPlan(number, phase, of_block, {name: counts[name] for name in together}))
     return streams
 
 
@@ -182,7 +204,7 @@ def _rows(plan: BlockPlan, seed: int, subject: int) -> dict[str, list[Row]]:
             if phase.order == "mixed":
                 rng.shuffle(rows[name])
             continue
-        count, numbers = condition.trial_count(phase.repetitions_of(name)), condition.task.path_numbers
+        count, numbers = plan.counts[name], condition.task.path_numbers
         if phase.cycles and not condition.task.keeps_path_order:
             paths = [path for _ in range(0, count, len(numbers)) for path in rng.sample(numbers, len(numbers))]
         else:

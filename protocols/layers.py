@@ -1,7 +1,8 @@
 """Where a trial's settings come from: the base, and on top of it one layer for each place that states differences.
 
 From the bottom up: the group, its levels, the condition, its levels, the procedure's values at rest, the phase,
-`gradual`, the table's row, and the procedure's interval. Only the condition and its levels can choose another task.
+`gradual`, the table's row, `from_results`, and the procedure's interval.
+Only the condition and its levels can choose another task.
 """
 
 from collections.abc import Iterable, Mapping
@@ -22,7 +23,7 @@ Differences = dict[str, Any]
 
 
 class Layer(NamedTuple):
-    kind: str  # base, group, factor, condition, at_rest, phase, gradual, table, reference or procedure
+    kind: str  # base, group, factor, condition, at_rest, phase, gradual, table, results, reference or procedure
     source: str  # for a message
     differences: Differences
     texts: Mapping[str, str] = MappingProxyType({})  # in place of those under [texts]
@@ -38,7 +39,7 @@ class Layer(NamedTuple):
     @property
     def varies(self) -> bool:
         """Whether the study is about what these values do. Nothing else may vary them in the same trial."""
-        return self.kind in ("factor", "gradual", "procedure")
+        return self.kind in ("factor", "gradual", "results", "procedure")
 
 
 def combined(layers: Iterable[Layer]) -> Differences:
@@ -96,6 +97,11 @@ def phase_layers(phase: Phase, name: str, share: float, row: Row | None = None) 
     if row:
         layers.append(Layer("table", f"{phase.trials}, line {row.line},", row.settings))
     return layers
+
+
+def result_layers(phase: Phase, values: dict[str, float]) -> list[Layer]:
+    """Of a trial to which somebody's results give these values."""
+    return [Layer("results", f"`from_results` of phase '{phase.name}'", nested(values))] if values else []
 
 
 def interval_layers(procedure: ProcedureTable, settings: Settings) -> list[Layer]:

@@ -17,7 +17,7 @@ from protocols.source import dotted, written
 from protocols.variants import Variant, of_attempts, of_trials
 
 OF_A_BLOCK = ("block.repetitions", "block.questionnaires", "block.instructions")
-WITHIN_A_BLOCK = ("gradual", "table", "reference", "procedure")
+WITHIN_A_BLOCK = ("gradual", "table", "results", "reference", "procedure")
 
 
 @dataclass
@@ -136,7 +136,7 @@ def _identity(protocol: Protocol, attempt: Variant, layer: Layer, setting: str, 
     """What counts as one statement, of which it is enough that it reaches one trial."""
     if layer.kind == "procedure":
         return layer.kind, attempt.group, attempt.name, setting
-    if layer.kind in ("gradual", "table"):  # all steps, or a whole column
+    if layer.kind in ("gradual", "table", "results"):  # all steps, or a whole column
         return layer.kind, attempt.phase.name if attempt.phase else "", setting
     if layer.kind in ("condition", "group") and protocol.factors:  # crossing has copied it under several names
         return layer.kind, setting, repr(value)
@@ -146,7 +146,7 @@ def _identity(protocol: Protocol, attempt: Variant, layer: Layer, setting: str, 
 def _in_words(attempt: Variant, layer: Layer, setting: str, value: object) -> str:
     if layer.kind == "procedure":
         return f"{layer.source} varies {setting} in {attempt.place.partition(' at ')[0]}"
-    if layer.kind in ("gradual", "table"):
+    if layer.kind in ("gradual", "table", "results"):
         return f"{layer.source} sets {setting}"
     return f"{layer.source} sets {setting} = {written(value)}"
 
@@ -158,6 +158,8 @@ def _why_overridden(layer: Layer, above: list[Layer], setting: str) -> str:
     top = next((other for other in reversed(above) if any(map(overlaps, dotted(other.differences)))), above[-1])
     if top.kind == "table" and not layer.varies:
         return ""  # it is what an empty cell stands for
+    if top.kind == "results" and layer.kind in ("base", "group", "condition"):
+        return ""  # a condition must be whole without a result, as in free practice
     return f"{top.source} overrides it"
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from protocols.fields import NonNegative, Positive, Table
+from protocols.results import MAX_SETS, Criterion, FromResult, by_dotted_setting
 from protocols.runs import NO_LIMIT
 from protocols.source import dotted, nested
 
@@ -36,8 +37,10 @@ class Phase(Table):
     """Per path and set: one number, or one for each condition. By default each condition's own."""
     max_run: Repetitions | dict[str, Repetitions] | None = None
     """In a mixed phase, the most trials of one condition in a row: one number, or one for each condition."""
-    sets: int = Field(1, ge=1, le=100, strict=True)
-    """How many times the phase's blocks are done, each time shuffled anew."""
+    sets: int = Field(1, ge=1, le=MAX_SETS, strict=True)
+    """How many times the phase's blocks are done, each time shuffled anew. With `until`, the least."""
+    until: Criterion | None = None
+    """Sets go on until the person meets it. It is judged after each."""
     cycles: bool = False
     """Every path comes once before any comes again."""
     settings: dict[str, Any] = Field(default_factory=dict)
@@ -46,6 +49,8 @@ class Phase(Table):
     """Settings that change in equal steps, each as [value in the first trial, value in the last]."""
     gradual_in: tuple[str, ...] = ()
     """The conditions that `gradual` applies to. By default all."""
+    from_results: dict[str, FromResult] = Field(default_factory=dict, max_length=4)
+    """Settings that are taken from the person's own result in an earlier phase."""
     trials: str | None = None
     """A CSV file beside the protocol with a row for each trial."""
     rows: tuple[Row, ...] = Field((), max_length=MAX_TRIALS)
@@ -69,6 +74,11 @@ class Phase(Table):
                 raise ValueError(f"give {key} as [value in the first trial, value in the last]")
         return given
 
+    @field_validator("from_results", mode="before")
+    @classmethod
+    def _by_dotted_setting(cls, given: Any) -> Any:
+        return by_dotted_setting(given) if isinstance(given, dict) else given
+
     @field_validator("settings")
     @classmethod
     def _as_tables(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -87,6 +97,22 @@ class Phase(Table):
         if self.max_gap_h and self.max_gap_h <= (self.min_gap_h or 0):
             raise ValueError("max_gap_h must be above min_gap_h")
         return self
+
+    @model_validator(mode="after")
+    def _can_end_after_any_set(self) -> Self:
+        if not self.until:
+            return self
+        if self.until.max_sets < self.sets:
+            raise ValueError("with `until`, `sets` is the least that anybody does, so max_sets cannot be below it")
+        if self.gradual:
+            raise ValueError("with `until`, the last trial is not known beforehand, so `gradual` cannot reach it")
+        if not self.announced:
+            raise ValueError("with `until`, each set is judged in a pause, so the phase must be announced")
+        return self
+
+    @property
+    def most_sets(self) -> int:
+        return self.until.max_sets if self.until else self.sets
 
     @property
     def is_one_block(self) -> bool:

@@ -83,7 +83,7 @@ def check_languages(protocol: "Protocol") -> None:
 
 
 def check_blocks(protocol: "Protocol") -> None:
-    blocks = [each.condition.block for each in protocol.variants]
+    blocks = [variant.condition.block for variant in protocol.variants]
     forms = protocol.forms
     for asked in (
         forms.before,
@@ -104,7 +104,7 @@ def check_blocks(protocol: "Protocol") -> None:
         if not phases:
             raise ValueError(f"group '{group}' has no phase")
         _check_visits([phase for phase, _ in phases])
-        total = sum(phase.sets * _checked_counts(protocol, phase, group).total() for phase, _ in phases)
+        total = sum(phase.most_sets * _checked_counts(protocol, phase, group).total() for phase, _ in phases)
         if total > MAX_TRIALS:
             place = "phases" if protocol.phases else "block.repetitions"
             raise ValueError(f"{place}: one person would do {total} trials, and the limit is {MAX_TRIALS}")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from protocols.fields import why_unused
@@ -13,6 +14,7 @@ from protocols.layers import (
     layers_of,
     phase_layers,
     place_of,
+    result_layers,
 )
 from protocols.phases import Phase, Row
 from protocols.procedure import Settings
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_VARIANTS = 50_000
 ENDS_AND_MIDDLE = (0.0, 1.0, 0.5)
+RANGE_STEPS = 16  # in which a setting from results is checked
 
 
 class Variant(NamedTuple):
@@ -72,7 +75,7 @@ def of_trials(protocol: "Protocol", every_step: bool) -> Iterator[Variant]:
             yield training
         for phase, names in protocol.phases_of(group):
             positions = _every_position(protocol, group, phase, names) if every_step else _some_positions(phase, names)
-            yield from _of_phase(protocol, group, phase, positions)
+            yield from _of_phase(protocol, group, phase, positions, every_step)
 
 
 def of_intervals(protocol: "Protocol", trial: Variant) -> list[Variant]:
@@ -120,20 +123,35 @@ def distinct(protocol: "Protocol", every_step: bool) -> list[Variant]:
     return [variant for trial in found.values() for variant in (trial, *of_intervals(protocol, trial))]
 
 
-def _of_phase(protocol: "Protocol", group: str, phase: Phase, positions: Iterable[Position]) -> Iterator[Variant]:
+def _of_phase(
+    protocol: "Protocol", group: str, phase: Phase, positions: Iterable[Position], every_step: bool
+) -> Iterator[Variant]:
     conditions: dict[str, Variant] = {}
     settings: dict[tuple[str, str], Any] = {}  # a table's rows mostly repeat
     for name, row, share, words in positions:
         if name not in conditions:
             conditions[name] = of_condition(protocol, group, name)
-        plain, layers = conditions[name], phase_layers(phase, name, share, row)
+        plain = conditions[name]
         line = f"{phase.trials}, line {row.line}, " if row else ""
-        place = f"phase '{phase.name}', {line}{words}{plain.place}" if phase.name else plain.place
-        differences = combined(layers)
-        if (key := (name, json.dumps(differences, default=str))) not in settings:
-            settings[key] = protocol.checked(plain.condition, differences, place)
-        path = row.path if row else 0
-        yield Variant(group, name, differences, settings[key], place, plain.layers + layers, phase, path)
+        for values in _values_from_results(phase, name, every_step):
+            layers = phase_layers(phase, name, share, row) + result_layers(phase, values)
+            given = "".join(f"with {setting} = {value:g} from its range, " for setting, value in values.items())
+            place = f"phase '{phase.name}', {line}{words}{given}{plain.place}" if phase.name else plain.place
+            differences = combined(layers)
+            if (key := (name, json.dumps(differences, default=str))) not in settings:
+                settings[key] = protocol.checked(plain.condition, differences, place)
+            path = row.path if row else 0
+            yield Variant(group, name, differences, settings[key], place, plain.layers + layers, phase, path)
+
+
+def _values_from_results(phase: Phase, name: str, every_step: bool) -> list[dict[str, float]]:
+    """Every combination of the ranges' ends, and steps between them. One empty set if the condition takes none."""
+    rules = {setting: rule for setting, rule in phase.from_results.items() if rule.applies(name)}
+    if not rules:
+        return [{}]
+    corners = [dict(zip(rules, ends, strict=True)) for ends in product(*(rule.range for rule in rules.values()))]
+    steps = RANGE_STEPS if every_step else 2
+    return corners + [{setting: rule.at(step / steps) for setting, rule in rules.items()} for step in range(1, steps)]
 
 
 def _kinds(phase: Phase, names: list[str]) -> list[tuple[str, Row | None]]:

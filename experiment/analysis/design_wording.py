@@ -46,6 +46,9 @@ def _settings(phase: Phase, names: list[str]) -> Iterator[str]:
     for name, (first, last) in phase.gradual.items():
         where = f" of {listed(phase.gradual_in)}" if phase.gradual_in else ""
         yield f"Over the trials{where} in {phase.name}, {name} went in equal steps from {first:g} to {last:g}."
+    for name, rule in phase.from_results.items():
+        where = f"{listed(rule.applies_to)} in {phase.name}" if rule.applies_to else phase.name
+        yield f"In {where}, {name} was {rule.in_words()}."
     if phase.trials:
         yield f"The trials of {phase.name} were those of {phase.trials}; trials.csv has each one's settings."
         rows = [dotted(row.settings) for _, row in phase.rows_of(names)]
@@ -57,7 +60,11 @@ def _sequence(phase: Phase, names: list[str]) -> Iterator[str]:
     limited = [name for name in names if isinstance(phase.max_run, int) or name in (phase.max_run or {})]
     if limits := [f"{counted(phase.run_limit(name), 'trial')} of {name}" for name in limited]:
         yield f"In {phase.name}, at most {listed(limits)} came in a row."
-    if phase.sets > 1:
+    if phase.until:
+        least = f"at least {phase.sets} and " if phase.sets > 1 else ""
+        sets = f"{least}at most {counted(phase.most_sets, 'set')}"
+        yield f"{phase.name} went on until a person had {phase.until.in_words()}, judged after each of {sets}."
+    elif phase.sets > 1:
         yield f"{phase.name} was done in {phase.sets} sets."
     hours = {"least": phase.min_gap_h, "most": phase.max_gap_h}
     if gaps := [f"at {word} {limit:g}" for word, limit in hours.items() if limit]:

@@ -20,12 +20,12 @@ Summaries = dict[int, Any]  # by the place of each part that the trials belong t
 
 
 class Part(NamedTuple):
-    kind: Literal["task", "procedure"]  # also the trials' column that has its name
+    kind: Literal["task", "procedure", "study"]  # the first two are also the trials' column that has its name
     name: str
     report: TaskReport
 
     def among(self, trials: pd.DataFrame) -> pd.DataFrame:
-        return trials[trials[self.kind] == self.name]
+        return trials if self.kind == "study" else trials[trials[self.kind] == self.name]
 
 
 class JoinedReport(TaskReport):
@@ -57,7 +57,7 @@ class JoinedReport(TaskReport):
 
     def observe(self, row: Row, trial: TrialData) -> None:
         for part in self.parts:
-            if row[part.kind] == part.name:
+            if row.get(part.kind) == part.name:
                 part.report.observe(row, trial)
 
     def figures(self, cohort: "Cohort") -> Iterator[Plot]:
@@ -74,7 +74,8 @@ class JoinedReport(TaskReport):
         return (result for part, view in self._views(cohort) for result in part.report.tests(view))
 
     def describe(self, condition: Condition) -> str:
-        reports = (part.report for part in self.parts if getattr(condition, part.kind).name == part.name)
+        names = {"task": condition.task.name, "procedure": condition.procedure.name}
+        reports = (part.report for part in self.parts if names.get(part.kind) == part.name)
         return "\n".join(filter(None, (report.describe(condition) for report in reports)))
 
     def methods(self, cohort: "Cohort") -> str:
@@ -83,7 +84,9 @@ class JoinedReport(TaskReport):
     def _views(self, cohort: "Cohort") -> Iterator[tuple[Part, "Cohort"]]:
         """The parts that have analysed trials, each with those alone."""
         for part in self.parts:
-            if view := cohort.only(part.kind, part.name):
+            if part.kind == "study":
+                yield part, cohort
+            elif view := cohort.only(part.kind, part.name):
                 yield part, view
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from experiment.analysis.apparatus import apparatus
 from experiment.analysis.attribution import as_held, of_conditions, of_people, paragraphs, whom
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.decision_report import decision_sentences
 from experiment.analysis.design_wording import phase_sentences, task_sentences
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
@@ -27,6 +28,7 @@ def methods(findings: Findings) -> dict[str, list[str]]:
         "Participants and design": [f"{_people(cohort)} {_design(cohort)}", *_phases(cohort)],
         "Task": paragraphs(of_conditions(cohort, partial(task_sentences, cohort.report))),
         "Conditions": [*_conditions(cohort), *paragraphs(of_people(cohort, _phase_settings)), _skips(cohort)],
+        "What results decided": [" ".join(decision_sentences(cohort))],
         "Questionnaires": paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
         "Apparatus": apparatus(cohort),
         "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],

@@ -55,6 +55,7 @@ def _unusable(session: Session) -> str:
             "Withdrawn, or declined to take part. The data were erased." if session.erased else f"Withdrawn: {reason}"
         )
     if session.status != "complete":
-        planned = sum(len(block.paths) for block in session.progress.blocks.values())
+        at_most = "at most " if session.progress.may_need_fewer_sets() else ""
+        planned = f"{at_most}{session.progress.trials_planned}"
         return f"Unfinished session: {session.progress.count('completed')} of {planned} trials completed."
     return ""

@@ -9,6 +9,7 @@ from itertools import chain
 
 from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.dataset import Dataset
+from experiment.analysis.decision_report import DecisionReport
 from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.layout import position, widened
 from experiment.analysis.measuring import Measurement, Measurements, Measurer
@@ -86,7 +87,8 @@ class TrialReader:
 
     def _meet_tasks(self, session: Session) -> None:
         parts = self.report.parts or [
-            Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()
+            *(Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()),
+            self._decisions(),
         ]
         for version in reversed(self.dataset.visit_versions[session.subject].values()):
             for name, task in version.protocol.tasks.items():
@@ -102,6 +104,10 @@ class TrialReader:
         self.metrics |= {metric.name: self._shared(metric) for metric in metrics.everything}
         with_answers = (name for name, tables in self.procedures.items() if tables[0].keeps_records)
         self.of_responses = [self.metrics[metric.name] for metric in metrics.of_procedures(with_answers)]
+
+    def _decisions(self) -> Part:
+        versions = (version for visits in self.dataset.visit_versions.values() for version in visits.values())
+        return Part("study", "decisions", DecisionReport(version.protocol for version in versions))
 
     @cached_property
     def declared_columns(self) -> Columns:

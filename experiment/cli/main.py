@@ -12,6 +12,7 @@ from experiment.cli import (
     conform,
     console,
     data,
+    decide,
     emulate,
     learn,
     preregister,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for module in (
     sessions,
     console,
+    decide,
     studies,
     conform,
     status,

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from itertools import chain
 
 from experiment.cli.preview_settings import settings_table
@@ -11,7 +12,7 @@ from experiment.engine.wording import Wording
 from experiment.plugins import Trial
 from experiment.plugins.procedure import procedure_of
 from experiment.storage.summary import order_in_words
-from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, schedule
+from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, least_sets, schedule
 from protocols.condition import BlockSettings
 from protocols.meaning import unreached_in_base
 from protocols.phases import Phase
@@ -64,9 +65,7 @@ def describe(design: Design) -> str:
         lines += [*(_phase(phase, blocks) for phase, _ in protocol.phases_of(group)), ""] if protocol.phases else []
         lines += settings_table(protocol, group)
         lines += [f"  Row {s.row}: {order_in_words(o)}" for s, o in protocol.orders.items() if s.group == group]
-        visits = range(1, blocks[-1].visit + 1)
-        minutes = " + ".join(str(5 * math.ceil(duration_s(design, group, blocks, each) / 300)) for each in visits)
-        lines += ["", f"  Allow about {minutes} minutes a person.", ""]
+        lines += ["", f"  Allow about {_minutes(design, group, blocks)} minutes a person.", ""]
     lines += [f"No phase has the condition {name}, so it is not run." for name in _idle(design)]
     for language in protocol.languages:
         if lacking := Wording(protocol, design.questionnaires, language).untranslated():
@@ -79,6 +78,25 @@ def describe(design: Design) -> str:
     return "\n".join(lines).rstrip()
 
 
+def _minutes(design: Design, group: str, blocks: list[Block]) -> str:
+    """Of each visit. Where a criterion decides the number of sets, the least and the most."""
+    fewest, spans = _fewest(design, group, blocks), []
+    for visit in range(1, blocks[-1].visit + 1):
+        versions = [blocks] if len(fewest) == len(blocks) else [fewest, blocks]
+        minutes = (5 * math.ceil(duration_s(design, group, version, visit) / 300) for version in versions)
+        spans.append(" to ".join(map(str, dict.fromkeys(minutes))))
+    return " + ".join(spans)
+
+
+def _fewest(design: Design, group: str, blocks: list[Block]) -> list[Block]:
+    """Those of somebody who meets every criterion at once."""
+    optional: set[int] = set()
+    for phase, _ in design.protocol.phases_of(group):
+        numbers = [block.number for block in blocks if block.phase == phase.name]
+        optional.update(numbers[len(numbers) // phase.most_sets * least_sets(design.protocol, phase, group) :])
+    return [block for block in blocks if block.number not in optional]
+
+
 def _idle(design: Design) -> list[str]:
     run = {name for names in design.protocol.design.values() for name in names}
     return [name for name in design.protocol.conditions if name not in run]
@@ -86,32 +104,55 @@ def _idle(design: Design) -> list[str]:
 
 def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
     counts, lines = Counter(trial.condition for block in blocks for trial in block.trials), []
+    least = Counter(trial.condition for block in _fewest(design, group, blocks) for trial in block.trials)
     for name in filter(counts.get, (TRAINING, *design.protocol.design[group])):
         condition = design.protocol.condition(name, group)
         forms = [f"{form} after each trial" for form in condition.block.trial_questionnaires]
         forms += [f"then {form}" for form in condition.block.questionnaires]
         changed = any(trial.settings for block in blocks for trial in block.trials if trial.condition == name)
+        changed |= any(name in names and phase.from_results for phase, names in design.protocol.phases_of(group))
         remark = " (unless the table below says otherwise)" if changed else ""
         trials = "1 trial" if counts[name] == 1 else f"{counts[name]} trials"
+        if least[name] < counts[name]:
+            trials = f"{least[name]} to {trials}"
         lines.append(f"  {name}: {', '.join([trials, condition.in_words(), *forms])}{remark}")
     return lines
 
 
 def _phase(phase: Phase, blocks: list[Block]) -> str:
-    own = [block for block in blocks if block.phase == phase.name]
-    counts = Counter(trial.condition for block in own for trial in block.trials)
-    parts = [" and ".join(f"{count} of {name}" for name, count in sorted(counts.items()))]
-    parts += [f"from {phase.trials}"] if phase.trials else []
-    parts += [phase.order] if len(counts) > 1 and (phase.order == "mixed" or not phase.trials) else []
-    parts += [
-        f"at most {phase.run_limit(name)} of {name} in a row" for name in counts if phase.run_limit(name) < counts[name]
-    ]
-    parts += [f"in {phase.sets} sets"] if phase.sets > 1 else []
-    parts += [f"{name} = {written(value)}" for name, value in dotted(phase.settings).items()]
-    parts += [f"{name} going from {first:g} to {last:g}" for name, (first, last) in phase.gradual.items()]
-    gaps = [
-        f"{word} {hours:g}" for word, hours in (("at least", phase.min_gap_h), ("at most", phase.max_gap_h)) if hours
-    ]
-    gap = f", {' and '.join(gaps)} hours later" if gaps else ""
-    visit = f" (visit {phase.visit}{gap})" if phase.visit > 1 else ""
-    return f"  Phase {phase.name}{visit}: {', '.join(parts)}"
+    counts = Counter(trial.condition for block in blocks if block.phase == phase.name for trial in block.trials)
+    parts = [*_trials_of(phase, counts), *_settings_of(phase)]
+    return f"  Phase {phase.name}{_visit_of(phase)}: {', '.join(parts)}"
+
+
+def _trials_of(phase: Phase, counts: Counter[str]) -> Iterator[str]:
+    sets_counted = phase.most_sets if phase.until else 1
+    yield " and ".join(f"{count // sets_counted} of {name}" for name, count in sorted(counts.items()))
+    if phase.trials:
+        yield f"from {phase.trials}"
+    if len(counts) > 1 and (phase.order == "mixed" or not phase.trials):
+        yield phase.order
+    for name, count in counts.items():
+        if phase.run_limit(name) < count:
+            yield f"at most {phase.run_limit(name)} of {name} in a row"
+    if phase.until:
+        yield f"in each of up to {phase.most_sets} sets, until {phase.until.in_words()}"
+    elif phase.sets > 1:
+        yield f"in {phase.sets} sets"
+
+
+def _settings_of(phase: Phase) -> Iterator[str]:
+    for name, value in dotted(phase.settings).items():
+        yield f"{name} = {written(value)}"
+    for name, (first, last) in phase.gradual.items():
+        yield f"{name} going from {first:g} to {last:g}"
+    for name, rule in phase.from_results.items():
+        yield f"{name} = {rule.in_words()}"
+
+
+def _visit_of(phase: Phase) -> str:
+    if phase.visit == 1:
+        return ""
+    limits = {"at least": phase.min_gap_h, "at most": phase.max_gap_h}
+    gaps = " and ".join(f"{words} {hours:g}" for words, hours in limits.items() if hours)
+    return f" (visit {phase.visit}, {gaps} hours later)" if gaps else f" (visit {phase.visit})"

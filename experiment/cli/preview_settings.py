@@ -61,6 +61,8 @@ def _cell(attempts: list[Variant], setting: str) -> str:
     first = attempts[0]
     if len(numbers) > 1 and first.interval == "level" and setting in first.condition.procedure.varied:
         return f"{min(numbers):g} to {max(numbers):g}"
+    if len(numbers) > 1 and first.phase and setting in first.phase.from_results:
+        return f"{min(numbers):g} to {max(numbers):g}, from results"
     if len(values) <= LISTED:
         return ", ".join(values) or "-"
     if len(numbers) < len(values):

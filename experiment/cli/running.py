@@ -8,6 +8,7 @@ from typing import Any
 
 import typer
 
+from experiment.analysis.for_sessions import measure
 from experiment.cli.devices import with_study_defaults
 from experiment.cli.equipment import Equipment, check_font, set_up
 from experiment.cli.progress import tracked, warn
@@ -135,7 +136,7 @@ def _sit(session: Session, design: Design, equipment: Equipment, to_freeze: dict
     loop = equipment.frame_loop(session.label, [study.seed, session.subject], len(session.progress.sittings))
     after_form = FreezeOnConsent(study, session, design, to_freeze) if to_freeze else lambda: None
     try:
-        SessionFlow(study, session, design, loop, after_form).run(
+        SessionFlow(study, session, design, loop, measure, after_form).run(
             versions=versions(),
             seed=study.seed,
             device=asdict(equipment.rig.traits),

@@ -38,7 +38,8 @@ def _print_subjects(subjects: list[dict]) -> None:
     lines = [HEADINGS]
     for each in subjects:
         who = each["subject"], each["code"], each["kind"], "waiting" if each["next_visit"] else each["status"]
-        counts = [f"{each[f'{what}_{done}']}/{each[f'{what}_planned']}" for what, done in COUNTED]
+        out_of = "/≤" if each["may_need_fewer"] else "/"
+        counts = [f"{each[f'{what}_{done}']}{out_of}{each[f'{what}_planned']}" for what, done in COUNTED]
         notes, row = "; ".join(["erased"] * each["erased"] + each["concerns"]), f"{each['group']} {each['row']}".strip()
         lines.append(list(map(str, (*who, row, *counts, each["failed_attempts"], each["missed_ticks"], notes))))
     columns = [column for column in zip(*lines, strict=True) if column[0] != "code" or any(column[1:])]

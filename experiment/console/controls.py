@@ -9,6 +9,7 @@ from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import Card, DropDown, button, clock, column, label, line, passage, restyle
 from experiment.engine.remote import Message
 from experiment.engine.session_commands import Offer
+from experiment.storage.decisions import OpenDecision
 from experiment.storage.journal import Entry
 
 LOGGED = {
@@ -21,6 +22,9 @@ LOGGED = {
     "attempt_voided": "Attempt {number} voided: {reason}",
     "trial_skipped": "Trial {trial} skipped: {reason}",
     "training_extended": "More training",
+    "set_judged": "Set {set} of {phase}: criterion {verdict}",
+    "decision_awaited": "{cause}",
+    "setting_chosen": "{setting} = {value:g} in {phase}",
     "form_answered": "Answered {questionnaire}",
     "break_taken": "Break taken",
     "visit_began": "Visit {visit} began, after {gap_h:.1f} hours",
@@ -39,6 +43,7 @@ def grid(*buttons: QPushButton) -> QGridLayout:
 
 def log_line(entry: Entry) -> str:
     detail = entry.detail | {"outcome": outcome_in_words(entry.detail.get("outcome", ""))}
+    detail["verdict"] = "met" if detail.get("met") else "not met"
     return f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**detail)}"
 
 
@@ -106,6 +111,54 @@ class Holds(Card):
         )
 
 
+class Deciding(Card):
+    """Shows only while the participant waits for a value that their results could not give."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._link, self._words = context, context.link, label(role="remark")
+        super().__init__("The participant is waiting", self._words, button("Decide…", self._ask, "primary"))
+        self.hide()
+
+    def review(self) -> None:
+        awaited = self._awaited()
+        self._words.setText(awaited.cause if awaited else "")
+        self.setVisible(awaited is not None)
+
+    def _awaited(self) -> OpenDecision | None:
+        detail = self._link.status.get("open_decision")
+        return OpenDecision(**detail) if detail else None
+
+    def _ask(self) -> None:
+        if not (awaited := self._awaited()):
+            return
+        link, name = self._link, self._link.name
+        typed = line("Value", f"From {awaited.least:g} to {awaited.most:g}, with a decimal point")
+        reason = line("Reason", "Why? This is kept with the data.")
+
+        def is_ready() -> bool:
+            try:
+                is_in_range = awaited.least <= float(typed.text()) <= awaited.most
+            except ValueError:
+                return False
+            return is_in_range and bool(reason.text().strip()) and link.answering
+
+        def send() -> None:
+            link.send("decide", setting=awaited.setting, value=float(typed.text()), reason=reason.text().strip())
+
+        self._context.sheets.ask(
+            DialogSheet(
+                "Decide on a value",
+                label(awaited.in_words()),
+                typed,
+                reason,
+                verb="Use this value",
+                then=send,
+                ready=is_ready,
+                current=lambda: link.name == name and self._awaited() == awaited,
+            )
+        )
+
+
 class Controls(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -117,8 +170,9 @@ class Controls(QWidget):
         self._log, self._note = passage("Log"), line("Note", "A note, then Enter. No names.")
         self._note.returnPressed.connect(self._send_note)
         self._sent_note = ""
+        self._deciding = Deciding(context)
         buttons = grid(self._void, self._skip, self._train, self._backup, self._withdraw)
-        self.setLayout(column(Card("", buttons), Card("Log", self._log, self._note)))
+        self.setLayout(column(self._deciding, Card("", buttons), Card("Log", self._log, self._note)))
         context.link.answered.connect(self._heard)
 
     def show_journal(self, entries: list[Entry]) -> None:
@@ -128,6 +182,7 @@ class Controls(QWidget):
         self._log.setPlainText("\n".join(map(log_line, logged)))
 
     def review(self) -> None:
+        self._deciding.review()
         known = self._link.answering and "voidable" in self._link.status
         live = known and not self._link.status["complete"]
         self._void.setEnabled(live and bool(self._voidable()))

@@ -33,8 +33,9 @@ def subject_row(each: dict[str, Any]) -> list[object]:
     who = [subject, each["kind"], status, place(each["group"], each["row"])]
     if each["erased"]:
         return [*who, "", "", "", "erased"]
-    counts = ("{trials_completed} of {trials_planned}", "{forms_answered} of {forms_planned}", "{failed_attempts}")
-    return [*who, *(count.format(**each) for count in counts), "; ".join(each["concerns"])]
+    of = "of ≤" if each["may_need_fewer"] else "of"
+    counts = ("{trials_completed} {of} {trials_planned}", "{forms_answered} {of} {forms_planned}", "{failed_attempts}")
+    return [*who, *(count.format(of=of, **each) for count in counts), "; ".join(each["concerns"])]
 
 
 class Home(QWidget):

@@ -26,7 +26,7 @@ STATES = {
     "done": "Trial done",
 }
 OLD_FRAME_S = 0.15
-JOURNAL_SIGNS = ("attempt", "last_attempt", "trials", "trials_done", "held", "showing", "complete")
+JOURNAL_SIGNS = ("attempt", "last_attempt", "trials", "trials_done", "open_decision", "held", "showing", "complete")
 
 
 class Tile(Card):
@@ -194,9 +194,10 @@ class Live(QWidget):
         done, total, left_s = status.get("trials_done", "–"), status.get("trials"), status.get("time_left_s")
         self._bar.setVisible(bool(total))
         self._bar.setValue(round(100 * done / total) if total else 0)
-        self._tiles["Trials"].say(f"{done} of {total}" if total else str(done))
+        at_most = "≤ " if status.get("may_need_fewer") else ""
+        self._tiles["Trials"].say(f"{done} of {at_most}{total}" if total else str(done))
         self._tiles["Failed attempts"].say(str(status.get("failed_attempts", "–")))
-        self._tiles["Time left"].say("–" if left_s is None else f"≈ {math.ceil(left_s / 60)} min")
+        self._tiles["Time left"].say("–" if left_s is None else f"{at_most or '≈ '}{math.ceil(left_s / 60)} min")
 
     def _show_health(self, status: Message) -> None:
         """Once a second: figures that flicker cannot be read."""

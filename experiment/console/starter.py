@@ -93,7 +93,8 @@ class Starter(Card):
         self._resume.setVisible(bool(unfinished))
         if unfinished:
             subject, due = unfinished["subject"], unfinished["next_visit"]
-            remark = "is unfinished, after {trials_completed} of {trials_planned} trials".format(**unfinished)
+            of = "of at most" if unfinished["may_need_fewer"] else "of"
+            remark = "is unfinished, after {trials_completed} {of} {trials_planned} trials".format(of=of, **unfinished)
             self._remark.setText(f"For subject {subject}, {due['text']}." if due else f"Subject {subject} {remark}.")
             self._resume.setText(f"Visit {due['visit']} of subject {subject}" if due else f"Resume subject {subject}")
             self._resume.setEnabled(free and (unfinished["operator"] == "virtual" or not setup.headless))

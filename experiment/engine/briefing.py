@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from typing import Any
 
 from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
@@ -126,12 +127,15 @@ class Briefing:
         hit = {latest.trial} if self._progress.is_hit(latest) else set()
         return Score(score.completed | {latest.trial}, score.hit_at_first_try | hit)
 
-    def _counts(self, block: Block) -> dict[str, int]:
+    def _counts(self, block: Block) -> dict[str, Any]:
         """Within this visit."""
         sets = announced_sets(self._protocol, self._progress.blocks_of(block.visit))
         firsts = [each[0].number for each in sets if each[0].number]
         trials = sum(len(each.trials) for each in self.set_of(block))
-        return {"set": sum(first <= block.number for first in firsts), "sets": len(firsts), "trials": trials}
+        count: int | str = len(firsts)
+        if self._progress.may_need_fewer_sets(block.visit):
+            count = fill(self._texts.at_most, sets=count)
+        return {"set": sum(first <= block.number for first in firsts), "sets": count, "trials": trials}
 
 
 def _conditions_in(block: Block) -> list[str]:

@@ -14,6 +14,7 @@ from experiment.engine.camera_check import check_camera
 from experiment.engine.checks import check_sheets, check_trigger_codes, device_fault, live_range_fault, unit_faults
 from experiment.engine.free_handle import free_handle_fault
 from experiment.engine.hypothesis_checks import check_hypotheses
+from experiment.engine.result_checks import check_results
 from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
 from experiment.plugins.scene import Outline, outline_key
@@ -219,6 +220,7 @@ def outlines(protocol: Protocol, task: str | None = None) -> list[Outline]:
 
 def read_questionnaires(protocol: Protocol, folder: Path) -> dict[str, Questionnaire]:
     questionnaires = {name: load(name, folder) for name in protocol.questionnaire_names()}
+    check_results(protocol, questionnaires)
     check_hypotheses(protocol, questionnaires)
     check_translations(protocol, questionnaires)
     return questionnaires

@@ -8,11 +8,13 @@ from experiment.plugins.metric import Metric
 from experiment.plugins.procedure import procedure_of, procedure_tables
 from experiment.plugins.task import Task
 from protocols.analysis import Hypothesis, Window
+from protocols.blocks import least_sets
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.factors import level_name
 from protocols.hypotheses import INHERITED, Cell, Contrast, Side, Untestable, resolve
 from protocols.phases import Phase
+from protocols.results import SETS_NEEDED
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
 from protocols.variants import of_attempts, of_trials
@@ -84,6 +86,11 @@ def planned_cells(protocol: Protocol, questionnaires: Questionnaires) -> list[Ce
     cells = list(_cells(protocol, questionnaires, with_measures=False))
     if named <= set(_measured(cells)):  # a task's report is slow to import
         return cells
+    return cells_of(protocol, questionnaires)
+
+
+def cells_of(protocol: Protocol, questionnaires: Questionnaires) -> list[Cell]:
+    """Each with all that it measures."""
     return list(_cells(protocol, questionnaires, with_measures=True))
 
 
@@ -105,7 +112,8 @@ def _trials_counted(protocol: Protocol, window: Window, group: str) -> dict[str,
     phase = _phase(protocol, window.phase)
     if not phase.conditions_of(group, protocol.listed[group]):
         return {}
-    counts = {name: count * phase.sets for name, count in protocol.trial_counts(phase, group).items()}
+    sets = least_sets(protocol, phase, group)
+    counts = {name: count * sets for name, count in protocol.trial_counts(phase, group).items()}
     if window.condition:
         return {name: count for name, count in counts.items() if name == window.condition}
     return dict.fromkeys(counts, sum(counts.values())) if phase.is_one_block else counts
@@ -115,7 +123,7 @@ def _check_windows_of(contrast: Contrast, metric: str, protocol: Protocol, quest
     for side in filter(None, [*contrast.sides, contrast.baseline]):
         if side.window is None:
             continue
-        if metric not in _taken_of_each_trial(protocol, questionnaires):
+        if metric not in taken_of_each_trial(protocol, questionnaires):
             raise Untestable(f"names '{metric}' in a window, but that is not measured trial by trial. Name a phase")
         for cell in side.cells:
             _check_not_empty(protocol, side.window, cell)
@@ -125,10 +133,10 @@ def _check_not_empty(protocol: Protocol, window: Window, cell: Cell) -> None:
     phase = _phase(protocol, window.phase)
     if phase.rows and phase.order != "mixed" and not window.condition:
         order = [name for name, _ in phase.rows_of(phase.conditions_of(cell.group, protocol.listed[cell.group]))]
-        order *= phase.sets
+        order *= least_sets(protocol, phase, cell.group)
         expected: float = (order[: window.size] if window.first else order[-window.size :]).count(cell.condition)
     else:
-        trials = protocol.trial_counts(phase, cell.group)[cell.condition] * phase.sets
+        trials = protocol.trial_counts(phase, cell.group)[cell.condition] * least_sets(protocol, phase, cell.group)
         expected = window.size * trials / _trials_counted(protocol, window, cell.group)[cell.condition]
     if expected < 1:
         raise Untestable(
@@ -154,7 +162,7 @@ def _phase(protocol: Protocol, name: str) -> Phase:
     return next(phase for phase in protocol.phases if phase.name == name)
 
 
-def _taken_of_each_trial(protocol: Protocol, questionnaires: Questionnaires) -> set[str]:
+def taken_of_each_trial(protocol: Protocol, questionnaires: Questionnaires) -> set[str]:
     forms = {form for variant in protocol.variants for form in variant.condition.block.trial_questionnaires}
     ratings = {name for form in forms for name in questionnaires[form].with_subscales().subscales}
     return ratings | {metric.name for metric in protocol.metrics()}
@@ -190,6 +198,8 @@ def _cells(protocol: Protocol, questionnaires: Questionnaires, with_measures: bo
                     possible = [*protocol.metrics_of(condition), *(task.measures() if with_measures else ())]
                     measured += _measured_under(condition, questionnaires, possible)
                 measured += _measured_by_procedure(protocol, conditions[0])
+                if phase.until:
+                    measured.append(SETS_NEEDED)
                 levels = {factor: level_name(level) for factor, level in protocol.levels(name, group).items()}
                 measured = [metric for metric in dict.fromkeys(measured) if metric not in lacking]
                 yield Cell(group, phase.name, name, levels, measured, lacking)

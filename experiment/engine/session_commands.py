@@ -1,13 +1,16 @@
 """What a console may ask of a running session. The rules are here alone: the status says what is allowed."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from itertools import islice, takewhile
 from typing import Any, NamedTuple, TypedDict
 
+from experiment.engine.decisions import Decisions, record
 from experiment.engine.frame_loop import Declined, FrameLoop
 from experiment.engine.monitor import Monitor
 from experiment.engine.pace import Pace
 from experiment.engine.remote import Message
+from experiment.errors import Refusal
 from experiment.plugins import Charts
 from experiment.storage.session import Session
 from experiment.storage.trial_progress import FAILURES, Attempt
@@ -42,6 +45,8 @@ class SessionStatus(TypedDict):
     trials_done: int  # these three are of this visit
     trials: int
     time_left_s: float
+    may_need_fewer: bool  # trials, and so less time
+    open_decision: dict[str, Any] | None  # an OpenDecision
     failed_attempts: int
     complete: bool  # nothing is left of this visit
     voidable: list[Offer]  # newest first
@@ -52,10 +57,16 @@ class SessionStatus(TypedDict):
 
 class SessionCommands:
     def __init__(
-        self, session: Session, seed: int, loop: FrameLoop, monitor: Monitor, series: Callable[[], Charts]
+        self,
+        session: Session,
+        seed: int,
+        loop: FrameLoop,
+        monitor: Monitor,
+        series: Callable[[], Charts],
+        decisions: Decisions,
     ) -> None:
         self._session, self._progress, self._seed = session, session.progress, seed
-        self._loop, self._monitor, self._series = loop, monitor, series
+        self._loop, self._monitor, self._series, self._decisions = loop, monitor, series, decisions
         self._visit, self._pace = session.progress.visit, Pace()
 
     def by_name(self) -> dict[str, Callable[..., Message | None]]:
@@ -65,6 +76,7 @@ class SessionCommands:
             "void": self._void,
             "skip": self._skip,
             "train": self._train,
+            "decide": self._decide,
         }
 
     @property
@@ -84,6 +96,8 @@ class SessionCommands:
             trials_done=total - left,
             trials=total,
             time_left_s=left * self._seconds_per_trial(),
+            may_need_fewer=progress.may_need_fewer_sets(self._visit),
+            open_decision=asdict(progress.open_decision) if progress.open_decision else None,
             failed_attempts=progress.count(*FAILURES),
             complete=self._over,
             voidable=[Offer.of(attempt) for attempt in islice(self._voidable(), MAX_VOIDABLE)],
@@ -153,6 +167,15 @@ class SessionCommands:
         if not self._is_under_way(block, trial):
             raise Declined("That trial is not the one under way.")
         self._change("trial_skipped", block=block, trial=trial, reason=reason)
+
+    def _decide(self, setting: str, value: float, reason: str) -> None:
+        if (awaited := self._progress.open_decision) and awaited.setting != setting:
+            raise Declined(f"{setting} has its value already. {awaited.in_words()}")
+        try:
+            chosen = self._decisions.by_experimenter(value, reason)
+        except Refusal as refusal:
+            raise Declined(str(refusal)) from None
+        record(self._session, chosen, self._loop.t_s)
 
     def _train(self) -> None:
         """One more round of every path."""

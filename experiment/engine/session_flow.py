@@ -1,6 +1,8 @@
 """One sitting of a session. The journal alone decides each next step, so a resumed one needs nothing special."""
 
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
@@ -10,6 +12,7 @@ import numpy as np
 
 from experiment.controller.codes import Outcome
 from experiment.engine.briefing import Briefing
+from experiment.engine.decisions import Decision, Decisions, ResultMeasurer, record
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
 from experiment.engine.frame_loop import FrameLoop, Left, Listener
@@ -18,7 +21,7 @@ from experiment.engine.monitor import Monitor
 from experiment.engine.preparation import Preparation
 from experiment.engine.recorder import Recorder, settle
 from experiment.engine.remote import Message
-from experiment.engine.screen import Form, Page
+from experiment.engine.screen import Form, Notice, Page
 from experiment.engine.session_commands import SessionCommands
 from experiment.engine.trial_runs import TrialRunner
 from experiment.engine.wording import Wording, uses_a_mouse
@@ -26,6 +29,7 @@ from experiment.errors import Refusal
 from experiment.plugins import Scene, Trial
 from experiment.plugins.scene import outline_key
 from experiment.plugins.trial_run import EachFrame
+from experiment.storage.decisions import OpenDecision
 from experiment.storage.progress import FilledForm
 from experiment.storage.session import Session
 from experiment.storage.study import Study
@@ -47,6 +51,7 @@ class SessionFlow(Listener):
         session: Session,
         design: Design,
         loop: FrameLoop,
+        measure: ResultMeasurer,
         after_form: Callable[[], None] = lambda: None,
     ) -> None:
         self._study, self._session, self._design, self._loop = study, session, design, loop
@@ -58,7 +63,8 @@ class SessionFlow(Listener):
         self._recorder = Recorder(session, loop, design.columns, design.protocol.setup.record_video)
         self._monitor = Monitor(loop, design.protocol.setup.rate_hz)
         self._runner = TrialRunner(session, loop, self._wording, self._briefing, study.seed, self._recorder)
-        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._runner.series)
+        self._decisions, self._measure = Decisions(session, design), measure
+        self._commands = SessionCommands(session, study.seed, loop, self._monitor, self._runner.series, self._decisions)
         self._memory = SessionMemory(session, self._settings, self.log)
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid: Scene | None = None  # the last one that an attempt ran on
@@ -135,19 +141,31 @@ class SessionFlow(Listener):
         if step := self._question():
             return step
         for block in progress.blocks_of(self._visit):
-            if trials := progress.open_trials(block.number):
-                unread = self._briefing.unread_page(block, self._read)
-                step = partial(self._page, *unread) if unread else partial(self._trial, block, trials[0])
-                return self._break(block, trials[0]) or step
-            for name in block.questionnaires:
-                if not progress.answered(name, block.number):
-                    return partial(self._form, name, block.number, block.condition)
+            if step := self._step_in(block):
+                return step
         if progress.blocks_of(self._visit + 1):
             return partial(self._finish, "visit_completed", self._texts.see_you, visit=self._visit)
         for name in forms.after:
             if not progress.answered(name, progress.after_blocks):
                 return partial(self._form, name, progress.after_blocks)
         return partial(self._finish, "session_completed", self._texts.thanks)
+
+    def _step_in(self, block: Block) -> Step | None:
+        progress, decisions = self._progress, self._decisions
+        if trials := progress.open_trials(block.number):
+            if progress.open_decision:
+                return partial(self._await_experimenter, progress.open_decision)
+            if unchosen := next(decisions.settings_to_choose(self._briefing.set_of(block)), None):
+                return partial(self._decide, partial(decisions.chosen, *unchosen, self._measure))
+            unread = self._briefing.unread_page(block, self._read)
+            step = partial(self._page, *unread) if unread else partial(self._trial, block, trials[0])
+            return self._break(block, trials[0]) or step
+        for name in block.questionnaires:
+            if not progress.answered(name, block.number):
+                return partial(self._form, name, block.number, block.condition)
+        if number := decisions.set_to_judge(block):
+            return partial(self._decide, partial(decisions.judged, block.phase, number, self._measure))
+        return None
 
     def _settings(self, planned: PlannedTrial | Attempt) -> Trial:
         return self._design.trial(self._session.group, planned.condition, planned.path, planned.settings)
@@ -183,6 +201,27 @@ class SessionFlow(Listener):
         self._stop_recording()
         if self._loop.ask(Page(self._texts.break_title, self._texts.timed_break, wait_s)):
             self.log("break_taken", block=block.number, trial=trial)
+
+    def _decide(self, work_out: Callable[[], Decision]) -> None:
+        """Measuring takes seconds, in which the window and the console must go on. A virtual clock stands still."""
+        loop = self._loop
+        self._stop_recording()
+        if not loop.rig.live:
+            record(self._session, work_out(), loop.t_s)
+            return
+        with ThreadPoolExecutor(1) as thread:
+            decision, loop.replan = thread.submit(work_out), False
+            while not decision.done():
+                loop.show(Notice(self._texts.wait_title, self._texts.wait))
+        if not loop.replan:  # or a trial was voided meanwhile
+            record(self._session, decision.result(), loop.t_s)
+
+    def _await_experimenter(self, awaited: OpenDecision) -> None:
+        self._stop_recording()
+        command = f"munin decide {self._study.folder} --subject {self._session.subject} --value NUMBER --reason TEXT"
+        print(f"{awaited.in_words()}\nDecide in the console, or with: {command}", file=sys.stderr, flush=True)
+        while self._progress.open_decision:
+            self._loop.show(Notice(self._texts.wait_title, self._texts.wait_for_experimenter))
 
     def _form(self, name: str, block: int | None, condition: str = "", trial: int | None = None) -> None:
         if trial is None:

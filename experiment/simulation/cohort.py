@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed
 
+from experiment.analysis.for_sessions import measure
+from experiment.engine.decisions import ResultMeasurer
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol, register_lock, session_lock
 from experiment.engine.frame_loop import FrameLoop
@@ -51,7 +53,7 @@ def _opened(
     return work(study, study.session(subject), design, seed)
 
 
-def sit(study: Study, session: Session, design: Design, seed: int) -> int:
+def sit(study: Study, session: Session, design: Design, seed: int, measure: ResultMeasurer = measure) -> int:
     subject = session.subject
     arm = Arm.of(design.protocol)
     rig = SimulatedRig(arm, design.protocol.setup.rate_hz)
@@ -60,7 +62,7 @@ def sit(study: Study, session: Session, design: Design, seed: int) -> int:
     )
     with session_lock(study, session), session.journal.kept_open():
         for visit in sorted({block.visit for block in session.progress.blocks.values()}):
-            SessionFlow(study, session, design, loop).run(
+            SessionFlow(study, session, design, loop, measure).run(
                 versions=versions(), seed=study.seed, person_seed=seed, real_time=False
             )
             if not session.progress.complete and session.progress.visit == visit:

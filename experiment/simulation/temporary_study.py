@@ -4,6 +4,7 @@ import io
 import tempfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import tomlkit
 from experiment.analysis.cohort import Cohort, make_cohort
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.measuring import Measurements, Measurer
+from experiment.analysis.own_results import own_result
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.tables import Tables
 from experiment.engine.creation import create_study
@@ -71,7 +73,7 @@ def _measured_as_they_sit(study: Study, session: Session, design: Design, seed: 
             del unwritten.recordings[file]
 
     session.unwritten = unwritten = UnwrittenSamples(lambda: measure(apart_from=_files_of_open_trial(progress)))
-    sit(study, session, design, seed)
+    sit(study, session, design, seed, partial(own_result, rehearsed=measurements))
     measure(apart_from=())
     return session.subject, measurements
 

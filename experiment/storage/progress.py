@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from experiment.storage.decisions import ChosenSetting, JudgedSet, OpenDecision
 from experiment.storage.journal import Entry
 from experiment.storage.plans import Plan
 from experiment.storage.screens import ScreenScale, screen_concerns
@@ -63,6 +64,9 @@ class Progress(TrialProgress):
     visit_starts: dict[int, VisitStart] = field(default_factory=dict)  # from the second on
     memories: list[dict[str, Any]] = field(default_factory=list)  # what terms kept after each attempt
     exclusions: dict[Place, Entry] = field(default_factory=dict)  # see `standing_exclusions`
+    judged_sets: dict[str, list[JudgedSet]] = field(default_factory=dict)  # by phase
+    chosen_settings: dict[tuple[str, str], ChosenSetting] = field(default_factory=dict)  # by phase and setting
+    open_decision: OpenDecision | None = None
     refused_consent: bool = False  # beyond doubt, since it leads to erasure
     complete: bool = False
     latest: Entry | None = None
@@ -103,6 +107,13 @@ class Progress(TrialProgress):
                 self.memories.append(detail)
             case "attempt_voided":
                 self._void(self.attempts[detail["number"]], detail["reason"])
+                self.open_decision = None  # the result may change
+            case "set_judged":
+                self._judge(JudgedSet(**detail))
+            case "decision_awaited":
+                self.open_decision = OpenDecision(**detail)
+            case "setting_chosen":
+                self._choose(ChosenSetting(**detail))
             case "trial_skipped":
                 self._skip(detail["block"], detail["trial"], detail["reason"])
             case "form_answered":
@@ -154,9 +165,29 @@ class Progress(TrialProgress):
 
     @property
     def may_change_version(self) -> bool:
-        """Between two visits, until the later one has recorded something."""
+        """Between two visits, until the later one has recorded or decided something."""
         begun = any(self.visit_of(recording["block"]) == self.visit for recording in self.recordings.values())
-        return bool(self.next_visit) and not begun
+        decided = any(self.blocks_in(phase)[0].visit == self.visit for phase, _ in self.chosen_settings)
+        return bool(self.next_visit) and not (begun or decided)
+
+    @property
+    def trials_planned(self) -> int:
+        """Without those that turned out not to be needed."""
+        return len(self.completed_trials) + len(self.skipped) + sum(map(len, map(self.open_trials, self.blocks)))
+
+    def is_settled(self, phase: str) -> bool:
+        """Whether its criterion has ended it."""
+        return phase in self.judged_sets and self.judged_sets[phase][-1].ends_phase
+
+    def may_need_fewer_sets(self, visit: int | None = None) -> bool:
+        """Than are planned now, in this visit or in any."""
+        for phase in self.protocol.get("phases", ()):
+            if phase.get("until") and visit in (None, phase["visit"]) and not self.is_settled(phase["name"]):
+                judged, blocks = self.judged_sets.get(phase["name"]), self.blocks_in(phase["name"])
+                sure_sets = judged[-1].set + 1 if judged else phase["sets"]
+                if blocks and blocks[0].visit >= self.visit and sure_sets < phase["until"]["max_sets"]:
+                    return True
+        return False
 
     def answered(self, questionnaire: str, block: int | None, trial: int | None = None) -> bool:
         if block is None or trial is None:
@@ -192,6 +223,20 @@ class Progress(TrialProgress):
         trials = training.trials + [PlannedTrial(TRAINING, path) for path in paths]
         self._set_blocks([replace(training, trials=trials), *others])
 
+    def _judge(self, judged: JudgedSet) -> None:
+        self.judged_sets.setdefault(judged.phase, []).append(judged)
+        if judged.blocks_not_needed:
+            not_needed = {block.number for block in self.blocks_in(judged.phase)[-judged.blocks_not_needed :]}
+            self._set_blocks(block for block in self.blocks.values() if block.number not in not_needed)
+
+    def _choose(self, chosen: ChosenSetting) -> None:
+        def given(trial: PlannedTrial) -> PlannedTrial:
+            return trial.having({chosen.setting: chosen.value}) if trial.condition in chosen.conditions else trial
+
+        self.chosen_settings[chosen.phase, chosen.setting], self.open_decision = chosen, None
+        for block in self.blocks_in(chosen.phase):
+            self.blocks[block.number] = replace(block, trials=list(map(given, block.trials)))
+
     def _add_form(self, form: FilledForm) -> None:
         self.forms.append(form)
         self._forms_at.setdefault((form.block, form.trial), []).append(form)
@@ -202,6 +247,7 @@ class Progress(TrialProgress):
     def _replan(self, visit: int, amended: Plan | None) -> None:
         """Takes the place of any earlier choice for this visit."""
         self.plans.pop(visit, None)
+        self.open_decision = None
         if amended:
             self.plans[visit] = amended
         done = [block for block in self.blocks.values() if block.visit < visit]

@@ -1,5 +1,6 @@
 """Who is done, who is next, the balance and the data's quality, from the journals and the checksums."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -13,6 +14,11 @@ from protocols.schedule import Orders, group_conditions, next_slot, williams_ord
 
 MISSED_SHARE = 0.001
 SATURATED_SHARE = 0.01
+NOT_FROM_RESULT = {
+    "held": "was held at",
+    "experimenter": "was set by the experimenter to",
+    "simulation_rule": "was set by the rule for simulations to",
+}
 
 
 def session_summary(session: Session) -> dict[str, Any]:
@@ -41,7 +47,8 @@ def session_summary(session: Session) -> dict[str, Any]:
             "text": due.in_words(),
         },
         "trials_completed": len(progress.completed_trials),
-        "trials_planned": sum(len(block.trials) for block in progress.blocks.values()),
+        "trials_planned": progress.trials_planned,
+        "may_need_fewer": progress.may_need_fewer_sets(),
         "trials_skipped": len(progress.skipped),
         "wall_hits": progress.count("collision"),
         "failed_attempts": progress.count("collision", "timeout"),
@@ -78,8 +85,21 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
         for each in session.progress.visit_starts.values()
         if each.state != "due" and session.kind == "participant"
     ]
+    concerns += _decision_concerns(session)
     faults = {name: _fault(session, name) for name in session.progress.recordings}
     return concerns + [f"{name} is {fault}: restore it from a backup" for name, fault in faults.items() if fault]
+
+
+def _decision_concerns(session: Session) -> Iterator[str]:
+    progress = session.progress
+    for phase, judged in progress.judged_sets.items():
+        if judged[-1].ends_phase and not judged[-1].met:
+            yield f"the criterion of {phase} was never met"
+    for chosen in progress.chosen_settings.values():
+        if chosen.origin != "result":
+            yield f"{chosen.setting} in {chosen.phase} {NOT_FROM_RESULT[chosen.origin]} {chosen.value:g}"
+    if progress.open_decision and session.status == "in_progress":
+        yield f"{progress.open_decision.in_words()} Give it with `munin decide`"
 
 
 def _fault(session: Session, name: str) -> str | None:
@@ -155,13 +175,17 @@ def quality_text(summary: dict[str, Any]) -> str:
         return f"Subject {summary['subject']} cannot be read.\n  Check: {summary['concerns'][0]}"
     due, state = summary["next_visit"], summary["status"].replace("_", " ")
     limited = ", of which {saturated_ticks} at the force limit" if summary["saturated_ticks"] else ""
+    at_most = "at most " if summary["may_need_fewer"] else ""
     lines = [
         "Subject {subject} ({kind}) " + (f"is between visits: {due['text']}." if due else f"is {state}."),
-        "  Trials: {trials_completed} of {trials_planned}, with {failed_attempts} failed, {interrupted} interrupted "
-        "and {voided} voided attempts",
-        "  Forms: {forms_answered} of {forms_planned}",
+        "  Trials: {trials_completed} of {at_most}{trials_planned}, with {failed_attempts} failed, "
+        "{interrupted} interrupted and {voided} voided attempts",
+        "  Forms: {forms_answered} of {at_most}{forms_planned}",
         "  Ticks: {ticks}" + limited + "; {missed_ticks} missed",
     ]
     return "\n".join(
-        [*(line.format(**summary) for line in lines), *(f"  Check: {each}" for each in summary["concerns"])]
+        [
+            *(line.format(at_most=at_most, **summary) for line in lines),
+            *(f"  Check: {each}" for each in summary["concerns"]),
+        ]
     )

@@ -5,7 +5,7 @@ A session asks at every trial, so no answer here looks through all earlier ones.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from experiment.storage.trial_records import TrialRecord
@@ -136,7 +136,8 @@ class TrialProgress:
     # What the journal's entries do
 
     def _set_blocks(self, blocks: Iterable[Block]) -> None:
-        numbered = {block.number: block for block in blocks}
+        """They are numbered as they come."""
+        numbered = {number: replace(block, number=number) for number, block in enumerate(blocks)}
         for by_block in (self.blocks, self._open, self._places, self._scores):
             by_block.clear()
         self.blocks.update(numbered)

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from experiment.analysis.for_sessions import measure
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol
 from experiment.engine.frame_loop import FrameLoop
@@ -34,7 +35,7 @@ class Scripted:
         with closing(Remote(address)) as remote, closing(Caller(address)) as self.caller:
             self.loop = FrameLoop(SmallSteps(arm, 1000), self, design.protocol.texts, True, remote)
             self.script = script(self)
-            SessionFlow(study, self.session, design, self.loop).run()
+            SessionFlow(study, self.session, design, self.loop, measure).run()
         assert next(self.script, "over") == "over", "the session ended before its script"
         self.progress = study.session(self.session.subject).progress  # as read back from the disk
 
