@@ -22,7 +22,8 @@ def check(assertions):
 
 
 def assert_settings(written, condition, expected):
-    for name in written.settings:
+    assert condition.task.kind == expected.get("task.kind", "steering")
+    for name in written.settings.keys() & expected.keys():
         value = reduce(lambda table, key: dict(table)[key], name.split("."), condition)
         assert value == pytest.approx(expected[name]), name
 
@@ -196,3 +197,15 @@ def mirror(outcome):
         stored_m = complex(frame.sample["cursor_m"])
         if not frame.visual_delay_s:
             assert frame.tool_m == pytest.approx((side * stored_m.real, stored_m.imag), nan_ok=True)
+
+
+@check
+def tasks(outcome):
+    """Each trial has its own task's metrics alone, and another task's instructions come only if it is announced."""
+    expected, phase = expected_of(outcome), reading.phase_named(outcome.written, "Other")
+    for row in outcome.rows("trials.csv"):
+        assert row["task"] == expected[int(row["block"]), int(row["trial"])].get("task.kind", "steering")
+        for task, metric in (("steering", "wall_hits"), ("reaching", "target_deg")):
+            assert bool(row.get(metric)) == (row["task"] == task)
+    told = [view for view in outcome.views if isinstance(view, Page) and view.body == "Something else now."]
+    assert len(told) == phase.get("announced", False)

@@ -6,7 +6,7 @@ bottom. What the manual promises of it goes under `@check` in checks.py. CI then
 
 import random
 
-from tests.crossing.written import DRAG, KINDS, PROCEDURES, SUBJECTS, Written
+from tests.crossing.written import DRAG, KINDS, OTHER, OTHER_TASKS, PROCEDURES, SUBJECTS, Written
 
 FEATURES = []
 EFFORT = 'name = "effort"\ntitle = "Effort"\n[[items]]\nkind = "likert"\ntext = "{}"\nboxes = 5\n'
@@ -276,3 +276,18 @@ def amendment(written, rng):
 def amendment_between_visits(written, rng):
     if written.amendment and len(written.phases) > 1 and written.phases[-1]["visit"] == 1 and rng.random() < 0.7:
         written.phases[-1]["visit"] = 2
+
+
+@feature
+def another_task(written, rng):
+    """In a last phase. It has one path."""
+    if not written.phases or rng.random() > 0.3:
+        return
+    table = dict(OTHER_TASKS["probing" if written.base.get("task.kind") == "reaching" else "reaching"])
+    table |= {written.procedure or "comparison": False, "texts.instructions": "Something else now."}
+    if "forces.surface.law" in written.base:
+        table["forces.surface.enabled"] = False
+    written.conditions[OTHER] = table | rng.choice([{}, {"like": "A"}])
+    names = [name for name in condition_names(written) if name.startswith(OTHER)]
+    phase = {"name": "Other", "conditions": names, "visit": written.phases[-1]["visit"], "order": "fixed"}
+    written.phases.append(phase | {"repetitions": dict.fromkeys(names, 2), "announced": rng.random() < 0.7})

@@ -3,6 +3,8 @@
 from collections import Counter
 from itertools import groupby, pairwise, product
 
+from tests.crossing.written import OTHER
+
 DEFAULTS = {
     "block.visual_delay_s": 0,
     "forces.drag.enabled": True,
@@ -17,6 +19,7 @@ DEFAULTS = {
     "task.distance_m": 0.06,
     "task.pull": 0,
 }
+OF_A_TASK = ("task.", "guidance.", "adaptation.", "detection.")
 TEXTS = {"welcome_title": "Welcome", "welcome_back_title": "Welcome back", "returning": "Return to Start"}
 
 
@@ -40,7 +43,10 @@ def of_condition(written, group, name):
         return settings | of_training(written)
     stem, levels = crossed(written, written.conditions, between=False)[name]
     table = written.conditions[stem]
-    return settings | written.conditions.get(table.get("like"), {}) | table | levels
+    settings |= written.conditions.get(table.get("like"), {})
+    if "task.kind" in table:
+        settings = {key: value for key, value in settings.items() if not key.startswith(OF_A_TASK)}
+    return settings | table | levels
 
 
 def of_training(written):
@@ -92,7 +98,7 @@ def trial_counts(written, phase):
         counts[row["condition"]] += row["count"]
     for name in () if counts else phase.get("conditions") or crossed(written, written.conditions, between=False):
         if "repetitions" in phase:
-            counts[name] = phase["repetitions"][name] * per_repetition
+            counts[name] = phase["repetitions"][name] * (1 if name.startswith(OTHER) else per_repetition)
         else:
             counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * per_repetition)
     return {name: count * phase.get("sets", 1) for name, count in counts.items()}
