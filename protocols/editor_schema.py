@@ -26,7 +26,14 @@ def json_schema(protocol: Protocol) -> dict[str, Any]:
     schema["$defs"]["Language"]["properties"]["texts"] = {"$ref": "#/$defs/Texts"}
     schema["$defs"]["Phase"]["properties"] |= {"settings": table, "gradual": table}
     schema["properties"]["extends"], schema["properties"]["plugins"] = text, names
-    schema["properties"]["training"] |= differences(like=text)
-    schema["properties"]["conditions"]["additionalProperties"] = differences(like=text, levels=table)
-    schema["properties"]["groups"]["additionalProperties"] = differences(conditions=names, levels=table)
+    texts = {"$ref": "#/$defs/Texts"}
+    # The keys of another task are not known here, so `munin check` alone judges a table that may have one.
+    other_kind = {"required": ["kind"], "properties": {"kind": {"not": {"const": protocol.task.kind}}}}
+    of_other_task = [{"required": ["task"], "properties": {"task": other_kind}}]
+    if others := [name for name in protocol.conditions if protocol.task_of(name).kind != protocol.task.kind]:
+        of_other_task.append({"required": ["like"], "properties": {"like": {"enum": others}}})
+    condition = differences(like=text, levels=table, texts=texts)
+    schema["properties"]["training"] |= {"anyOf": [differences(like=text, texts=texts), *of_other_task]}
+    schema["properties"]["conditions"]["additionalProperties"] = {"anyOf": [condition, *of_other_task]}
+    schema["properties"]["groups"]["additionalProperties"] = differences(conditions=names, levels=table, texts=texts)
     return schema

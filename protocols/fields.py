@@ -1,9 +1,11 @@
 """The building blocks of the protocol's tables."""
 
+import re
 from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
@@ -11,6 +13,14 @@ Coordinate = Annotated[float, Field(ge=-2, le=2, strict=True)]  # past 2 m, some
 Point = tuple[Coordinate, Coordinate]
 
 PLAIN_CAUSES = {"missing": "this setting is missing", "extra_forbidden": "there is no such setting; check its spelling"}
+ONE_DEVICE = "munin cannot run two devices in one session. It has one handle and one person"
+FLAT = "munin cannot run a task in three dimensions. Tasks are flat, so a point is [x, y]"
+SILENT = "munin cannot play sound. Play masking noise from another program"
+IMPOSSIBLE_KEYS = {
+    re.compile(r"second|devices|(second|other|slave)_device|device_?2"): ONE_DEVICE,
+    re.compile(r"dimensions|axes|(\w+_)?z_m"): FLAT,
+    re.compile(r"(sounds?|audio|tones?|beep)(_\w+)?"): SILENT,
+}
 
 
 class Table(BaseModel):
@@ -21,6 +31,8 @@ class Table(BaseModel):
     def _keys_are_known(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
+                if limit := next((why for keys, why in IMPOSSIBLE_KEYS.items() if keys.fullmatch(key)), None):
+                    raise ValueError(f"unknown key '{key}' ({limit})")
                 near = get_close_matches(key.lower(), cls.model_fields, 1)
                 hint = f"did you mean '{near[0]}'" if near else f"the keys here are {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key '{key}' ({hint})")
@@ -58,6 +70,14 @@ def explain(error: ValidationError) -> str:
     fault = min(error.errors(), key=lambda each: "unknown key" not in each["msg"] and each["type"] != "extra_forbidden")
     place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"] if part != "[key]")
     cause = PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    if _is_point_in_space(fault):
+        cause = FLAT
     if fault["type"] not in PLAIN_CAUSES and isinstance(fault["input"], str | int | float):
         cause += f", not {fault['input']!r}"
     return f"{place}: {cause}" if place else cause
+
+
+def _is_point_in_space(fault: ErrorDetails) -> bool:
+    if fault["type"] != "too_long" or not any(str(key).endswith("_m") for key in fault["loc"]):
+        return False
+    return (fault["ctx"]["max_length"], fault["ctx"]["actual_length"]) == (2, 3)

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from protocols.fields import Table
+from protocols.fields import ONE_DEVICE, Table
 
 
 class Setup(Table):
@@ -21,6 +21,13 @@ class Setup(Table):
     record_video: bool = False
     """Only of participants who agree to it."""
     screen: int = Field(0, ge=0, strict=True)
+
+    @field_validator("device", mode="before")
+    @classmethod
+    def _is_one(cls, given: object) -> object:
+        if isinstance(given, list | dict) and len(given) > 1:
+            raise ValueError(f'{ONE_DEVICE}. Name one, as in device = "mock"')
+        return given
 
 
 class Forms(Table):

@@ -29,7 +29,7 @@ from experiment.plugins.scene import Outline, Point
 from experiment.storage.screens import ScreenScale, first_scale
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
-from hardware.drivers import DeviceChoice, load_driver
+from hardware.drivers import DeviceChoice, is_only_a_model, load_driver
 from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
@@ -129,14 +129,15 @@ def set_up(
         rig = stack.enter_context(closing(LiveRig(choice, kernels(protocol), calibration.placement, arm, mirrored)))
 
     camera = None if request.headless else protocol.setup.camera
-    if choice.name != "mock":
+    is_model = is_only_a_model(choice.name)
+    if not is_model:
         rig.connect()
         _check_fit(rig, protocol, operator)
         preflight.insist(preflight.examine(rig, protocol, study, with_camera=camera is not None))
     else:
         preflight.insist([preflight.check_disk(study.folder, protocol)])
-    simulated = choice.name == "mock" or rig.traits.simulated
-    if choice.name == "mock" or (simulated and rig.traits.renders_force):  # a mouse is a real instrument
+    simulated = is_model or rig.traits.simulated
+    if is_model or (simulated and rig.traits.renders_force):  # a mouse is a real instrument
         if_simulated()
     operator = operator or ("mouse" if simulated else "hand")
     window: Screen | None = None
@@ -168,7 +169,7 @@ def set_up(
         if choice.port or not simulated:  # the mock and the mouse need no help, and a window may need every core
             stack.enter_context(leaving_a_core())
         window = MirroredScreen(window) if mirrored else window
-    if choice.name == "mock":  # it has been starting while the window opened
+    if is_model:  # it has been starting while the window opened
         rig.connect()
         _check_fit(rig, protocol, operator)
     return Equipment(

@@ -8,7 +8,7 @@ from experiment.cli.devices import with_study_defaults
 from experiment.cli.equipment import set_up
 from experiment.cli.request import Request
 from experiment.controller.codes import Outcome
-from experiment.engine.design import Design
+from experiment.engine.design import Design, learners
 from experiment.engine.frame_loop import Left
 from experiment.engine.practice import Practice
 from experiment.engine.running_samples import RunningSamples
@@ -17,7 +17,8 @@ from experiment.outputs import refuse_existing_file
 from experiment.plugins import Trial
 from experiment.storage.locks import held
 from experiment.storage.study import Study
-from protocols.condition import BlockSettings
+from protocols.condition import BlockSettings, Condition
+from protocols.schema import Protocol
 from protocols.texts import fill
 
 DEMONSTRATION_STRIDE_S = 0.01
@@ -33,6 +34,14 @@ def practise(study: Study, request: Request, condition: str | None) -> None:
             Practice(design, study.folder, group, name, equipment.frame_loop("practice", [study.seed])).run()
 
 
+def _to_teach(protocol: Protocol) -> Condition:
+    """The base, unless only another task learns from demonstrations."""
+    learning = [protocol.resolved[key] for key in learners(protocol)]
+    if learning and all(condition.task.kind != protocol.task.kind for condition in learning):
+        return learning[0]
+    return protocol
+
+
 def record_demonstrations(study: Study, request: Request, out: Path, repetitions: int) -> int:
     """Each completed trial is written at once. Returns how many there are."""
     refuse_existing_file(out)
@@ -41,7 +50,8 @@ def record_demonstrations(study: Study, request: Request, out: Path, repetitions
     out.unlink()
     protocol = study.protocol()
     Design(protocol).check()
-    unguided = protocol.varied(protocol, protocol.training_defaults({}) | {"block": BlockSettings().model_dump()})
+    taught = _to_teach(protocol)
+    unguided = protocol.varied(taught, taught.training_defaults({}) | {"block": BlockSettings().model_dump()})
     trials = [Trial(unguided, path, safety=protocol.safety) for path in unguided.task.path_numbers]
     wanted, done, attempts = trials * repetitions, 0, itertools.count(1)
     stride = round(DEMONSTRATION_STRIDE_S * protocol.setup.rate_hz)

@@ -1,5 +1,6 @@
 """What a protocol will be like, in words."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -14,9 +15,11 @@ from experiment.plugins.procedure import procedure_of
 from experiment.storage.summary import order_in_words
 from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, least_sets, schedule
 from protocols.condition import BlockSettings
+from protocols.condition_texts import differing_texts
 from protocols.meaning import unreached_in_base
 from protocols.phases import Phase
 from protocols.schedule import TRAINING, Slot, balanced_size
+from protocols.schema import Protocol
 from protocols.source import dotted, written
 
 WITH_BREAKS = 1.6
@@ -71,6 +74,7 @@ def describe(design: Design) -> str:
         if lacking := Wording(protocol, design.questionnaires, language).untranslated():
             more = f" and {len(lacking) - LISTED} more" if lacking[LISTED:] else ""
             lines.append(f"Not translated into {language}, and shown as they are: {', '.join(lacking[:LISTED])}{more}.")
+            lines += _phrases_to_add(protocol, language)
     lines += [f"Note: {sentence}." for sentence in unreached_in_base(protocol)]
     lines += [f"Note: {sentence}." for sentence in cautions(protocol, design.questionnaires)]
     if (people := balanced_size(protocol.orders)) > 1:
@@ -102,6 +106,14 @@ def _idle(design: Design) -> list[str]:
     return [name for name in design.protocol.conditions if name not in run]
 
 
+def _phrases_to_add(protocol: Protocol, language: str) -> list[str]:
+    """In full, since another task's own words are nowhere in the user's file."""
+    words = dict.fromkeys(text for key in protocol.resolved for text in differing_texts(protocol, *key).values())
+    missing = [text for text in words if text and text not in protocol.languages[language].phrases]
+    heading = f"The conditions' own texts go under [languages.{language}.phrases], each with its translation:"
+    return [heading, *(f'  {json.dumps(text, ensure_ascii=False)} = "..."' for text in missing)] if missing else []
+
+
 def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
     counts, lines = Counter(trial.condition for block in blocks for trial in block.trials), []
     least = Counter(trial.condition for block in _fewest(design, group, blocks) for trial in block.trials)
@@ -115,6 +127,8 @@ def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
         trials = "1 trial" if counts[name] == 1 else f"{counts[name]} trials"
         if least[name] < counts[name]:
             trials = f"{least[name]} to {trials}"
+        if len(design.protocol.tasks) > 1:
+            trials += f" of {condition.task.name}"
         lines.append(f"  {name}: {', '.join([trials, condition.in_words(), *forms])}{remark}")
     return lines
 

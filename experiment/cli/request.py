@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from experiment.errors import Refusal
+from hardware.drivers import is_only_a_model
 
 if TYPE_CHECKING:
     from protocols.schema import Protocol
@@ -31,7 +32,7 @@ class Request:
         if self.operator != "virtual" and (self.headless or self.speed != 1):
             option = "--headless" if self.headless else "--speed"
             raise Refusal(f"{option} is for the virtual operator only. Add --operator virtual.")
-        if self.port and device == "mock":
-            raise Refusal("The mock device has no port. Leave out --port, or name a device with --device.")
-        if self.speed != 1 and device != "mock":
+        if self.port and is_only_a_model(device):
+            raise Refusal(f"The {device} device has no port. Leave out --port, or name a device with --device.")
+        if self.speed != 1 and not is_only_a_model(device):
             raise Refusal(f"--speed needs the mock device: {device} keeps its own time.")

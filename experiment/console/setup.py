@@ -16,7 +16,7 @@ from experiment.console.style import AMBER, GREEN, INK, RED
 from experiment.console.widgets import Card, DropDown, button, form, label, passage, row
 from experiment.display.screens import list_screens
 from hardware.device import Traits
-from hardware.drivers import declared_traits
+from hardware.drivers import declared_traits, is_only_a_model
 from hardware.errors import DeviceError
 
 OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
@@ -121,7 +121,7 @@ class SetupForm(QWidget):
         return [f"--speed={self._speed.currentData()}"] if self._hurries() else []
 
     def _hurries(self) -> bool:
-        return (self.device, self.operator) == ("mock", "virtual")
+        return self.operator == "virtual" and is_only_a_model(self.device)
 
     def _look(self) -> None:
         self._context.background.run(find_equipment, lambda found: self._offer(*found), lambda _: self._offer([], []))

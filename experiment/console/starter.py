@@ -9,6 +9,7 @@ from experiment.console.context import Context
 from experiment.console.setup import SetupForm
 from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import Card, DropDown, Part, button, form, label, line, restyle, row
+from hardware.drivers import is_only_a_model
 from protocols.schema import Protocol
 
 COUNTS_AS = {
@@ -115,7 +116,9 @@ class Starter(Card):
             freezes = (
                 "The first participant who consents freezes the protocol, model, device, operator and calibration."
             )
-            parts.append(label(freezes + " The mock gives no force." * (setup.device == "mock"), "remark"))
+            if is_only_a_model(setup.device):
+                freezes += f" The {setup.device} gives no force."
+            parts.append(label(freezes, "remark"))
         if kind == "participant" and setup.operator == "mouse" and _asks_what_is_felt(overview.protocol):
             parts.append(label(ONLY_A_DEMONSTRATION, "remark"))
         person, other = PersonFields(overview.protocol), QCheckBox("This is somebody else")
@@ -137,7 +140,8 @@ class Starter(Card):
         """The device and operator are the session's own."""
         session, setup = self._unfinished, self._setup
         assert session
-        speed = setup.speed_options() if (session["device"], session["operator"]) == ("mock", "virtual") else []
+        hurries = session["operator"] == "virtual" and is_only_a_model(session["device"])
+        speed = setup.speed_options() if hurries else []
         options = [*setup.port_options(), *setup.screen_options(), *speed]
         start = partial(self._start_visit, session["subject"], *options)
         if not (due := session["next_visit"]) or due["state"] == "due":

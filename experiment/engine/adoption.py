@@ -19,6 +19,7 @@ from experiment.storage.merging import merge_folder
 from experiment.storage.progress import Progress
 from experiment.storage.session import codes_in_common, identity_of
 from experiment.storage.study import JOURNAL, MODELS, Session, Study, folder_number, sha256_of
+from hardware.drivers import is_only_a_model
 from protocols.schema import validate_stored
 from questionnaires.schema import Questionnaire
 
@@ -135,7 +136,7 @@ def _enrolment(
     setup, frozen = found.protocol.setup, study.frozen() or {}
     devices = [sitting["device"]["name"] for sitting in found.progress.sittings if "device" in sitting]
     driver = frozen.get("driver", setup.device)
-    operator = frozen.get("operator") or setup.operator or ("mouse" if driver == "mock" else "hand")
+    operator = frozen.get("operator") or setup.operator or ("mouse" if is_only_a_model(driver) else "hand")
     if kind == "simulated" or any(form.synthetic for form in found.progress.forms):
         kind, operator = "simulated", "virtual"
     who = {"subject": folder_number(found.folder) or study.next_number(), "kind": kind, **slots[0]._asdict()}

@@ -61,6 +61,7 @@ class Task(Table):
     metrics: ClassVar[tuple[Metric, ...]] = ()
     may_stand_still: ClassVar[bool] = False  # otherwise block.max_still_s applies
     needs_handle: ClassVar[bool] = True  # otherwise it runs on the device "none", and nobody is told of a handle
+    collision_label: ClassVar[str] = "Collision"  # in a replay
     condition_type: ClassVar[type[Condition]] = Condition  # a subclass adds tables beside [task]
     texts: ClassVar[dict[str, str]] = {}  # in place of those in protocols/texts.py
 

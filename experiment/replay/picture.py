@@ -111,7 +111,8 @@ class Picture:
             self._moving("force", axes, color=FORCE, linewidth=2, label="Force")
         self._moving("tool", axes, color=TOOL, marker="o", markersize=7)
         if self._playback.attempt.outcome == "collision":
-            self._moving("hit", axes, color="black", marker="x", markersize=11, mew=2, linestyle="", label="Wall hit")
+            label = self._playback.trial.condition.task.collision_label
+            self._moving("hit", axes, color="black", marker="x", markersize=11, mew=2, linestyle="", label=label)
 
     def _frame_view(self, axes: Axes, shown_m: np.ndarray) -> None:
         """True to scale, with all of `shown_m` in view."""

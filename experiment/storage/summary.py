@@ -50,7 +50,7 @@ def session_summary(session: Session) -> dict[str, Any]:
         "trials_planned": progress.trials_planned,
         "may_need_fewer": progress.may_need_fewer_sets(),
         "trials_skipped": len(progress.skipped),
-        "wall_hits": progress.count("collision"),
+        "collisions": progress.count("collision"),
         "failed_attempts": progress.count("collision", "timeout"),
         "interrupted": progress.count("interrupted"),
         "voided": progress.count("voided"),

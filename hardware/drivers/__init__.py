@@ -47,6 +47,11 @@ def declared_traits(name: str) -> "Traits | None":
     return None if isinstance(traits, property) else traits
 
 
+def is_only_a_model(name: str) -> bool:
+    """Whether a device is sums alone: it has no port, nothing to check or to feel, and its clock can be hurried."""
+    return name in entry_points(group="munin.devices").names and getattr(load_driver(name), "is_only_a_model", False)
+
+
 def ratings(name: str, options: Mapping[str, object]) -> Ratings:
     """Without opening the device: from the driver's `ratings(options)`, or else from the traits on its class."""
     driver = load_driver(name)

@@ -10,6 +10,7 @@ from hardware.pacing import Pacer
 
 
 class Mock:
+    is_only_a_model = True
     traits = Traits("mock", physics.MAX_FORCE_N, simulated=True, simulated_slave=True, watchdog=True)
 
     def __init__(self, port: str | None, rate_hz: float, options: Mapping[str, object]) -> None:

@@ -18,7 +18,7 @@ HOLDING = """
 from experiment.plugins import Metric
 from experiment.tasks.probing import task
 
-HELD = Metric("completion_time_s", "Time held", "UNIT", lambda trial: trial.condition.task.duration_s, meaning="Of holding")
+HELD = Metric("completion_time_s", "Time held", "UNIT", lambda t: t.condition.task.duration_s, meaning="Of holding")
 EVERYWHERE = Metric("tries", "Tries", "", lambda trial: len(trial.attempts), reported=False)
 
 

@@ -2,8 +2,10 @@
 
 import pickle
 
+import jsonschema
 import pytest
 
+from protocols.editor_schema import json_schema
 from protocols.errors import ProtocolError
 from protocols.meaning import check_meaning, unreached_in_base
 from protocols.schedule import TRAINING
@@ -119,3 +121,22 @@ def test_a_frozen_task_that_had_steerings_words_for_want_of_its_own_keeps_them()
     settings, words = PROBING | {"conditions": {"Main": {}}}, protocol_of(BRIEF).texts
     frozen = protocol_of(settings, texts={"welcome": words.welcome, "set": words.set})
     assert protocol_of(as_frozen(settings, frozen.model_dump(mode="json"))).texts == frozen.texts
+
+
+def test_an_editor_accepts_another_task():
+    written = THREE_TASKS | {"training": {"like": "Reach", "task": {"gain": 2.0}, "texts": {"running": "Now"}}}
+    jsonschema.validate(written, json_schema(protocol_of(written)))
+
+
+@pytest.mark.parametrize(
+    ("changes", "limit"),
+    [
+        ({"setup": {"device": ["haply", "haply"]}}, "two devices"),
+        ({"setup": {"second": {"device": "mock"}}}, "two devices"),
+        ({"task": {"segments": {"line": {"points_m": [[0.0, 0.0, 0.0], [0.1, 0.0, 0.0]]}}}}, "three dimensions"),
+        ({"sounds": {"hit": {"tone_hz": 880}}}, "cannot play sound"),
+    ],
+)
+def test_what_munin_cannot_do_is_refused_in_those_words(changes, limit):
+    with pytest.raises(ProtocolError, match=limit):
+        protocol_of(BRIEF, **changes)

@@ -24,6 +24,7 @@ WAITING_S, RETURN_M_S = 3, 0.05  # between attempts
 class Steering(Corridor, Task):
     name = "steering"
     metrics = METRICS
+    collision_label = "Wall hit"
     condition_type = SteeringCondition
     texts: ClassVar[dict[str, str]] = {
         "welcome": Texts().welcome.replace(
