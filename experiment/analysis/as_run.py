@@ -4,9 +4,10 @@ The ranges come from the settings themselves. What is said at their low ends is 
 ends, and the words that differ are joined.
 """
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -14,6 +15,7 @@ from protocols.condition import Condition
 from protocols.schema import Differences, Protocol
 from protocols.source import dotted, merged, nested
 
+T = TypeVar("T")
 Say = Callable[[Condition], Iterable[str]]
 Settings = dict[str, Any]  # of one trial, by dotted name: those that differ from its condition
 
@@ -22,18 +24,51 @@ def said_of_trials(
     protocol: Protocol, base: Condition, differences: Iterable[Differences], say: Say
 ) -> Iterator[tuple[str, str]]:
     """Each statement about trials that differ from `base` in these ways, and when it held; "" for always."""
+
+    def say_of(settings: Settings) -> list[str]:
+        return list(filter(None, say(protocol.varied(base, nested(settings)))))
+
+    trials = _as_settings(protocol, base, differences)
+    return _when(base, [said for alike in _split(trials, _apart_from_numbers) for said in _ranges(alike, say_of)])
+
+
+def settings_of_trials(
+    protocol: Protocol, base: Condition, differences: Iterable[Differences], listing: Callable[[Condition], Settings]
+) -> Iterator[tuple[tuple[str, str], str]]:
+    """Likewise each setting that `listing` gives, by name and value. A number that changed is given as its range."""
+    kinds = []
+    for alike in _split(_as_settings(protocol, base, differences), _apart_from_numbers):
+        listed = listing(protocol.varied(base, nested(alike[0])))
+        for name in (name for name in listed if _is_number(alike[0].get(name))):
+            values = {float(trial[name]) if isinstance(listed[name], float) else trial[name] for trial in alike}
+            listed[name] = span(str(_short(min(values))), str(_short(max(values))), len(values))
+        kinds.append([(name, as_written(value)) for name, value in listed.items()])
+    return _when(base, kinds)
+
+
+def as_written(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_settings(protocol: Protocol, base: Condition, differences: Iterable[Differences]) -> list[Settings]:
+    """Each has every setting that any of them changes."""
     trials = [dotted(way) for way in _with_reference(protocol, base, list(differences))]
     usual = dotted(base.model_dump())
     changed = dict.fromkeys(name for trial in trials for name in trial)
-    trials = [{name: usual[name] for name in changed if name in usual} | trial for trial in trials]
+    return [{name: usual[name] for name in changed if name in usual} | trial for trial in trials]
 
-    def said(settings: Settings) -> list[str]:
-        return list(filter(None, say(protocol.varied(base, nested(settings)))))
 
-    kinds = [statements for alike in _split(trials, _apart_from_numbers) for statements in _ranges(alike, said)]
+def _when(base: Condition, kinds: list[list[T]]) -> Iterator[tuple[T, str]]:
+    """`kinds` has the statements about each kind of trial."""
     sometimes = "in some intervals" if base.procedure.reference_shown() else "in some trials"
     for statement, count in Counter(statement for kind in kinds for statement in dict.fromkeys(kind)).items():
         yield statement, "" if count == len(kinds) else sometimes
+
+
+def _short(value: float) -> float:
+    """A level that a procedure worked out gets three digits. One that somebody typed keeps all of its own."""
+    is_typed = float(f"{value:.4g}") == value
+    return value if is_typed or isinstance(value, int) else float(f"{value:.3g}")
 
 
 def span(low: str, high: str, count: int) -> str:
@@ -75,7 +110,7 @@ def _split(trials: list[Settings], kind_of: Callable[[Settings], str]) -> list[l
 def _ranges(trials: list[Settings], said: Callable[[Settings], list[str]]) -> list[list[str]]:
     """Of trials that differ only in numbers. Where zero or a sign changes the wording, each has its own statements."""
     values = {name: sorted({trial[name] for trial in trials}) for name, value in trials[0].items() if _is_number(value)}
-    low, high = (trials[0] | {name: numbers[end] for name, numbers in values.items()} for end in (0, -1))
+    low, high = (trials[0] | {name: _short(numbers[end]) for name, numbers in values.items()} for end in (0, -1))
     distinct = _split(trials, repr)
     if len(distinct) == 1:
         return [said(low)]

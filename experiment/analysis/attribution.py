@@ -1,17 +1,18 @@
 """Says of whom each statement is true, where groups, conditions or protocol versions differ."""
 
 import hashlib
-import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
-from experiment.analysis.as_run import Say, said_of_trials
+from experiment.analysis.as_run import Say, Settings, as_written, said_of_trials, settings_of_trials
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.labels import Labels
 from experiment.analysis.versions import Version
-from experiment.analysis.wording import listed, subjects
+from experiment.analysis.wording import capitalised, listed, subjects
 from protocols.blocks import schedule
 from protocols.condition import Condition
 from protocols.fields import why_unused
@@ -20,7 +21,8 @@ from protocols.schema import Differences, Protocol
 
 T = TypeVar("T", bound=Hashable)
 Visit = tuple[int, int]  # a subject, and the number of one of their visits
-EQUALS = " = "
+LISTED_ELSEWHERE = {"plugins", "conditions", "groups", "training", "analysis", "hypotheses"}
+CHOSEN_AT_THE_START = {"setup.device", "setup.operator", "setup.port"}  # the methods say which were really used
 OUTSIDE_SESSIONS = {"free_practice", "teaching_title", "teaching", "teaching_progress"}  # texts
 
 
@@ -53,11 +55,11 @@ def in_visits(cohort: Cohort, visits: set[Visit]) -> str:
     partly = _partly(cohort, visits)
     together: dict[tuple[int, ...], list[int]] = {}
     for subject in sorted({subject for subject, _ in visits}):
-        own = sorted(visit for who, visit in visits if who == subject and who in partly)
-        together.setdefault(tuple(own), []).append(subject)
+        numbers = sorted(visit for who, visit in visits if who == subject and who in partly)
+        together.setdefault(tuple(numbers), []).append(subject)
     return ", and ".join(
-        subjects(people) + (f" in visit {listed(list(map(str, own)))}" if own else "")
-        for own, people in sorted(together.items())
+        subjects(people) + (f" in visit {listed(list(map(str, numbers)))}" if numbers else "")
+        for numbers, people in sorted(together.items())
     )
 
 
@@ -75,39 +77,68 @@ def _as_far_as_run(version: Version, phases: set[str]) -> Version:
     return replace(version, protocol=version.protocol.model_copy(update={"phases": run}))
 
 
-class Held(NamedTuple):
-    statement: str
-    place: str  # a condition, with its phase unless the statement held in all of them
+class Place(NamedTuple):
+    condition: str
+    phase: str = ""  # if not all of its phases
+
+    def label(self, labels: Labels) -> str:
+        condition = labels.condition(self.condition)
+        return f"{condition} ({labels.name(self.phase)})" if self.phase else condition
+
+
+class Held(NamedTuple, Generic[T]):
+    statement: T
+    place: Place
     who: str  # and when; "" for everyone, always
 
 
-def as_held(cohort: Cohort, say: Say) -> list[Held]:
-    """What is said of the settings that trials really ran under, condition by condition."""
-    found = []
-    for name in _conditions(cohort):
-        trials = cohort.recorded_trials[cohort.recorded_trials.condition == name]
-        did = {phase: set(own) for phase, own in trials.groupby("phase", sort=False).subject}
-        holders: dict[tuple[str, str], dict[str, set[int]]] = {}
-        for version, group, alike in _alike(cohort):
-            for phase, people_of_trials in alike[alike.condition == name].groupby("phase", sort=False).subject:
-                own = sorted(set(people_of_trials))
-                distinct = {key: each for who in own for key, each in cohort.differences[who, phase, name].items()}
-                base = version.protocol.condition(name, group)
-                for said in said_of_trials(version.protocol, base, distinct.values(), say):
-                    holders.setdefault(said, {}).setdefault(phase, set()).update(own)
-        for (statement, when), phases in holders.items():
-            people = set().union(*phases.values())
-            if all(phases.get(phase, set()) == people & everyone for phase, everyone in did.items()):
-                places = {name: whom(cohort, people, set(trials.subject))}
-            else:
-                places = {f"{name} ({phase})": whom(cohort, own, did[phase]) for phase, own in phases.items()}
-            found += [Held(statement, place, ", ".join(filter(None, [who, when]))) for place, who in places.items()]
-    return found
+OfTrials = Callable[[Protocol, Condition, Iterable[Differences]], Iterable[tuple[T, str]]]
+
+
+def as_held(cohort: Cohort, say: Say, names: Iterable[str]) -> list[Held[str]]:
+    """What is said of the settings that trials really ran under, in each of these conditions."""
+    return [held for name in names for held in _held_in(cohort, name, partial(said_of_trials, say=say))]
+
+
+def _held_in(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> Iterator[Held[T]]:
+    trials = cohort.recorded_trials[cohort.recorded_trials.condition == name]
+    did = {phase: set(people) for phase, people in trials.groupby("phase", sort=False).subject}
+    for (statement, when), phases in _holders(cohort, name, of_trials).items():
+        people = set().union(*phases.values())
+        if all(phases.get(phase, set()) == people & everyone for phase, everyone in did.items()):
+            places = {Place(name): whom(cohort, people, set(trials.subject))}
+        else:
+            places = {Place(name, phase): whom(cohort, holders, did[phase]) for phase, holders in phases.items()}
+        for place, who in places.items():
+            yield Held(statement, place, ", ".join(filter(None, [who, when])))
+
+
+def _holders(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> dict[tuple[T, str], dict[str, set[int]]]:
+    """By statement about a condition, and then by phase: the people of whom it is true."""
+    holders: dict[tuple[T, str], dict[str, set[int]]] = {}
+    for version, group, alike in _alike(cohort, name):
+        for phase, people_of_trials in alike.groupby("phase", sort=False).subject:
+            people = sorted(set(people_of_trials))
+            distinct = {key: way for who in people for key, way in cohort.differences[who, phase, name].items()}
+            for said in of_trials(version.protocol, version.protocol.condition(name, group), distinct.values()):
+                holders.setdefault(said, {}).setdefault(phase, set()).update(people)
+    return holders
 
 
 def of_conditions(cohort: Cohort, say: Say) -> dict[str, str]:
-    """Each of those statements, with where it holds; "" for everywhere."""
-    return _where_held(as_held(cohort, say), _conditions(cohort))
+    """Each statement about any condition, with where it holds; "" for everywhere."""
+    return _of_conditions(cohort, partial(said_of_trials, say=say))
+
+
+def _of_conditions(cohort: Cohort, of_trials: OfTrials[T]) -> dict[T, str]:
+    labels, names = Labels(cohort), _conditions(cohort)
+
+    def in_words(places: list[Place]) -> str:
+        if any(place.phase for place in places):
+            return listed(place.label(labels) for place in places)
+        return labels.conditions([place.condition for place in places])
+
+    return _where_held([held for name in names for held in _held_in(cohort, name, of_trials)], names, in_words)
 
 
 def of_protocol(protocol: Protocol, say: Say) -> dict[str, str]:
@@ -125,19 +156,23 @@ def of_protocol(protocol: Protocol, say: Say) -> dict[str, str]:
     for (statement, when, name), groups in sorted(holders.items(), key=lambda item: names.index(item[0][2])):
         everyone = groups == [group for condition, group in ways if condition == name]
         limits = ["" if everyone else f"for group {listed(groups)}", when]
-        held.append(Held(statement, name, ", ".join(filter(None, limits))))
-    return _where_held(held, names)
+        held.append(Held(statement, Place(name), ", ".join(filter(None, limits))))
+    return _where_held(held, names, lambda places: listed(place.condition for place in places))
 
 
-def _where_held(held: list[Held], everywhere: list[str]) -> dict[str, str]:
-    holders: dict[str, dict[str, list[str]]] = {}
+def _where_held(held: list[Held[T]], conditions: list[str], in_words: Callable[[list[Place]], str]) -> dict[T, str]:
+    everywhere = [Place(name) for name in conditions]
+    holders: dict[T, dict[str, list[Place]]] = {}
     for statement, place, who in held:
         holders.setdefault(statement, {}).setdefault(who, []).append(place)
 
-    def where(who: str, places: list[str]) -> str:
-        return ", ".join(filter(None, ["" if places == everywhere else f"in {listed(places)}", who]))
+    def where(who: str, places: list[Place]) -> str:
+        return ", ".join(filter(None, ["" if places == everywhere else f"in {in_words(places)}", who]))
 
-    return {statement: "; ".join(where(*each) for each in own.items()) for statement, own in holders.items()}
+    return {
+        statement: "; ".join(where(who, places) for who, places in by_people.items())
+        for statement, by_people in holders.items()
+    }
 
 
 def paragraphs(statements: dict[str, str]) -> list[str]:
@@ -145,7 +180,7 @@ def paragraphs(statements: dict[str, str]) -> list[str]:
     together: dict[str, list[str]] = {"": []}
     for statement, where in statements.items():
         together.setdefault(where, []).append(statement)
-    return [(f"{where[0].upper()}{where[1:]}: " if where else "") + " ".join(own) for where, own in together.items()]
+    return [(f"{capitalised(where)}: " if where else "") + " ".join(said) for where, said in together.items()]
 
 
 def _conditions(cohort: Cohort) -> list[str]:
@@ -153,13 +188,15 @@ def _conditions(cohort: Cohort) -> list[str]:
     return [name for name in (TRAINING, *cohort.conditions) if name in done]
 
 
-def _alike(cohort: Cohort) -> Iterator[tuple[Version, str, pd.DataFrame]]:
+def _alike(cohort: Cohort, condition: str | None = None) -> Iterator[tuple[Version, str, pd.DataFrame]]:
     """Each version and group, with the trials of the people who ran the same visits under them."""
-    trials = cohort.recorded_trials
+    trials = cohort.recorded_trials[["subject", "protocol_version", "group", "visit", "phase", "condition"]]
     visits = trials.groupby(["subject", "protocol_version"]).visit
     keys = [trials.protocol_version, trials.group.fillna(""), visits.transform("min"), visits.transform("max")]
-    for (number, group, _, _), own in trials.groupby(keys):
-        yield cohort.numbered_versions[number], group, own
+    if condition is not None:
+        trials = trials[trials.condition == condition]
+    for (number, group, _, _), alike in trials.groupby(keys):
+        yield cohort.numbered_versions[number], group, alike
 
 
 def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> str:
@@ -168,58 +205,45 @@ def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> 
         return ""
     groups = [name for name, members in cohort.groups.items() if people & set(members)]
     if groups and people == everyone & {subject for name in groups for subject in cohort.groups[name]}:
-        return f"for group{'s' * (len(groups) > 1)} {listed(groups)}"
+        return f"for {'groups' if len(groups) > 1 else 'group'} {listed(map(Labels(cohort).group, groups))}"
     return f"for {subjects(people)}"
 
 
 def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
     """Rows of setting, value and where it holds. Settings without effect are left out."""
-
     phases = (phase for version in cohort.numbered_versions.values() for phase in version.protocol.phases)
     is_overruled = any(phase.repetitions or phase.rows for phase in phases)
 
-    def own(condition: Condition) -> Iterator[str]:
+    def in_use(condition: Condition) -> Settings:
         unused = {"block": {"repetitions"}} if is_overruled or condition.procedure.stated_trials else None
         settings = _flat(condition.model_dump(mode="json", exclude=unused))
-        return (f"{name}{EQUALS}{value}" for name, value in settings if not why_unused(condition, name))
+        return {name: value for name, value in settings if not why_unused(condition, name)}
 
-    def shared(version: Version, _: str) -> Iterator[tuple[str, str]]:
-        elsewhere = {
-            *version.protocol.condition_type.model_fields,
-            "plugins",
-            "conditions",
-            "groups",
-            "training",
-            "analysis",
-            "hypotheses",
-        }
-        settings = version.protocol.model_dump(mode="json", exclude=elsewhere)
-        texts = version.protocol.texts
-        shown = texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else texts
-        settings["texts"] = shown.model_dump(exclude=OUTSIDE_SESSIONS)
-        if not cohort.had_forces:
-            del settings["safety"]
-        settings["phases"] = {each.pop("name"): each | {"rows": None} for each in settings["phases"]}
-        sums = {
-            name: hashlib.sha256(text.encode()).hexdigest() for name, text in version.protocol.plugins.items() if text
-        }
-        settings["plugins"] = {
-            name: f"SHA-256 {sums[name]}" if name in sums else "installed" for name in version.protocol.plugins
-        }
-        # The command line may have chosen others; those that were used are in the first paragraph.
-        return (each for each in _flat(settings) if each[0] not in ("setup.device", "setup.operator", "setup.port"))
-
-    found = {line.partition(EQUALS)[::2]: where for line, where in of_conditions(cohort, own).items()}
-    found |= of_people(cohort, shared)
+    found = _of_conditions(cohort, partial(settings_of_trials, listing=in_use))
+    found |= of_people(cohort, lambda version, _: _outside_conditions(cohort, version.protocol))
     order = {name: place for place, name in enumerate(dict.fromkeys(name for name, _ in found))}
     return sorted(((name, value, where) for (name, value), where in found.items()), key=lambda row: order[row[0]])
 
 
-def _flat(settings: Any, place: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(settings, list) and any(isinstance(each, dict) for each in settings):
+def _outside_conditions(cohort: Cohort, protocol: Protocol) -> list[tuple[str, str]]:
+    settings = protocol.model_dump(mode="json", exclude={*protocol.condition_type.model_fields, *LISTED_ELSEWHERE})
+    texts = protocol.texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else protocol.texts
+    settings["texts"] = texts.model_dump(exclude=OUTSIDE_SESSIONS)
+    if not cohort.had_forces:
+        del settings["safety"]
+    settings["phases"] = {phase.pop("name"): phase | {"rows": None} for phase in settings["phases"]}
+    settings["plugins"] = {
+        name: f"SHA-256 {hashlib.sha256(text.encode()).hexdigest()}" if text else "installed"
+        for name, text in protocol.plugins.items()
+    }
+    return [(name, as_written(value)) for name, value in _flat(settings) if name not in CHOSEN_AT_THE_START]
+
+
+def _flat(settings: Any, place: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(settings, list) and any(isinstance(entry, dict) for entry in settings):
         settings = dict(enumerate(settings, 1))
     if isinstance(settings, dict):
         for key, value in settings.items():
             yield from _flat(value, f"{place}.{key}" if place else key)
     elif settings not in (None, "", []):
-        yield place, settings if isinstance(settings, str) else json.dumps(settings, ensure_ascii=False)
+        yield place, settings

@@ -1,6 +1,7 @@
 """From a resolved contrast and a cohort's means to the estimator's test."""
 
 from dataclasses import replace
+from itertools import product
 from math import nan
 
 import numpy as np
@@ -17,6 +18,8 @@ IDLE_BASELINE = (
     "To test a change from it, name it as `lower` or `higher`."
 )
 HALF_A_TURN = "Its mean lies about half a turn from {:g}, and so neither above nor below it. Name a nearer number."
+
+SideValues = dict[tuple[str, ...], np.ndarray]  # by the side's level on each axis: a value for each person
 
 
 class PersonMeans:
@@ -45,6 +48,22 @@ class PersonMeans:
             return result
         people = self._cohort.people.index.to_numpy()
         return noting_absent([result], people[due], people[present])[0]
+
+    def test_of_means(self, contrast: Contrast) -> Result:
+        """The same model of the values themselves, for a measure that is tested by rank."""
+        return estimate(self._sample(contrast)[0], _effect(contrast.axes, None))
+
+    def by_side(self, contrast: Contrast, than: float | None = None) -> SideValues:
+        """Of the people whom the test takes. Raises Untestable."""
+        sample, period = self._sample(contrast)[0], self._cohort.period(self._measure)
+        if period and than is not None and len(sample.values):
+            sample = _turned_towards(sample, than, period)
+        found, axes = {}, [*contrast.between, *contrast.within]
+        for members, outer in zip(sample.members, product(*(axis.levels for axis in contrast.between)), strict=True):
+            for column, inner in enumerate(product(*(axis.levels for axis in contrast.within))):
+                level_on = dict(zip(axes, outer + inner, strict=True))
+                found[tuple(level_on[axis] for axis in contrast.axes)] = sample.values[members, column]
+        return found
 
     def _sample(self, contrast: Contrast) -> tuple[Sample, np.ndarray, np.ndarray]:
         """Also who should be in it, and who is."""
@@ -90,10 +109,14 @@ class PersonMeans:
         return np.where(shares.any(axis=1), values, nan)
 
 
+def _turned_towards(sample: Sample, than: float, period: float) -> Sample:
+    mean = sample.values.mean()
+    return replace(sample, values=sample.values + (near(mean, than, period) - mean))
+
+
 def _on_the_circle(sample: Sample, effect: str, than: float, period: float) -> tuple[Result, Sample]:
     """Angles against a number, the shorter way round. Also returns them as they were moved, by whole turns."""
-    mean = sample.values.mean()
-    sample = replace(sample, values=sample.values + (near(mean, than, period) - mean))
+    sample = _turned_towards(sample, than, period)
     result = estimate(sample, effect, than=than)
     if result.difference_low < -period / 2 or result.difference_high > period / 2:
         result = Result(result.test, effect, result.n, note=HALF_A_TURN.format(than))

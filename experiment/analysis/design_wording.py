@@ -35,9 +35,10 @@ def phase_sentences(protocol: Protocol, group: str) -> Iterator[str]:
         yield f"{listed(hidden)} began unannounced: with no page, and no new count of trials."
     if cycled := [phase.name for phase, _ in phases if phase.cycles]:
         yield f"In {listed(cycled)}, every path or target came once before any came again."
+    yield from _run_limits(phases)
     for phase, names in phases:
         yield from _settings(phase, names)
-        yield from _sequence(phase, names)
+        yield from _sequence(phase)
 
 
 def _settings(phase: Phase, names: list[str]) -> Iterator[str]:
@@ -56,10 +57,17 @@ def _settings(phase: Phase, names: list[str]) -> Iterator[str]:
             yield f"The rows of {phase.trials} set {name} to {_values([row[name] for row in rows if name in row])}."
 
 
-def _sequence(phase: Phase, names: list[str]) -> Iterator[str]:
-    limited = [name for name in names if isinstance(phase.max_run, int) or name in (phase.max_run or {})]
-    if limits := [f"{counted(phase.run_limit(name), 'trial')} of {name}" for name in limited]:
-        yield f"In {phase.name}, at most {listed(limits)} came in a row."
+def _run_limits(phases: list[tuple[Phase, list[str]]]) -> Iterator[str]:
+    by_limits: dict[str, list[str]] = {}
+    for phase, names in phases:
+        limited = [name for name in names if isinstance(phase.max_run, int) or name in (phase.max_run or {})]
+        if limits := listed(f"{counted(phase.run_limit(name), 'trial')} of {name}" for name in limited):
+            by_limits.setdefault(limits, []).append(phase.name)
+    for limits, where in by_limits.items():
+        yield f"In {listed(where)}, at most {limits} came in a row."
+
+
+def _sequence(phase: Phase) -> Iterator[str]:
     if phase.until:
         least = f"at least {phase.sets} and " if phase.sets > 1 else ""
         sets = f"{least}at most {counted(phase.most_sets, 'set')}"

@@ -1,4 +1,4 @@
-"""Figures by path, trial, person and order; of acceptance; and of residuals."""
+"""Learning curves, and what `--all-figures` adds: figures by path, person and order, acceptance and residuals."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,13 +16,14 @@ from experiment.analysis.drawing import (
     draw_means,
     draw_named,
     groups_share_cells,
-    half_interval,
     measure_panels,
     whole_numbers,
     with_values,
 )
+from experiment.analysis.intervals import half_interval
+from experiment.analysis.labels import Labels, Look
 from experiment.analysis.statistics import order_groups
-from experiment.analysis.style import GREY, add_legend, looks, panels
+from experiment.analysis.style import GREY, add_legend, neutral_looks, panels, restyled
 from experiment.analysis.wording import listed
 from experiment.plugins.task_report import Plot
 from protocols.schedule import TRAINING
@@ -36,8 +37,8 @@ def detail_plots(cohort: Cohort) -> Iterator[Plot]:
         yield _along(
             cohort, "paths", f"Each condition on each path.{about_bars(cohort)}", cohort.trials.path, "Path", bars=True
         )
-    if cohort.metrics and cohort.all_trials.duplicated(["subject", "condition"]).any():
-        yield _learning(cohort)
+    rated = cohort.scores.dropna(subset="trial")
+    yield from learning_plots(cohort, cohort.metrics + [name for name in cohort.subscales if rated[name].notna().any()])
     if measures and len(cohort.people) > 1:
         yield _subjects(cohort, measures)
         yield from _order_of_pair(cohort, measures)
@@ -49,12 +50,18 @@ def detail_plots(cohort: Cohort) -> Iterator[Plot]:
     yield from _residuals(cohort, measures)
 
 
+def _cell_looks(cohort: Cohort) -> dict[str, Look]:
+    labels = Labels(cohort)
+    return {cell: labels.cell_look(cell) | {"label": labels.cell(cell)} for cell in cohort.cells.index}
+
+
 def _along(cohort: Cohort, name: str, caption: str, x: pd.Series, axis: str, bars: bool) -> Plot:
-    look = looks(list(cohort.cells.index))
+    look = _cell_looks(cohort)
     trials = ready_to_average(cohort.trials.assign(_x=x), cohort.records, ["cell", "_x"])
 
     def draw(panel: Axes, metric: str, people: pd.Index) -> None:
-        draw_means(panel, _series(trials[trials.subject.isin(people)], metric, "cell", look), look, 0.3 * bars, bars)
+        series = _series(trials[trials.subject.isin(people)], metric, "cell", look)
+        draw_means(panel, series, look, 0.3 if bars else 0, bars)
         whole_numbers(panel, axis)
 
     return Plot(name, caption, by_group(cohort, cohort.metrics, draw))
@@ -65,49 +72,62 @@ def _series(trials: pd.DataFrame, metric: str, by: str, names: Iterable[str]) ->
     return {name: means.loc[name].dropna(axis=1, how="all") for name in names if name in means.index}
 
 
-def _learning(cohort: Cohort) -> Plot:
+def learning_plots(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
     """A phase's conditions lie over each other unless they were mixed. Phases follow each other."""
-    look = looks(cohort.conditions) | {TRAINING: {"color": GREY, "linestyle": "--", "marker": "."}}
-    trials, phased = cohort.recorded_trials, cohort.cells.phase.nunique() > 1
-    mixed = trials.groupby(["subject", "block"]).condition.transform("nunique") > 1
-    counted = trials.groupby([trials.subject, trials.phase, trials.condition.mask(mixed, "")]).cumcount() + 1
-    trials = trials.assign(_x=counted)[~trials.excluded]
-    rated = cohort.scores.dropna(subset="trial")
-    ratings = [name for name in cohort.subscales if rated[name].notna().any()]
-    place = ["subject", "block", "trial"]
-    trials = trials.drop(columns=ratings, errors="ignore")  # the trials have the bare answers under the same names
-    trials = trials.join(rated.astype({"trial": int, "block": int}).groupby(place)[ratings].mean(), on=place)
-    parts = trials.phase.where(trials.condition != TRAINING, TRAINING)
-    groups = trials.group.fillna("")
-    spans = trials.groupby([groups, parts]).agg(length=("_x", "max"), block=("block", "min")).sort_values("block")
-    starts = (spans.length.groupby(level=0).cumsum() - spans.length) * phased  # groups may do different phases
-    trials = trials.assign(_start=starts[list(zip(groups, parts, strict=True))].to_numpy())
-    trials = ready_to_average(trials.assign(_x=trials._x + trials._start), cohort.records, ["condition", "_x"])
-
+    if not measures or not cohort.all_trials.duplicated(["subject", "condition"]).any():
+        return
+    labels, trials = Labels(cohort), _numbered_through(cohort)
+    looks = {name: labels.look(name) | {"label": labels.condition(name)} for name in cohort.conditions}
+    looks[TRAINING] = {"color": GREY, "linestyle": "--", "marker": "."}
     if trials._x.max() > MANY_TRIALS:
-        look = {name: each | {"markersize": 1.5, "linewidth": 0.6} for name, each in look.items()}
+        looks = {name: look | {"markersize": 1.5, "linewidth": 0.6} for name, look in looks.items()}
 
-    def draw(panel: Axes, metric: str, people: pd.Index) -> None:
-        own = trials[trials.subject.isin(people)]
-        for _, part in own.groupby(parts):
-            draw_means(panel, _series(part, metric, "condition", look), look, 0, bars=False)
-        for start in own._start[own._start > 0].unique():
+    def draw(panel: Axes, measure: str, people: pd.Index) -> None:
+        theirs = trials[trials.subject.isin(people)]
+        for _, part in theirs.groupby("_part"):
+            draw_means(panel, _series(part, measure, "condition", looks), looks, 0, bars=False)
+        for start in theirs._start[theirs._start > 0].unique():
             panel.axvline(start + 0.5, color=GREY, lw=0.6, linestyle=":")
         whole_numbers(panel, "Trial")
 
     caption = "Learning curves: the mean over people of each trial, in the order done."
-    orders = {group: listed(own.index.get_level_values(1)) for group, own in starts.groupby(level=0)}
-    named = {order if len(set(orders.values())) == 1 else f"{order} in group {name}" for name, order in orders.items()}
-    caption += f" Dotted lines part {'; '.join(sorted(named))}." * phased
-    return Plot("learning", caption, by_group(cohort, [*cohort.metrics, *ratings], draw, columns=2, height_in=2.2))
+    if trials._start.any():
+        caption += f" Dotted lines part {_parts_in_order(trials, labels)}."
+    yield Plot("learning", caption, by_group(cohort, measures, draw, columns=2, height_in=2.2))
+
+
+def _numbered_through(cohort: Cohort) -> pd.DataFrame:
+    """The trials with their ratings, their `_part` of the study, where that has its `_start`, and their number `_x`."""
+    trials = cohort.recorded_trials
+    mixed = trials.groupby(["subject", "block"]).condition.transform("nunique") > 1
+    counted = trials.groupby([trials.subject, trials.phase, trials.condition.mask(mixed, "")]).cumcount() + 1
+    trials = trials.assign(_x=counted, _start=0, _group=trials.group.fillna(""))[~trials.excluded]
+    trials["_part"] = trials.phase.where(trials.condition != TRAINING, TRAINING)
+    place, rated = ["subject", "block", "trial"], cohort.scores.dropna(subset="trial")
+    ratings = rated.astype({"trial": int, "block": int}).groupby(place)[list(cohort.subscales)].mean()
+    trials = trials.drop(columns=ratings.columns, errors="ignore").join(ratings, on=place)
+    if cohort.cells.phase.nunique() > 1:  # groups may do different phases
+        spans = trials.groupby(["_group", "_part"]).agg(length=("_x", "max"), block=("block", "min"))
+        spans = spans.sort_values("block")
+        starts = spans.length.groupby(level=0).cumsum() - spans.length
+        trials["_start"] = starts[list(zip(trials._group, trials._part, strict=True))].to_numpy()
+    return ready_to_average(trials.assign(_x=trials._x + trials._start), cohort.records, ["condition", "_x"])
+
+
+def _parts_in_order(trials: pd.DataFrame, labels: Labels) -> str:
+    by_group = trials.sort_values("_start").groupby("_group")._part
+    orders = {group: listed(map(labels.name, parts.unique())) for group, parts in by_group}
+    if len(set(orders.values())) == 1:
+        return next(iter(orders.values()))
+    return "; ".join(f"{order} in group {labels.group(group)}" for group, order in orders.items())
 
 
 def _subjects(cohort: Cohort, measures: list[str]) -> Plot:
-    look = looks(list(cohort.cells.index))
+    look = _cell_looks(cohort)
 
     def draw(panel: Axes, measure: str) -> None:
         for name in cohort.cells_with(measure):
-            panel.plot(cohort.means[measure][name], linestyle="", label=name, **look[name])
+            panel.plot(cohort.means[measure][name], linestyle="", **look[name])
         whole_numbers(panel, "Subject")
 
     shown = [name for name in measures if name not in cohort.subscales] or measures
@@ -115,55 +135,62 @@ def _subjects(cohort: Cohort, measures: list[str]) -> Plot:
 
 
 def _order_of_pair(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
-    found = {m: each for m in measures for each in cell_sets(cohort, m) if order_groups(each)}
+    labels = Labels(cohort)
+    found = {name: cell_set for name in measures for cell_set in cell_sets(cohort, name) if order_groups(cell_set)}
 
     def draw(panel: Axes, measure: str) -> None:
         orders, values = order_groups(found[measure]), found[measure].values
-        draw_named(
-            panel, {f"{first} first (n = {len(own)})": values.loc[own] for first, own in orders.items()}, list(orders)
-        )
+        series = {
+            f"{labels.condition(first)} first (n = {len(people)})": values.loc[people]
+            for first, people in orders.items()
+        }
+        looks = dict(zip(series, neutral_looks(len(series)), strict=True))
+        draw_named(panel, series, looks, {name: labels.condition(name) for name in orders})
 
     if found and not groups_share_cells(cohort):
-        caption = f"{listed(cohort.analysis.order_pair or ())}, by which of them came first.{about_bars(cohort)}"
+        caption = (
+            f"{labels.conditions(cohort.analysis.order_pair or ())}, by which of them came first.{about_bars(cohort)}"
+        )
         yield Plot("order_pair", caption, measure_panels(cohort, list(found), draw, height_in=2.4))
 
 
 def _acceptance(cohort: Cohort) -> Plot:
     groups = cohort.groups or {"": cohort.people.index}
     figure, axes = panels(len(groups), columns=2, height_in=5)
-    look, scales = looks(list(cohort.cells.index)), ("satisfying", "usefulness")
+    look, scales = _cell_looks(cohort), ("satisfying", "usefulness")
     x_scale, y_scale = (cohort.subscales[name] for name in scales)
     for panel, (group, people) in zip(axes, groups.items(), strict=True):
         for name in cohort.cells_with("usefulness"):
-            own = pd.DataFrame({scale: cohort.means[scale][name][people] for scale in scales})
-            (x, y), (x_half, y_half) = own.mean(), half_interval(own).fillna(0)
-            panel.plot(own.satisfying, own.usefulness, linestyle="", alpha=0.3, **look[name])
+            scores = pd.DataFrame({scale: cohort.means[scale][name][people] for scale in scales})
+            (x, y), (x_half, y_half) = scores.mean(), half_interval(scores).fillna(0)
+            panel.plot(
+                scores.satisfying, scores.usefulness, linestyle="", alpha=0.3, **restyled(look[name], label=None)
+            )
             panel.plot(
                 [x - x_half, x + x_half, np.nan, x, x], [y, y, np.nan, y - y_half, y + y_half], look[name]["color"]
             )
-            panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", label=name, **look[name])
+            panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", **look[name])
         panel.axvline((x_scale.lowest + x_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
         panel.axhline((y_scale.lowest + y_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
         panel.set(
             xlim=(x_scale.lowest - 0.1, x_scale.highest + 0.1), ylim=(y_scale.lowest - 0.1, y_scale.highest + 0.1)
         )
-        panel.set(xlabel="Satisfying", ylabel="Usefulness", title=group, box_aspect=1)
+        panel.set(xlabel="Satisfying", ylabel="Usefulness", title=Labels(cohort).group(group), box_aspect=1)
     add_legend(figure)
     return Plot("acceptance", f"Usefulness against satisfying: each person, and the mean.{about_bars(cohort)}", figure)
 
 
 def _residuals(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
-    look = looks(list(cohort.cells.index))
-    found = {name: own for name in measures if not cohort.by_rank(name) and len(own := residuals(cohort, name)) > 2}
+    look = _cell_looks(cohort)
+    by_measure = {name: residuals(cohort, name) for name in measures if not cohort.by_rank(name)}
+    found = {name: left for name, left in by_measure.items() if len(left) > 2}
 
     def draw(panel: Axes, measure: str) -> None:
-        own = found[measure].sort_values()
-        (expected, _), (slope, intercept, _) = stats.probplot(own)
+        left = found[measure].sort_values()
+        (expected, _), (slope, intercept, _) = stats.probplot(left)
         panel.plot(expected[[0, -1]], intercept + slope * expected[[0, -1]], color=GREY, lw=0.8)
-        for name in cohort.cells_with(measure):
-            panel.plot(
-                expected[own.index == name], own[own.index == name], lw=0, markersize=3, label=name, **look[name]
-            )
+        for cell in cohort.cells_with(measure):
+            panel.plot(expected[left.index == cell], left[left.index == cell], lw=0, markersize=3, **look[cell])
         panel.set_xlabel("Normal quantile")
 
     caption = (

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.estimates import Estimate, estimates, main_measures
 from experiment.analysis.hypotheses import Verdict, verdicts
 from experiment.analysis.inference import Result
+from experiment.analysis.labels import Labels
 from experiment.analysis.means import mean_tables
 from experiment.analysis.outliers import outliers
 from experiment.analysis.output import write_csv
@@ -32,13 +35,26 @@ class Findings:
     cohort: Cohort
     original: AnalysisPlan
     results: list[Result]
-    own_tests: list[Result]  # the tasks'
+    task_tests: list[Result]
     tables: list[ReportTable]
     verdicts: list[Verdict]
     verdicts_with_everyone: list[Verdict]  # empty unless something is excluded
     verdicts_at_bounds: list[Verdict]  # empty unless a value is flagged and left out
     excluded_people: int
     outliers: list[Row]
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.cohort)
+
+    @cached_property
+    def estimates(self) -> list[list[Estimate]]:
+        """For each verdict, by metric."""
+        return [estimates(self.cohort, verdict) for verdict in self.verdicts]
+
+    @cached_property
+    def main_measures(self) -> list[str]:
+        return main_measures(self.cohort)
 
     @property
     def post_hoc(self) -> list[str]:
@@ -56,8 +72,8 @@ class Findings:
         def subject(result: Result) -> tuple:
             return result.metric, result.effect, result.phase, result.condition, result.group
 
-        plain = (each for each in self.results if each.family in ("conditions", "phases", "groups"))
-        return next((each for each in plain if subject(each) == subject(judged) and each.tested), None)
+        plain = (result for result in self.results if result.family in ("conditions", "phases", "groups"))
+        return next((result for result in plain if subject(result) == subject(judged) and result.tested), None)
 
     def variants(self, index: int) -> dict[str, Verdict]:
         """That verdict as it is with other data, by what those are. Only where they could change it."""
@@ -76,7 +92,7 @@ def find(cohort: Cohort, original: AnalysisPlan, with_everyone: Cohort | None) -
         cohort,
         original,
         results=all_tests(cohort),
-        own_tests=list(cohort.report.tests(cohort)),
+        task_tests=list(cohort.report.tests(cohort)),
         tables=list(cohort.report.tables(cohort)),
         verdicts=verdicts(cohort, original),
         verdicts_with_everyone=verdicts(with_everyone, original) if with_everyone else [],
@@ -89,12 +105,12 @@ def find(cohort: Cohort, original: AnalysisPlan, with_everyone: Cohort | None) -
 def write_tables(found: list[Findings], folder: Path) -> None:
     files: dict[str, list[Row]] = defaultdict(list)
     for findings in found:
-        own = {table.name: table.rows for table in findings.tables} | {
-            "statistics": [_test_row(each, findings) for each in findings.results + findings.own_tests],
+        tables = {table.name: table.rows for table in findings.tables} | {
+            "statistics": [_test_row(result, findings) for result in findings.results + findings.task_tests],
             "hypotheses": hypothesis_rows(findings),
             "outliers": findings.outliers,
         }
-        for name, rows in own.items():
+        for name, rows in tables.items():
             files[name] += [
                 row | {"cohort": findings.cohort.name, "simulated": findings.cohort.simulated} for row in rows
             ]
@@ -102,7 +118,7 @@ def write_tables(found: list[Findings], folder: Path) -> None:
     for name, rows in files.items():
         if rows:
             _write(rows, list(dict.fromkeys(key for row in rows for key in row)), folder / f"{name}.csv")
-    for name, (table, _) in mean_tables([each.cohort for each in found]).items():
+    for name, (table, _) in mean_tables([findings.cohort for findings in found]).items():
         write_csv(table, folder / f"{name}.csv")
 
 
@@ -112,7 +128,7 @@ def _write(rows: list[Row], columns: list[str], file: Path) -> None:
 
 def _test_row(result: Result, findings: Findings) -> Row:
     low, high = result.interval()
-    row = {each.name: getattr(result, each.name) for each in fields(result)}
+    row = {field.name: getattr(result, field.name) for field in fields(result)}
     return row | {"ci_low": low, "ci_high": high, "post_hoc": bool(findings.post_hoc)}
 
 

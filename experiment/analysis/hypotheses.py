@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.contrasts import PersonMeans
@@ -146,8 +144,7 @@ def leans_against(hypothesis: Hypothesis, result: Result) -> bool:
     """Whether the data lie the other way round than it says, significantly or not."""
     if hypothesis.same or hypothesis.interaction:
         return False
-    first_is_higher = (result.effect_size if np.isfinite(result.effect_size) else result.statistic) > 0
-    return bool(first_is_higher) != (result.levels[0] == hypothesis.higher)
+    return result.favours_first != (result.levels[0] == hypothesis.higher)
 
 
 def _verdict(findings: set[str]) -> str:

@@ -12,7 +12,7 @@ from protocols.hypotheses import Contrast, Windows
 from protocols.schema import Protocol
 from questionnaires.schema import Questionnaire
 
-EQUIVALENCE = "two one-sided t-tests against a margin of ±{:g} (Schuirmann 1987)"
+EQUIVALENCE = "two one-sided t-tests against a margin of ±{} (Schuirmann 1987)"
 
 
 class PlannedTest(NamedTuple):
@@ -77,7 +77,7 @@ def _test(protocol: Protocol, planned: PlannedContrast, by_rank: bool) -> str:
             f"The {'ranks of the ' if by_rank else ''}scores are regressed on {listed([means, *covariates])}."
         )
     if hypothesis.same:
-        test = EQUIVALENCE.format(hypothesis.within)
+        test = EQUIVALENCE.format(f"{hypothesis.within:g}")
     elif not is_one_contrast:
         test = "the ANOVA-type F (Brunner, Dette and Munk 1997), which within people is Greenhouse and Geisser's"
     elif by_rank and not covariates:

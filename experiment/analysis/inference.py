@@ -50,11 +50,21 @@ class Result:
     phase: str = ""
     condition: str = ""
     family: str = ""  # the part of the analysis that it belongs to
+    label: str = ""  # the effect in the report, if its name in statistics.csv would not do
     levels: tuple[str, ...] = ()  # of a pair
 
     @property
     def tested(self) -> bool:
         return bool(np.isfinite(self.statistic))
+
+    @property
+    def by_rank(self) -> bool:
+        return self.test in RANK_TESTS or self.test.endswith("_ranks")
+
+    @property
+    def favours_first(self) -> bool:
+        """Whether the first level lies above the second, significantly or not. Only t has a sign of its own."""
+        return bool((self.effect_size if np.isfinite(self.effect_size) else self.statistic) > 0)
 
     @property
     def standard_error(self) -> float:

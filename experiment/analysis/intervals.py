@@ -1,16 +1,22 @@
-"""95% confidence intervals of effect sizes."""
+"""95% confidence intervals of means and of effect sizes."""
 
 import math
 import warnings
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from scipy import optimize, special, stats
 
 TAILS = (0.975, 0.025)
 RESAMPLES = 2000
 
 Interval = tuple[float, float]
+
+
+def half_interval(values: pd.DataFrame | pd.Series) -> pd.Series:
+    """Of the mean over people, who are the rows. NaN for one person."""
+    return values.sem() * special.stdtrit(values.count() - 1, TAILS[0])
 
 
 def of_partial_eta_squared(eta_squared: float, df1: float, df2: float) -> Interval:

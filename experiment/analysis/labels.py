@@ -3,10 +3,13 @@
 A protocol's own, under [analysis.labels], come first. The tables keep the names.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.wording import listed
+from protocols.analysis import Window
 from protocols.factors import VARIANT, Factor, Level, level_name
 from protocols.units import Unit, for_people, unit_of
 
@@ -15,7 +18,8 @@ Look = dict[str, Any]  # Matplotlib's color and marker
 
 class Labels:
     def __init__(self, cohort: Cohort) -> None:
-        self._cohort, self._given = cohort, cohort.analysis.labels
+        self._records, self._given = cohort.records, cohort.analysis.labels
+        self._cohort = cohort = cohort.part_of or cohort  # one task's view must not give out the colours anew
         protocols = [version.protocol for version in cohort.numbered_versions.values()]
         self._protocols = [cohort.protocol, *protocols]
         self._factors: dict[str, Factor] = {}
@@ -26,13 +30,18 @@ class Labels:
         """Of a phase or a window."""
         return self._given.get(name, name)
 
+    def window(self, window: Window) -> str:
+        """Such as "the last 20 trials of Rotation"."""
+        condition = window.condition and self.condition(window.condition)
+        return str(window.model_copy(update={"phase": self.name(window.phase), "condition": condition}))
+
     def measure(self, name: str) -> str:
         """Without its unit."""
-        record = self._cohort.records.get(name)
+        record = self._records.get(name)
         return self._given.get(name, record.label if record else _spaced(name).capitalize())
 
     def unit(self, measure: str) -> Unit:
-        record = self._cohort.records.get(measure)
+        record = self._records.get(measure)
         return record.shown_unit if record else Unit("")
 
     def axis(self, measure: str) -> str:
@@ -40,7 +49,7 @@ class Labels:
         return self.unit(measure).caption(self.measure(measure))
 
     def factor(self, name: str) -> str:
-        return self._given.get(name, _spaced(name))
+        return self._given.get(name, _spaced(name) if name in self._factors else name)
 
     def level(self, factor: str, level: Level) -> str:
         """Such as "100 N/m" or "near (60 mm)". Conditions, groups and phases are levels too."""
@@ -76,12 +85,43 @@ class Labels:
     def cell(self, name: str) -> str:
         return self._cells.get(name, name)
 
+    def is_crossed(self, condition: str) -> bool:
+        """Whether its label is its factors' levels, which say what it is."""
+        return condition not in self._given and self.condition(condition) != condition
+
+    def conditions(self, names: Sequence[str]) -> str:
+        """A list in words. Crossed conditions are given by the levels that pick them out, if any do."""
+        crossed = [name for name in names if self.is_crossed(name)]
+        words = [self.condition(name) for name in names if name not in crossed]
+        if len(crossed) > 1 and (together := self._picked_out(crossed)):
+            return _listed([*words, together])
+        return _listed([self.condition(name) for name in names])
+
+    def cells(self, names: Sequence[str]) -> str:
+        if all(name in self._cohort.conditions for name in names):
+            return self.conditions(names)
+        return _listed([self.cell(name) for name in names])
+
+    def _picked_out(self, names: list[str]) -> str:
+        levels = {name: self._cohort.protocol.levels(name) for name in self._cohort.conditions if self.is_crossed(name)}
+        first = levels[names[0]]
+        shared = {key: level for key, level in first.items() if all(levels[name].get(key) == level for name in names)}
+        if {name for name, stated in levels.items() if shared.items() <= stated.items()} != set(names):
+            return ""
+        if len(names) == len(levels):
+            return f"the {len(names)} {'' if len(names) == len(self._cohort.conditions) else 'crossed '}conditions"
+        return f"the conditions with {listed(self.at_level(factor, level) for factor, level in shared.items())}"
+
     def look(self, condition: str) -> Look:
         return self._looks["condition", condition]
 
     def cell_look(self, cell: str) -> Look:
-        """That of its condition."""
-        return self.look(self._cohort.cells.condition[cell])
+        """Its condition's colour. A condition that is in several phases has a marker for each."""
+        from experiment.analysis.style import MARKERS
+
+        cells = self._cohort.cells
+        marker = MARKERS[cells.index.get_loc(cell) % len(MARKERS)]
+        return self.look(cells.condition[cell]) | {"marker": marker}
 
     def group_look(self, group: str) -> Look:
         return self._looks["group", group]
@@ -128,6 +168,10 @@ class Labels:
         if not unit.symbol or isinstance(value, bool) or not isinstance(value, int | float):
             return name
         return f"{name} ({unit.quantity(value)})" if is_named else unit.quantity(value)
+
+
+def _listed(labels: list[str]) -> str:
+    return "; ".join(labels) if any(", " in label for label in labels) else listed(labels)
 
 
 def _spaced(name: str) -> str:

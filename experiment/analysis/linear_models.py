@@ -81,8 +81,8 @@ def anova(wide: pd.DataFrame, between: pd.DataFrame | None = None) -> list[Resul
                 results.append(replace(blank, note=NO_ERROR))
                 continue
             columns = np.flatnonzero([owner == outer for owner in owners])
-            effects = fit.coefficients[columns]
-            explained = np.sum(effects * np.linalg.solve(unscaled_covariance[np.ix_(columns, columns)], effects))
+            estimates = fit.coefficients[columns]
+            explained = np.sum(estimates * np.linalg.solve(unscaled_covariance[np.ix_(columns, columns)], estimates))
             df1, df2 = size * len(columns), size * fit.df
             f = (explained / df1) / (fit.sum_of_squares / df2)
             results.append(f_result(blank, f, df1, df2, _epsilon(fit.residuals) if inner else np.nan))

@@ -6,16 +6,17 @@ from functools import partial
 import pandas as pd
 
 from experiment.analysis.apparatus import apparatus
-from experiment.analysis.attribution import as_held, of_conditions, of_people, paragraphs, whom
+from experiment.analysis.attribution import of_conditions, of_people, paragraphs, whom
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.condition_wording import conditions_paragraph
 from experiment.analysis.decision_report import decision_sentences
 from experiment.analysis.design_wording import phase_sentences, task_sentences
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
+from experiment.analysis.labels import Labels
 from experiment.analysis.statistics_methods import statistics_methods
 from experiment.analysis.versions import Version
-from experiment.analysis.wording import counted, level, listed, subjects
-from protocols.condition import Condition
+from experiment.analysis.wording import capitalised, counted, listed, subjects
 from protocols.schedule import TRAINING
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
@@ -23,31 +24,25 @@ PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated
 
 def methods(findings: Findings) -> dict[str, list[str]]:
     """Paragraphs by heading."""
-    cohort = findings.cohort
+    cohort, labels = findings.cohort, findings.labels
     parts = {
-        "Participants and design": [f"{_people(cohort)} {_design(cohort)}", *_phases(cohort)],
+        "Participants and design": [
+            f"{_people(cohort)} {' '.join(_design(cohort, labels))}",
+            " ".join(_phases(cohort, labels)),
+        ],
         "Task": paragraphs(of_conditions(cohort, partial(task_sentences, cohort.report))),
-        "Conditions": [*_conditions(cohort), *paragraphs(of_people(cohort, _phase_settings)), _skips(cohort)],
+        "Conditions": [
+            conditions_paragraph(cohort, labels),
+            *paragraphs(of_people(cohort, _phase_settings)),
+            _skips(cohort, labels),
+        ],
         "What results decided": [" ".join(decision_sentences(cohort))],
-        "Questionnaires": paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, version))),
+        "Questionnaires": paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, labels, version))),
         "Apparatus": apparatus(cohort),
-        "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort)],
+        "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort, labels)],
         "Statistics": statistics_methods(findings),
     }
     return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
-
-
-def _conditions(cohort: Cohort) -> list[str]:
-    alike: dict[tuple[str, str, str], list[str]] = {}
-    for words, place, who in as_held(cohort, _in_words):
-        alike.setdefault((place.partition(" (")[0], words, who), []).append(place)  # a condition's phases together
-    said = (f"{listed(own)}{f', {who},' if who else ''} had {words}." for (_, words, who), own in alike.items())
-    return [" ".join(said)]
-
-
-def _in_words(condition: Condition) -> list[str]:
-    """Without the procedure, which has its sentences under Task: its range is not that of the levels shown."""
-    return [condition.in_words(with_procedure=False)]
 
 
 def _phase_settings(version: Version, group: str) -> Iterator[str]:
@@ -75,89 +70,93 @@ def _people(cohort: Cohort) -> str:
     )
 
 
-def _design(cohort: Cohort) -> str:
-    groups = [f"{name} (n = {len(people)})" for name, people in cohort.groups.items()]
-    mirrored = cohort.people.index[cohort.people.mirrored.eq(True)]
-    levels = {name: cohort.trials[name].dropna().drop_duplicates().sort_values() for name in cohort.factors}
-    factors = [f"{name} ({', '.join(map(level, own))})" for name, own in levels.items() if len(own)]
+def _design(cohort: Cohort, labels: Labels) -> Iterator[str]:
+    if groups := [f"{labels.group(name)} (n = {len(people)})" for name, people in cohort.groups.items()]:
+        yield f"The groups were {listed(groups)}."
+    if len(mirrored := cohort.people.index[cohort.people.mirrored.eq(True)]):
+        yield f"The task was mirrored left to right for {subjects(mirrored)}."
+    for language, people in cohort.people.groupby("language"):
+        yield f"The texts were in the language “{language}” for {subjects(people.index)}."
+    for factor in cohort.factors:
+        levels = cohort.tidy_means[factor].dropna().drop_duplicates().tolist()
+        if levels:
+            named = listed(labels.level(factor, level) for level in levels)
+            yield f"The factor {labels.factor(factor)} had the level{'s' if levels[1:] else ''} {named}."
     training = cohort.recorded_trials[cohort.recorded_trials.condition == TRAINING].groupby("subject").size()
-    who = "" if len(training) == len(cohort.people) else f" for {subjects(training.index)}"
-    sentences = [
-        f"The groups were {listed(groups)}." if groups else "",
-        f"The task was mirrored left to right for {subjects(mirrored)}." if len(mirrored) else "",
-        *(
-            f"The texts were in the language “{name}” for {subjects(own.index)}."
-            for name, own in cohort.people.groupby("language")
-        ),
-        f"The factors were {listed(factors)}." if factors else "",
-        f"A training block of {_either(training)} trials came first{who}, and is left out of all tests."
-        if len(training)
-        else "",
-    ]
-    return " ".join(filter(None, sentences))
+    if len(training):
+        who = "" if len(training) == len(cohort.people) else f" for {subjects(training.index)}"
+        trials = "trial" if training.max() == 1 else "trials"
+        yield f"A training block of {_either(training)} {trials} came first{who}, and is left out of all tests."
 
 
-def _phases(cohort: Cohort) -> list[str]:
+def _phases(cohort: Cohort, labels: Labels) -> Iterator[str]:
     """What each person did in each phase, as it was recorded."""
-    trials, texts = cohort.recorded_trials[cohort.recorded_trials.condition != TRAINING], []
+    trials = cohort.recorded_trials[cohort.recorded_trials.condition != TRAINING]
+    by_order: dict[str, list[str]] = {}
     for phase, cells in cohort.cells.groupby("phase", sort=False):
-        own = trials[trials.phase == phase]
-        counts = own.groupby(["subject", "condition"]).size().unstack().reindex(columns=cells.condition)
+        of_phase = trials[trials.phase == phase]
+        counts = of_phase.groupby(["subject", "condition"]).size().unstack().reindex(columns=cells.condition)
         plans: dict[str, set[int]] = {}
         for subject, row in counts.iterrows():
-            done = row.dropna().astype(int)
-            same = len(done) > 1 and done.nunique() == 1
-            each = [f"{counted(count, 'trial')} of {name}" for name, count in done.items()]
-            plan = f"{counted(done.iloc[0], 'trial')} of each of {listed(done.index)}" if same else listed(each)
-            plans.setdefault(plan, set()).add(subject)
-        did = [
+            plans.setdefault(_trials_done(row.dropna().astype(int), labels), set()).add(subject)
+        text = "; ".join(
             f"{whom(cohort, people).removeprefix('for ') or 'everyone'} did {plan}" for plan, people in plans.items()
-        ]
-        visit = f" (visit {_either(own.visit)})" if trials.visit.max() > 1 else ""
-        text = f"in the phase {phase}{visit}, " * bool(phase) + "; ".join(did)
-        texts.append(f"{text[0].upper()}{text[1:]}. {_orders(own)}".strip())
-    return texts
+        )
+        if phase:
+            visit = f" (visit {_either(of_phase.visit)})" if trials.visit.max() > 1 else ""
+            text = f"in the phase {labels.name(phase)}{visit}, {text}"
+        yield f"{capitalised(text)}."
+        if order := _orders(of_phase):
+            by_order.setdefault(order, []).append(labels.name(phase))
+    for order, phases in by_order.items():
+        yield f"In {listed(phases)}, {order}" if len(phases) < cohort.cells.phase.nunique() else capitalised(order)
+
+
+def _trials_done(counts: pd.Series, labels: Labels) -> str:
+    """`counts` is by condition."""
+    if len(counts) > 1 and counts.nunique() == 1:
+        return f"{counted(counts.iloc[0], 'trial')} of each of {labels.conditions(list(counts.index))}"
+    return listed(f"{counted(count, 'trial')} of {labels.condition(name)}" for name, count in counts.items())
 
 
 def _orders(trials: pd.DataFrame) -> str:
     blocks = trials[["subject", "block", "condition"]].drop_duplicates()
     if blocks.duplicated(["subject", "block"]).any():
-        return "The conditions were mixed trial by trial."
+        return "the conditions were mixed trial by trial."
     if not blocks.drop_duplicates(["subject", "condition"]).duplicated("subject").any():
         return ""
     orders = blocks.groupby("subject").condition.agg(tuple).value_counts()
     if len({frozenset(order) for order in orders.index}) == len(orders):
-        return "The conditions came in blocks, in one order, so their differences include practice and fatigue."
+        return "the conditions came in blocks, in one order, so their differences include practice and fatigue."
     return (
-        "The conditions came in blocks. The orders were rows of a Williams square: "
+        "the conditions came in blocks. The orders were rows of a Williams square: "
         f"{counted(len(orders), 'order')}, with n = {_either(orders)} each."
     )
 
 
-def _skips(cohort: Cohort) -> str:
+def _skips(cohort: Cohort, labels: Labels) -> str:
     skips = cohort.trials[cohort.trials.status == "skipped"].cell.value_counts()
-    counts = ", ".join(f"{count} in {name}" for name, count in skips.items())
+    counts = ", ".join(f"{count} in {labels.cell(name)}" for name, count in skips.items())
     return (
         counts and f"Trials were skipped ({counts}). These count only towards metrics that need no completed attempt."
     )
 
 
-def _questionnaires(cohort: Cohort, version: Version) -> Iterator[str]:
-    answers = cohort.answers[cohort.answers.protocol_version == version.number]
+def _questionnaires(cohort: Cohort, labels: Labels, version: Version) -> Iterator[str]:
+    of_version = cohort.answers[cohort.answers.protocol_version == version.number]
     originals = {form.name: form for form in reversed(version.questionnaires.values())}  # a translation keeps the name
     for form in reversed(originals.values()):
-        if len(own := answers[answers.questionnaire == form.name]):
-            cells = [cell for cell in cohort.cells.index if cell in set(own.cell)]
-            when = "each trial of " if own.trial.notna().any() else ""
-            when = f"after {when}{listed(cells)}" if cells else _outside_blocks(version, form.name)
-            scales = [
-                f"{name} ({scale.meaning})"
-                for name, scale in subscales(form, version.questionnaires.values(), cohort.records).items()
-            ]
-            about = "; ".join(filter(None, [form.name, counted(len(form.items), "item"), form.source]))
-            yield f"“{form.title}” ({about}) was asked {when}" + (
-                f", and scored as {listed(scales)}." if scales else "."
-            )
+        answers = of_version[of_version.questionnaire == form.name]
+        if answers.empty:
+            continue
+        if cells := [cell for cell in cohort.cells.index if cell in set(answers.cell)]:
+            when = f"after {'each trial of ' if answers.trial.notna().any() else ''}{labels.cells(cells)}"
+        else:
+            when = _outside_blocks(version, form.name)
+        scales = subscales(form, version.questionnaires.values(), cohort.records)
+        scored = listed(f"{name} ({scale.meaning})" for name, scale in scales.items())
+        about = "; ".join(filter(None, [form.name, counted(len(form.items), "item"), form.source]))
+        yield f"“{form.title}” ({about}) was asked {when}" + (f", and scored as {scored}." if scales else ".")
 
 
 def _outside_blocks(version: Version, name: str) -> str:
@@ -181,12 +180,13 @@ def _processing(cohort: Cohort) -> str:
     return " ".join(sentences)
 
 
-def _meanings(cohort: Cohort) -> str:
-    """Of the metrics that the task's own text leaves out."""
-    told = (
-        {metric.name for metric in (*cohort.protocol.task.metrics, *cohort.report.measures)}
-        if cohort.report.methods(cohort)
-        else set()
-    )
+def _meanings(cohort: Cohort, labels: Labels) -> str:
+    """Of the measures that the tasks' own text leaves out."""
+    told = set()
+    if cohort.report.methods(cohort):
+        told = {metric.name for variant in cohort.protocol.variants for metric in variant.condition.task.metrics}
+        told |= {measure.name for measure in cohort.report.measures}
     records = (cohort.records[name] for name in cohort.measures if name in cohort.records.keys() - told)
-    return " ".join(f"{each.label}: {each.meaning.rstrip('.')}." for each in records if each.meaning)
+    return " ".join(
+        f"{labels.measure(record.name)}: {record.meaning.rstrip('.')}." for record in records if record.meaning
+    )

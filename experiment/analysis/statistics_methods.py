@@ -1,12 +1,14 @@
 """The paragraphs of the methods that say what was tested, and how."""
 
+from collections.abc import Iterator
+
 from experiment.analysis.contrasts import IDLE_BASELINE
 from experiment.analysis.findings import FLAGGED, Findings
-from experiment.analysis.hypotheses import POST_HOC
-from experiment.analysis.hypothesis_wording import EQUIVALENCE, claim
+from experiment.analysis.hypotheses import POST_HOC, Verdict
+from experiment.analysis.hypothesis_wording import EQUIVALENCE
 from experiment.analysis.inference import RANK_TESTS, Result
 from experiment.analysis.outliers import rule
-from experiment.analysis.wording import counted, listed
+from experiment.analysis.wording import counted, in_sentence, listed
 
 TEST_METHODS = {
     "rm_anova": "repeated-measures analysis of variance (ANOVA) with the Greenhouse-Geisser correction",
@@ -36,28 +38,37 @@ def statistics_methods(findings: Findings) -> list[str]:
 
 def _tests(findings: Findings) -> str:
     cohort = findings.cohort
-    results = [each for each in (*findings.results, *findings.own_tests, *findings.judged) if each.tested]
-    made = {each.test for each in results}
+    results = [result for result in (*findings.results, *findings.task_tests, *findings.judged) if result.tested]
+    made = {result.test for result in results}
     if not (used := [words for test, words in TEST_METHODS.items() if test in made]):
         return "No statistical test could be made."
-    tested = {each.metric for each in results}
-    ranked = [cohort.records[name].label.lower() for name in cohort.measures if cohort.by_rank(name) and name in tested]
-    sources = ["from the noncentral t and F distributions"] * bool(made - RANK_TESTS)
-    sources += ["for rank tests from a percentile bootstrap"] * bool(made & RANK_TESTS)
-    sentences = [
-        f"Trials were averaged by person, {'phase, ' * any(cohort.cells.phase)}condition and path, then over paths.",
-        "In a window, a person's value is the plain mean of its trials." if cohort.analysis.windows else "",
-        f"The tests, two-sided at α = {cohort.alpha:g}, were: {'; '.join(used)}.",
-        f"The rank tests are of {listed(ranked)}." if ranked else "",
-        *_models(made),
-        "Carry-over was tested by adding the previous condition."
-        * any(each.effect == "carry_over" for each in results),
-        "Pairwise p values are Bonferroni-corrected within each measure."
-        * any(each.correction == "bonferroni" for each in results),
-        "A person with a missing value is left out of the tests that need it. No 95% interval is corrected.",
-        f"Those of effect sizes come {', and '.join(sources)}.",
-    ]
-    return " ".join(filter(None, sentences))
+    tested = {result.metric for result in results}
+    ranked = [name for name in cohort.measures if cohort.by_rank(name) and name in tested]
+    by = "person, phase, condition and path" if any(cohort.cells.phase) else "person, condition and path"
+    sentences = [f"Trials were averaged by {by}, then over paths."]
+    if cohort.analysis.windows:
+        sentences.append("In a window, a person's value is the plain mean of its trials.")
+    sentences.append(f"The tests, two-sided at α = {cohort.alpha:g}, were: {'; '.join(used)}.")
+    if ranked:
+        sentences.append(
+            f"The rank tests are of {listed(in_sentence(findings.labels.measure(name)) for name in ranked)}."
+        )
+    sentences += _models(made)
+    if any(result.effect == "carry_over" for result in results):
+        sentences.append("Carry-over was tested by adding the previous condition.")
+    if any(result.correction == "bonferroni" for result in results):
+        sentences.append("Pairwise p values are Bonferroni-corrected within each measure.")
+    sentences.append("A person with a missing value is left out of the tests that need it.")
+    return " ".join([*sentences, _intervals(made)])
+
+
+def _intervals(made: set[str]) -> str:
+    sources = []
+    if made - RANK_TESTS:
+        sources.append("from the noncentral t and F distributions")
+    if made & RANK_TESTS:
+        sources.append("for rank tests from a percentile bootstrap")
+    return f"The intervals of effect sizes come {', and '.join(sources)}."
 
 
 def _models(made: set[str]) -> list[str]:
@@ -75,21 +86,27 @@ def _hypotheses(findings: Findings) -> str:
     if tests:
         which = "Each hypothesis" if len(tests) == len(findings.judged) else "What could be tested of the hypotheses"
         sentences.append(f"{which} was judged on one score for each person{_with_position(tests)}.")
-    for hypothesis, _, _, evidence, settings in findings.verdicts:
-        if not any(item.result.tested for item in evidence):
-            continue
-        measures = listed(list(hypothesis.metrics))
-        measures = f"each of {measures}" if len(hypothesis.metrics) > 1 else measures
-        sentences.append(f"{hypothesis.name} is that {claim(hypothesis, settings.windows, measures)}")
-        if hypothesis.baseline and any(_is_between_people(item.result) for item in evidence):
-            sentences.append(f"{hypothesis.name} had each person's value in {hypothesis.baseline} as a covariate.")
-        if hypothesis.same:
-            sentences.append(f"{hypothesis.name} was judged by {EQUIVALENCE.format(hypothesis.within)}.")
+    for verdict in findings.verdicts:
+        if any(evidence.result.tested for evidence in verdict.evidence):
+            sentences += _particulars(verdict, findings)
     if any(result.correction == "holm" for result in tests):
         sentences.append("The p values are corrected by Holm's method over the planned contrasts, and over no others.")
     if any(FLAGGED in findings.variants(index) for index in range(len(findings.verdicts))):
         sentences.append("Flagged fits were left out, and each verdict is also given with them kept at their bounds.")
     return " ".join(sentences + _post_hoc(findings))
+
+
+def _particulars(verdict: Verdict, findings: Findings) -> Iterator[str]:
+    """What was peculiar to its test. What it claims is among the results."""
+    hypothesis, labels, windows = verdict.hypothesis, findings.labels, verdict.settings.windows
+    for name in (*hypothesis.compared, hypothesis.phase, hypothesis.baseline):
+        if name in windows:
+            yield f"For {hypothesis.name}, the window {labels.name(name)} was {labels.window(windows[name])}."
+    if hypothesis.baseline and any(_is_between_people(evidence.result) for evidence in verdict.evidence):
+        yield f"{hypothesis.name} had each person's value in {labels.name(hypothesis.baseline)} as a covariate."
+    if hypothesis.within:
+        margins = dict.fromkeys(labels.unit(metric).quantity(hypothesis.within) for metric in hypothesis.metrics)
+        yield f"{hypothesis.name} was judged by {EQUIVALENCE.format(' and ±'.join(margins))}."
 
 
 def _with_position(tests: list[Result]) -> str:
@@ -117,8 +134,9 @@ def _post_hoc(findings: Findings) -> list[str]:
 
 def _screening(findings: Findings) -> str:
     people, trials = findings.excluded_people, int(findings.cohort.recorded_trials.excluded.sum())
-    excluded = [counted(people, "further participant")] * bool(people) + [counted(trials, "trial")] * bool(trials)
+    counts = {"further participant": people, "trial": trials}
+    excluded = [counted(count, noun) for noun, count in counts.items() if count]
     return (
-        f"{rule(findings.cohort)} That flagged {counted(len(findings.outliers), 'value')}; a flag removes nothing. "
+        f"{rule(findings.cohort)} A flag removes nothing. "
         f"The experimenter excluded {listed(excluded) or 'no completed session and no trial'}."
     )

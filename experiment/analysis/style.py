@@ -18,6 +18,7 @@ LETTER_IN = 0.07  # about how wide one is
 OKABE_ITO = ["#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 COLOURS = [*OKABE_ITO[:6], "#332288", "#999933", "#882255", "#44AA99"]  # the last four are Paul Tol's
 MARKERS = "osD^vP<X>"
+DASHES = ("-", "--", ":")
 GREY = "#8a8a8a"
 INK = "#222222"  # with GREY, for whatever is no condition and no group
 SIMULATED = "SIMULATED DATA: virtual participants, synthetic answers"
@@ -45,7 +46,7 @@ def styled(font: str, problems: list[str]) -> Iterator[None]:
     with mpl.rc_context(RC | {"font.family": family}), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph")
         yield
-    if any(str(each.message).startswith("Glyph") for each in caught):
+    if any(str(warning.message).startswith("Glyph") for warning in caught):
         problems.append("The PDF figures show boxes for letters that their font lacks. Use the SVG figures.")
 
 
@@ -62,6 +63,18 @@ def looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
     return dict(zip(names, palette(len(names)), strict=True))
 
 
+def restyled(look: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    return look | changes
+
+
+def neutral_looks(count: int) -> list[dict[str, Any]]:
+    """For lines that are no condition and no group, since a colour would say that they are."""
+    return [
+        {"color": (INK, GREY)[index % 2], "marker": MARKERS[index % len(MARKERS)], "linestyle": DASHES[index % 3]}
+        for index in range(count)
+    ]
+
+
 def panels(count: int, columns: int = 4, height_in: float = 2.8, **shared: Any) -> tuple[Figure, list[Axes]]:
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
@@ -76,7 +89,7 @@ def name_ticks(axes: Axes, names: Sequence[object], room: int = 24) -> None:
     """Slanted, if they need more `room` than that many letters."""
     labels = [str(name) for name in names]
     crowded = max((len(line) for label in labels for line in label.splitlines()), default=0) * len(labels) > room
-    axes.set_xticks(range(len(labels)), labels, rotation=35 * crowded, ha="right" if crowded else "center")
+    axes.set_xticks(range(len(labels)), labels, rotation=35 if crowded else 0, ha="right" if crowded else "center")
     axes.set_xlim(-0.5, max(len(labels), 1) - 0.5)
 
 
@@ -92,7 +105,7 @@ def add_legend(figure: Figure) -> None:
 def save(plot: Plot, folder: Path, simulated: bool) -> Path:
     """As PDF and as SVG. Returns the latter."""
     if simulated:
-        plot.figure.suptitle(SIMULATED, color="#a33b00", fontsize=10)
+        plot.figure.suptitle(SIMULATED, color="#a33b00", fontsize=min(10, 2 * plot.figure.get_figwidth()))
     svg = folder / f"{plot.name}.svg"
     if engine := plot.figure.get_layout_engine():
         engine.execute(plot.figure)  # once for both files
@@ -100,11 +113,3 @@ def save(plot: Plot, folder: Path, simulated: bool) -> Path:
     plot.figure.savefig(svg, metadata={"Date": None})
     plot.figure.savefig(svg.with_suffix(".pdf"), metadata={"CreationDate": None})
     return svg
-
-
-def save_styled(plot: Plot, folder: Path, simulated: bool, font: str) -> list[str]:
-    """`save` in a process of its own. Returns warnings."""
-    problems: list[str] = []
-    with styled(font, problems):
-        save(plot, folder, simulated)
-    return problems

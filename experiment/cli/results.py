@@ -41,12 +41,15 @@ def analyze(
     kind: Annotated[
         Kind | None, Option(help="Whom to analyse. Default: the first of these with a complete session.")
     ] = None,
+    all_figures: Annotated[
+        bool, Option("--all-figures", help="Also draw the figures by path, person and order, and the residuals.")
+    ] = False,
 ) -> None:
     """Write report.html, its figures and statistics.csv."""
     opened = _opened(study, out)
     from experiment.analysis.analyze import analyze_study
 
-    warn(*analyze_study(opened, out, kind=kind, track=tracked))
+    warn(*analyze_study(opened, out, kind=kind, all_figures=all_figures, track=tracked))
     print(f"The report is {out / 'report.html'}")
 
 

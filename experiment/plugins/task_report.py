@@ -51,6 +51,7 @@ class ReportTable(NamedTuple):
     rows: list[Row]
     headings: Mapping[str, str] = {}  # in the report, of columns whose names would not do
     units: Mapping[str, Unit] = {}  # by column, the unit that the report shows it in. Say so in its heading
+    labels: Mapping[str, str] = {}  # in the report, of entries whose text would not do. Conditions need none
     concern: str = ""  # a sentence for "What could undermine this", if its rows are of that kind
 
 

@@ -11,8 +11,9 @@ from experiment.analysis.analyze import analyze_cohort
 from experiment.analysis.cell_sets import residuals
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.detail_figures import detail_plots
+from experiment.analysis.figures import draw_figures
 from experiment.analysis.hypotheses import contrast
-from experiment.analysis.main_figures import main_plots
+from experiment.analysis.main_figures import interaction_plots, overview_plot
 from experiment.analysis.methods import methods
 from experiment.api import load_table
 from experiment.tasks.steering.methods import described
@@ -79,7 +80,7 @@ def test_a_factorial_gets_its_effects_and_their_plot(tmp_path):
     assert found["rm_anova", "stiffness:delay", "", ""].statistic == pytest.approx(t**2)
     for test in ("rm_anova", "period_anova"):
         assert all(found[test, effect, "", ""].p < 0.01 for effect in ("stiffness", "delay", "stiffness:delay"))
-    assert "interactions" in [each.name for each in main_plots(findings.cohort, findings.results)]
+    assert [plot.name for plot in interaction_plots(findings.cohort, ["completion_time_s"])] == ["interactions"]
     blocks = pd.get_dummies(load_table(study.folder, "means"), columns=["block"], dtype=float)
     weights = np.where(blocks.stiffness == 100, 0.5, -0.5)
     scores = blocks.filter(regex="^(completion|block)").mul(weights, axis=0).groupby(blocks.subject).sum()
@@ -163,7 +164,7 @@ def test_a_gradual_setting_is_in_the_trials_and_the_methods(retention):
     text = " ".join(paragraph for part in methods(findings).values() for paragraph in part)
     for sentence in (
         "In the phase Learning (visit 1), everyone did 3 trials of Practice and 1 trial of Unguided.",
-        "The conditions were mixed trial by trial.",
+        "In Learning, the conditions were mixed trial by trial.",
         "Over the trials in Learning, guidance.stiffness_n_m went in equal steps from 300 to 0.",
         "Practice, for group control, had no guidance.",
         "Practice, for group guided, had 0–300 N/m towards",
@@ -188,4 +189,5 @@ def test_a_study_in_which_nobody_has_every_cell_gets_a_report_that_says_so(tmp_p
     findings, found = analysed(study)
     assert "at least 3 people" in found["mixed_anova", "stiffness:delay", "", ""].note
     assert findings.verdicts[0].verdict == "not testable"
-    assert [*main_plots(findings.cohort, findings.results), *detail_plots(findings.cohort)]
+    assert overview_plot(findings.cohort, ["completion_time_s"], findings.results)
+    assert draw_figures(findings, tmp_path / "figures", everything=True, problems=[]).others

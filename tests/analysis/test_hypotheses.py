@@ -14,7 +14,7 @@ from experiment.analysis.hypotheses import contrast, verdicts
 from experiment.analysis.hypothesis_wording import planned_tests
 from experiment.analysis.main_figures import significant_pairs
 from experiment.analysis.plan import AnalysisPlan
-from experiment.analysis.report import summary
+from experiment.analysis.report_tables import summary
 from experiment.analysis.statistics import all_tests
 from experiment.analysis.statistics_methods import statistics_methods
 from experiment.engine.design import read_questionnaires
@@ -146,7 +146,7 @@ def test_the_summary_gives_the_sd_over_people():
     design = PlantedDesign(protocol_named("thesis"))
     cohort = one_study(design, 5.0 * design.trials.path.to_numpy())
     means = cohort.trials.query("condition == 'Manual'").groupby("subject")[STUDY].mean()
-    assert summary(cohort, cohort.people.index)[0][2][0].startswith(f"{means.mean():.2f} ({means.std():.2f})")
+    assert summary(cohort, cohort.people.index)[0][1][0].startswith(f"{means.mean():.2f} ({means.std():.2f})")
 
 
 @pytest.mark.parametrize(
@@ -389,7 +389,7 @@ def test_the_methods_say_what_was_tested_and_claim_no_test_that_was_not_made(pha
     stated = {"Up": {"higher": "Late", "than": 0}, "Same": {"same": ["Before", "After"], "within": 1}}
     cohort = one_study(phased, **stated)
     text = " ".join(statistics_methods(find(cohort, cohort.plan, None)))
-    assert f"Up is that {STUDY} is above 0 in Late (the last 6 trials of Practice)." in text and "one-sided" in text
+    assert "For Up, the window Late was the last 6 trials of Practice." in text and "one-sided" in text
     few = one_study(PlantedDesign(phased.protocol, 2), **stated)
     assert "one-sided" not in " ".join(statistics_methods(find(few, few.plan, None)))
 
@@ -398,4 +398,4 @@ def test_the_summary_keeps_the_digits_of_a_small_cell_beside_a_large_one():
     design = PlantedDesign(protocol_named("thesis"))
     values = np.where(design.where("wHSC"), 0.3 * design.trials.subject, 0.0042)
     cohort = design.cohort(TIME, values[:, None])
-    assert summary(cohort, cohort.people.index)[0][2][0].startswith("0.0042")
+    assert summary(cohort, cohort.people.index)[0][1][0].startswith("0.0042")

@@ -21,9 +21,12 @@ def words(page):
 
 def test_a_simulated_study_is_marked_everywhere(munin, tmp_path):
     munin("simulate", tmp_path / "study", "--subjects", 4, "--protocol", "demo", "--seed", 1)
-    assert munin("analyze", tmp_path / "study", tmp_path / "report").stderr == ""
+    assert munin("analyze", tmp_path / "study", tmp_path / "report", "--all-figures").stderr == ""
     figures = {file.stem: file for file in (tmp_path / "report" / "figures").glob("*.svg")}
     assert figures.keys() == {
+        "hypothesis_1",
+        "hypothesis_2",
+        "hypothesis_3",
         "trajectories",
         "profiles",
         "conditions",

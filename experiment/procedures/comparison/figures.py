@@ -1,39 +1,45 @@
 """Psychometric curves, and the tracks that the procedure took."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.figure import Figure
 
-from experiment.analysis.style import GREY, add_legend, looks, panels
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.labels import Labels
+from experiment.analysis.style import GREY, add_legend, panels
 from experiment.plugins.task_report import Plot
 from experiment.procedures.comparison.answers import Answers, People
+from experiment.procedures.comparison.curve_axes import name_curve_axes, name_level_axis
+from experiment.procedures.comparison.group_figure import group_plots
 from experiment.procedures.comparison.levels import CATCH
-from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.thresholds import Threshold, curve, plotted
 from experiment.psychophysics.psychometric import Fit
 
 MAX_PEOPLE = 24  # with a panel of their own
 BINS = 9
 
-Look = dict[str, Any]
 
-
-def plots(people: People, cells: list[str]) -> Iterator[Plot]:
-    look, first = looks(cells), dict(list(people.items())[:MAX_PEOPLE])
+def plots(people: People, cohort: Cohort, measure_names: list[str]) -> Iterator[Plot]:
+    labels, first = Labels(cohort), dict(list(people.items())[:MAX_PEOPLE])
     who = f" The first {MAX_PEOPLE} people are shown." if len(people) > MAX_PEOPLE else ""
+    for number, alike in enumerate(_by_axes(people), 1):
+        yield from group_plots(_numbered("group_curves", number), alike, cohort, measure_names)
     for number, alike in enumerate(_by_axes(first), 1):
-        name = "psychometric" if number == 1 else f"psychometric-{number}"
-        yield Plot(name, _curves_caption(alike) + who, _by_person(alike, look, _draw_curve))
-    if any(each.comparison.method != "constant" for own in people.values() for each in own.values()):
+        figure = _by_person(alike, labels, _draw_curve)
+        yield Plot(_numbered("psychometric", number), _curves_caption(alike) + who, figure)
+    if any(answers.comparison.method != "constant" for cells in people.values() for answers in cells.values()):
         caption = (
             "The level in each trial. A dot is filled where the level was chosen, or the answer was yes. "
             "The dotted line is the reference. Catch trials are not drawn."
         )
-        yield Plot("tracks", caption + who, _by_person(first, look, _draw_track))
+        yield Plot("tracks", caption + who, _by_person(first, labels, _draw_track))
+
+
+def _numbered(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}-{number}"
 
 
 def _curves_caption(alike: People) -> str:
@@ -64,19 +70,23 @@ def _by_axes(people: People) -> list[People]:
     return list(sets.values())
 
 
-def _by_person(people: People, look: dict[str, Look], draw: Any) -> Any:
+def _by_person(people: People, labels: Labels, draw: Callable[[Axes, Answers, str], None]) -> Figure:
     figure, axes = panels(len(people), 3 if len(people) < 10 else 4, 2.3)
-    for own_axes, (subject, own) in zip(axes, people.items(), strict=True):
-        for cell, answers in own.items():
-            draw(own_axes, answers, look[cell], cell)
-        flags = [f"{cell}: {answers.threshold.flag}" for cell, answers in own.items() if answers.threshold.flag]
-        own_axes.set_title("\n".join([f"Subject {subject}", *flags]))
+    for panel, (subject, cells) in zip(axes, people.items(), strict=True):
+        title = [f"Subject {subject}"]
+        for cell, answers in cells.items():
+            colour = labels.cell_look(cell)["color"]
+            draw(panel, answers, colour)
+            panel.plot([], [], color=colour, label=labels.cell(cell))
+            if answers.threshold.flag:
+                title.append(f"{labels.cell(cell)}: {answers.threshold.flag}")
+        panel.set_title("\n".join(title))
     add_legend(figure)
     return figure
 
 
-def _draw_curve(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
-    comparison, color = answers.comparison, look["color"]
+def _draw_curve(axes: Axes, answers: Answers, color: str) -> None:
+    comparison = answers.comparison
     x, yes, intervals = plotted(comparison, answers.fitted)
     is_log = comparison.detection or comparison.fitted_scale == "log"
     if not (answers.threshold.flag or comparison.single_level):
@@ -88,16 +98,9 @@ def _draw_curve(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
             x = fit.level_at(fit.z_score(x) + (2 * intervals - 3) * fit.order_bias)
     if len(x):
         _draw_shares(axes, x, yes, is_log, color)
-    axes.plot([], [], color=color, label=cell)
     if not comparison.detection:
         axes.axvline(comparison.reference, color=color, ls=":", lw=0.8)
-    if is_log:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(_log_ticks(*axes.dataLim.intervalx))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set(xlabel=_label(comparison, "Difference" if comparison.detection else "Level"), ylim=(-0.06, 1.06))
-    axes.set_ylabel("Share right" if comparison.detection else "Share chosen")
+    name_curve_axes(axes, comparison)
 
 
 def _mark_threshold(axes: Axes, found: Threshold, fit: Fit, color: str) -> None:
@@ -115,24 +118,14 @@ def _draw_shares(axes: Axes, x: np.ndarray, yes: np.ndarray, is_log: bool, color
     axes.scatter(means.x, means.yes, areas, color, alpha=0.6, lw=0)
 
 
-def _log_ticks(low: float, high: float) -> Locator:
-    """Few enough for a narrow panel."""
-    if high < 4 * low:
-        return MaxNLocator(4)
-    return LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,))
-
-
-def _draw_track(axes: Axes, answers: Answers, look: Look, cell: str) -> None:
+def _draw_track(axes: Axes, answers: Answers, color: str) -> None:
     given = pd.DataFrame(answers.given, range(1, len(answers.given) + 1))
     given = given[given.track != CATCH]
-    for _, track in given.groupby("track") if answers.comparison.method == "staircase" else ():
-        axes.plot(track.index, track.level, color=look["color"], lw=0.7)
-    faces = [look["color"] if chosen else "white" for chosen in given.chose_level]
-    axes.scatter(given.index, given.level, 9, faces, edgecolors=look["color"], linewidths=0.6, zorder=3)
-    axes.plot([], [], color=look["color"], label=cell)
+    if answers.comparison.method == "staircase":
+        for _, track in given.groupby("track"):
+            axes.plot(track.index, track.level, color=color, lw=0.7)
+    faces = [color if chosen else "white" for chosen in given.chose_level]
+    axes.scatter(given.index, given.level, 9, faces, edgecolors=color, linewidths=0.6, zorder=3)
     axes.axhline(answers.comparison.reference, color=GREY, ls=":", lw=0.8)
-    axes.set(xlabel="Trial", ylabel=_label(answers.comparison, "Level"))
-
-
-def _label(comparison: Comparison, name: str) -> str:
-    return f"{name}, {comparison.unit}" if comparison.unit else name
+    axes.set_xlabel("Trial")
+    name_level_axis(axes.yaxis, answers.comparison, "Level")

@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
 from experiment.analysis.layout import position
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
-from experiment.procedures.comparison import figures, wording
+from experiment.procedures.comparison import wording
 from experiment.procedures.comparison.answers import Answers, People
 from experiment.procedures.comparison.settings import ENDINGS, Comparison, shared_unit
 from experiment.procedures.comparison.shifts import against_reference
@@ -17,6 +18,7 @@ from experiment.procedures.comparison.threshold_columns import threshold_columns
 from experiment.procedures.comparison.thresholds import Threshold
 from experiment.storage.session import Session
 from protocols.schedule import TRAINING
+from protocols.units import for_people
 
 LABELS = {
     "jnd": "JND",
@@ -49,6 +51,7 @@ class ComparisonReport(TaskReport):
         measured = dict.fromkeys((kind, named[kind]) for kind in LABELS for named in names if kind in named)
         self.measures = [self._measure(kind, name, columns[kind], at_bounds=False) for kind, name in measured]
         self.at_bounds = [self._measure(kind, name, columns[kind], at_bounds=True) for kind, name in measured]
+        self.main_measures = [name for kind, name in measured if kind in ("jnd", "d_prime")]
         self._answers: dict[tuple[int, str, str], Answers] = {}  # by subject, phase and condition
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
@@ -69,7 +72,7 @@ class ComparisonReport(TaskReport):
         known = self._answers.get((session.subject, trials.phase.iloc[0], trials.condition.iloc[0]))
         return known if known and known == answers else answers
 
-    def tables(self, cohort: Any) -> Iterator[ReportTable]:
+    def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         table = cohort.exported["thresholds"]
         table = table.assign(place=table.condition.map(cohort.conditions.index)).sort_values(["subject", "place"])
         due = {kind for comparison in self._comparisons for kind in comparison.measures}
@@ -77,21 +80,26 @@ class ComparisonReport(TaskReport):
         if not cohort.had_forces:
             shown = shown.drop(columns="force_limited")
         rows = shown.assign(flag=table.flag.fillna("")).to_dict("records")
-        with_unit = {kind: f"{LABELS[kind]}, {self._unit}" for kind in ("pse", "jnd") if self._unit}
-        yield ReportTable("thresholds", wording.caption(table), rows, LABELS | HEADINGS | with_unit)
+        unit = for_people(self._unit)
+        with_unit = {kind: unit.caption(LABELS[kind]) for kind in ("pse", "jnd")}
+        units = {f"{kind}{end}": unit for kind in with_unit for end in ("", "_low", "_high")}
+        yield ReportTable("thresholds", wording.caption(table), rows, LABELS | HEADINGS | with_unit, units)
 
-    def tests(self, cohort: Any) -> Iterator[Result]:
+    def tests(self, cohort: Cohort) -> Iterator[Result]:
         return against_reference(cohort, self._people(cohort))
 
-    def figures(self, cohort: Any) -> Iterator[Plot]:
-        return figures.plots(self._people(cohort), list(cohort.cells.index))
+    def figures(self, cohort: Cohort) -> Iterator[Plot]:
+        from experiment.procedures.comparison import figures  # an export needs no Matplotlib
+
+        return figures.plots(self._people(cohort), cohort, [measure.name for measure in self.measures])
 
     def describe(self, condition: Any) -> str:
         return "\n".join(wording.procedure(condition.procedure))
 
-    def methods(self, cohort: Any) -> str:
+    def methods(self, cohort: Cohort) -> str:
         are_pses_tested = any(result.tested and result.metric == "pse" for result in self.tests(cohort))
-        return wording.fitting([each.comparison for each in self._answers.values()], are_pses_tested, cohort.had_forces)
+        comparisons = [answers.comparison for answers in self._answers.values()]
+        return wording.fitting(comparisons, are_pses_tested, cohort.had_forces)
 
     def _measure(self, kind: str, name: str, column: Column, at_bounds: bool) -> Metric:
         def value(answers: Answers) -> float | None:
@@ -102,7 +110,7 @@ class ComparisonReport(TaskReport):
         label = LABELS[kind] + ENDING_LABELS[name.removeprefix(kind)]
         return Metric(name, label, column.unit, value, meaning=column.meaning, reported=kind not in TESTED_ON_REQUEST)
 
-    def _people(self, cohort: Any) -> People:
+    def _people(self, cohort: Cohort) -> People:
         people: People = {}
         for subject in cohort.people.index:
             for cell, place in cohort.cells.iterrows():

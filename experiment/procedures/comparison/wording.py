@@ -11,6 +11,7 @@ from experiment.psychophysics.likelihood import LAPSE_PRIOR
 from experiment.psychophysics.posterior import BIAS_PRIOR
 from experiment.psychophysics.psychometric import WIDEST
 from protocols.source import dotted, nested, written
+from protocols.units import for_people
 
 SCALES = {"log": "logarithmic", "linear": "linear"}
 
@@ -26,9 +27,8 @@ def caption(thresholds: pd.DataFrame) -> str:
 
 
 def procedure(comparison: Comparison) -> Iterator[str]:
-    def quantity(value: float) -> str:
-        return f"{value:g} {comparison.unit}".strip()
-
+    unit = for_people(comparison.unit)
+    quantity = unit.quantity
     varied, (low, high) = " and ".join(comparison.settings), comparison.bounds
     if comparison.intervals > 1:
         yield _forced_choice(comparison, varied)
@@ -42,7 +42,11 @@ def procedure(comparison: Comparison) -> Iterator[str]:
     yield _choice_of_levels(comparison)
     if not (comparison.detection or comparison.levels or comparison.easy):
         yield f"Levels were placed on a {SCALES[_spacing(comparison)]} scale."
-    levels = f"level was {quantity(low)}" if low == high else f"possible levels ran from {low:g} to {quantity(high)}"
+    levels = (
+        f"level was {quantity(low)}"
+        if low == high
+        else f"possible levels ran from {low * unit.scale:g} to {quantity(high)}"
+    )
     yield f"The comparison's reference was {quantity(comparison.reference)}, and the {levels}."
     if comparison.catch_trials:
         shown = "the reference" if comparison.yes_no_detection else "the easiest level"

@@ -9,10 +9,11 @@ import pandas as pd
 
 from experiment.analysis.attribution import of_conditions, paragraphs
 from experiment.analysis.cohort import Cohort
+from experiment.analysis.labels import Labels
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.storage.study import Session
-from experiment.tasks.reaching import adaptation, figures, sequences, two_state_tables, wording
+from experiment.tasks.reaching import adaptation, sequences, two_state_tables, wording
 from experiment.tasks.reaching.measures import MEASURES, Summary
 from experiment.tasks.reaching.metrics import reach_of
 from experiment.tasks.reaching.two_state import TwoStateFit, assess_two_state, fit_two_state
@@ -40,6 +41,7 @@ class ReachingReport(TaskReport):
         "two_state": two_state_tables.COLUMNS,
     }
     measures = MEASURES
+    main_measures = ("throughput_bit_s", "adaptation_index", "adaptation_deg", "lateral_error_m", "movement_time_s")
 
     def __init__(self) -> None:
         self._paths: dict[tuple[str, str, str], dict[int, list[np.ndarray]]] = defaultdict(dict)
@@ -77,20 +79,34 @@ class ReachingReport(TaskReport):
             self._distances_m[place] = row["distance_m"]
 
     def figures(self, cohort: Cohort) -> Iterator[Plot]:
+        from experiment.tasks.reaching import figures  # an export needs no Matplotlib
+
         if courses := self._adapting(cohort):
             yield figures.learning_curves(cohort, courses)
-        if fitted := [each for each in courses if each.fits]:
-            yield figures.two_states(fitted)
+        if fitted := [course for course in courses if course.fits]:
+            yield figures.two_states(cohort, fitted)
         if lines := sequences.lines(cohort):
             yield figures.fitts_law(lines)
-        places = {
-            f"{cell} ({group})" if group else str(cell): (group, phase, condition)
-            for group in sorted({place[0] for place in self._paths})
-            for cell, phase, condition in cohort.cells[["phase", "condition"]].itertuples()
-            if (group, phase, condition) in self._paths
-        }
-        if paths := {name: self._paths[place] for name, place in places.items()}:
-            yield figures.hand_paths(paths, {name: self._distances_m[place] for name, place in places.items()})
+        else:
+            yield from self._hand_paths(cohort)
+
+    def further_figures(self, cohort: Cohort) -> Iterator[Plot]:
+        """Round a ring, nobody asks how the hand went."""
+        if sequences.lines(cohort):
+            yield from self._hand_paths(cohort)
+
+    def _hand_paths(self, cohort: Cohort) -> Iterator[Plot]:
+        from experiment.tasks.reaching import figures
+
+        labels, shown = Labels(cohort), []
+        for group in sorted({place[0] for place in self._paths}):
+            for cell, phase, condition in cohort.cells[["phase", "condition"]].itertuples():
+                if people := self._paths.get((group, phase, condition)):
+                    name = f"{labels.cell(cell)}, group {labels.group(group)}" if group else labels.cell(cell)
+                    distance_m = self._distances_m[group, phase, condition]
+                    shown.append(figures.Paths(name, labels.look(condition)["color"], distance_m, people))
+        if shown:
+            yield figures.hand_paths(shown)
 
     def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         yield from two_state_tables.tables(self._adapting(cohort), cohort.exported["two_state"])

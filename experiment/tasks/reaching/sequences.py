@@ -90,4 +90,5 @@ def stray_clicks(trials: pd.DataFrame) -> ReportTable:
     )
     rows = stray[["subject", "attempt", "condition", "end_error_m"]].astype({"attempt": int}).to_dict("records")
     headings = {"subject": "Subject", "attempt": "Attempt", "condition": "Condition"}
-    return ReportTable("stray_clicks", caption, rows, headings)
+    concern = f"Clicks that lay over half the distance from their target: {len(rows)}. One can ruin a throughput."
+    return ReportTable("stray_clicks", caption, rows, headings, concern=concern)

@@ -1,6 +1,6 @@
 """Figures of where the tool went, how fast, and against what force."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from textwrap import fill
 
 import numpy as np
@@ -8,105 +8,122 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.drawing import about_bars, half_interval
-from experiment.analysis.style import GREY, OKABE_ITO, WIDTH_IN, add_legend, looks, panels
+from experiment.analysis.drawing import about_bars, name_axis
+from experiment.analysis.intervals import half_interval
+from experiment.analysis.labels import Labels, Look
+from experiment.analysis.style import GREY, INK, MARKERS, WIDTH_IN, add_legend, neutral_looks, panels, restyled
 from experiment.plugins.task_report import Plot
 from experiment.tasks.steering.metrics import COMPLETION_TIME
 from experiment.tasks.steering.steering_law import SteeringLawFit
-from experiment.tasks.steering.traces import MAX_LINES, STATIONS, Place, Traces
+from experiment.tasks.steering.traces import MAX_LINES, STATIONS, PathTraces, Place, Traces
 
-MAX_PANELS = 24
-TITLE_LETTERS = 28  # that fit above a panel
+MAX_PANELS = 12
+TITLE_LETTERS = 36  # that fit above a panel
 MAX_HITS = 300  # drawn in a panel
 
 
-def movement_plots(cohort: Cohort, traces: Traces) -> Iterator[Plot]:
-    cells = zip(cohort.cells.phase, cohort.cells.condition, strict=True)
-    drawn = [place for cell in cells for place in sorted(traces.paths) if place[:2] == cell]
-    if drawn:
-        yield _trajectories(cohort, traces, drawn)
-        yield _profiles(cohort, traces, drawn)
-        yield _speeds(traces, drawn)
+def _by_name(cohort: Cohort, traces: Traces) -> dict[str, list[Place]]:
+    """The paths of each cell and group."""
+    labels = Labels(cohort)
+    named: dict[str, list[Place]] = {}
+    for cell, phase, condition in cohort.cells[["phase", "condition"]].itertuples():
+        for place in sorted(place for place in traces.paths if place[:2] == (phase, condition)):
+            name = f"{labels.cell(cell)}, group {labels.group(place.group)}" if place.group else labels.cell(cell)
+            named.setdefault(name, []).append(place)
+    return named
 
 
-def _trajectories(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
-    shown: dict[str, list[Place]] = {}
-    for place in drawn:
-        shown.setdefault(f"{place.name}, path {place.path}" if len(drawn) <= MAX_PANELS else place.name, []).append(
-            place
-        )
+def trajectories(cohort: Cohort, traces: Traces) -> Iterator[Plot]:
+    named = _by_name(cohort, traces)
+    shown = dict(list(named.items())[:MAX_PANELS])
+    if not shown:
+        return
     walls_m = np.vstack([ring for tasks in traces.walls_m.values() for rings in tasks.values() for ring in rings])
     width_m, height_m = np.ptp(walls_m, axis=0) + np.array([0.01, 0.03])
-    columns = 3 if len({place.path for place in drawn}) % 3 == 0 or len(shown) == 3 else 4
-    height_in = WIDTH_IN / min(columns, len(shown)) * min(height_m / width_m, 1) + 0.5
+    columns = min(len(shown), 2 if len(shown) <= 4 else 3)
+    height_in = WIDTH_IN / columns * min(height_m / width_m, 1) + 0.3
     figure, axes = panels(len(shown), columns, min(height_in, 4.5), sharex=True, sharey=True)
     figure.set_layout_engine("compressed", h_pad=0.08)
     for panel, (title, places) in zip(axes, shown.items(), strict=True):
         _draw_trajectories(panel, cohort, traces, places)
-        panel.set(title=fill(title, TITLE_LETTERS), aspect="equal", xlabel="x, cm", ylabel="y, cm")
+        panel.set(title=fill(title, TITLE_LETTERS), aspect="equal", xlabel="x, mm", ylabel="y, mm")
         panel.label_outer()
     axes[0].set_ymargin(0.015 / height_m)  # room for the ticks of a straight corridor
-    axes[0].plot([], [], color=OKABE_ITO[0], label="Tool")
-    if any(each.references_m for each in traces.paths.values()):
-        axes[0].plot([], [], color=OKABE_ITO[4], label="Reference, as the tool met it")
+    if any(path.references_m for path in traces.paths.values()):
+        axes[0].plot([], [], color=INK, lw=0.6, label="Reference, as the tool met it")
     add_legend(figure)
-    caption = f"The first completed trial of up to {MAX_LINES} people, and where they and the others hit a wall."
-    return Plot("trajectories", caption, figure)
+    caption = (
+        f"In colour, the tool in the first completed trial on each path of up to {MAX_LINES} people. "
+        "Crosses are where they and the others hit a wall."
+    )
+    if len(named) > len(shown):
+        caption += f" Only {len(shown)} of {len(named)} conditions are drawn."
+    yield Plot("trajectories", caption, figure)
 
 
 def _draw_trajectories(panel: Axes, cohort: Cohort, traces: Traces, places: list[Place]) -> None:
-    (phase, condition, group, _), paths = places[0], [place.path for place in places]
-    shown = [traces.paths[place] for place in places]
+    phase, condition, group, _ = places[0]
+    paths = [traces.paths[place] for place in places]
     opacity = max(0.45, len(cohort.people) ** -0.5)
     layers = [
         ([ring for rings in traces.walls_m[places[0]].values() for ring in rings], GREY, 0.6, 1.0),
-        ([line for each in shown for line in each.references_m.values()], OKABE_ITO[4], 1.3 * opacity, opacity),
-        ([line for each in shown for line in each.tools_m.values()], OKABE_ITO[0], 1.3 * opacity, opacity),
+        ([line for path in paths for line in path.references_m.values()], INK, 0.5, 0.6 * opacity),
+        (
+            [line for path in paths for line in path.tools_m.values()],
+            _colour(cohort, places[0]),
+            1.3 * opacity,
+            opacity,
+        ),
     ]
     for lines_m, colour, width, alpha in layers:
-        panel.add_collection(LineCollection([100 * line for line in lines_m], color=colour, alpha=alpha, lw=width))
+        panel.add_collection(LineCollection([1000 * line for line in lines_m], color=colour, alpha=alpha, lw=width))
     attempts = cohort.attempts[(cohort.attempts.group.fillna("") == group) & (cohort.attempts.phase == phase)]
-    hits = attempts[(attempts.outcome == "collision") & (attempts.condition == condition) & attempts.path.isin(paths)]
+    hits = attempts[(attempts.outcome == "collision") & (attempts.condition == condition)]
     hits = hits.sample(min(len(hits), MAX_HITS), random_state=0)
-    panel.plot(100 * hits.end_x_m, 100 * hits.end_y_m, "kx", markersize=3.5, markeredgewidth=0.7, label="Wall hit")
+    panel.plot(1000 * hits.end_x_m, 1000 * hits.end_y_m, "kx", markersize=3.5, markeredgewidth=0.7, label="Wall hit")
 
 
-def _profiles(cohort: Cohort, traces: Traces, drawn: list[Place]) -> Plot:
-    paths, look = sorted({place.path for place in drawn}), looks(list(dict.fromkeys(place.name for place in drawn)))
-    quantities = {"Speed, mm/s": lambda own: 1000 * own.speed_sum_m_s}
+def _colour(cohort: Cohort, place: Place) -> str:
+    return Labels(cohort).look(place.condition)["color"]
+
+
+def speed_plots(cohort: Cohort, traces: Traces) -> Iterator[Plot]:
+    if named := _by_name(cohort, traces):
+        yield _profiles(cohort, traces, named)
+        yield _speeds(cohort, traces, named)
+
+
+def _profiles(cohort: Cohort, traces: Traces, named: dict[str, list[Place]]) -> Plot:
+    paths = sorted({place.path for places in named.values() for place in places})
+    totals: dict[str, Callable[[PathTraces], np.ndarray]] = {"Speed, mm/s": lambda path: 1000 * path.speed_sum_m_s}
     if "max_conflict_force_n" in cohort.metrics:
-        quantities["Guidance force, N"] = lambda own: own.force_sum_n
-    places = [(quantity, path) for quantity in quantities for path in paths]
-    figure, axes = panels(len(places), max(2, min(len(paths), 4)), 2.3)
-    first: dict[str, Axes] = {}
-    for panel, (quantity, path) in zip(axes, places, strict=True):
-        if first.setdefault(quantity, panel) is not panel:
-            panel.sharey(first[quantity])
-        for index, place in enumerate(each for each in drawn if each.path == path):
-            own = traces.paths[place]
-            if (total := quantities[quantity](own)).any():
-                marks = {"markevery": (3 * index % 20, 20), **look[place.name]}
-                panel.plot(100 * STATIONS, total / own.trials, label=place.name, **marks)
-        panel.set(title=f"Path {path}", xlabel="Along the path, %", ylabel=quantity)
-    for panel in first.values():
-        panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
+        totals["Guidance force, N"] = lambda path: path.force_sum_n
+    figure, axes = panels(len(totals) * len(paths), max(2, min(len(paths), 4)), 2.3)
+    for row, (quantity, total) in enumerate(totals.items()):
+        panel_of = dict(zip(paths, axes[row * len(paths) :], strict=False))
+        for index, (name, places) in enumerate(named.items()):
+            marks: Look = {"markevery": (3 * index % 20, 20), "marker": MARKERS[index % len(MARKERS)], "label": name}
+            for place in places:
+                if (mean := total(traces.paths[place]) / traces.paths[place].trials).any():
+                    panel_of[place.path].plot(100 * STATIONS, mean, color=_colour(cohort, place), **marks)
+        top = max(panel.get_ylim()[1] for panel in panel_of.values())
+        for path, panel in panel_of.items():
+            panel.set(title=f"Path {path}", xlabel="Along the path, %", ylabel=quantity, ylim=(0, top))
     add_legend(figure)
-    shown = "Speed and guidance force" if len(quantities) > 1 else "Speed"
+    shown = "Speed and guidance force" if len(totals) > 1 else "Speed"
     return Plot("profiles", f"{shown} along the path: means over all completed trials.", figure)
 
 
-def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
-    paths, names = sorted({place.path for place in drawn}), list(dict.fromkeys(place.name for place in drawn))
-    look = looks([f"Path {path}" for path in paths])
-    figure, axes = panels(len(names), sharey=True)
-    for place in drawn:
-        panel, style = axes[names.index(place.name)], look[f"Path {place.path}"]
-        lines = [each * (100, 1000) for each in traces.paths[place].speeds.values()]
-        peaks = np.array([line[line[:, 1].argmax()] for line in lines])
-        panel.add_collection(LineCollection(lines, color=style["color"], alpha=0.3, lw=0.5))
-        panel.plot(*peaks.T, linestyle="", markersize=3.5, label=f"Path {place.path}", **style)
-        panel.set(title=fill(place.name, TITLE_LETTERS), xlabel="Along the path, %", ylabel="Speed, mm/s")
-    for panel in axes:
+def _speeds(cohort: Cohort, traces: Traces, named: dict[str, list[Place]]) -> Plot:
+    figure, axes = panels(len(named), sharey=True)
+    for panel, (name, places) in zip(axes, named.items(), strict=True):
+        for place in places:
+            lines = [line * (100, 1000) for line in traces.paths[place].speeds.values()]
+            peaks = np.array([line[line[:, 1].argmax()] for line in lines])
+            panel.add_collection(LineCollection(lines, color=_colour(cohort, place), alpha=0.3, lw=0.5))
+            marker = MARKERS[(place.path - 1) % len(MARKERS)]
+            panel.plot(*peaks.T, linestyle="", markersize=3.5, color=INK, marker=marker, label=f"Path {place.path}")
+        panel.set(title=fill(name, TITLE_LETTERS), xlabel="Along the path, %", ylabel="Speed, mm/s")
         panel.label_outer()
     axes[0].set_ylim(bottom=0)
     add_legend(figure)
@@ -117,15 +134,15 @@ def _speeds(traces: Traces, drawn: list[Place]) -> Plot:
 
 
 def steering_law(cohort: Cohort, fits: list[SteeringLawFit]) -> Plot:
-    figure, (panel,) = panels(1, height_in=4)
-    for fit, look in zip(fits, looks([fit.name for fit in fits]).values(), strict=True):
+    figure, (panel,) = panels(1, height_in=3.2)
+    for fit, look in zip(fits, neutral_looks(len(fits)), strict=True):
         x, times_s = fit.times_s.columns.to_numpy(float), fit.times_s
-        panel.errorbar(x, times_s.mean(), half_interval(times_s), linestyle="", lw=0.9, label=fit.name, **look)
-        panel.plot(x, fit.intercept_s + fit.slope_s * x, color=look["color"])
-    panel.set(xlabel="Index of difficulty", ylabel=COMPLETION_TIME.caption)
+        panel.errorbar(
+            x, times_s.mean(), half_interval(times_s), lw=0.9, label=fit.label, **restyled(look, linestyle="")
+        )
+        panel.plot(x, fit.intercept_s + fit.slope_s * x, **restyled(look, marker=""))
+    panel.set_xlabel("Index of difficulty")
+    name_axis(panel.yaxis, Labels(cohort), COMPLETION_TIME.name)
     add_legend(figure)
-    return Plot(
-        "steering_law",
-        f"Completion time against the index of difficulty, with the fitted line.{about_bars(cohort)}",
-        figure,
-    )
+    caption = f"Completion time against the index of difficulty, with the fitted line.{about_bars(cohort)}"
+    return Plot("steering_law", caption, figure)

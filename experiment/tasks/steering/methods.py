@@ -25,7 +25,7 @@ def _values(settings: Table) -> str:
 
 
 def _span_mm(values_m: list[float]) -> str:
-    low, high = (f"{round(1000 * each, 1):g}" for each in (min(values_m), max(values_m)))
+    low, high = (f"{round(1000 * end_m, 1):g}" for end_m in (min(values_m), max(values_m)))
     return f"{low} mm" if low == high else f"{low} to {high} mm"
 
 
@@ -34,8 +34,8 @@ def described(condition: SteeringCondition) -> Iterator[str]:
     routes = [route(task, path) for path in task.path_numbers]
     yield (
         f"People steered a tool from a start to a target along {counted(len(routes), 'path')} through a corridor, "
-        f"{_span_mm([each.length_m for each in routes])} long and "
-        f"{_span_mm([width for each in routes for width in each.widths_m])} wide."
+        f"{_span_mm([path.length_m for path in routes])} long and "
+        f"{_span_mm([width for path in routes for width in path.widths_m])} wide."
     )
     yield (
         f"After {detection.dwell_s:g} s within {millimetres(detection.start_radius_m)} of the start, a trial ran from "

@@ -14,6 +14,8 @@ from protocols.steering import SteeringCondition
 
 
 class SteeringReport(TaskReport):
+    main_measures = ("completion_time_s",)
+
     def __init__(self) -> None:
         self.traces, self.thresholds = Traces(), ReversalThresholds()
 
@@ -26,7 +28,12 @@ class SteeringReport(TaskReport):
 
         if fits := steering_law.fits(cohort):
             yield figures.steering_law(cohort, fits)
-        yield from figures.movement_plots(cohort, self.traces)
+        yield from figures.trajectories(cohort, self.traces)
+
+    def further_figures(self, cohort: Cohort) -> Iterator[Plot]:
+        from experiment.tasks.steering import figures
+
+        return figures.speed_plots(cohort, self.traces)
 
     def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         if fits := steering_law.fits(cohort):

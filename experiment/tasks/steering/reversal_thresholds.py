@@ -46,8 +46,8 @@ class ReversalThresholds:
         rows = [
             {"least_travel": f"{mm:g} mm"}
             | ({"group": group} if group else {})
-            | own.means[METRIC].loc[people].mean().to_dict()
-            for mm, own in self._recounted(cohort).items()
+            | recounted.means[METRIC].loc[people].mean().to_dict()
+            for mm, recounted in self._recounted(cohort).items()
             for group, people in (cohort.groups or {"": cohort.people.index}).items()
         ]
         headings = {name: name for name in cohort.cells.index}
@@ -55,9 +55,11 @@ class ReversalThresholds:
 
     def tests(self, cohort: Cohort) -> Iterator[Result]:
         """The overall tests and the hypotheses' contrasts, the latter not corrected."""
-        for mm, own in self._recounted(cohort).items():
-            overall = [test for each in cell_sets(own, METRIC) for test in overall_tests(each)]
-            planned = [contrast(own, each, METRIC) for each in cohort.plan.hypotheses if METRIC in each.metrics]
+        for mm, recounted in self._recounted(cohort).items():
+            overall = [test for cell_set in cell_sets(recounted, METRIC) for test in overall_tests(cell_set)]
+            planned = [
+                contrast(recounted, claim, METRIC) for claim in cohort.plan.hypotheses if METRIC in claim.metrics
+            ]
             for test in overall + planned:
                 if test.tested and "path" not in test.effect.split(":"):
                     yield replace(test, effect=f"{test.effect} | {mm:g} mm", family="at several thresholds")

@@ -10,14 +10,16 @@ from scipy import stats
 from experiment.analysis import inference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
-from experiment.analysis.wording import subjects
+from experiment.analysis.labels import Labels
+from experiment.analysis.wording import listed, subjects
 from experiment.plugins.task_report import ReportTable
 
 LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
 
 
 class SteeringLawFit(NamedTuple):
-    name: str
+    name: str  # in the tables
+    label: str  # in the report
     times_s: pd.DataFrame  # each person's mean, with a column for each index of difficulty
     intercept_s: float
     slope_s: float
@@ -29,36 +31,39 @@ def fits(cohort: Cohort) -> list[SteeringLawFit]:
     """A line for each set of conditions that differ in their corridors but not in their assistance."""
     trials = cohort.trials.dropna(subset="completion_time_s").fillna({"group": ""})
     alike: dict[tuple[str, str], list[pd.DataFrame]] = {}
-    for (version, group, name, phase), own in trials.groupby(["protocol_version", "group", "condition", "phase"]):
-        each = cohort.numbered_versions[version].protocol.condition(name, group)
-        key = repr(
-            (each.guidance, each.adaptation, each.forces, each.cues, each.block.visual_delay_s, each.detection.walls)
-        )
-        alike.setdefault((phase, key), []).append(own)
-    found = {}
-    for own in map(pd.concat, alike.values()):
-        if own.difficulty.max() > LEAST_SPREAD * own.difficulty.min():
-            places = sorted(
-                {(cohort.cells.index.get_loc(cell), cell, g) for cell, g in zip(own.cell, own.group, strict=True)}
-            )
-            name = ", ".join(f"{cell} ({group})" if group else cell for _, cell, group in places)
-            if own.protocol_version.nunique() < trials.protocol_version.nunique():
-                name += f", {subjects(set(own.subject))}"
-            found[places[0][0], name] = _fit(name if len(alike) > 1 else "all conditions", own)
+    for (version, group, name, phase), part in trials.groupby(["protocol_version", "group", "condition", "phase"]):
+        ran = cohort.numbered_versions[version].protocol.condition(name, group)
+        key = repr((ran.guidance, ran.adaptation, ran.forces, ran.cues, ran.block.visual_delay_s, ran.detection.walls))
+        alike.setdefault((phase, key), []).append(part)
+    found, labels = {}, Labels(cohort)
+    for together in map(pd.concat, alike.values()):
+        if together.difficulty.max() <= LEAST_SPREAD * together.difficulty.min():
+            continue
+        done = set(zip(together.cell, together.group, strict=True))
+        places = sorted((cohort.cells.index.get_loc(cell), cell, group) for cell, group in done)
+        name = ", ".join(f"{cell} ({group})" if group else cell for _, cell, group in places)
+        label = labels.cells(list(dict.fromkeys(cell for _, cell, _ in places)))
+        if cohort.groups:
+            label += f" ({listed(dict.fromkeys(labels.group(group) for _, _, group in places))})"
+        if together.protocol_version.nunique() < trials.protocol_version.nunique():
+            people = f", {subjects(set(together.subject))}"
+            name, label = name + people, label + people
+        found[places[0][0], name] = _fit(name if len(alike) > 1 else "all conditions", label, together)
     return [found[key] for key in sorted(found)]
 
 
-def _fit(name: str, trials: pd.DataFrame) -> SteeringLawFit:
+def _fit(name: str, label: str, trials: pd.DataFrame) -> SteeringLawFit:
     times_s = trials.groupby(["subject", trials.difficulty.round(6)]).completion_time_s.mean().unstack()
     line = stats.linregress(times_s.columns, times_s.mean())
-    own = (times.dropna() for _, times in times_s.iterrows())
-    slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in own if len(times) > 1])
+    by_person = (times.dropna() for _, times in times_s.iterrows())
+    slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in by_person if len(times) > 1])
     result = inference.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
     result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering", mean_a=np.nan)
+    result = replace(result, label=f"difficulty (the steering law's slope) in {label}")
     if not len(slopes):
         result = replace(result, note="Nobody did two levels of difficulty: see the tests between groups.")
     r_squared = line.rvalue**2 if times_s.shape[1] > 2 else np.nan
-    return SteeringLawFit(name, times_s, line.intercept, line.slope, r_squared, result)
+    return SteeringLawFit(name, label, times_s, line.intercept, line.slope, r_squared, result)
 
 
 def table(lines: list[SteeringLawFit]) -> ReportTable:
@@ -67,4 +72,5 @@ def table(lines: list[SteeringLawFit]) -> ReportTable:
         for fit in lines
     ]
     headings = {"intercept_s": "a, s", "slope_s": "b, s", "r_squared": "R²"}
-    return ReportTable("steering_law", "Steering law: time = a + b × index of difficulty", rows, headings)
+    caption = "Steering law: time = a + b × index of difficulty"
+    return ReportTable("steering_law", caption, rows, headings, labels={fit.name: fit.label for fit in lines})

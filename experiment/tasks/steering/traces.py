@@ -24,11 +24,6 @@ class Place(NamedTuple):
     group: str
     path: int
 
-    @property
-    def name(self) -> str:
-        where = ", ".join(filter(None, [self.phase, self.group]))
-        return f"{self.condition} ({where})" if where else self.condition
-
 
 @dataclass
 class PathTraces:
