@@ -70,7 +70,7 @@ class BlockPlan(NamedTuple):
 
 def schedule(protocol: "Protocol", slot: Slot, seed: int, subject: int) -> list[Block]:
     training = protocol.condition(TRAINING, slot.group)
-    paths = _paths(training, training.trial_count(), seed, subject, 0)
+    paths = paths_of_trials(training, training.trial_count(), seed, subject, 0)
     forms = list(training.block.questionnaires) if paths else []
     blocks = [Block(0, TRAINING, [PlannedTrial(TRAINING, path) for path in paths], forms)]
     for stream in _streams(protocol, slot):
@@ -145,7 +145,7 @@ def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: i
     return shuffled_paths(len(task.path_numbers), repetitions, seed, subject, block)
 
 
-def _paths(condition: Condition, count: int, seed: int, subject: int, block: int | str) -> list[int]:
+def paths_of_trials(condition: Condition, count: int, seed: int, subject: int, block: int | str) -> list[int]:
     """A procedure's count need not be a multiple of the paths."""
     return ordered_paths(condition.task, -(-count // len(condition.task.path_numbers)), seed, subject, block)[:count]
 
@@ -209,6 +209,6 @@ def _rows(plan: BlockPlan, seed: int, subject: int) -> dict[str, list[Row]]:
             paths = [path for _ in range(0, count, len(numbers)) for path in rng.sample(numbers, len(numbers))]
         else:
             block = f"{plan.number}/{name}" if len(plan.conditions) > 1 else plan.number
-            paths = _paths(condition, count, seed, subject, block)
+            paths = paths_of_trials(condition, count, seed, subject, block)
         rows[name] = [Row(path=path) for path in paths[:count]]
     return {name: listed[::-1] for name, listed in rows.items()}

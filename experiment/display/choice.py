@@ -10,6 +10,8 @@ from experiment.plugins import Choice
 
 ROW = Rect(80, 340, 1120, 170)
 WIDEST, GAP = 380, 28
+MARGIN = 12  # within a box
+SMALLEST = 18  # of the letters
 MOST_IN_A_ROW = 7
 GRID = Rect(60, 170, 1160, 470)
 ABOVE_GRID = Rect(120, 50, 1040, 110)
@@ -48,8 +50,10 @@ class ChoiceDialog(QuestionDialog[Choice]):
             shapes = self.title(ABOVE_GRID) + self.help(words, BELOW_GRID)
         else:
             shapes = self.title() + self.help(words)
-        for number, (option, box) in enumerate(zip(self.view.options, option_boxes(count), strict=True), 1):
-            shapes += self._option(number, option, box)
+        boxes = option_boxes(count)
+        size = self._size(boxes[0].width - 2 * MARGIN)
+        for number, (option, box) in enumerate(zip(self.view.options, boxes, strict=True), 1):
+            shapes += self._option(number, option, box, size)
         return shapes
 
     def handle(self, event: Event) -> Response | None:
@@ -74,12 +78,18 @@ class ChoiceDialog(QuestionDialog[Choice]):
         self._typed = number if number <= len(self.view.options) else 0
         self.changed()
 
-    def _option(self, number: int, option: str, box: Rect) -> list[Shape]:
+    def _size(self, room: float) -> float:
+        """One for all options, at which no word has to be broken, if that can still be read."""
+        usual = 36 if len(self.view.options) <= 4 else 28
+        words = (word for option in self.view.options for word in option.split())
+        widest = max((self.face.width(word, usual) for word in words), default=0)
+        return usual if widest < room else max(SMALLEST, 0.97 * usual * room / widest)
+
+    def _option(self, number: int, option: str, box: Rect, size: float) -> list[Shape]:
         digits_height = min(36, 0.36 * box.height)
         digits = Rect(box.x, box.bottom - 0.08 * box.height - digits_height, box.width, digits_height)
         top = box.y + 0.09 * box.height
-        words = Rect(box.x + 12, top, box.width - 24, digits.y - top)
-        size = 36 if len(self.view.options) <= 4 else 28
+        words = Rect(box.x + MARGIN, top, box.width - 2 * MARGIN, digits.y - top)
         return [
             Box(box, TINT, ACCENT, stroke=4) if number == self._typed else Box(box, WHITE, LINE),
             *self.face.fit(option, words, size, INK, align="centre"),

@@ -14,7 +14,7 @@ from experiment.errors import Refusal
 from experiment.plugins import Charts
 from experiment.storage.session import Session
 from experiment.storage.trial_progress import FAILURES, Attempt
-from protocols.blocks import ordered_paths
+from protocols.blocks import paths_of_trials
 from protocols.schedule import TRAINING
 
 # A status is one datagram.
@@ -178,12 +178,12 @@ class SessionCommands:
         record(self._session, chosen, self._loop.t_s)
 
     def _train(self) -> None:
-        """One more round of every path."""
+        """One more repetition: of every path, or of every level of a procedure."""
         if not self._may_train():
             raise Declined("The first set has begun, so training is over.")
         self._loop.disarm()
-        task, done = self._session.condition(TRAINING).task, len(self._progress.blocks[0].trials)
-        paths = ordered_paths(task, 1, self._seed, self._session.subject, f"extra-{done}")
+        training, done = self._session.condition(TRAINING), len(self._progress.blocks[0].trials)
+        paths = paths_of_trials(training, training.trial_count(1), self._seed, self._session.subject, f"extra-{done}")
         self._change("training_extended", paths=paths)
 
 

@@ -106,6 +106,8 @@ class TrialRunner:
         finally:
             self._restarts_on_pause = False
         run.conclude()
+        if run.holds_feedback:  # only now, so that a pause or a kill meanwhile costs no trial
+            show_feedback()
         return True
 
     def series(self) -> Charts:
@@ -130,6 +132,7 @@ class LiveTrialRun(TrialRun):
     planned: PlannedTrial
     attempter: Attempter
     show_feedback: Callable[[], None]
+    holds_feedback: bool = False
     _prompts: dict[int, str] = field(default_factory=dict)  # by completed attempt
     _references: list[int] = field(default_factory=list)
     _answers: list[Answer] = field(default_factory=list)
@@ -218,8 +221,9 @@ class LiveTrialRun(TrialRun):
         if not self.runner.loop.ask(Page(self.phrase(title), self.phrase(body)), keep_armed=True):
             raise BeginAgain
 
-    def feedback(self, words: str) -> None:
+    def feedback(self, words: str, *, hold: bool = False) -> None:
         self.runner.loop.feedback = self.phrase(words)
+        self.holds_feedback = hold
 
     def phrase(self, words: str) -> str:
         return self.runner.wording.phrase(words)

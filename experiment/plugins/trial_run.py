@@ -112,8 +112,11 @@ class TrialRun(ABC):
         """Show a page of text until the person goes on."""
 
     @abstractmethod
-    def feedback(self, words: str) -> None:
-        """Show a line under the prompt, until the next attempt runs."""
+    def feedback(self, words: str, *, hold: bool = False) -> None:
+        """Show a line under the prompt, until the next attempt runs.
+
+        That may be at once. With `hold`, the next trial waits for long enough to read it.
+        """
 
     @abstractmethod
     def phrase(self, words: str) -> str:

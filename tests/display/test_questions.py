@@ -74,6 +74,10 @@ def test_among_many_options_a_number_waits_for_enter():
     assert given(dialog, Click(option_boxes(20)[19].centre)) == [19]
 
 
+def test_a_long_word_in_a_narrow_box_stays_whole():
+    assert "Extremely" in words(opened(ChoiceDialog, Choice("Which?", ["Extremely soft", *"ABCDEF"])))
+
+
 @pytest.mark.parametrize("count", range(2, MAX_OPTIONS + 1))
 def test_options_are_on_the_screen_and_apart(count):
     boxes = option_boxes(count)

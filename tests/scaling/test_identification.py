@@ -55,9 +55,15 @@ def test_cut_trials_neither_count_nor_shift_the_weight_to_the_other_stimuli():
     )
 
 
+def never_middle(stiffness):
+    return 0 if stiffness < 200 else 2
+
+
 def test_names_are_taught_and_known_answers_reach_the_tables(tmp_path):
     def script(run):
-        yield from answering(run, lambda stiffness: 0 if stiffness < 200 else 2, 3 + 6)  # never "Middle"
+        yield from answering(run, never_middle, 3 + 6)
+        (points,) = (yield from run.call("status"))["series"]["Share correct"].values()
+        assert points[-1] == pytest.approx([6, 2 / 3])
 
     table = {"levels": THREE, "feedback": False}
     study = short(tmp_path, "identification", 2, identification=table, training={"block": {"repetitions": 1}})
@@ -77,6 +83,16 @@ def test_names_are_taught_and_known_answers_reach_the_tables(tmp_path):
     (means,) = load_table(study.folder, "means").itertuples()
     assert (means.share_correct, means.identified) == pytest.approx((2 / 3, 2 / 3))
     assert means.information_bits == pytest.approx(math.log2(3) - 2 / 3)
+
+
+def test_more_training_adds_a_trial_for_each_name(tmp_path):
+    def script(run):
+        yield from run.running()
+        yield from run.call("train")
+
+    table, training = {"levels": THREE, "introductions": 0}, {"block": {"repetitions": 1}}
+    run = Scripted(short(tmp_path, "identification", 1, identification=table, training=training), script)
+    assert len(run.progress.blocks[0].trials) == 6
 
 
 def test_a_hidden_change_of_condition_is_not_given_away_by_teaching_the_names_again(tmp_path):
@@ -112,7 +128,7 @@ def test_the_observer_knows_only_the_names_that_it_was_taught(tmp_path):
     pooled = pd.read_csv(report / "confusions_1.csv")
     assert list(pooled.level) == ["a1", "a2", "a3"] and set(pooled.filter(like="answered_").sum(axis=1)) == {14}
     assert (report / "figures" / "confusions.svg").exists()
-    assert "Information transfer errs high" in (report / "report.html").read_text("utf-8")
+    assert "6 of 6 confusion matrices have fewer answers than the 45" in (report / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

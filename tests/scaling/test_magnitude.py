@@ -69,6 +69,8 @@ def test_known_answers_reach_the_tables_through_a_pause_a_skip_a_void_and_an_exc
         yield from run.running()
         yield from run.call("skip", reason="cramp", block=1, trial=2)
         yield from answering(run, lambda stiffness: 3 * stiffness**0.5, 7)
+        lines = (yield from run.call("status"))["series"]["Log10 of the estimate"]
+        assert lines["Surface, 225 N/m"][-1][1] == pytest.approx(np.log10(45), abs=1e-4)
 
     study = short(tmp_path, "magnitude", 3, magnitude={"levels": [100, 225, 400]})
     run = Scripted(study, script, kind="participant")

@@ -25,7 +25,7 @@ Value = StrictFloat | StrictStr
 Name = Annotated[str, Field(max_length=60, pattern=r"\S")]
 Pairs = tuple[tuple[Name, Value], ...]
 
-CHOOSING_S = 2.0
+CHOOSING_S, READING_S = 2.0, 1.5
 
 
 def _identified(trial: TrialData) -> bool | None:
@@ -128,7 +128,7 @@ class Identification(VariesSetting):
             lines.append(words.replace("{name}", trial.phrase(name)))
         if attempt.force_limited:
             lines.append(trial.texts.too_hard)
-        trial.feedback(" · ".join(lines))
+        trial.feedback(" · ".join(lines), hold=self.feedback)
 
     def levels_shown(self) -> list[Settings]:
         return [self.at(value) for _, value in self.levels]
@@ -140,7 +140,7 @@ class Identification(VariesSetting):
         return len(self.levels)
 
     def seconds(self, attempt_s: float) -> float:
-        return attempt_s + CHOOSING_S
+        return attempt_s + CHOOSING_S + (READING_S if self.feedback else 0)
 
     @classmethod
     def in_training(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
