@@ -34,6 +34,12 @@ QPushButton[role=primary]:focus, QPushButton[role=danger]:focus {{ border-color:
 QPushButton[role=stop] {{ font-size: 19px; padding: 13px 0; min-width: 338px; }}
 QPushButton:pressed {{ background: {INK}; color: {PAPER}; }}
 QPushButton:disabled {{ background: {DESK}; border-color: {LINE}; color: {FAINT}; }}
+QPushButton[role=tab] {{
+    background: none; border: none; border-bottom: 3px solid transparent; border-radius: 0;
+    color: {MUTED}; font-size: 16px; font-weight: 600; padding: 10px 14px;
+}}
+QPushButton[role=tab]:hover, QPushButton[role=tab]:focus {{ background: {PALE_BLUE}; }}
+QPushButton[role=tab][tone=chosen] {{ border-bottom-color: {BLUE}; color: {BLUE}; }}
 QLineEdit {{ padding: 4px; }}
 QComboBox, QDoubleSpinBox {{ min-height: 24px; }}
 QTableWidget, QPlainTextEdit {{ border: none; background: {PAPER}; outline: 0; }}

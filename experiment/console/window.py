@@ -7,12 +7,25 @@ from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from experiment.console.background import BackgroundJob, munin
 from experiment.console.context import Context
+from experiment.console.design.page import DesignPage
 from experiment.console.home import Home
 from experiment.console.link import PRACTICE
 from experiment.console.live import Live
 from experiment.console.setup import traits_of
 from experiment.console.sheets import DialogSheet, Sheets
-from experiment.console.widgets import Card, DropDown, PathField, button, column, form, label, named, panel, row
+from experiment.console.widgets import (
+    Card,
+    DropDown,
+    PathField,
+    button,
+    column,
+    form,
+    label,
+    named,
+    panel,
+    restyle,
+    row,
+)
 from experiment.storage.study import Study
 from protocols.source import bundled_names
 
@@ -29,6 +42,9 @@ class Window(QWidget):
         self._stop = button("Stop forces (F12)", self.stop_forces, "stop")
         self._stop.pressed.connect(self.stop_forces)  # a hurried click may slide off before it is released
         self._new, self._open = button("New study…", self._ask_new), button("Open a study…", self._ask_open)
+        self._designing = False
+        self._design_tab = button("Design", lambda: self._turn_to(designing=True), "tab")
+        self._run_tab = button("Run", lambda: self._turn_to(designing=False), "tab")
         self._pages = QStackedWidget()
         self._pages.addWidget(self._welcome())
         body = panel(column(self._pages))
@@ -59,7 +75,7 @@ class Window(QWidget):
         names.setSpacing(0)
         for each in (self._title, self._place):  # a long title must not push the stop button off the screen
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = row(names, self._badge, self._new, self._open, self._stop)
+        layout = row(names, self._badge, self._design_tab, self._run_tab, self._new, self._open, self._stop)
         layout.setStretch(0, 1)
         layout.setAlignment(self._badge, Qt.AlignmentFlag.AlignVCenter)
         layout.setContentsMargins(16, 8, 12, 8)
@@ -77,17 +93,23 @@ class Window(QWidget):
     def _adopt(self, study: Study) -> None:
         self._job = ""
         if self._context:
-            for old in (self._home, self._live, self._context):
+            for old in (self._home, self._design, self._live, self._context):
                 old.deleteLater()
         context = self._context = Context(self, study, self.sheets)
         self._home: Home = Home(context)
         self._live: Live = Live(context)
+        self._design: DesignPage = DesignPage(context)
         self._pages.addWidget(self._home)
+        self._pages.addWidget(self._design)
         self._pages.addWidget(self._live)
         for signal in (context.read, context.changed, context.link.changed):
             signal.connect(self._review)
         context.refresh()
         context.link.patrol()
+        self._review()
+
+    def _turn_to(self, designing: bool) -> None:
+        self._designing = designing
         self._review()
 
     def _review(self) -> None:
@@ -98,10 +120,15 @@ class Window(QWidget):
         for each in (self._new, self._open):
             each.setVisible(not busy)
             each.setEnabled(self._pages.isEnabled() and not self._job and (not context or context.idle))
+        for tab, chosen in ((self._design_tab, self._designing), (self._run_tab, not self._designing)):
+            tab.setVisible(bool(context) and not busy)
+            tab.setEnabled(self._pages.isEnabled())
+            restyle(tab, "tone", "chosen" if chosen else "")
         self._badge.setText(badge := self._marks())
         self._badge.setVisible(bool(badge))
         if context:
-            self._pages.setCurrentWidget(self._live if busy else self._home)
+            between_sessions = self._design if self._designing else self._home
+            self._pages.setCurrentWidget(self._live if busy else between_sessions)
             title = (context.overview.summary["title"] if context.overview else "") or context.study.folder.name
             self._title.setText(f"Subject {context.link.subject} · {title}" if context.link.subject else title)
             self._place.setText(str(context.study.folder))
