@@ -16,7 +16,7 @@ from experiment.analysis.measuring import Measurement, Measurements, Measurer
 from experiment.analysis.trial_answers import add_recorded, trial_answers
 from experiment.analysis.trial_metrics import TrialMetrics
 from experiment.plugins.metric import Metric, TrialData, metric_row, shared_record
-from experiment.plugins.procedure import Procedure, procedure_tables
+from experiment.plugins.procedure import Procedure, procedure_tables, report_among
 from experiment.plugins.task_report import Row
 from experiment.storage.progress import Attempt
 from experiment.storage.study import Session
@@ -87,7 +87,7 @@ class TrialReader:
 
     def _meet_tasks(self, session: Session) -> None:
         parts = self.report.parts or [
-            *(Part("procedure", name, tables[0].report(tables)) for name, tables in self.procedures.items()),
+            *(Part("procedure", name, report_among(name, self.procedures)) for name in self.procedures),
             self._decisions(),
         ]
         for version in reversed(self.dataset.visit_versions[session.subject].values()):

@@ -175,6 +175,7 @@ class Design:
         for interval in intervals:
             with _refusing(interval):
                 trial = self._trial_with(interval.condition, (interval.group, interval.name), interval.paths[0])
+                trial.live = None  # that it can glide was seen at the ends, and takes long to work out
                 check_trial(trial, self.protocol)
 
 

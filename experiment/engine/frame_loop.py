@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from experiment.engine.outlets.process import Outlet
 from experiment.engine.preparation import Preparation, Preparations
 from experiment.engine.question import OpenQuestion
 from experiment.engine.remote import Message, Remote
-from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, Screen, TaskView, View
+from experiment.engine.screen import Action, Form, Frame, Notice, Page, Response, Screen, Steering, TaskView, View
 from experiment.engine.task_views import TaskViews
 from experiment.errors import Refusal
 from experiment.plugins import LiveSetting, Question, Trial
@@ -83,6 +84,7 @@ class FrameLoop:
         self.frame_age_s = math.nan
         self.replan = False  # a command has changed what comes next
         self.feedback = ""  # a line under the prompt
+        self.steering: Steering | None = None  # of the attempt under way
         self.warnings: list[str] = []  # for the experimenter
         self.clock = SessionClock()
         self.frames: deque[tuple[View, Frame]] = deque(maxlen=1000)  # of a real window, until a listener takes them
@@ -205,7 +207,8 @@ class FrameLoop:
         self.rig.begin(trial.plan, number, last, random_numbers(self._seed, number))
         self.latest = _as(trial.plan.sample_dtype, self.latest)
         self._updaters = [term.updater(not self.rig.live) for term in trial.plan.terms if term.updater and term.active]
-        self._unseen, self.rig.is_steered = [] if each_frame else None, each_frame is not None
+        self._unseen = [] if each_frame else None
+        self.rig.is_steered = each_frame is not None and (self.steering is None or self.steering.needs_every_frame)
         try:
             self._await(preparations)
             while not (self.replan or self._outcome(number)):
@@ -248,18 +251,18 @@ class FrameLoop:
         The attempt and its kernels' states go on. The setting glides there in 0.2 s, so that no force steps, and each
         tick stores the value in force as `live_value`. The next attempt begins with its own value.
         """
-        setting, low, high = self._live_setting()
+        setting, low, high = self.live_setting()
         if not low <= value <= high:
             raise Refusal(f"{setting} was checked only from {low:g} to {high:g}, so it cannot be set to {value:g}.")
         self.rig.glide_to(value)
 
     def complete(self) -> None:
         """End a running attempt that has a live setting as completed, whatever its task says. Its forces fade."""
-        self._live_setting()
+        self.live_setting()
         if self.running:
             self.rig.complete()
 
-    def _live_setting(self) -> LiveSetting:
+    def live_setting(self) -> LiveSetting:
         if not (self.trial and self.trial.live):
             raise Refusal("This attempt has no live setting.")
         return self.trial.live
@@ -268,7 +271,8 @@ class FrameLoop:
         self, trial: Trial, progress: str, fraction_done: float, state: str | None = None, prompt: str = ""
     ) -> TaskView:
         state = state or AttemptState(self.latest["state"]).name
-        return self._views.view(trial, self.latest, state, prompt, self.feedback, progress, fraction_done)
+        view = self._views.view(trial, self.latest, state, prompt, self.feedback, progress, fraction_done)
+        return replace(view, steering=self.steering) if self.steering else view
 
     def disarm(self, gently: bool = True) -> None:
         """A running attempt ends as interrupted, and the observers have seen that on return."""

@@ -64,6 +64,15 @@ class Notice:
     asks_to_leave: bool = False  # offers `Texts.stay` and `Texts.leave`
 
 
+@dataclass(frozen=True, eq=False)
+class Steering:
+    """What a rehearsal must know of an attempt whose procedure follows its ticks."""
+
+    intervals: tuple[str, ...]  # these two as in a `Question`
+    observer: type
+    needs_every_frame: bool
+
+
 @dataclass(frozen=True)
 class TaskView:
     scene: Scene = field(repr=False)
@@ -78,6 +87,7 @@ class TaskView:
     sample: Any = field(default=None, repr=False, compare=False)  # for those stimuli
     feedback: str = ""  # a line under the prompt
     success_m: tuple[float, float] | None = None  # where a green tick is drawn
+    steering: Steering | None = None
     task: str = ""  # its name, since anybody can see which task it is
     texts: Texts | None = field(default=None, repr=False, compare=False)  # for the words of the scene's signs
 

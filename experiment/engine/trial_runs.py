@@ -10,7 +10,7 @@ from experiment.controller.codes import AttemptState, Outcome
 from experiment.engine.briefing import Briefing
 from experiment.engine.frame_loop import FrameLoop, Left
 from experiment.engine.recorder import Recorder
-from experiment.engine.screen import Page
+from experiment.engine.screen import Page, Steering
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.plugins.place import Place
@@ -139,6 +139,8 @@ class LiveTrialRun(TrialRun):
     _answers_kept: int = 0
     _values: dict[str, RecordedValue] = field(default_factory=dict)
     _is_last: bool = False
+    _changed: dict[str, float] = field(default_factory=dict)  # the live setting of the attempt under way
+    _ended_with: dict[str, float] = field(default_factory=dict)  # and of the last that is no reference
 
     @property
     def _procedure(self) -> Procedure:
@@ -160,15 +162,23 @@ class LiveTrialRun(TrialRun):
         self._next_step()
         planned, loop = self._with(settings), self.runner.loop
         interval = len(self._prompts) + 1 if self._procedure.keeps_records else None
-        outcome = self.attempter(planned, interval, self.phrase(prompt), each_frame)
-        while outcome in RETRIED and not loop.replan:
-            outcome = self.attempter(planned, interval, self.phrase(prompt), each_frame)
+        if each_frame:
+            procedure = self._procedure
+            loop.steering = Steering(tuple(self._prompts.values()), procedure.observer(), procedure.needs_every_frame)
+        try:
+            outcome = self._one_go(planned, interval, prompt, each_frame)
+            while outcome in RETRIED and not loop.replan:
+                outcome = self._one_go(planned, interval, prompt, each_frame)
+        finally:
+            loop.steering = None
         if outcome != Outcome.completed or loop.replan:
             raise BeginAgain
         ended = next(reversed(self.runner.session.progress.attempts.values()))
         self._prompts[ended.number] = self.phrase(prompt)
         if reference:
             self._references.append(ended.number)
+        else:
+            self._ended_with = self._changed
         return Attempted(
             number=ended.number,
             duration_s=round((ended.ended_t_s or 0) - (ended.started_t_s or ended.ended_t_s or 0), 6),
@@ -179,8 +189,15 @@ class LiveTrialRun(TrialRun):
             hand_m=(float(loop.latest["master_x_m"]), float(loop.latest["master_y_m"])),
         )
 
+    def _one_go(
+        self, planned: PlannedTrial, interval: int | None, prompt: str, each_frame: EachFrame | None
+    ) -> Outcome:
+        self._changed = {}
+        return self.attempter(planned, interval, self.phrase(prompt), each_frame)
+
     def change(self, value: float) -> None:
         self.runner.loop.change(value)
+        self._changed = {self.runner.loop.live_setting().setting: float(value)}
 
     def complete(self) -> None:
         self.runner.loop.complete()
@@ -216,6 +233,11 @@ class LiveTrialRun(TrialRun):
             self.feedback(self.texts.correct if answer.correct else self.texts.wrong)
         return answer
 
+    def answered(self, value: AnswerValue, response_time_s: float | None = None, name: str = "answer") -> None:
+        _check_name(name)
+        self._answers.append(Answer(name, value, response_time_s, None))
+        self.keep_answers()
+
     def tell(self, title: str, body: str) -> None:
         self._before_a_page()
         if not self.runner.loop.ask(Page(self.phrase(title), self.phrase(body)), keep_armed=True):
@@ -249,6 +271,7 @@ class LiveTrialRun(TrialRun):
             answers=self._answers,
             values=self._values,
             is_last=self._is_last,
+            ended_with=self._ended_with,
         )
         self.runner.session.record("trial_recorded", self.runner.loop.t_s, **asdict(record))
 

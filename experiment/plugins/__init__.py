@@ -7,7 +7,7 @@ from experiment.errors import Refusal
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import Seen, VirtualHand
 from experiment.plugins.metric import Metric, TrialData
-from experiment.plugins.observer import Felt, VirtualObserver
+from experiment.plugins.observer import Felt, Pressed, VirtualObserver
 from experiment.plugins.place import Place, Ring
 from experiment.plugins.procedure import Charts, Procedure
 from experiment.plugins.questions import Choice, Number, Question, Slider
@@ -47,6 +47,7 @@ __all__ = [
     "Outcome",
     "Place",
     "Plot",
+    "Pressed",
     "Procedure",
     "Question",
     "Refusal",

@@ -33,6 +33,11 @@ class Felt(NamedTuple):
     seen: Seen | None = None
 
 
+class Pressed(NamedTuple):
+    keys: int = 0  # bits of `Key`, each tapped once
+    wheel: float = 0.0  # notches
+
+
 def drawn_observer(rng: np.random.Generator) -> dict[str, float]:
     """One person's traits."""
     return drawn(POPULATION, rng) | {"order_bias": rng.normal(0, ORDER_BIAS)} | drawn(OF_NUMBERS, rng)
@@ -63,6 +68,10 @@ class VirtualObserver:
             case Place():
                 return self.hand.felt_place(felt[-1].hand_m) if felt else question.from_m
         raise TypeError(f"{type(self).__name__} cannot answer a {type(question).__name__}")
+
+    def press(self, felt: Sequence[Felt]) -> Pressed:
+        """Called as an attempt with `each_frame` is awaited. `felt` has the trial's attempts before it."""
+        return Pressed()
 
     def begin_set(self) -> None:
         """Called at every page of text."""

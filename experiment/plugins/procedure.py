@@ -5,6 +5,7 @@ Its class is a table of the protocol. Only `name` and `run` are required, and `l
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, Self, cast
 
 from experiment.plugins.metric import Metric
@@ -22,6 +23,10 @@ ANSWER_S = 1.5
 
 class Procedure(ProcedureTable):
     metrics: ClassVar[tuple[Metric, ...]] = ()  # of each trial. They read `trial.answers`
+    needs_every_frame: ClassVar[bool] = True
+    """If its `each_frame` answers only its observer's `press`, say False. A rehearsal is then many times as fast."""
+    unlike_measures: ClassVar[tuple[str, ...]] = ()
+    """Not the same as another procedure's of that name. Beside one, they end in this procedure's name."""
     keeps_records: ClassVar[bool] = True
     """Its trial counts once `run` returns, and begins again after a pause. Otherwise its one attempt completes it."""
 
@@ -73,3 +78,33 @@ def procedure_tables(protocols: Iterable[Protocol]) -> dict[str, list[Procedure]
             known = found.setdefault(name, [])
             known += [cast(Procedure, table) for table in tables if table not in known]
     return found
+
+
+def measures_among(procedure: Procedure, study: Mapping[str, Sequence[Procedure]]) -> list[str]:
+    """What its measures are called in a study with these `procedure_tables`."""
+    renamed = _renamed(procedure, study)
+    return [renamed.get(name, name) for name in procedure.measure_names(study[procedure.name])]
+
+
+def report_among(name: str, study: Mapping[str, Sequence[Procedure]]) -> TaskReport:
+    """That procedure's, with those names."""
+    procedure = study[name][0]
+    report, renamed = procedure.report(study[name]), _renamed(procedure, study)
+
+    def named(measure: Metric) -> Metric:
+        if measure.name not in renamed:
+            return measure
+        return replace(measure, name=renamed[measure.name], label=f"{measure.label} ({name})")
+
+    if renamed:
+        report.measures, report.at_bounds = list(map(named, report.measures)), list(map(named, report.at_bounds))
+        report.main_measures = [renamed.get(measure, measure) for measure in report.main_measures]
+    return report
+
+
+def _renamed(procedure: Procedure, study: Mapping[str, Sequence[Procedure]]) -> dict[str, str]:
+    if not procedure.unlike_measures:
+        return {}
+    others = (tables for name, tables in study.items() if name != procedure.name)
+    taken = {name for tables in others for table in tables for name in table.measure_names(tables)}
+    return {name: f"{name}_{procedure.name}" for name in procedure.unlike_measures if name in taken}

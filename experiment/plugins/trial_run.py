@@ -82,7 +82,8 @@ class TrialRun(ABC):
     def change(self, value: float) -> None:
         """Give the procedure's `live_setting` a new value in the attempt under way, which goes on as it was.
 
-        It glides there in 0.2 s. An attempt that is done again begins at the value of its settings.
+        It glides there in 0.2 s. An attempt that is done again begins at the value of its settings. The trial's
+        row has the value that its attempt ended with.
         """
 
     @abstractmethod
@@ -106,6 +107,10 @@ class TrialRun(ABC):
 
         With `feedback` the person is told whether it was right.
         """
+
+    @abstractmethod
+    def answered(self, value: AnswerValue, response_time_s: float | None = None, name: str = "answer") -> None:
+        """Store an answer that no question asked for, such as one that was given during an attempt."""
 
     @abstractmethod
     def tell(self, title: str, body: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from experiment.compiled import compiled
 from experiment.controller.kernel import MAX_SHOWN, record
-from experiment.engine.screen import Response
+from experiment.engine.screen import Response, Steering
 from experiment.plugins import AttemptState, Felt, Outcome, Question, Seen, VirtualHand, VirtualObserver
 from experiment.plugins.observer import drawn_observer
 from hardware.device import Record
@@ -72,16 +72,26 @@ class Answering:
 
     def answer(self, question: Question, hand: VirtualHand) -> Response:
         kind = question.observer or VirtualObserver
+        observer = self._awaiting_feedback = self._observer(kind)
+        observer.hand = hand
+        given = observer.answer(question, self._felt_in(question.intervals, hand))
+        if given is None:
+            raise TypeError(f"{kind.__name__}.answer returned nothing")
+        return Response(given=given, response_time_s=observer.response_time_s())
+
+    def press(self, steering: Steering, hand: VirtualHand) -> Response:
+        keys, wheel = self._observer(steering.observer).press(self._felt_in(steering.intervals, hand))
+        return Response(keys=int(keys), wheel=wheel)
+
+    def _observer(self, kind: type) -> VirtualObserver:
         if kind not in self._observers:
             self._observers[kind] = kind(self.person, self._rng)
-        observer = self._awaiting_feedback = self._observers[kind]
-        latest_first = zip(reversed(self._attempts), reversed(question.intervals), strict=False)
-        observer.hand = hand
+        return self._observers[kind]
+
+    def _felt_in(self, prompts: tuple[str, ...], hand: VirtualHand) -> list[Felt]:
+        latest_first = zip(reversed(self._attempts), reversed(prompts), strict=False)
         felt = [
             Felt(hand.sensation_with_sight(hand_m, force_n, seen), prompt, hand_m, force_n, seen)
             for (hand_m, force_n, seen), prompt in latest_first
         ]
-        given = observer.answer(question, felt[::-1])
-        if given is None:
-            raise TypeError(f"{kind.__name__}.answer returned nothing")
-        return Response(given=given, response_time_s=observer.response_time_s())
+        return felt[::-1]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment.engine.screen import Action, Form, Page, Response, Screen, TaskView, View
+from experiment.engine.screen import Action, Form, Page, Response, Screen, Steering, TaskView, View
 from experiment.errors import Refusal
 from experiment.plugins import Place, Question, Scene
 from experiment.simulation.arm import Arm
@@ -34,6 +34,7 @@ class VirtualParticipant:
         self._page: Page | Form | Question | None = None
         self._reading_s, self._read_s = reading_s, 0.0  # so that somebody who watches sees each page
         self._scene: Scene | None = None
+        self._steering: Steering | None = None
         self._liking = 0.0
 
     def frame(self, view: View) -> Response:
@@ -69,6 +70,9 @@ class VirtualParticipant:
                 self._answering.read(view.feedback)
                 if view.scene is not self._scene:
                     self._look_at(view)
+                if view.steering and view.steering is not self._steering:
+                    self._steering = view.steering
+                    return self._answering.press(view.steering, self._hand)
         return None
 
     def _look_at(self, view: TaskView) -> None:

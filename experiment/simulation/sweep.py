@@ -17,7 +17,7 @@ from experiment.analysis.output import write_csv
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.outputs import refuse_existing
-from experiment.plugins.procedure import procedure_tables
+from experiment.plugins.procedure import measures_among, procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track, untracked
 from experiment.simulation import precision, sweep_plots
@@ -76,8 +76,9 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
 
 def check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
     metrics = [each.name for each in protocol.metrics() if each.test == "means"]
-    for tables in procedure_tables([protocol]).values():
-        metrics += dict.fromkeys(name for table in tables for name in table.measure_names(tables))
+    study = procedure_tables([protocol])
+    for tables in study.values():
+        metrics += dict.fromkeys(name for table in tables for name in measures_among(table, study))
     for name in smallest.keys() - metrics:
         raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
 

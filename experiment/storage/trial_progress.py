@@ -10,6 +10,7 @@ from typing import Any
 
 from experiment.storage.trial_records import TrialRecord
 from protocols.blocks import Block, PlannedTrial
+from protocols.source import merged, nested
 
 TrialPlace = tuple[int, int]  # block and trial
 Cell = tuple[str, str]  # phase and condition
@@ -164,7 +165,8 @@ class TrialProgress:
         if record.counted_attempt is None:
             self._as_ordered.pop(place, None)
         else:
-            self._as_ordered[place] = self.attempts[record.counted_attempt]
+            counted = self.attempts[record.counted_attempt]
+            self._as_ordered[place] = replace(counted, settings=merged(counted.settings, nested(record.ended_with)))
         self._complete(place)
         if record.is_last:
             self._cells_ended.add(cell)

@@ -1,7 +1,7 @@
 """What a procedure keeps of a trial, as the journal has it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 RecordedValue = str | int | float | bool | None
@@ -31,6 +31,7 @@ class TrialRecord:
     answers: Sequence[Answer]
     values: Mapping[str, RecordedValue]
     is_last: bool  # the procedure needs no more trials of this condition in this phase
+    ended_with: Mapping[str, float] = field(default_factory=dict)  # a live setting, as the counted attempt left it
 
     @classmethod
     def of(cls, detail: Mapping[str, Any]) -> Self:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from experiment.analysis import inference
+from experiment.analysis.against_reference import pses_against_reference
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.inference import Result
 from experiment.procedures.comparison.answers import Answers, People
@@ -26,23 +27,12 @@ def against_reference(cohort: Cohort, people: People) -> Iterator[Result]:
 
 
 def pse_test(answers: list[Answers], cell: str) -> Result:
-    """On the scale of the fit. On a log scale the means are geometric, and the difference is given in their unit."""
+    """On the scale of the fit."""
     answers = [person for person in answers if not person.threshold.flag]
     pses = np.array([person.threshold.pse for person in answers])
     references = np.array([person.comparison.reference for person in answers])
-    effect = f"{cell} vs reference"
-    if not answers or any(person.comparison.fitted_scale == "linear" for person in answers):
-        return inference.paired(pses, references, effect, False)
-    result = inference.paired(np.log(pses), np.log(references), effect, False)
-    reference = np.exp(result.mean_b)
-    return replace(
-        result,
-        mean_a=np.exp(result.mean_a),
-        mean_b=reference,
-        difference=reference * np.expm1(result.difference),
-        difference_low=reference * np.expm1(result.difference_low),
-        difference_high=reference * np.expm1(result.difference_high),
-    )
+    is_log = all(person.comparison.fitted_scale == "log" for person in answers)
+    return pses_against_reference(pses, references, cell, is_log=is_log)
 
 
 def bias_test(answers: list[Answers], cell: str) -> Result:

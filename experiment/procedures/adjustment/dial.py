@@ -1,0 +1,80 @@
+"""From the keys, the wheel and the buttons to a place among the values."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from experiment.plugins import Key
+
+REPEAT_AFTER_S = 0.35
+REPEATS_PER_S = 12.0
+
+
+class Control(IntEnum):
+    """What is held down. The first three are steps."""
+
+    less = -1
+    none = 0
+    more = 1
+    confirm = 2
+    both_buttons = 3
+
+
+def controls(ticks: np.ndarray) -> np.ndarray:
+    keys, buttons = ticks["keys"], ticks["buttons"]
+    more = ((keys & int(Key.up | Key.right)) != 0) | (buttons == 2)
+    less = ((keys & int(Key.down | Key.left)) != 0) | (buttons == 1)
+    held = more.astype(int) - less
+    held[(keys & int(Key.enter)) != 0] = Control.confirm
+    held[buttons == 3] = Control.both_buttons
+    return held
+
+
+class Dial:
+    """It stops at both ends, and no longer moves once the match is confirmed."""
+
+    def __init__(self, place: int, last_place: int) -> None:
+        self.place, self._last_place = place, last_place
+        self.may_confirm = False
+        self.confirmed_s: float | None = None
+        self._held: Control | None = None  # None until the first tick, since a key may be down from before
+        self._held_since_s, self._repeats, self._place_before = 0.0, 0, place
+        self._notches = 0.0  # a touchpad gives parts of one
+
+    def follow(self, ticks: np.ndarray) -> None:
+        held, times_s = controls(ticks), ticks["t_us"] / 1e6
+        if self._held is None:
+            self._held, self._held_since_s = Control(held[0]), np.inf
+        is_news = (held != np.append(self._held, held[:-1])) | (ticks["wheel"] != 0)
+        for tick in np.flatnonzero(is_news):
+            self._repeat_until(times_s[tick])
+            self._turn(float(ticks["wheel"][tick]))
+            if held[tick] != self._held:
+                self._press(Control(held[tick]), float(times_s[tick]))
+        self._repeat_until(times_s[-1])
+
+    def _press(self, control: Control, t_s: float) -> None:
+        if control == Control.both_buttons and self._held in (Control.less, Control.more) and not self._repeats:
+            self._move(self._place_before - self.place)  # one of the two came a moment sooner
+        self._held, self._held_since_s, self._repeats, self._place_before = control, t_s, 0, self.place
+        if control < Control.confirm:
+            self._move(control)
+        elif self.may_confirm and self.confirmed_s is None:
+            self.confirmed_s = t_s
+
+    def _repeat_until(self, t_s: float) -> None:
+        repeating_s = t_s - self._held_since_s - REPEAT_AFTER_S
+        if self._held in (Control.less, Control.more) and repeating_s > 0:
+            due = 1 + int(repeating_s * REPEATS_PER_S)
+            self._move(self._held * (due - self._repeats))
+            self._repeats = due
+
+    def _turn(self, notches: float) -> None:
+        self._notches += notches
+        whole = int(self._notches)
+        self._notches -= whole
+        self._move(whole)
+
+    def _move(self, steps: int) -> None:
+        if self.confirmed_s is None:
+            self.place = min(max(self.place + steps, 0), self._last_place)
