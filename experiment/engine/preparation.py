@@ -34,5 +34,5 @@ class Preparations:
         if not self.awaited:
             return None
         words, is_secret = self.awaited[0]
-        paragraphs = [feedback, texts.wait, "" if is_secret else words, texts.wait_help]
-        return Notice(texts.wait_title, "\n\n".join(filter(None, paragraphs)))
+        paragraphs = [feedback, texts.preparing, "" if is_secret else words, texts.preparing_help]
+        return Notice(texts.preparing_title, "\n\n".join(filter(None, paragraphs)))

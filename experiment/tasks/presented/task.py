@@ -55,7 +55,7 @@ class Presented(Task):
         "returning": "",
         "ready": "Feel it now",
         "running": "Feel it now",
-        "wait_title": "Let go, and wait",
+        "preparing_title": "Let go, and wait",
         "paused": "Please wait for the experimenter.",
         "leave_body": "Everything so far is saved, and the session can be resumed.",
     }
