@@ -67,6 +67,11 @@ class Condition(Table):
     def procedure(self) -> ProcedureTable:
         return next(iter(self.procedure_tables), self.plain_trial)
 
+    @property
+    def asks_what_is_felt(self) -> bool:
+        """With a mouse it is then only a demonstration."""
+        return self.procedure.is_felt or self.task.hand_is_passive
+
     def trial_count(self, repetitions: int | None = None) -> int:
         """In one block. `repetitions` are those of a phase that states them."""
         procedure = self.procedure

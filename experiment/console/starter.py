@@ -24,7 +24,7 @@ ONLY_A_DEMONSTRATION = (
 
 
 def _asks_what_is_felt(protocol: Protocol) -> bool:
-    return any(variant.condition.procedure.is_felt for variant in protocol.variants)
+    return any(variant.condition.asks_what_is_felt for variant in protocol.variants)
 
 
 class PersonFields(QWidget):

@@ -15,6 +15,7 @@ from experiment.controller.process import Hand, control
 from experiment.controller.rig import Rig
 from experiment.controller.shared import MAILBOX, Shared, ring_samples
 from hardware.camera.calibration import Placement
+from hardware.device import GRIP, blank
 from hardware.drivers import DeviceChoice, ratings
 from hardware.errors import DeviceError
 
@@ -85,6 +86,9 @@ class LiveRig(Rig):
 
     def point(self, x_m: float, y_m: float) -> None:
         self._mailbox["grip"] = (x_m, y_m, MOUSE_N_M, MOUSE_NS_M, MOUSE_KG)
+
+    def let_go(self) -> None:
+        self._mailbox["grip"] = blank(GRIP)
 
     def follow(self, window: int = 0, desktop_to_m: ArrayLike = 0.0) -> None:
         if window:

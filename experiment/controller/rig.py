@@ -87,6 +87,9 @@ class Rig(ABC):
     def point(self, x_m: float, y_m: float) -> None:  # noqa: B027
         """Where the mouse is. Only a rig that is moved by the mouse heeds it."""
 
+    def let_go(self) -> None:  # noqa: B027
+        """The mouse no longer holds a simulated handle, until the next `point`."""
+
     def follow(self, window: int = 0, desktop_to_m: ArrayLike = 0.0) -> None:  # noqa: B027
         """Where the task lies on the desktop, so that the mouse driver can find the pointer at every tick."""
 

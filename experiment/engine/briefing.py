@@ -34,7 +34,7 @@ class Briefing:
         phase = next((each for each in protocol.phases if each.name == block.phase), None)
         names = _conditions_in(block)
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
-        unfelt = self._session.operator == "mouse" and any(condition.procedure.is_felt for condition in conditions)
+        unfelt = self._session.operator == "mouse" and any(condition.asks_what_is_felt for condition in conditions)
         pages: dict[object, Page | None] = {
             "demonstration": wording.page("demonstration") if unfelt else None,
             **self._instructions(block, dict(zip(names, conditions, strict=True))),

@@ -135,7 +135,9 @@ class FrameLoop:
         """One frame of `view`, or of the notice that stands in for it."""
         self.view, notice = view, self._hold.notice()
         response = self.screen.frame(notice or view)
-        if response.pointer_m:
+        if self.trial and self.trial.condition.task.hand_is_passive:
+            self.rig.let_go()
+        elif response.pointer_m:
             self.rig.point(*response.pointer_m)
         if response.frame:
             self.rig.follow(*response.frame.place)

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from experiment.engine.screen import Frame, Response, Screen, TaskView, View
-from experiment.plugins import Disc, Place
+from experiment.plugins import AnswerValue, Choice, Disc, Place
 from experiment.plugins.scene import Outline, Point, Scene
 
 
@@ -45,6 +45,14 @@ def _flipped_place(place: Place) -> Place:
     )
 
 
+def _flipped_answer(view: View, given: AnswerValue) -> AnswerValue:
+    if isinstance(view, Place):
+        return flipped(cast(Point, given))
+    if isinstance(view, Choice) and view.sides:
+        return len(view.options) - 1 - cast(int, given)
+    return given
+
+
 def _flipped_frame(frame: Frame) -> Frame:
     moves = tuple((time_s, -x_m, y_m) for time_s, x_m, y_m in frame.moves)
     return frame._replace(moves=moves, place=frame.place and (frame.place[0], np.diag([-1, 1, 1]) @ frame.place[1]))
@@ -67,7 +75,7 @@ class MirroredScreen:
         elif isinstance(view, Place):
             view = _flipped_place(view)
         response = self._screen.frame(view)
-        if isinstance(view, Place) and response.given is not None:
-            response = replace(response, given=flipped(cast(Point, response.given)))
+        if response.given is not None:
+            response = replace(response, given=_flipped_answer(view, response.given))
         pointer_m, frame = response.pointer_m, response.frame
         return replace(response, pointer_m=pointer_m and flipped(pointer_m), frame=frame and _flipped_frame(frame))

@@ -44,6 +44,7 @@ class Choice(Question):
 
     options: Sequence[str]  # from left to right
     values: Sequence[AnswerValue] = ()  # that are stored for them. By default the options, untranslated
+    sides: bool = False  # the options are places from left to right. In a mirrored session the answer is mirrored back
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.options) <= MAX_OPTIONS:

@@ -62,6 +62,10 @@ class Task(Table):
     may_stand_still: ClassVar[bool] = False  # otherwise block.max_still_s applies
     needs_handle: ClassVar[bool] = True  # otherwise it runs on the device "none", and nobody is told of a handle
     collision_label: ClassVar[str] = "Collision"  # in a replay
+    hand_is_passive: ClassVar[bool] = False
+    """Only the robot moves the handle. A mouse then lets go of a simulated one, and the session is a demonstration."""
+    leftward_settings: ClassVar[tuple[str, ...]] = ()
+    """Those that put something further to the left, by their full names. A comparison asks which side it is on."""
     condition_type: ClassVar[type[Condition]] = Condition  # a subclass adds tables beside [task]
     texts: ClassVar[dict[str, str]] = {}  # in place of those in protocols/texts.py
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from experiment.plugins import Felt, Question, VirtualObserver
+from experiment.plugins import Choice, Felt, Question, VirtualObserver
 
 
 class ComparingObserver(VirtualObserver):
@@ -22,6 +22,8 @@ class ComparingObserver(VirtualObserver):
 
     def answer(self, question: Question, felt: Sequence[Felt]) -> int:
         """The interval that felt stronger. Of a single one: yes if it felt stronger than they do on average."""
+        if isinstance(question, Choice) and question.sides:  # the hand's sensation is to the left, with its own noise
+            return int((felt[-1].sensation < 0) != self.slips())
         last = self.impression(felt[-1])
         if len(felt) == 2:
             preference = self.person["order_bias"] * self.noise * math.sqrt(2)

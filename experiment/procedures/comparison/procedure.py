@@ -30,7 +30,8 @@ class ComparisonProcedure(Comparison):
                 attempts.append(trial.attempt(self.at(level), prompt))
             else:
                 attempts.append(trial.attempt(self.reference_shown(), prompt, reference=True))
-        answer = trial.ask(self._choice(texts), correct=lambda chosen: self.is_right(level, chosen == interval))
+        choice = self._which_side(texts) if self.asks_side(trial.condition) else self._choice(texts)
+        answer = trial.ask(choice, correct=lambda chosen: self.is_right(level, chosen == interval))
         force_limited = any(attempt.force_limited for attempt in attempts)
         judgement = Judgement(track, level, interval, answer.value == interval, force_limited)
         trial.record(reference=self.reference, **judgement._asdict())
@@ -80,6 +81,9 @@ class ComparisonProcedure(Comparison):
         options = (texts.yes, texts.no) if self.intervals == 1 else ordinals[: self.intervals]
         values = range(1, len(options) + 1)
         return Choice(self.question or self._usual_question(texts), self.answers or options, tuple(values))
+
+    def _which_side(self, texts: Texts) -> Choice:
+        return Choice(self.question or texts.which_side, self.answers or (texts.left, texts.right), (1, 2), sides=True)
 
     def _usual_question(self, texts: Texts) -> str:
         if self.intervals == 1:

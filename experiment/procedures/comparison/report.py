@@ -94,7 +94,7 @@ class ComparisonReport(TaskReport):
         return figures.plots(self._people(cohort), cohort, [measure.name for measure in self.measures])
 
     def describe(self, condition: Any) -> str:
-        return "\n".join(wording.procedure(condition.procedure))
+        return "\n".join(wording.procedure(condition.procedure, condition.procedure.asks_side(condition)))
 
     def methods(self, cohort: Cohort) -> str:
         are_pses_tested = any(result.tested and result.metric == "pse" for result in self.tests(cohort))

@@ -278,6 +278,10 @@ class Comparison(Procedure):
     def catch_trials(self) -> int:
         return round(self.trials * (self.yes_no_detection / 2 if self.catch_share is None else self.catch_share))
 
+    def asks_side(self, condition: Condition) -> bool:
+        """Left or right, in place of yes or no."""
+        return self.intervals == 1 and not self.detection and self.settings[0] in condition.task.leftward_settings
+
     def is_right(self, level: float, chose_level: bool) -> bool | None:
         """The question asks for the higher value or, in a detection, for the one that is further from zero.
 

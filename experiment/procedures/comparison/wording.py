@@ -26,7 +26,7 @@ def caption(thresholds: pd.DataFrame) -> str:
     return words
 
 
-def procedure(comparison: Comparison) -> Iterator[str]:
+def procedure(comparison: Comparison, asks_side: bool = False) -> Iterator[str]:
     unit = for_people(comparison.unit)
     quantity = unit.quantity
     varied, (low, high) = " and ".join(comparison.settings), comparison.bounds
@@ -35,7 +35,8 @@ def procedure(comparison: Comparison) -> Iterator[str]:
         for setting, value in dotted(nested(comparison.reference_settings)).items():
             yield f"In the interval with the reference, and not in that with the level, {setting} was {written(value)}."
     else:
-        yield f"A trial was one interval, in which {varied} was varied, and an answer of yes or no."
+        answer = "left or right" if asks_side else "yes or no"
+        yield f"A trial was one interval, in which {varied} was varied, and an answer of {answer}."
     if comparison.question:
         yield f"The question was: “{comparison.question}”"
     yield f"People were {'' if comparison.feedback else 'not '}told whether they were right."

@@ -1,0 +1,1 @@
+"""After each attempt, the person points to where their unseen hand is."""
