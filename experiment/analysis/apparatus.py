@@ -86,7 +86,10 @@ def _screens(cohort: Cohort) -> dict[str, str]:
     holders: dict[str, set[Visit]] = {}
     for _, recording in cohort.quality.dropna(subset="pixels_per_m").iterrows():
         values = [None if pd.isna(recording.get(name)) else recording[name] for name in ScreenScale._fields]
-        holders.setdefault(_scale_in_words(ScreenScale._make(values)), set()).add((recording.subject, recording.visit))
+        task = cohort.tasks.get(recording.condition, "") if len(set(cohort.tasks.values())) > 1 else ""
+        holders.setdefault(_scale_in_words(ScreenScale._make(values)._replace(task=task)), set()).add(
+            (recording.subject, recording.visit)
+        )
     return {words: whom_and_when(cohort, visits) for words, visits in holders.items()}
 
 
@@ -99,7 +102,7 @@ def _scale_in_words(scale: ScreenScale) -> str:
     example = f"{EXAMPLE_MM} mm of the task were {scale.pixels_per_m * EXAMPLE_MM / 1000:.1f} pixels"
     if scale.magnification:
         example += f", or {scale.magnification * EXAMPLE_MM:.1f} mm on the screen"
-    return f"{place}. A metre of the task was {scale.pixels_per_m:.0f} pixels, so {example}."
+    return f"{place}. A metre of {scale.task or 'the task'} was {scale.pixels_per_m:.0f} pixels, so {example}."
 
 
 def _screen_concerns(cohort: Cohort) -> str:

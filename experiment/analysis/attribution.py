@@ -15,6 +15,7 @@ from experiment.analysis.versions import Version
 from experiment.analysis.wording import capitalised, listed, subjects
 from protocols.blocks import schedule
 from protocols.condition import Condition
+from protocols.condition_texts import differing_texts
 from protocols.fields import why_unused
 from protocols.schedule import TRAINING, Slot
 from protocols.schema import Differences, Protocol
@@ -220,15 +221,18 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
         return {name: value for name, value in settings if not why_unused(condition, name)}
 
     found = _of_conditions(cohort, partial(settings_of_trials, listing=in_use))
-    found |= of_people(cohort, lambda version, _: _outside_conditions(cohort, version.protocol))
+    found |= of_people(cohort, lambda version, group: _outside_conditions(cohort, version.protocol, group))
     order = {name: place for place, name in enumerate(dict.fromkeys(name for name, _ in found))}
     return sorted(((name, value, where) for (name, value), where in found.items()), key=lambda row: order[row[0]])
 
 
-def _outside_conditions(cohort: Cohort, protocol: Protocol) -> list[tuple[str, str]]:
+def _outside_conditions(cohort: Cohort, protocol: Protocol, group: str) -> list[tuple[str, str]]:
     settings = protocol.model_dump(mode="json", exclude={*protocol.condition_type.model_fields, *LISTED_ELSEWHERE})
-    texts = protocol.texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else protocol.texts
+    texts = protocol.texts_in("")
+    texts = texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else texts
     settings["texts"] = texts.model_dump(exclude=OUTSIDE_SESSIONS)
+    names = (name for name in _conditions(cohort) if (group, name) in protocol.resolved)
+    settings["conditions"] = {name: {"texts": differing_texts(protocol, group, name)} for name in names}
     if not cohort.had_forces:
         del settings["safety"]
     settings["phases"] = {phase.pop("name"): phase | {"rows": None} for phase in settings["phases"]}

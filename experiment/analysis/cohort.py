@@ -14,13 +14,13 @@ import pandas as pd
 from experiment.analysis.averages import condition_means, path_means, ready_to_average
 from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.forms import Subscale, subscales
+from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.selection import cohort_of
 from experiment.analysis.tables import Differences, Tables
 from experiment.analysis.versions import Version
 from experiment.plugins import Trial
 from experiment.plugins.metric import Metric
-from experiment.plugins.task_report import TaskReport
 from experiment.storage.study import Session
 from protocols.analysis import Analysis, Window
 from protocols.factors import level_name
@@ -52,7 +52,7 @@ class Cohort:
     between: set[str]  # those of them of which each person has one level
     subscales: dict[str, Subscale]  # by column of scores
     records: dict[str, Metric]  # of the tasks' metrics and per-person measures
-    report: TaskReport
+    report: JoinedReport
     differences: Differences
     measures_at_bounds: pd.DataFrame = field(default_factory=pd.DataFrame)  # `person_measures` with the flagged ones
     filtered_channels: set[str] = field(default_factory=set)  # by any metric

@@ -81,6 +81,17 @@ class JoinedReport(TaskReport):
     def methods(self, cohort: "Cohort") -> str:
         return "\n".join(filter(None, (part.report.methods(view) for part, view in self._views(cohort))))
 
+    def explained(self, cohort: "Cohort") -> set[str]:
+        """The metrics and measures of the parts that say in their `methods` how they are worked out."""
+        explained: set[str] = set()
+        unexplained: set[str] = set()
+        for part, view in self._views(cohort):
+            names = {measure.name for measure in part.report.measures}
+            if part.kind == "task" and (task := view.protocol.tasks.get(part.name)):
+                names |= {metric.name for metric in task.metrics}
+            (explained if part.report.methods(view) else unexplained).update(names)
+        return explained - unexplained
+
     def _views(self, cohort: "Cohort") -> Iterator[tuple[Part, "Cohort"]]:
         """The parts that have analysed trials, each with those alone."""
         for part in self.parts:

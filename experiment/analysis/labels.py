@@ -119,7 +119,7 @@ class Labels:
         """Its condition's colour. A condition that is in several phases has a marker for each."""
         from experiment.analysis.style import MARKERS
 
-        cells = self._cohort.cells
+        cells = (self._cohort.part_of or self._cohort).cells
         marker = MARKERS[cells.index.get_loc(cell) % len(MARKERS)]
         return self.look(cells.condition[cell]) | {"marker": marker}
 
@@ -148,8 +148,9 @@ class Labels:
     def _looks(self) -> dict[tuple[str, str], Look]:
         from experiment.analysis.style import palette  # an export needs no Matplotlib
 
-        meanings = [("condition", name) for name in self._cohort.conditions]
-        meanings += [("group", name) for name in self._cohort.groups]
+        whole = self._cohort.part_of or self._cohort
+        meanings = [("condition", name) for name in whole.conditions]
+        meanings += [("group", name) for name in whole.groups]
         return dict(zip(meanings, palette(len(meanings)), strict=True))
 
     def _crossed(self, name: str, levels: dict[str, Level]) -> str:

@@ -182,10 +182,7 @@ def _processing(cohort: Cohort) -> str:
 
 def _meanings(cohort: Cohort, labels: Labels) -> str:
     """Of the measures that the tasks' own text leaves out."""
-    told = set()
-    if cohort.report.methods(cohort):
-        told = {metric.name for variant in cohort.protocol.variants for metric in variant.condition.task.metrics}
-        told |= {measure.name for measure in cohort.report.measures}
+    told = cohort.report.explained(cohort)
     records = (cohort.records[name] for name in cohort.measures if name in cohort.records.keys() - told)
     return " ".join(
         f"{labels.measure(record.name)}: {record.meaning.rstrip('.')}." for record in records if record.meaning

@@ -30,6 +30,7 @@ class Holding(task.Probing):
 TIME = {"name": "H", "metrics": ["completion_time_s"]}
 CHANGES = {
     "plugins": ["holding.py"],
+    "forms": {"before": ["consent"]},
     "conditions": {
         "Slow": {"block": {"visual_delay_s": 0.1}},
         "Hold": {"task": {"kind": "holding", "action": "hold", "duration_s": 0.3}},
@@ -86,7 +87,7 @@ def test_only_a_hypothesis_compares_two_tasks(report):
 
 def test_one_report_has_every_tasks_part(report):
     page = (report / "report.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("Wall hits", "Movement time", "Peak force"))
+    assert all(words in page for words in ("Wall hits", "Movement time", "Peak force", "Of holding", "green target"))
     assert {"trajectories", "psychometric"} <= {file.stem.split("_")[0] for file in report.rglob("*.svg")}
 
 
