@@ -134,3 +134,4 @@ OWN_COLUMNS: dict[str, Columns] = {
     },
 }
 TABLES = {name: SUBJECT | columns | ORIGIN for name, columns in OWN_COLUMNS.items()}
+KINDS = ("task", "procedure")  # of a trial. A factor may have such a name too, and is then factor_NAME in trials.csv

@@ -122,3 +122,13 @@ def test_the_console_shows_a_trials_own_metrics(study):
 def test_what_would_mix_up_two_tasks_is_refused(tmp_path, changes, cause):
     with pytest.raises((ProtocolError, Refusal), match=cause):
         four_tasks(tmp_path, **changes)
+
+
+def test_a_factor_may_be_named_task(tmp_path):
+    factors = {"task": {"setting": "task.kind", "levels": {"Move": "reaching", "Steer": "steering"}}}
+    study = study_of(tmp_path, THREE_TASKS | {"conditions": {}}, factors=factors, block={"repetitions": 1})
+    list(simulate(study, 1))
+    assert export_study(study, tmp_path / "csv", samples="none") == []
+    trials, means = (pd.read_csv(tmp_path / "csv" / f"{name}.csv") for name in ("trials", "means"))
+    assert set(zip(trials.factor_task, trials.task, strict=True)) == {("Move", "reaching"), ("Steer", "steering")}
+    assert means.task[means.movement_time_s.notna()].tolist() == ["Move"]
