@@ -207,5 +207,6 @@ def tasks(outcome):
         assert row["task"] == expected[int(row["block"]), int(row["trial"])].get("task.kind", "steering")
         for task, metric in (("steering", "wall_hits"), ("reaching", "target_deg")):
             assert bool(row.get(metric)) == (row["task"] == task)
-    told = [view for view in outcome.views if isinstance(view, Page) and view.body == "Something else now."]
-    assert len(told) == phase.get("announced", False)
+    if outcome.written.needs_an_experimenter:  # otherwise nobody has kept the views
+        told = [view for view in outcome.views if isinstance(view, Page) and view.body == "Something else now."]
+        assert len(told) == phase.get("announced", False)

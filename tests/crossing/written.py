@@ -63,7 +63,7 @@ KINDS = {
 OTHER = "Z"  # the condition that has another task than the base
 OTHER_TASKS = {
     "reaching": {"task.kind": "reaching", "task.targets": 1, "task.hold_s": 0.1, "task.feedback_s": 0.1},
-    "probing": {"task.kind": "probing", "task.action": "hold", "task.duration_s": 0.3, "task.cursor": "shown"},
+    "probing": {"task.kind": "probing", "task.action": "hold", "task.duration_s": 0.3},
 }
 
 
