@@ -16,6 +16,7 @@ from experiment.plugins import Plot, Unit
 from experiment.procedures.magnitude.power_law import fit_power_law
 
 MOST_TICKS = 10
+TICK_DIGITS = {10: (1, 1.5, 2, 3, 4, 5, 7), 1000: (1, 2, 5), np.inf: (1,)}  # by the ratio that the axis spans
 CAPTION = (
     "The estimates at each level, on logarithmic axes, where a power law is a straight line whose slope is the "
     "exponent. Dots are geometric means over people, and the thick line is fitted to them. Each thin line is one "
@@ -60,10 +61,14 @@ def _draw_cell(axes: Axes, means: pd.DataFrame, look: dict[str, Any], label: str
 
 def _plain_ticks(axes: Axes, levels: list[float]) -> None:
     """Numbers as people write them, where Matplotlib would give powers of ten."""
-    shown = levels[:: 1 + (len(levels) - 1) // MOST_TICKS]
+    shown, least_ratio = levels[:1], (levels[-1] / levels[0]) ** (1 / MOST_TICKS)
+    for level in levels[1:]:
+        if level > least_ratio * shown[-1]:
+            shown.append(level)
     axes.set_xticks(shown, [f"{level:g}" for level in shown])
     axes.xaxis.set_minor_locator(NullLocator())
     low, high = axes.get_ylim()
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    digits = next(digits for span, digits in TICK_DIGITS.items() if high / low < span)
+    axes.yaxis.set_major_locator(LogLocator(subs=digits))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
