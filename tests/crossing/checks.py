@@ -28,8 +28,8 @@ def assert_settings(written, condition, expected):
         assert value == pytest.approx(expected[name]), name
 
 
-def expected_trials(written, group, blocks):
-    """The settings of each, by block and trial."""
+def expected_trials(written, group, blocks, values=None):
+    """The settings of each, by block and trial. `values` are those from the person's results."""
     totals = Counter(block.phase for block in blocks if block.number for _ in block.trials)
     expected, steps = {}, Counter()
     for block in blocks:
@@ -38,23 +38,72 @@ def expected_trials(written, group, blocks):
             share = steps[block.phase] / max(1, totals[block.phase] - 1)
             label = f"{trial.condition}{trial.path}"
             expected[block.number, number] = reading.of_trial(written, group, phase, trial.condition, share, label)
+            expected[block.number, number] |= reading.from_results(phase, trial.condition, values)
             assert trial.labels == ({"label": label} if "trials" in phase else {})
             steps[block.phase] += 1
     return expected
 
 
-def assert_counts(written, blocks, phase):
+def assert_counts(written, blocks, phase, sets=None):
     trials = (trial for block in blocks[1:] if block.phase == phase["name"] for trial in block.trials)
-    assert Counter(trial.condition for trial in trials) == reading.trial_counts(written, phase)
+    assert Counter(trial.condition for trial in trials) == reading.trial_counts(written, phase, sets)
 
 
 def expected_of(outcome):
     """Each trial's settings under the version that its visit ran, by block and trial."""
-    expected = {}
+    expected, values = {}, {}
+    if any("from_results" in phase for phase in outcome.written.phases):
+        values = {(row["phase"], row["setting"]): float(row["value"]) for row in outcome.rows("from_results.csv")}
     for visit, written in outcome.versions.items():
         blocks = [block for block in outcome.blocks if block.visit == visit]
-        expected |= expected_trials(written, outcome.session.group, blocks)
+        expected |= expected_trials(written, outcome.session.group, blocks, values)
     return expected
+
+
+def criterion_row(outcome, phase):
+    (row,) = (row for row in outcome.rows("criteria.csv") if row["phase"] == phase["name"])
+    return row
+
+
+def sets_done(outcome, phase):
+    return int(criterion_row(outcome, phase)["sets_needed"]) if "until" in phase else None
+
+
+@check
+def criteria(outcome):
+    """A phase ends at the first set that meets its criterion, whatever has been excluded since."""
+    for phase in (phase for phase in outcome.written.phases if "until" in phase):
+        rows, sets = (
+            [row for row in outcome.rows("trials.csv") if row["phase"] == phase["name"]],
+            sets_done(outcome, phase),
+        )
+        size = len(rows) // sets
+        ends = range(phase["sets"] * size, len(rows) + 1, size)
+        *before, last = (reading.meets_criterion(phase["until"], rows[:end], rows[end - size : end]) for end in ends)
+        assert not any(before) and (last or sets == phase["until"]["max_sets"])
+        assert criterion_row(outcome, phase)["met"] == str(last).lower()
+        assert f"The criterion of {phase['name']}" in outcome.report
+
+
+@check
+def settings_from_results(outcome):
+    """The result is the one in means.csv, but for the first person, of whom a trial has been excluded since."""
+    if not any("from_results" in phase for phase in outcome.written.phases):
+        return
+    means = {(row["phase"], row["condition"]): row for row in outcome.rows("means.csv")}
+    for row in outcome.rows("from_results.csv"):
+        rule = reading.phase_named(outcome.written, row["phase"])["from_results"][row["setting"]]
+        least, most = rule["range"]
+        if outcome.session.subject != 1:
+            assert row["result"] == means[rule["phase"], rule["condition"]][rule["measure"]]
+        if row["result"]:
+            wanted = rule["times"] * float(row["result"]) + rule["plus"]
+            expected = "result" if least <= wanted <= most else "held", min(max(wanted, least), most)
+        elif outcome.written.needs_an_experimenter:
+            expected = "experimenter", least
+        else:
+            expected = "simulation_rule", (least + most) / 2
+        assert (row["origin"], float(row["value"])) == pytest.approx(expected)
 
 
 @check
@@ -62,7 +111,7 @@ def order(outcome):
     written, progress = outcome.written, outcome.session.progress
     assert progress.complete
     for phase in written.phases or [{"name": ""}]:
-        assert_counts(outcome.versions[phase.get("visit", 1)], outcome.blocks, phase)
+        assert_counts(outcome.versions[phase.get("visit", 1)], outcome.blocks, phase, sets_done(outcome, phase))
     assert not reading.overlong_runs(written, outcome.blocks)
     assert progress.breaks == reading.breaks(written, outcome.blocks)
 

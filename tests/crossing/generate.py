@@ -5,6 +5,7 @@ bottom. What the manual promises of it goes under `@check` in checks.py. CI then
 """
 
 import random
+from itertools import pairwise
 
 from tests.crossing.written import DRAG, KINDS, OTHER, OTHER_TASKS, PROCEDURES, SUBJECTS, Written
 
@@ -214,6 +215,28 @@ def identification(written, rng):
     levels = {"This": values[1], "That": values[0]}
     written.base |= {"identification.setting": setting, "identification.levels": levels}
     written.base["identification.feedback"] = rng.random() < 0.5
+
+
+@feature
+def criterion(written, rng):
+    """Its bound is met at once, never, or by some."""
+    for phase, following in zip(written.phases, [*written.phases[1:], {"announced": True}], strict=False):
+        if phase["announced"] and following["announced"] and "gradual" not in phase and rng.random() < 0.5:
+            until = {"metric": written.kind.metrics[-1], rng.choice(["below", "above"]): rng.choice([0.5, 2.0, 99.0])}
+            until |= {"max_sets": phase["sets"] + rng.randint(0, 2)}
+            phase["until"] = until | rng.choice([{}, {"last": 2, "condition": phase["conditions"][0]}])
+
+
+@feature
+def from_results(written, rng):
+    for source, phase in pairwise(written.phases):
+        if phase["announced"] and rng.random() < 0.4:
+            setting, values = rng.choice(list(written.numbers.items()))
+            measure = "jnd" if "comparison.setting" in written.base else written.kind.metrics[-1]
+            rule = {"phase": source["name"], "condition": source["conditions"][0], "measure": measure}
+            rule |= {"times": rng.choice([0.01, 1.0]) * (values[-1] - values[0]), "plus": values[0]}
+            rule |= {"range": [values[0], values[-1]]} | rng.choice([{}, {"applies_to": phase["conditions"][:1]}])
+            phase["from_results"] = {setting: rule}
 
 
 @feature

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import groupby, pairwise, product
+from statistics import mean
 
 from tests.crossing.written import OTHER
 
@@ -91,8 +92,9 @@ def levels_of_trial(written, record):
     return [standard, record["level"]] if standard else [record["level"]]
 
 
-def trial_counts(written, phase):
-    """By condition."""
+def trial_counts(written, phase, sets=None):
+    """By condition. With a criterion, by default of the most sets."""
+    sets = sets or phase.get("until", {}).get("max_sets", phase.get("sets", 1))
     counts, per_repetition = Counter(), len(written.base.get(f"{written.procedure}.levels", ())) or written.kind.paths
     for row in written.tables.get(phase.get("trials"), ()):
         counts[row["condition"]] += row["count"]
@@ -101,7 +103,27 @@ def trial_counts(written, phase):
             counts[name] = phase["repetitions"][name] * (1 if name.startswith(OTHER) else per_repetition)
         else:
             counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * per_repetition)
-    return {name: count * phase.get("sets", 1) for name, count in counts.items()}
+    return {name: count * sets for name, count in counts.items()}
+
+
+def meets_criterion(until, rows, rows_of_last_set):
+    """None while there are too few of these rows of trials.csv."""
+    if "last" in until:
+        judged = [row for row in rows if row["condition"] == until["condition"]][-until["last"] :]
+        if len(judged) < until["last"]:
+            return None
+    else:
+        judged = rows_of_last_set
+    values = [float(row[until["metric"]]) for row in judged if row[until["metric"]]]
+    if not values or any(row["status"] == "skipped" for row in judged):
+        return False
+    return mean(values) < until["below"] if "below" in until else mean(values) > until["above"]
+
+
+def from_results(phase, name, values):
+    """The settings that this condition takes. `values` are the person's, by phase and setting."""
+    rules = phase.get("from_results", {}) if values else {}
+    return {key: values[phase["name"], key] for key, rule in rules.items() if name in rule.get("applies_to", [name])}
 
 
 def trials_in_all(written):

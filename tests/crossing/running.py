@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,8 @@ import pytest
 from experiment.cli import equipment, sessions, studies
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol
-from experiment.engine.screen import Response
+from experiment.engine.remote import Caller
+from experiment.engine.screen import Notice, Response
 from experiment.simulation.cohort import simulate
 from experiment.storage.progress import Person
 from experiment.storage.session import Session
@@ -43,12 +45,21 @@ class Outcome:
 class Window:
     """Stands in for the participant's, behind any mirror."""
 
-    def __init__(self, views):
-        self._views = views
+    def __init__(self, views, study, subject):
+        self._views, self._study, self._subject = views, study, subject
 
     def frame(self, view):
         self._views.append(view)
+        if isinstance(view, Notice):
+            self._decide()
         return Response()
+
+    def _decide(self):
+        """As an experimenter at the console, for the least value."""
+        session = self._study.session(self._subject)
+        awaited = session.progress.open_decision
+        with closing(Caller(self._study.live_folder / f"{session.label}.json")) as caller:
+            caller.send("decide", setting=awaited.setting, value=awaited.least, reason="The gentlest")
 
     def record(self, file):
         pass
@@ -92,7 +103,9 @@ def run_people(written, study):
 
 
 def _visit(study, subject, views, amended=None):
-    window_module = SimpleNamespace(ParticipantWindow=lambda *_, **__: Window(views), TaskArea=lambda *_, **__: None)
+    window_module = SimpleNamespace(
+        ParticipantWindow=lambda *_, **__: Window(views, study, subject), TaskArea=lambda *_, **__: None
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "experiment.display.window", window_module)
         patch.setattr(equipment, "require_screen", lambda screen: None)
