@@ -122,7 +122,8 @@ def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
         forms = [f"{form} after each trial" for form in condition.block.trial_questionnaires]
         forms += [f"then {form}" for form in condition.block.questionnaires]
         changed = any(trial.settings for block in blocks for trial in block.trials if trial.condition == name)
-        changed |= any(name in names and phase.from_results for phase, names in design.protocol.phases_of(group))
+        phases = (phase for phase, names in design.protocol.phases_of(group) if name in names)
+        changed |= any(rule.applies(name) for phase in phases for rule in phase.from_results.values())
         remark = " (unless the table below says otherwise)" if changed else ""
         trials = "1 trial" if counts[name] == 1 else f"{counts[name]} trials"
         if least[name] < counts[name]:
@@ -161,7 +162,8 @@ def _settings_of(phase: Phase) -> Iterator[str]:
     for name, (first, last) in phase.gradual.items():
         yield f"{name} going from {first:g} to {last:g}"
     for name, rule in phase.from_results.items():
-        yield f"{name} = {rule.in_words()}"
+        where = f" in {' and '.join(rule.applies_to)}" if rule.applies_to else ""
+        yield f"{name}{where} = {rule.in_words()}"
 
 
 def _visit_of(phase: Phase) -> str:

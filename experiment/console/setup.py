@@ -20,7 +20,7 @@ from hardware.drivers import declared_traits, is_only_a_model
 from hardware.errors import DeviceError
 
 OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
-SPEEDS = (("Real time", 1), ("3 × real time", 3), ("10 × real time", 10))
+SPEEDS = (("Real time", 1), ("3 × real time", 3), ("10 × real time", 10), ("As fast as possible", "max"))
 WINDOWED, HEADLESS = "--windowed", "--headless"
 RESULTS = {"ok": ("✓", GREEN), "warning": ("Warning:", AMBER), "failed": ("Failed:", RED)}
 

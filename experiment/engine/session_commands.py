@@ -68,6 +68,7 @@ class SessionCommands:
         self._session, self._progress, self._seed = session, session.progress, seed
         self._loop, self._monitor, self._series, self._decisions = loop, monitor, series, decisions
         self._visit, self._pace = session.progress.visit, Pace()
+        self._charted, self._known_charts = (0, 0), Charts()
 
     def by_name(self) -> dict[str, Callable[..., Message | None]]:
         return {
@@ -103,8 +104,15 @@ class SessionCommands:
             voidable=[Offer.of(attempt) for attempt in islice(self._voidable(), MAX_VOIDABLE)],
             skippable=Offer.of(awaited) if awaited else None,
             may_train=self._may_train(),
-            series=_latest(self._series()),
+            series=self._charts(),
         )
+
+    def _charts(self) -> Charts:
+        """They change only with a record or a voiding, and a console asks ten times a second."""
+        state = len(self._progress.records), len(self._progress.voided)
+        if state != self._charted:
+            self._charted, self._known_charts = state, _latest(self._series())
+        return self._known_charts
 
     def _seconds_per_trial(self) -> float:
         progress, pace = self._progress, self._pace

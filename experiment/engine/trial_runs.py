@@ -1,8 +1,9 @@
 """Running a procedure's trial: its attempts and questions, and what the journal keeps of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from experiment.errors import Refusal
 from experiment.plugins.place import Place
 from experiment.plugins.procedure import Charts, Procedure, procedure_of
 from experiment.plugins.questions import Question
-from experiment.plugins.trial_run import Attempted, EachFrame, TrialRun
+from experiment.plugins.trial_run import AnyTally, Attempted, EachFrame, Tally, TrialRun
 from experiment.storage.session import Session
 from experiment.storage.trial_records import Answer, AnswerValue, RecordedValue, TrialRecord
 from hardware.errors import DeviceError
@@ -63,6 +64,7 @@ class TrialRunner:
         self.questions_asked = 0
         self._progress, self._seed = session.progress, seed
         self._restarts_on_pause = False
+        self._tallies: dict[tuple[str, type, int], tuple[Tally, int]] = {}  # each with the number of its records
 
     def observe(self, samples: np.ndarray) -> None:
         if samples["saturated"].any():
@@ -110,6 +112,16 @@ class TrialRunner:
             show_feedback()
         return True
 
+    def tally(self, seed: str, earlier: Sequence[TrialRecord], empty: Callable[[], AnyTally]) -> AnyTally:
+        """One is kept of each kind for each phase and condition, which `seed` names. A voiding begins it anew."""
+        fresh = empty()
+        key = seed, type(fresh), len(self._progress.voided)
+        tally, added = self._tallies.get(key, (fresh, 0))
+        for record in earlier[added:]:
+            tally.add(record)
+        self._tallies[key] = tally, len(earlier)
+        return cast(AnyTally, tally)
+
     def series(self) -> Charts:
         """What the procedures draw of the latest phase, with a line for each condition."""
         progress, charts = self._progress, Charts()
@@ -150,6 +162,9 @@ class LiveTrialRun(TrialRun):
         progress = self.runner.session.progress
         blocks = {block.number for block in self.runner.briefing.set_of(progress.blocks[self.place[0]])}
         return [record for record in progress.records.values() if record.block in blocks]
+
+    def tally(self, empty: Callable[[], AnyTally]) -> AnyTally:
+        return self.runner.tally(self.seed, self.earlier, empty)
 
     def attempt(
         self,

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,13 @@ from protocols.texts import Texts
 
 Option = TypeVar("Option")
 EachFrame = Callable[[np.ndarray], None]  # gets an attempt's new ticks
+
+
+class Tally(Protocol):
+    def add(self, record: TrialRecord) -> None: ...
+
+
+AnyTally = TypeVar("AnyTally", bound=Tally)
 
 
 class Attempted(NamedTuple):
@@ -62,6 +69,13 @@ class TrialRun(ABC):
     @abstractmethod
     def earlier_in_set(self) -> Sequence[TrialRecord]:
         """Of any condition, in this set as the participant counts them: it runs on through unannounced phases."""
+
+    @abstractmethod
+    def tally(self, empty: Callable[[], AnyTally]) -> AnyTally:
+        """`empty()`, to which each of `earlier` has been added. Only read it.
+
+        It is kept from trial to trial, so that a long phase does not go through all its records each time.
+        """
 
     @abstractmethod
     def attempt(

@@ -18,6 +18,7 @@ from experiment.controller.records import SAMPLE, SAMPLE_COLUMNS
 from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, StorageError, refuse_newer
 from experiment.storage.progress import Attempt
+from experiment.storage.sample_bytes import DAMAGED, fault_of, file_bytes
 from experiment.storage.study import Session
 from experiment.storage.unwritten import UnwrittenRecording
 
@@ -90,16 +91,17 @@ def read_recording(session: Session, name: str, columns: list[str] | None = None
         return session.unwritten.recordings[name].table(columns)
     file, noted = session.folder / name, session.progress.recordings[name]
     data = file_bytes(file)
-    spans, changed, _ = checksums.check(data)
+    spans, changed, _ = checked = checksums.check(data)
+    fault = fault_of(session.progress, name, len(data), checked)
     wanted = columns and [*columns, "t_us", *(["attempt", "state"] if changed else [])]
     table = _rows(file, data, spans, wanted)
     found, last_s = (len(table), table["t_us"][-1].as_py() / 1e6) if table else (0, 0)
     ended_s = max(
         (attempt.ended_t_s or 0 for attempt in session.progress.attempts.values() if attempt.file == name), default=0
     )
-    if changed or len(data) > noted.get("bytes", len(data)):
+    if fault == DAMAGED:
         message = f"{file} is damaged: it has changed since it was written, and only {found} ticks can be used."
-    elif found < noted.get("ticks", 0) or last_s < ended_s or len(data) < noted.get("bytes", 0):
+    elif fault or found < noted.get("ticks", 0) or last_s < ended_s:
         message = f"{file} is truncated or missing: only its first {found} ticks can be read."
     else:
         message = ""
@@ -145,17 +147,6 @@ def recorded_events(session: Session, name: str) -> dict[str, np.ndarray]:
         return {}
     arrays = column_arrays(table)
     return {column.removeprefix(COLUMN_PREFIX): arrays["t_us"][arrays[column] != 0] for column in columns}
-
-
-def file_bytes(file: Path, most: int = -1) -> bytes:
-    """Nothing if it is missing, which the caller reports as damage."""
-    try:
-        with file.open("rb") as data:
-            return data.read(most)
-    except FileNotFoundError:
-        return b""
-    except OSError as error:
-        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def _schema(file: Path, data: bytes, spans: list[tuple[int, int]]) -> pa.Schema | None:

@@ -6,11 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from experiment.storage import checksums
+from experiment.storage.journal import StorageError
 from experiment.storage.progress import Progress
+from experiment.storage.sample_bytes import fault_of, file_bytes
 from experiment.storage.session import shared_codes, taken_slots
 from experiment.storage.study import Session, Study
 from protocols.errors import ProtocolError
-from protocols.schedule import Orders, group_conditions, next_slot, williams_orders
+from protocols.schedule import Orders, Slot, group_conditions, next_slot, williams_orders
 
 MISSED_SHARE = 0.001
 SATURATED_SHARE = 0.01
@@ -27,7 +29,7 @@ def session_summary(session: Session) -> dict[str, Any]:
         name: sum(recording.get(name, 0) for recording in progress.recordings.values())
         for name in ("ticks", "missed_ticks", "saturated_ticks", "lost_frames")
     }
-    forms = [each for each in progress.forms if each.trial is None]
+    forms = [form for form in progress.forms if form.trial is None]
     before = progress.plans[1].protocol.get("forms", {}).get("before", [])
     after = progress.protocol.get("forms", {}).get("after", [])
     due = session.next_visit
@@ -55,7 +57,9 @@ def session_summary(session: Session) -> dict[str, Any]:
         "interrupted": progress.count("interrupted"),
         "voided": progress.count("voided"),
         "forms_answered": len(forms),
-        "forms_planned": sum(map(len, [before, after, *(each.questionnaires for each in progress.blocks.values())])),
+        "forms_planned": len(before)
+        + sum(len(block.questionnaires) for block in progress.blocks.values())
+        + len(after),
         "forms_declined": sum(all(answer is None for answer in form.answers) for form in forms),
         "questions_answered": len(progress.forms) - len(forms),
         "sittings": len(progress.sittings),
@@ -69,25 +73,33 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
         return [session.problem]
     if session.to_erase and not session.erased:
         return ["their folder was not found, so nothing was erased"]
-    concerns = session.losses()
-    if session.progress.consent_in_doubt:
-        concerns.append("their consent form does not say which option agrees: such an answer never counts as a yes")
+    return [
+        *session.losses(),
+        *_recording_concerns(session, summary),
+        *_conduct_concerns(session, summary),
+        *_decision_concerns(session),
+        *_file_concerns(session),
+    ]
+
+
+def _recording_concerns(session: Session, summary: dict[str, Any]) -> Iterator[str]:
     if summary["missed_ticks"] > MISSED_SHARE * summary["ticks"]:
-        concerns.append(f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed while recording")
-    concerns += session.progress.screen_concerns
+        yield f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed while recording"
+    yield from session.progress.screen_concerns
     if summary["saturated_ticks"] > SATURATED_SHARE * summary["ticks"]:
-        concerns.append(f"the force was at its limit in {summary['saturated_ticks'] / summary['ticks']:.1%} of ticks")
-    concerns += [
-        f"{key.replace('_', ' ')}: {summary[key]}" for key in ("trials_skipped", "forms_declined") if summary[key]
-    ]
-    concerns += [
-        f"visit {each.visit} was {'early' if each.state == 'early' else 'late'}, after {each.gap_h:.1f} hours"
-        for each in session.progress.visit_starts.values()
-        if each.state != "due" and session.kind == "participant"
-    ]
-    concerns += _decision_concerns(session)
-    faults = {name: _fault(session, name) for name in session.progress.recordings}
-    return concerns + [f"{name} is {fault}: restore it from a backup" for name, fault in faults.items() if fault]
+        yield f"the force was at its limit in {summary['saturated_ticks'] / summary['ticks']:.1%} of ticks"
+
+
+def _conduct_concerns(session: Session, summary: dict[str, Any]) -> Iterator[str]:
+    if session.progress.consent_in_doubt:
+        yield "their consent form does not say which option agrees: such an answer never counts as a yes"
+    for key in ("trials_skipped", "forms_declined"):
+        if summary[key]:
+            yield f"{key.replace('_', ' ')}: {summary[key]}"
+    for start in session.progress.visit_starts.values():
+        if start.state != "due" and session.kind == "participant":
+            timing = "early" if start.state == "early" else "late"
+            yield f"visit {start.visit} was {timing}, after {start.gap_h:.1f} hours"
 
 
 def _decision_concerns(session: Session) -> Iterator[str]:
@@ -102,24 +114,21 @@ def _decision_concerns(session: Session) -> Iterator[str]:
         yield f"{progress.open_decision.in_words()} Give it with `munin decide`"
 
 
-def _fault(session: Session, name: str) -> str | None:
-    """What can be told of a sample file without the time that it takes to load Arrow."""
-    noted = session.progress.recordings[name]
-    try:
-        data = (session.folder / name).read_bytes()
-    except FileNotFoundError:
-        data = b""
-    except OSError as error:
-        return f"unreadable ({error.strerror})"
-    if len(data) < noted.get("bytes", any(each.file == name for each in session.progress.attempts.values())):
-        return "truncated or missing"
-    return "damaged" if checksums.check(data).changed or len(data) > noted.get("bytes", len(data)) else None
+def _file_concerns(session: Session) -> Iterator[str]:
+    for name in session.progress.recordings:
+        try:
+            data = file_bytes(session.folder / name)
+        except StorageError as error:
+            yield str(error)
+            continue
+        if fault := fault_of(session.progress, name, len(data), checksums.check(data)):
+            yield f"{name} is {fault}: restore it from a backup"
 
 
 def study_summary(study: Study) -> dict[str, Any]:
     sessions = study.sessions()
-    summaries, problems = [session_summary(replace(session)) for session in sessions], list(study.unlisted().values())
-    problems += study.journal.losses()
+    summaries = [session_summary(replace(session)) for session in sessions]
+    problems = [*study.unlisted().values(), *study.journal.losses()]
     problems += dict.fromkeys(shared_codes({summary["subject"]: summary["code"] for summary in summaries}).values())
     try:
         title, orders = _outline(study)
@@ -129,14 +138,7 @@ def study_summary(study: Study) -> dict[str, Any]:
     kinds = {session.kind for session in sessions}
     kind = "simulated" if "simulated" in kinds and "participant" not in kinds else "participant"
     done = [session for session, summary in zip(sessions, summaries, strict=True) if summary["status"] == "complete"]
-    complete = taken_slots(done, kind, orders)
     upcoming = next_slot(orders, taken_slots(sessions, "participant", orders)) if orders else None
-    rows: list[dict[str, Any]] = [
-        slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders.items()
-    ]
-    groups = {slot.group for slot in orders}
-    per_group = {(sum(each["complete"] for each in rows if each["group"] == group)) for group in groups}
-    even_rows = len({(each["group"], each["complete"]) for each in rows}) == len(groups)
     return {
         "study": str(study.folder),
         "title": title,
@@ -145,8 +147,19 @@ def study_summary(study: Study) -> dict[str, Any]:
         "subjects": summaries,
         "next": upcoming and {"subject": study.next_number(), **upcoming._asdict(), "order": orders[upcoming]},
         "problems": problems,
-        "balance": {"kind": kind, "balanced": bool(complete) and even_rows and len(per_group) == 1, "rows": rows},
+        "balance": {"kind": kind} | _balance(orders, taken_slots(done, kind, orders)),
     }
+
+
+def _balance(orders: Orders, complete: list[Slot]) -> dict[str, Any]:
+    """Balanced if the groups are equally large, and within each, so are its rows."""
+    rows = [slot._asdict() | {"order": order, "complete": complete.count(slot)} for slot, order in orders.items()]
+    by_group: dict[str, list[int]] = {}
+    for slot in orders:
+        by_group.setdefault(slot.group, []).append(complete.count(slot))
+    are_rows_even = all(len(set(counts)) == 1 for counts in by_group.values())
+    are_groups_even = len({sum(counts) for counts in by_group.values()}) == 1
+    return {"balanced": bool(complete) and are_rows_even and are_groups_even, "rows": rows}
 
 
 def _outline(study: Study) -> tuple[str, Orders]:
@@ -186,6 +199,6 @@ def quality_text(summary: dict[str, Any]) -> str:
     return "\n".join(
         [
             *(line.format(at_most=at_most, **summary) for line in lines),
-            *(f"  Check: {each}" for each in summary["concerns"]),
+            *(f"  Check: {concern}" for concern in summary["concerns"]),
         ]
     )

@@ -7,7 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from experiment.storage import checksums
 from experiment.storage.journal import FORMAT_VERSION, refuse_newer
-from experiment.storage.samples import DamagedSamples, file_bytes
+from experiment.storage.sample_bytes import file_bytes
+from experiment.storage.samples import DamagedSamples
 from experiment.storage.study import Session
 
 VERSION = re.compile(rb"# format_version (\d+)")

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from experiment.procedures.comparison.judgements import Answered
+from experiment.plugins import TrialRecord
+from experiment.procedures.comparison.judgements import Answered, Judgement
 from experiment.procedures.comparison.quest_levels import detection_level, quest_level
 from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.spacing import LEAST, reachable, tidy
 from experiment.procedures.comparison.staircase import Track, follow
 
-__all__ = ["CATCH", "has_ended", "next_stimulus", "reachable", "staircases"]
+__all__ = ["CATCH", "History", "has_ended", "next_stimulus", "reachable", "staircases"]
 
 CATCH = 0  # the track of catch trials; the others count from 1
 
@@ -23,8 +24,24 @@ class Stimulus(NamedTuple):
     interval: int  # the one that has the level, from 1
 
 
-def next_stimulus(comparison: Comparison, number: int, answers: Sequence[Answered], seed: str) -> Stimulus:
-    """For trial `number`, from 0. `answers` are in the order that they were given."""
+class History:
+    """The answers so far, and where they have led each staircase."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self.answers: list[Answered] = []
+        self.tracks = staircases(comparison, []) if comparison.method == "staircase" else {}
+
+    def add(self, record: TrialRecord) -> None:
+        self.answers.append(answer := Judgement.of(record))
+        if track := self.tracks.get(answer.track):
+            track.add(bool(self._comparison.is_right(answer.level, answer.chose_level)))
+
+
+def next_stimulus(
+    comparison: Comparison, number: int, answers: Sequence[Answered], seed: str, tracks: dict[int, Track] | None = None
+) -> Stimulus:
+    """For trial `number`, from 0. `answers` are in the order given, and `tracks` are their staircases, if known."""
     levels = reachable(comparison) if comparison.method == "constant" else (math.nan,)
     counts = max(comparison.trials, number + 1) - comparison.catch_trials, comparison.catch_trials
     track, level, interval = _shuffled(levels, _catch_levels(comparison), counts, comparison.intervals, seed)[number]
@@ -33,13 +50,15 @@ def next_stimulus(comparison: Comparison, number: int, answers: Sequence[Answere
     elif track != CATCH and comparison.method == "quest+":
         level = quest_level(comparison, answers, interval)
     elif track != CATCH and comparison.method == "staircase":
-        track, level = _staircase_level(comparison, answers, f"{seed}/{number}")
+        track, level = _staircase_level(comparison, tracks or staircases(comparison, answers), f"{seed}/{number}")
     return Stimulus(track, level, interval)
 
 
 def has_ended(comparison: Comparison, answers: Sequence[Answered]) -> bool:
     """Whether every staircase has its reversals, so that the trials that are left are not needed."""
-    return comparison.method == "staircase" and not _unfinished(comparison, staircases(comparison, answers))
+    if comparison.method != "staircase" or not comparison.staircase.reversals:
+        return False
+    return not _unfinished(comparison, staircases(comparison, answers))
 
 
 def staircases(comparison: Comparison, answers: Sequence[Answered]) -> dict[int, Track]:
@@ -72,9 +91,9 @@ def _unfinished(comparison: Comparison, tracks: dict[int, Track]) -> list[int]:
     return [number for number, each in tracks.items() if len(each.reversals) < (comparison.staircase.reversals or 1e9)]
 
 
-def _staircase_level(comparison: Comparison, answers: Sequence[Answered], seed: str) -> tuple[int, float]:
+def _staircase_level(comparison: Comparison, tracks: dict[int, Track], seed: str) -> tuple[int, float]:
     """The track that has had the fewest trials goes next, and chance decides among equals."""
-    tracks, chance = staircases(comparison, answers), random.Random(seed)
+    chance = random.Random(seed)
     number = min(_unfinished(comparison, tracks) or tracks, key=lambda n: (len(tracks[n].differences), chance.random()))
     side = comparison.sides[(number - 1) % len(comparison.sides)]
     level = _level(comparison, side, tracks[number].differences[-1])

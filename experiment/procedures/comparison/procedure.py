@@ -7,7 +7,7 @@ from experiment.plugins import Charts, Choice, Column, Row, TaskReport, TrialRec
 from experiment.plugins.procedure import ANSWER_S
 from experiment.procedures.comparison.columns import recorded_columns
 from experiment.procedures.comparison.judgements import Judgement
-from experiment.procedures.comparison.levels import CATCH, has_ended, next_stimulus
+from experiment.procedures.comparison.levels import CATCH, History, has_ended, next_stimulus
 from experiment.procedures.comparison.observer import ComparingObserver, OddityObserver, WeakestObserver
 from experiment.procedures.comparison.settings import Comparison, shared_unit
 from experiment.procedures.comparison.spacing import reachable
@@ -19,9 +19,9 @@ class ComparisonProcedure(Comparison):
     name = "comparison"
 
     def run(self, trial: TrialRun) -> None:
-        earlier, texts = [Judgement.of(record) for record in trial.earlier], trial.texts
+        history, texts = trial.tally(lambda: History(self)), trial.texts
         in_phase = self.model_copy(update={"trials": trial.count})
-        track, level, interval = next_stimulus(in_phase, trial.number - 1, earlier, trial.seed)
+        track, level, interval = next_stimulus(in_phase, trial.number - 1, history.answers, trial.seed, history.tracks)
         ordinals = texts.first_interval, texts.second_interval, texts.third_interval, texts.fourth_interval
         prompts = [""] if self.intervals == 1 else ordinals[: self.intervals]
         attempts = []
@@ -35,7 +35,7 @@ class ComparisonProcedure(Comparison):
         force_limited = any(attempt.force_limited for attempt in attempts)
         judgement = Judgement(track, level, interval, answer.value == interval, force_limited)
         trial.record(reference=self.reference, **judgement._asdict())
-        if has_ended(in_phase, [*earlier, judgement]):
+        if has_ended(in_phase, [*history.answers, judgement]):
             trial.skip_the_rest()
         trial.feedback(self._feedback(judgement, texts))
 
