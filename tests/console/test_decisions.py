@@ -54,13 +54,11 @@ def test_the_experimenter_gives_the_value_that_a_flagged_result_cannot(open_cons
     unseen(console, "3")  # so that the controller runs in its own process, with its watchdog
     console.click("Resume subject 1")
     console.sees("The participant is waiting", "flagged: too few answers")
-    console.photograph("/tmp/flow/a.png")
     console.click("Decide…")
     console.type("Reason", "As in the pilots")
     console.type("Value", "9")
     assert not console.enabled("Use this value")
     console.type("Value", "2.5")
-    console.photograph("/tmp/flow/b.png")
     console.click("Use this value")
     console.sees("1|participant|complete", "was set by the experimenter to 2.5")
     assert not [entry for entry in study.session(1).entries() if entry.kind == "forces_stopped"]
