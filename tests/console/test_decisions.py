@@ -51,7 +51,7 @@ def test_the_experimenter_gives_the_value_that_a_flagged_result_cannot(open_cons
     study = study_of(tmp_path, FLAGGED)
     enrol(study, Design.prepare(study.protocol(), study.folder), None, "participant", "mock", "mock", "virtual")
     console = open_console(study.folder)
-    unseen(console, "3")  # so that the controller runs in its own process, with its watchdog
+    unseen(console, "Real")  # so that the controller runs in its own process, with its watchdog
     console.click("Resume subject 1")
     console.sees("The participant is waiting", "flagged: too few answers")
     console.click("Decide…")
