@@ -1,7 +1,9 @@
 """Protocol files: finding one, reading it, and writing it out whole."""
 
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from protocols.errors import ProtocolError
 
 BUNDLED = Path(__file__).with_name("bundled")
 MAX_BYTES = 1_000_000
+
+_unsaved: ContextVar[Mapping[Path, str]] = ContextVar("unsaved")
 
 
 def bundled_names() -> list[str]:
@@ -77,17 +81,17 @@ def written(value: object) -> str:
 
 def read(file: Path) -> dict[str, Any]:
     """The file's settings, on top of those of the bundled protocol that it `extends`, with its plug-ins' text."""
-    settings = _extended(file)
+    settings = extended(file)
     if "plugins" in settings:
         settings["plugins"] = _plugin_texts(settings["plugins"], file)
     return settings
 
 
-def _extended(file: Path) -> dict[str, Any]:
+def extended(file: Path) -> dict[str, Any]:
     settings = read_toml(file)
     if "extends" not in settings:
         return settings
-    base = _extended(_base(settings.pop("extends"), file))
+    base = extended(_base(settings.pop("extends"), file))
     if _has_within_factors(settings) and "conditions" not in settings and not _has_within_factors(base):
         # The factors take the place of the base's conditions, so what names those goes too.
         base |= {"conditions": {}} | ({"hypotheses": []} if "hypotheses" in base else {})
@@ -109,14 +113,14 @@ def _plugin_texts(names: object, file: Path) -> dict[str, str]:
     for name in (name for name in names if name.lower().endswith(".py")):
         if Path(name).name != name or not (file.parent / name).is_file():
             raise ProtocolError(f"{file}: plugins: there is no file {name} beside the protocol.")
-        texts[name] = _text(file.parent / name) or "\n"
+        texts[name] = read_text(file.parent / name) or "\n"
         if plugins.is_trusted(file.parent):
             plugins.approve(texts[name])
     return texts
 
 
 def read_toml(file: Path) -> dict[str, Any]:
-    return parse_toml(_text(file), file)
+    return parse_toml(read_text(file), file)
 
 
 def parse_toml(text: str, origin: object) -> dict[str, Any]:
@@ -135,11 +139,11 @@ def standalone(file: Path) -> str:
     """The protocol as one text that extends nothing, with as many of its base's comments as can be kept."""
     settings = read_toml(file)
     if "extends" not in settings:
-        return _text(file)
+        return read_text(file)
     from protocols.writing import edited  # reading a protocol need not wait for tomlkit
 
     base = standalone(_base(settings["extends"], file))
-    if (text := edited(base, _extended(file))) is None:
+    if (text := edited(base, extended(file))) is None:
         raise ProtocolError(f"{file} cannot be written out faithfully. Remove any control characters from its texts.")
     return text
 
@@ -150,7 +154,19 @@ def _base(name: object, file: Path) -> Path:
     return BUNDLED / f"{name}.toml"
 
 
-def _text(file: Path) -> str:
+@contextmanager
+def as_if(texts: Mapping[Path, str]) -> Iterator[None]:
+    """Within it these files read as these texts, so that an edit can be checked before it is saved."""
+    token = _unsaved.set(texts)
+    try:
+        yield
+    finally:
+        _unsaved.reset(token)
+
+
+def read_text(file: Path) -> str:
+    if (unsaved := _unsaved.get({}).get(file)) is not None:
+        return unsaved
     if file.stat().st_size > MAX_BYTES:
         raise ProtocolError(f"{file} is too large: the limit is 1 MB.")
     try:

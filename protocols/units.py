@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 ENDINGS = {"_ns_m": "Ns/m", "_n_m": "N/m", "_m_s": "m/s", "_m": "m", "_s": "s", "_n": "N", "_hz": "Hz", "_deg": "°"}
+ENDINGS |= {"_m2": "m²", "_kg": "kg", "_h": "h"}
 
 
 class Unit(NamedTuple):

@@ -1,7 +1,7 @@
 """Putting a rig and a screen together, as the command line and the protocol ask."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,7 +12,6 @@ from experiment.controller.cores import leaving_a_core
 from experiment.controller.live import LiveRig
 from experiment.controller.rig import Rig
 from experiment.controller.signals import ending_by
-from experiment.display.fonts import check_covers
 from experiment.display.screens import require_screen, screen_is_available
 from experiment.engine import preflight
 from experiment.engine.checks import device_fault
@@ -23,9 +22,10 @@ from experiment.engine.outlets.opening import open_outlets
 from experiment.engine.outlets.process import Outlet
 from experiment.engine.remote import Remote
 from experiment.engine.screen import Screen
-from experiment.engine.wording import Wording, uses_a_mouse
+from experiment.engine.wording import uses_a_mouse
 from experiment.errors import Refusal
 from experiment.plugins.scene import Outline, Point
+from experiment.preview.checking import check_font
 from experiment.storage.screens import ScreenScale, first_scale
 from experiment.storage.study import Study
 from hardware.camera.calibration import load_calibration
@@ -34,23 +34,11 @@ from hardware.errors import DeviceError
 from protocols import source
 from protocols.schema import Protocol, validate
 from protocols.texts import Texts
-from questionnaires.schema import Questionnaire
 
 if TYPE_CHECKING:
     from experiment.simulation.arm import Arm
 
 READING_S = 0.2  # that a virtual participant spends on a page
-
-
-def check_font(protocol: Protocol, questionnaires: Mapping[str, Questionnaire]) -> None:
-    """The window checks the protocol's own texts, but meets a questionnaire only when it is due."""
-    phrases = protocol.phrases()
-    for language in ("", *protocol.languages):
-        wording = Wording(protocol, questionnaires, language)
-        forms = (wording.form(name)[0].model_dump_json(exclude={"source"}) for name in protocol.asked_questionnaires())
-        check_covers(
-            wording.texts.font, "".join([*forms, *map(wording.phrase, phrases), wording.texts.model_dump_json()])
-        )
 
 
 @dataclass

@@ -38,14 +38,14 @@ def preregister(
     refuse_existing_file(file)
     if 0 < subjects < LEAST_SUBJECTS:
         raise Refusal(f"Power needs {LEAST_SUBJECTS} virtual participants or more. --subjects 0 leaves it out.")
-    from experiment.cli import preview
     from experiment.engine.design import Design
+    from experiment.preview.words import describe
     from experiment.simulation.preregistration import PowerRequest, preregistration
 
     design = Design.prepare(opened.protocol(), opened.folder)
     request = PowerRequest(participants, subjects, least, opened.seed if seed is None else seed, jobs or -1)
     with appearing_whole(file) as draft:
-        draft.write_text(preregistration(opened, design, preview.describe(design), request, tracked), encoding="utf-8")
+        draft.write_text(preregistration(opened, design, describe(design), request, tracked), encoding="utf-8")
     print(f"The plan is in {file}. Check its sample size, and add your own reasons and rules before you register it.")
 
 

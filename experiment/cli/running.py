@@ -10,7 +10,7 @@ import typer
 
 from experiment.analysis.for_sessions import measure
 from experiment.cli.devices import with_study_defaults
-from experiment.cli.equipment import Equipment, check_font, set_up
+from experiment.cli.equipment import Equipment, set_up
 from experiment.cli.progress import tracked, warn
 from experiment.cli.request import Request
 from experiment.engine.camera_check import check_camera
@@ -29,6 +29,7 @@ from experiment.engine.resuming import as_of_today
 from experiment.engine.session_flow import SessionFlow
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
+from experiment.preview.checking import check_font
 from experiment.storage.progress import Person
 from experiment.storage.screens import ScreenScale
 from experiment.storage.study import Session, Study

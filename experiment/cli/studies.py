@@ -25,9 +25,9 @@ def init(
     refuse_existing_study(study)
     file = source.locate(protocol)
     settings = read_settings(file)
-    from experiment.cli.equipment import check_font
     from experiment.engine.creation import create_study
     from experiment.engine.design import read_questionnaires
+    from experiment.preview.checking import check_font
     from protocols.schema import validate
 
     validated = validate(settings, file)
@@ -60,17 +60,13 @@ def check(
     from protocols.schema import validate
 
     protocol = validate(settings, file)
-    from experiment.cli import preview
-    from experiment.cli.equipment import check_font
-    from experiment.engine.design import Design
-    from hardware.drivers import load_driver
+    from experiment.preview.checking import checked_design
+    from experiment.preview.words import describe
 
-    design = Design.prepare(protocol, file.parent, track=tracked)
-    check_font(protocol, design.questionnaires)
-    load_driver(protocol.setup.device)
-    print(f"{file} is sound.\n\n{preview.describe(design)}")
+    design = checked_design(protocol, file.parent, track=tracked)
+    print(f"{file} is sound.\n\n{describe(design)}")
     if picture := picture or (study.folder / "check.png" if study and os.access(study.folder, os.W_OK) else None):
-        from experiment.cli.preview_picture import draw
+        from experiment.preview.picture import draw
 
         draw(design, picture, study.seed if study else 0)
         print(f"The task and the timeline are drawn in {picture}.")

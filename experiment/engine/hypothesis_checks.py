@@ -168,6 +168,11 @@ def taken_of_each_trial(protocol: Protocol, questionnaires: Questionnaires) -> s
     return ratings | {metric.name for metric in protocol.metrics()}
 
 
+def testable_metrics(protocol: Protocol, questionnaires: Questionnaires) -> list[str]:
+    """Those that a hypothesis may name."""
+    return _measured(list(_cells(protocol, questionnaires, with_measures=True)))
+
+
 def _measured(cells: list[Cell]) -> list[str]:
     return list(dict.fromkeys(name for cell in cells for name in cell.metrics))
 

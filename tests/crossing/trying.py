@@ -2,10 +2,10 @@
 
 from experiment.analysis.analyze import analyze_study
 from experiment.analysis.exclusions import exclude
-from experiment.cli.preview import describe
 from experiment.engine.creation import create_study
 from experiment.engine.design import Design
 from experiment.export.formats import export_study
+from experiment.preview.words import describe
 from experiment.progress_bars import untracked
 from protocols.blocks import schedule
 from protocols.errors import ProtocolError

@@ -9,12 +9,12 @@ import pytest
 from experiment.analysis.analyze import analyze_study
 from experiment.analysis.for_sessions import measure
 from experiment.cli.decide import decide
-from experiment.cli.preview import describe
 from experiment.engine.creation import create_study
 from experiment.engine.later_visits import choose_version
 from experiment.engine.screen import Notice, Page
 from experiment.errors import Refusal
 from experiment.export.formats import export_study
+from experiment.preview.words import describe
 from experiment.simulation.cohort import simulate
 from experiment.simulation.temporary_study import rehearsed
 from experiment.storage.session import Session

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from experiment.analysis.columns import KINDS, TABLES
-from experiment.cli.preview import describe
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol
+from experiment.preview.words import describe
 from experiment.storage.study import Study
 from protocols.errors import ProtocolError
 from protocols.factors import COLUMNS

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from experiment.cli.preview_settings import settings_table
 from experiment.engine.design import Design
 from experiment.engine.hypothesis_checks import cautions
 from experiment.engine.wording import Wording
 from experiment.plugins import Trial
 from experiment.plugins.procedure import procedure_of
+from experiment.preview.settings import settings_table
 from experiment.storage.summary import order_in_words
 from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, least_sets, schedule
 from protocols.condition import BlockSettings
@@ -68,7 +68,7 @@ def describe(design: Design) -> str:
         lines += [*(_phase(phase, blocks) for phase, _ in protocol.phases_of(group)), ""] if protocol.phases else []
         lines += settings_table(protocol, group)
         lines += [f"  Row {s.row}: {order_in_words(o)}" for s, o in protocol.orders.items() if s.group == group]
-        lines += ["", f"  Allow about {_minutes(design, group, blocks)} minutes a person.", ""]
+        lines += ["", f"  Allow about {minutes_in_words(design, group, blocks)} minutes a person.", ""]
     lines += [f"No phase has the condition {name}, so it is not run." for name in _idle(design)]
     for language in protocol.languages:
         if lacking := Wording(protocol, design.questionnaires, language).untranslated():
@@ -82,7 +82,7 @@ def describe(design: Design) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _minutes(design: Design, group: str, blocks: list[Block]) -> str:
+def minutes_in_words(design: Design, group: str, blocks: list[Block]) -> str:
     """Of each visit. Where a criterion decides the number of sets, the least and the most."""
     fewest, spans = _fewest(design, group, blocks), []
     for visit in range(1, blocks[-1].visit + 1):

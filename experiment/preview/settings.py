@@ -19,13 +19,19 @@ SAID_ELSEWHERE = ("block.repetitions", "block.questionnaires", "block.trial_ques
 Column = list[str]  # its heading first
 
 
-def settings_table(protocol: Protocol, group: str) -> list[str]:
-    """Of every setting that is stated outside the base. No lines if there is none."""
+def attempts_by_place(protocol: Protocol, group: str, every_step: bool) -> dict[tuple[str, str, str], list[Variant]]:
+    """By phase, condition and interval, in the order in which they run."""
     rows: dict[tuple[str, str, str], list[Variant]] = {}
-    for attempt in of_attempts(protocol, every_step=True):
+    for attempt in of_attempts(protocol, every_step):
         if attempt.group == group:
             phase = attempt.phase.name if attempt.phase else ""
             rows.setdefault((phase, attempt.name, attempt.interval), []).append(attempt)
+    return rows
+
+
+def settings_table(protocol: Protocol, group: str) -> list[str]:
+    """Of every setting that is stated outside the base. No lines if there is none."""
+    rows = attempts_by_place(protocol, group, every_step=True)
     stated: dict[str, set[str]] = {}  # by setting, the conditions that it is stated for
     for attempt in chain.from_iterable(rows.values()):
         for setting in dotted(combined(attempt.layers)):
@@ -33,7 +39,7 @@ def settings_table(protocol: Protocol, group: str) -> list[str]:
                 stated.setdefault(setting, set()).add(attempt.name)
     columns = []
     for setting, conditions in stated.items():
-        cells = [_cell(attempts, setting) for attempts in rows.values()]
+        cells = [values_in_words(attempts, setting) for attempts in rows.values()]
         if conditions != {TRAINING} or len(set(cells)) > 1:  # training states some by default
             columns.append([setting, *cells])
     if not columns:
@@ -50,7 +56,7 @@ def _is_said_elsewhere(setting: str, condition: Condition) -> bool:
     return key.partition(".")[0] in ("", "trials", "reference_settings", *condition.procedure.worded_keys)
 
 
-def _cell(attempts: list[Variant], setting: str) -> str:
+def values_in_words(attempts: list[Variant], setting: str) -> str:
     used = (attempt for attempt in attempts if not why_unused(attempt.condition, setting))
     values = {}
     for attempt in used:

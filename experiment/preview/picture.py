@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from experiment.engine.design import Design
 from experiment.errors import Refusal
-from hardware.device import blank
+from experiment.preview.sketch import sketch_of
 from protocols.blocks import Block, schedule
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
@@ -63,20 +63,16 @@ def _colour(protocol: Protocol, name: str) -> Any:
 
 def _draw_task(axes: Axes, design: Design, group: str, name: str) -> None:
     condition = design.protocol.condition(name, group)
-    task = condition.task
+    sketch = sketch_of(design, group, name)
     axes.set_xlabel(textwrap.fill(condition.in_words(), 70, max_lines=3), fontsize=8)
     axes.set_title(f"{group} {name}".strip())
-    for ring_m in task.outline():
+    for ring_m in sketch.outline:
         axes.plot(*100 * ring_m.T, color="0.25", linewidth=1)
-    for path in task.path_numbers:
-        trial = design.trial(group, name, path)
-        ends_m = {} if (way_m := trial.scene.way_m) is None else {"start": way_m[0], "target": way_m[-1]}
-        for end, at_m in (ends_m | {sign.text: sign.at_m for sign in trial.scene.signs}).items():
-            axes.plot(*np.multiply(100, at_m), "o" if end == "start" else "x", color="0.25", markersize=4)
-        for term in (term for term in trial.plan.terms if term.active and term.curves):
-            curve_m = next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))
-            axes.plot(*100 * curve_m.T, linewidth=1, color=f"C{path - 1}", label=f"path {path}")
-    if axes.get_legend_handles_labels()[0] and len(task.path_numbers) <= 8:
+    for end, at_m in sketch.ends:
+        axes.plot(*np.multiply(100, at_m), "o" if end == "start" else "x", color="0.25", markersize=4)
+    for path, curve_m in sketch.curves:
+        axes.plot(*100 * curve_m.T, linewidth=1, color=f"C{path - 1}", label=f"path {path}")
+    if axes.get_legend_handles_labels()[0] and len(condition.task.path_numbers) <= 8:
         axes.legend(fontsize=7, frameon=False, loc="lower center", ncols=2)
 
 

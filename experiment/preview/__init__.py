@@ -1,0 +1,1 @@
+"""What a protocol will be like, for `munin check` and the console's Design page. It opens no window."""

@@ -1,0 +1,28 @@
+"""The lines and points of a condition's task, in metres."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from experiment.engine.design import Design
+from hardware.device import blank
+
+
+class Sketch(NamedTuple):
+    outline: list[np.ndarray]
+    ends: list[tuple[str, tuple[float, float]]]  # "start", "target", or a sign's words
+    curves: list[tuple[int, np.ndarray]]  # that a force pulls towards, each with its path
+
+
+def sketch_of(design: Design, group: str, name: str, with_curves: bool = True) -> Sketch:
+    """Curves need the design's models."""
+    task = design.protocol.condition(name, group).task
+    sketch = Sketch(list(task.outline()), [], [])
+    for path in task.path_numbers:
+        trial = design.trial(group, name, path)
+        ends_m = {} if (way_m := trial.scene.way_m) is None else {"start": way_m[0], "target": way_m[-1]}
+        sketch.ends.extend((ends_m | {sign.text: sign.at_m for sign in trial.scene.signs}).items())
+        for term in trial.plan.terms if with_curves else ():
+            if term.active and term.curves:
+                sketch.curves.append((path, next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))))
+    return sketch
