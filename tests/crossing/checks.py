@@ -11,7 +11,7 @@ from experiment.engine.design import Design
 from experiment.engine.screen import Form, Page, TaskView
 from tests.crossing import reading
 from tests.crossing.running import REASON
-from tests.crossing.written import PROCEDURES
+from tests.crossing.written import OTHER, PROCEDURES
 
 CHECKS = []
 
@@ -122,7 +122,7 @@ def settings_of_attempts(outcome):
     designs = {block.visit: Design.of(session.during(block.number)) for block in outcome.blocks}
     for attempt in session.progress.attempts.values():
         settings = expected[attempt.block, attempt.trial]
-        if attempt.interval:
+        if attempt.interval and written.procedure and not attempt.condition.startswith(OTHER):
             if not (response := session.progress.records.get((attempt.block, attempt.trial))):
                 continue  # it was skipped
             if written.procedure == "comparison":
@@ -199,6 +199,19 @@ def measures_of_magnitudes_and_names(outcome):
 
 
 @check
+def places(outcome):
+    """Each measure follows from the place that was given, and only its own trials have it."""
+    for row in outcome.rows("trials.csv"):
+        done = row["procedure"] if row["status"] == "completed" else ""
+        assert (bool(row.get("implicit_deg")), bool(row.get("error_x_m"))) == (done == "aiming", done == "locating")
+        if done == "locating":
+            assert float(row["error_x_m"]) == pytest.approx(float(row["pointed_x_m"]) - float(row["hand_x_m"]))
+        if done == "aiming" and row["task"] == "reaching":
+            learnt_deg = (float(row["explicit_deg"]) + float(row["implicit_deg"])) * float(row["adaptation_sign"] or 1)
+            assert math.remainder(learnt_deg - float(row["reach_angle_deg"]), 360) == pytest.approx(0, abs=1e-3)
+
+
+@check
 def protocol_versions(outcome):
     for row in outcome.rows("trials.csv"):
         amended = outcome.versions[int(row["visit"])] is not outcome.written
@@ -257,5 +270,5 @@ def tasks(outcome):
         for task, metric in (("steering", "wall_hits"), ("reaching", "target_deg")):
             assert bool(row.get(metric)) == (row["task"] == task)
     if outcome.written.needs_an_experimenter:  # otherwise nobody has kept the views
-        told = [view for view in outcome.views if isinstance(view, Page) and view.body == "Something else now."]
+        told = [view for view in outcome.views if isinstance(view, Page) and view.body.startswith("Something else")]
         assert len(told) == phase.get("announced", False)

@@ -7,7 +7,7 @@ bottom. What the manual promises of it goes under `@check` in checks.py. CI then
 import random
 from itertools import pairwise
 
-from tests.crossing.written import DRAG, KINDS, OTHER, OTHER_TASKS, PROCEDURES, SUBJECTS, Written
+from tests.crossing.written import DRAG, KINDS, OTHER, OTHER_TASKS, PROCEDURES, SUBJECTS, WITH_A_PLACE, Written
 
 FEATURES = []
 EFFORT = 'name = "effort"\ntitle = "Effort"\n[[items]]\nkind = "likert"\ntext = "{}"\nboxes = 5\n'
@@ -240,6 +240,20 @@ def from_results(written, rng):
 
 
 @feature
+def aiming(written, rng):
+    if not written.procedure and rng.random() < 0.2:
+        written.base |= {"aiming.question": "Where to?", "block.feedback": "points"}
+        written.further_metrics.append(WITH_A_PLACE["aiming"])
+
+
+@feature
+def locating(written, rng):
+    if not (written.procedure or written.place_procedure) and rng.random() < 0.2:
+        written.base["locating.question"] = "Where?"
+        written.further_metrics.append(WITH_A_PLACE["locating"])
+
+
+@feature
 def hypotheses(written, rng):
     names = condition_names(written)
     if written.phases:
@@ -307,10 +321,22 @@ def another_task(written, rng):
     if not written.phases or rng.random() > 0.3:
         return
     table = dict(OTHER_TASKS["probing" if written.base.get("task.kind") == "reaching" else "reaching"])
-    table |= {written.procedure or "comparison": False, "texts.instructions": "Something else now."}
+    table |= {
+        written.procedure or written.place_procedure or "comparison": False,
+        "texts.instructions": "Something else now.",
+    }
     if "forces.surface.law" in written.base:
         table["forces.surface.enabled"] = False
     written.conditions[OTHER] = table | rng.choice([{}, {"like": "A"}])
     names = [name for name in condition_names(written) if name.startswith(OTHER)]
     phase = {"name": "Other", "conditions": names, "visit": written.phases[-1]["visit"], "order": "fixed"}
     written.phases.append(phase | {"repetitions": dict.fromkeys(names, 2), "announced": rng.random() < 0.7})
+
+
+@feature
+def localisation(written, rng):
+    """In place of that other task."""
+    if OTHER in written.conditions and rng.random() < 0.4:
+        table = {key: value for key, value in written.conditions[OTHER].items() if not key.startswith("task.")}
+        table.pop("locating", None)
+        written.conditions[OTHER] = table | OTHER_TASKS["localisation"]

@@ -41,7 +41,7 @@ def try_schedules(written, protocol):
                 expected = reading.of_interval(written, expected, None)
                 reference = condition.comparison.reference_shown() or condition.comparison.at_rest()
                 condition = protocol.varied(condition, nested(reference))
-            elif condition.procedure_tables:  # every attempt gets its own value
+            elif condition.procedure.varied:  # every attempt gets its own value
                 expected = expected | {written.varied: written.numbers[written.varied][0]}
                 condition = protocol.varied(condition, nested({written.varied: expected[written.varied]}))
             assert_settings(written, condition, expected)

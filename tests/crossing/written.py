@@ -18,6 +18,7 @@ LINES = {
 DRAG = {"forces.drag.law": "damper", "forces.drag.damping_ns_m": 1.0}
 COMMON = {"forces.drag.damping_ns_m": [0.5, 2.0, 4.0], "block.visual_delay_s": [0.0, 0.02, 0.05]}
 PROCEDURES = {"comparison": "jnd", "magnitude": "exponent", "identification": "information_bits"}  # with a measure
+WITH_A_PLACE = {"aiming": "implicit_deg", "locating": "error_x_m"}  # these vary no setting
 SWITCHES = {"forces.drag.enabled": [True, False]}
 
 
@@ -64,6 +65,8 @@ OTHER = "Z"  # the condition that has another task than the base
 OTHER_TASKS = {
     "reaching": {"task.kind": "reaching", "task.targets": 1, "task.hold_s": 0.1, "task.feedback_s": 0.1},
     "probing": {"task.kind": "probing", "task.action": "hold", "task.duration_s": 0.3},
+    "localisation": {"task.kind": "localisation", "task.places_m": [[0.0, 0.02]], "task.hold_s": 0.1}
+    | {"locating.question": "Where?"},
 }
 
 
@@ -99,6 +102,10 @@ class Written:
     def procedure(self):
         """Its name, or "" for plain trials."""
         return next((name for name in PROCEDURES if f"{name}.setting" in self.base), "")
+
+    @property
+    def place_procedure(self):
+        return next((name for name in WITH_A_PLACE if f"{name}.question" in self.base), "")
 
     @property
     def varied(self):
