@@ -100,6 +100,10 @@ def _signs(trial: Settings) -> str:
     return repr([(value > 0, value < 0) for _, value in sorted(trial.items()) if _is_number(value)])
 
 
+def _apart_from_figures(statements: list[str]) -> str:
+    return repr([[word for word in statement.split() if not any(map(str.isdigit, word))] for statement in statements])
+
+
 def _split(trials: list[Settings], kind_of: Callable[[Settings], str]) -> list[list[Settings]]:
     kinds: dict[str, list[Settings]] = {}
     for trial in trials:
@@ -118,6 +122,8 @@ def _ranges(trials: list[Settings], said: Callable[[Settings], list[str]]) -> li
         return [[_joined(*ends, len(distinct)) for ends in zip(said(low), said(high), strict=True)]]
     except (ValueError, ValidationError):  # they are worded differently, or no trial could have all the low ends
         parts = _split(trials, _signs)
+        if len(parts) == 1:
+            parts = _split([same[0] for same in distinct], lambda trial: _apart_from_figures(said(trial)))
         if len(parts) == 1:
             ordered = sorted((same[0] for same in distinct), key=lambda trial: [trial[name] for name in values])
             parts = [ordered[: len(ordered) // 2], ordered[len(ordered) // 2 :]]

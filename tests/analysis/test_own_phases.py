@@ -90,6 +90,14 @@ def test_a_range_that_changes_its_wording_is_given_in_parts():
     }
 
 
+def test_a_setting_that_only_some_trials_change_does_not_break_up_anothers_range():
+    protocol = validate(read(locate("rotation")), "rotation")
+    ways = [{"task": {"distance_m": millimetres / 1000}} for millimetres in range(50, 80, 5)]
+    ways.append({"task": {"distance_m": 0.062, "gain": 2.0}})
+    said = said_of_trials(protocol, protocol.condition("Aligned"), ways, lambda trial: trial.task.in_words(trial))
+    assert [words.partition("wide and ")[2] for words, _ in said if "away" in words] == ["50–75 mm away", "62 mm away"]
+
+
 def test_learning_curves_count_each_groups_own_trials(findings):
     (figure,) = (each.figure for each in detail_plots(findings.cohort) if each.name == "learning")
     for panel in figure.axes[:2]:
