@@ -9,6 +9,7 @@ import pytest
 
 from experiment.engine.design import Design
 from experiment.engine.screen import Form, Page, TaskView
+from protocols import source
 from tests.crossing import reading
 from tests.crossing.running import REASON
 from tests.crossing.written import OTHER, PROCEDURES
@@ -128,6 +129,15 @@ def settings_of_attempts(outcome):
             if written.procedure == "comparison":
                 level = response["level"] if attempt.interval == response["interval"] else None
                 settings = reading.of_interval(written, settings, level)
+            elif written.procedure == "adjustment":
+                low, high = written.base["adjustment.range"]
+                value = source.dotted(attempt.settings)[written.varied]
+                assert low <= value <= high
+                assert attempt.interval != 1 or value == written.base["adjustment.reference"]
+                assert (
+                    attempt.interval != 2 or attempt.number not in response.attempts or value == response["start_level"]
+                )
+                settings = settings | {written.varied: value}
             else:
                 settings = settings | {written.varied: reading.levels_of_trial(written, response)[attempt.interval - 1]}
         design = designs[outcome.blocks[attempt.block].visit]
@@ -209,6 +219,23 @@ def places(outcome):
         if done == "aiming" and row["task"] == "reaching":
             learnt_deg = (float(row["explicit_deg"]) + float(row["implicit_deg"])) * float(row["adaptation_sign"] or 1)
             assert math.remainder(learnt_deg - float(row["reach_angle_deg"]), 360) == pytest.approx(0, abs=1e-3)
+
+
+@check
+def matches(outcome):
+    """The trial's row has the match, and the PSE is their geometric mean."""
+    if outcome.written.procedure != "adjustment":
+        return
+    responses = outcome.rows("responses.csv")
+    answers = {(row["block"], row["trial"]): float(row["answer"]) for row in responses}
+    for row in outcome.rows("trials.csv"):
+        if (place := (row["block"], row["trial"])) in answers:
+            assert float(row[outcome.written.varied]) == answers[place]
+    usable = [row for row in responses if row["excluded"].lower() == row["force_limited"].lower() == "false"]
+    for means in outcome.rows("means.csv"):
+        of_cell = [row for row in usable if (row["phase"], row["condition"]) == (means["phase"], means["condition"])]
+        if of_cell and all(row["at_end"].lower() == "false" for row in of_cell):
+            assert float(means["pse"]) == pytest.approx(geometric_mean(float(row["answer"]) for row in of_cell))
 
 
 @check

@@ -199,6 +199,14 @@ def comparison(written, rng):
 
 
 @feature
+def more_intervals(written, rng):
+    if written.base.get("comparison.intervals") == 2 and rng.random() < 0.4:
+        written.base |= {"comparison.intervals": rng.choice([3, 4]), "comparison.oddity": rng.random() < 0.5}
+        if not written.base["comparison.oddity"]:
+            written.base["comparison.range"][0] = written.base["comparison.reference"]
+
+
+@feature
 def magnitude(written, rng):
     if written.procedure or rng.random() > 0.12:
         return
@@ -215,6 +223,15 @@ def identification(written, rng):
     levels = {"This": values[1], "That": values[0]}
     written.base |= {"identification.setting": setting, "identification.levels": levels}
     written.base["identification.feedback"] = rng.random() < 0.5
+
+
+@feature
+def adjustment(written, rng):
+    if written.procedure or rng.random() > 0.15:
+        return
+    setting, values = rng.choice([(name, values) for name, values in written.numbers.items() if min(values) > 0])
+    written.base |= {"adjustment.setting": setting, "adjustment.reference": values[1], "adjustment.trials": 2}
+    written.base |= {"adjustment.range": [values[0], values[-1]], "adjustment.steps": 10}
 
 
 @feature
@@ -334,9 +351,19 @@ def another_task(written, rng):
 
 
 @feature
+def presented_things(written, rng):
+    """As that other task."""
+    if OTHER not in written.conditions or rng.random() > 0.4:
+        return
+    table = {name: value for name, value in written.conditions[OTHER].items() if not name.startswith("task.")}
+    off = {name.replace(".law", ".enabled"): False for name in written.base if name.endswith(".law")}
+    written.conditions[OTHER] = table | off | OTHER_TASKS["presented"]
+
+
+@feature
 def localisation(written, rng):
     """In place of that other task."""
-    if OTHER in written.conditions and rng.random() < 0.4:
+    if written.conditions.get(OTHER, {}).get("task.kind") in ("reaching", "probing") and rng.random() < 0.4:
         table = {key: value for key, value in written.conditions[OTHER].items() if not key.startswith("task.")}
         table.pop("locating", None)
         written.conditions[OTHER] = table | OTHER_TASKS["localisation"]

@@ -102,7 +102,8 @@ def trial_counts(written, phase, sets=None):
         if "repetitions" in phase:
             counts[name] = phase["repetitions"][name] * (1 if name.startswith(OTHER) else per_repetition)
         else:
-            counts[name] = written.base.get("comparison.trials", written.base["block.repetitions"] * per_repetition)
+            usual = written.base["block.repetitions"] * per_repetition
+            counts[name] = written.base.get(f"{written.procedure}.trials", usual)
     return {name: count * sets for name, count in counts.items()}
 
 

@@ -17,7 +17,8 @@ LINES = {
 }
 DRAG = {"forces.drag.law": "damper", "forces.drag.damping_ns_m": 1.0}
 COMMON = {"forces.drag.damping_ns_m": [0.5, 2.0, 4.0], "block.visual_delay_s": [0.0, 0.02, 0.05]}
-PROCEDURES = {"comparison": "jnd", "magnitude": "exponent", "identification": "information_bits"}  # with a measure
+# Each with a measure
+PROCEDURES = {"comparison": "jnd", "magnitude": "exponent", "identification": "information_bits", "adjustment": "pse"}
 WITH_A_PLACE = {"aiming": "implicit_deg", "locating": "error_x_m"}  # these vary no setting
 SWITCHES = {"forces.drag.enabled": [True, False]}
 
@@ -63,6 +64,7 @@ KINDS = {
 }
 OTHER = "Z"  # the condition that has another task than the base
 OTHER_TASKS = {
+    "presented": {"task.kind": "presented", "task.things": [100, 200], "task.duration_s": 0.2},
     "reaching": {"task.kind": "reaching", "task.targets": 1, "task.hold_s": 0.1, "task.feedback_s": 0.1},
     "probing": {"task.kind": "probing", "task.action": "hold", "task.duration_s": 0.3},
     "localisation": {"task.kind": "localisation", "task.places_m": [[0.0, 0.02]], "task.hold_s": 0.1}

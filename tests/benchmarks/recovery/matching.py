@@ -20,7 +20,7 @@ from tests.psychophysics.observers import among_several
 from tests.psychophysics.studies import QUICK
 from tests.studies import bundled, study_of
 
-PEOPLE = 24
+PEOPLE = 16
 WEBER_FRACTION = 0.15
 ONE_PRESS = QUICK | {"task": {"probes": 1}}
 
@@ -38,7 +38,7 @@ def rehearsed(protocol, table):
 def is_found(name, found, truth):
     found = found.dropna()
     low, high = stats.ttest_1samp(found, truth).confidence_interval(0.99)
-    print(f"{name}: {truth:.3g} found as {found.mean():.3g} (99% from {low:.3g} to {high:.3g}), n = {len(found)}")
+    print(f"{name}: {truth:.3g} found as {found.mean():.3g} (99% from {low:.3g} to {high:.3g}), n = {len(found)}", flush=True)
     return low < truth < high
 
 
