@@ -95,6 +95,11 @@ class Task(Table):
         return ""
 
     @property
+    def uses_buttons(self) -> bool:
+        """If so, a procedure leaves them alone during an attempt."""
+        return False
+
+    @property
     def path_numbers(self) -> range:
         """Of its variants, such as paths or targets. A block repeats each."""
         return range(1, 2)

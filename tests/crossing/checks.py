@@ -178,7 +178,9 @@ def own_force_and_metric(outcome):
             continue
         side = 1 if "SIDE = 1" in outcome.versions[int(row["visit"])].files["lab.py"] else -1
         force_n, settings = side * float(row["lean_n"]), expected[int(row["block"]), int(row["trial"])]
-        if "forces.lean.force_n" in {outcome.written.varied, *base.get("comparison.reference_settings", ())}:
+        if not settings.get("forces.lean.enabled", True):
+            assert force_n == 0
+        elif "forces.lean.force_n" in {outcome.written.varied, *base.get("comparison.reference_settings", ())}:
             assert force_n > 0  # of either interval
         else:
             assert force_n == pytest.approx(settings["forces.lean.force_n"], rel=1e-4)

@@ -20,8 +20,9 @@ class Control(IntEnum):
     both_buttons = 3
 
 
-def controls(ticks: np.ndarray) -> np.ndarray:
-    keys, buttons = ticks["keys"], ticks["buttons"]
+def controls(ticks: np.ndarray, has_buttons: bool) -> np.ndarray:
+    keys = ticks["keys"]
+    buttons = ticks["buttons"] if has_buttons else np.zeros_like(keys)
     more = ((keys & int(Key.up | Key.right)) != 0) | (buttons == 2)
     less = ((keys & int(Key.down | Key.left)) != 0) | (buttons == 1)
     held = more.astype(int) - less
@@ -33,8 +34,8 @@ def controls(ticks: np.ndarray) -> np.ndarray:
 class Dial:
     """It stops at both ends, and no longer moves once the match is confirmed."""
 
-    def __init__(self, place: int, last_place: int) -> None:
-        self.place, self._last_place = place, last_place
+    def __init__(self, place: int, last_place: int, has_buttons: bool = True) -> None:
+        self.place, self._last_place, self._has_buttons = place, last_place, has_buttons
         self.may_confirm = False
         self.confirmed_s: float | None = None
         self._held: Control | None = None  # None until the first tick, since a key may be down from before
@@ -42,7 +43,7 @@ class Dial:
         self._notches = 0.0  # a touchpad gives parts of one
 
     def follow(self, ticks: np.ndarray) -> None:
-        held, times_s = controls(ticks), ticks["t_us"] / 1e6
+        held, times_s = controls(ticks, self._has_buttons), ticks["t_us"] / 1e6
         if self._held is None:
             self._held, self._held_since_s = Control(held[0]), np.inf
         is_news = (held != np.append(self._held, held[:-1])) | (ticks["wheel"] != 0)

@@ -1,6 +1,5 @@
 """How a virtual participant adjusts. It knows what it felt and how far it has turned the wheel, and no value."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,24 +9,24 @@ from experiment.plugins import Felt, Key, Pressed, VirtualObserver
 GUESSED_EFFECT = 0.03  # of a notch on its impression, until it has felt otherwise
 TRUST_IN_GUESS = 100.0  # as much as in one turn of ten notches
 MOST_NOTCHES = 25
-MOST_ROUNDS = 6
+CORRECTIONS = 3  # stopping once they feel alike would leave it on the side that it came from
 
 
 class AdjustingObserver(VirtualObserver):
-    """After each round it turns by as much as should make up the difference. Once that is little, it confirms."""
+    """After each round it turns by as much as should make up the difference. After a few, it confirms."""
 
     def __init__(self, person: Mapping[str, float], rng: np.random.Generator) -> None:
         super().__init__(person, rng)
         self._products, self._squares = GUESSED_EFFECT * TRUST_IN_GUESS, TRUST_IN_GUESS  # of a regression
         self._differences: list[float] = []  # in this trial, of its own stimulus from the reference
-        self._notches, self._is_content = 0, False
+        self._notches = 0
 
     def press(self, felt: Sequence[Felt]) -> Pressed:
         if not felt:
-            self._differences, self._is_content = [], False
+            self._differences = []
         if not felt or len(felt) % 2:
             return Pressed()
-        if self._is_content:
+        if len(self._differences) == CORRECTIONS:
             return Pressed(keys=Key.enter)
         difference = self.impression(felt[-1]) - self.impression(felt[-2])
         if len(self._differences) == 1:  # the first turn is large, and shows best what a notch does
@@ -36,6 +35,4 @@ class AdjustingObserver(VirtualObserver):
         self._differences.append(difference)
         wanted = -difference * self._squares / self._products
         self._notches = round(min(max(wanted, -MOST_NOTCHES), MOST_NOTCHES))
-        is_close = len(self._differences) > 1 and abs(difference) < 2 * math.sqrt(2) * self.noise
-        self._is_content = is_close or len(self._differences) >= MOST_ROUNDS
         return Pressed(wheel=self._notches)

@@ -97,7 +97,8 @@ class Matching:
     """One trial, while it runs. The dial can be turned at any time, and moves only the person's own stimulus."""
 
     def __init__(self, table: AdjustmentTable, trial: TrialRun, start: int) -> None:
-        self._table, self._trial, self._dial = table, trial, Dial(start, table.steps)
+        self._table, self._trial = table, trial
+        self._dial = Dial(start, table.steps, has_buttons=not trial.condition.task.uses_buttons)
         self._is_live = table.live_setting() is not None
         self._began_s: float | None = None
         self._shown: float | None = None  # the value that the person's last turn ended with

@@ -16,9 +16,8 @@ USUAL_RATIO = 2.5  # from the reference to either end
 USUAL_LINEAR_RANGE = (0.2, 1.8)  # times the reference
 INSTRUCTIONS = (
     "Two things take turns: the standard, and yours. Change yours until it is the same as the standard.\n\n"
-    "The Up key gives more, and the Down key less. You can also turn the mouse's wheel, or press the first "
-    "button for less and the second for more.\n\n"
-    "Take as many turns as you need. When they match, press Enter, or both buttons together."
+    "The Up key gives more, and the Down key less. You can hold a key down, or turn the mouse's wheel.\n\n"
+    "Take as many turns as you need. When they match, press Enter."
 )
 
 

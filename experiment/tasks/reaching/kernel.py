@@ -81,7 +81,9 @@ def wait(io: Record, course: Record, reach: Record, clicked: bool) -> None:
     reach.cursor_m = cursor_for(course, io.hand_m) if course.is_ring else io.hand_m
     reach.origin_m, away_m = io.hand_m, abs(reach.cursor_m - course.start_m)
     io.cursor_m = reach.cursor_m if away_m <= course.return_radius_m else NOWHERE
-    io.at_start = away_m <= course.start_radius_m or (course.follows_on and io.follows_on)
+    # A procedure may ask for the same reach again, and the last one then ended at this one's target.
+    is_at_target = abs(reach.cursor_m - course.target_m) < abs(course.start_m - course.target_m) / 4
+    io.at_start = away_m <= course.start_radius_m or (course.follows_on and io.follows_on and not is_at_target)
     io.go = clicked if course.starts_on_click else io.t_s >= course.hold_s + course.jitter_s * io.random[0]
 
 

@@ -65,6 +65,10 @@ class Reaching(Settings, Task):
         aside = ("reach_angle_deg", "lateral_error_m") if self.is_ring else ("missed",)
         return tuple(replace(each, reported=False) if each.name in aside else each for each in METRICS)
 
+    @property
+    def uses_buttons(self) -> bool:
+        return self.ending == "click"
+
     def term(self, trial: Trial) -> Term:
         from experiment.tasks.reaching.kernel import EVENTS, reach_out
 

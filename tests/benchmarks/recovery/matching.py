@@ -38,7 +38,10 @@ def rehearsed(protocol, table):
 def is_found(name, found, truth):
     found = found.dropna()
     low, high = stats.ttest_1samp(found, truth).confidence_interval(0.99)
-    print(f"{name}: {truth:.3g} found as {found.mean():.3g} (99% from {low:.3g} to {high:.3g}), n = {len(found)}", flush=True)
+    print(
+        f"{name}: {truth:.3g} found as {found.mean():.3g} (99% from {low:.3g} to {high:.3g}), n = {len(found)}",
+        flush=True,
+    )
     return low < truth < high
 
 
