@@ -72,7 +72,7 @@ class Texts(Table):
     collided: str = "Collision, restart"
     timed_out: str = "Time is up, restart"
     carrying: str = "Relax, and let the handle move your hand"
-    resisted: str = "You held the handle back, so it let go. Relax, and it tries again"
+    resisted: str = "You held back, so the robot let go. Relax, and it tries again"
     done: str = "Done!"
     time_feedback: str = "{seconds} seconds"
     score_feedback: str = "{score} of {trials} at the first try"
