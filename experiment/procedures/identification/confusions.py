@@ -6,7 +6,7 @@ import numpy as np
 
 from experiment.plugins import Row, TrialRecord
 from experiment.procedures.identification.information import information_transfer, miller_bias
-from experiment.procedures.identification.procedure import Identification
+from experiment.procedures.identification.settings import IdentificationTable
 
 
 class Confusions:
@@ -15,7 +15,7 @@ class Confusions:
     The limit cuts the strong stimuli most. So that this favours no others, every stimulus weighs the same.
     """
 
-    def __init__(self, table: Identification, records: Sequence[TrialRecord]) -> None:
+    def __init__(self, table: IdentificationTable, records: Sequence[TrialRecord]) -> None:
         usable, names = [record for record in records if not record["force_limited"]], table.names
         self.table, self.force_limited = table, len(records) - len(usable)
         self.counts = np.zeros((len(names), len(names)), int)

@@ -13,7 +13,7 @@ from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_
 from experiment.procedures.identification.confusions import Confusions
 from experiment.procedures.identification.figure import confusion_plot
 from experiment.procedures.identification.information import trials_needed
-from experiment.procedures.identification.procedure import Identification
+from experiment.procedures.identification.settings import IdentificationTable
 from experiment.storage.session import Session
 
 LABELS = {
@@ -55,7 +55,7 @@ HEADINGS = {
 class IdentificationReport(TaskReport):
     main_measures = ("information_bits",)
 
-    def __init__(self, tables: Sequence[Identification]) -> None:
+    def __init__(self, tables: Sequence[IdentificationTable]) -> None:
         self.exported = {"confusions": CONFUSIONS, "identifications": IDENTIFICATIONS}
         self.measures = [
             Metric(name, LABELS[name], column.unit, partial(_measure, name), meaning=column.meaning)
@@ -63,7 +63,7 @@ class IdentificationReport(TaskReport):
         ]
 
     def summarise(self, session: Session, trials: pd.DataFrame) -> Confusions:
-        return Confusions(table_of(Identification, session, trials), records_of(session, trials))
+        return Confusions(table_of(IdentificationTable, session, trials), records_of(session, trials))
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
         pairs, people = [], []

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from experiment.plugins import Row, TrialRecord
 from experiment.procedures.magnitude.power_law import PowerLaw, fit_power_law, geometric_means
-from experiment.procedures.magnitude.procedure import Magnitude
+from experiment.procedures.magnitude.settings import MagnitudeTable
 
 
 class Estimates:
     """A trial whose force was cut did not present its level, so it is left out."""
 
-    def __init__(self, table: Magnitude, records: Sequence[TrialRecord]) -> None:
+    def __init__(self, table: MagnitudeTable, records: Sequence[TrialRecord]) -> None:
         usable = [record for record in records if not record["force_limited"]]
         self.table, self.force_limited = table, len(records) - len(usable)
         self.levels: list[float] = [record["level"] for record in usable]

@@ -11,7 +11,7 @@ from experiment.plugins import Column, Metric, Plot, ReportTable, Row, TaskRepor
 from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
 from experiment.procedures.magnitude.estimates import Estimates
 from experiment.procedures.magnitude.figure import log_log_plot, on_one_scale
-from experiment.procedures.magnitude.procedure import Magnitude
+from experiment.procedures.magnitude.settings import MagnitudeTable
 from experiment.storage.session import Session
 
 EXPONENT = "The slope of the log of the estimates on the log of the level"
@@ -48,7 +48,7 @@ MEAN_HEADINGS = {"group": "Group", "level": "Level", "people": "People", "geomet
 class MagnitudeReport(TaskReport):
     main_measures = ("exponent",)
 
-    def __init__(self, tables: Sequence[Magnitude]) -> None:
+    def __init__(self, tables: Sequence[MagnitudeTable]) -> None:
         self._tables = tables
         self.exported = {"magnitudes": MAGNITUDES, "power_laws": POWER_LAWS}
         self.measures = [
@@ -57,7 +57,7 @@ class MagnitudeReport(TaskReport):
         ]
 
     def summarise(self, session: Session, trials: pd.DataFrame) -> Estimates:
-        return Estimates(table_of(Magnitude, session, trials), records_of(session, trials))
+        return Estimates(table_of(MagnitudeTable, session, trials), records_of(session, trials))
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
         magnitudes, power_laws = [], []
@@ -117,7 +117,7 @@ class MagnitudeReport(TaskReport):
     def _log_estimate(self, estimates: Estimates) -> float | None:
         return estimates.log_estimate_at(self._middle_level(estimates.table))
 
-    def _middle_level(self, table: Magnitude) -> float:
+    def _middle_level(self, table: MagnitudeTable) -> float:
         """The same in all conditions that vary this setting, or other levels would pass for an effect."""
         levels = [level for other in self._tables if other.settings == table.settings for level in other.levels]
         return float(f"{geometric_mean([min(levels), max(levels)]):.3g}")
