@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis.averages import condition_means, path_means, ready_to_average
-from experiment.analysis.columns import KINDS, TABLES, Columns
+from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.forms import Subscale, subscales
 from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.plan import AnalysisPlan
@@ -71,7 +71,7 @@ class Cohort:
         return {}
 
     def _view(self, kind: str, name: str) -> "Cohort | None":
-        column = self._column_of(kind)
+        column = f"{kind}_name"
         trials = self.recorded_trials[self.recorded_trials[column] == name]
         if len(trials) == len(self.recorded_trials):
             return self
@@ -97,11 +97,7 @@ class Cohort:
     @cached_property
     def tasks(self) -> dict[str, str]:
         """By condition, the name of its task."""
-        return self.recorded_trials.groupby("condition", sort=False)[self._column_of("task")].last().to_dict()
-
-    def _column_of(self, kind: str) -> str:
-        """In a cohort a factor keeps its name, even if that is task or procedure."""
-        return f"{kind}_name" if kind in self.factors else kind
+        return self.recorded_trials.groupby("condition", sort=False).task_name.last().to_dict()
 
     @property
     def simulated(self) -> bool:
@@ -367,8 +363,6 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
     frames["measures"] = tables.person_measures(with_excluded)
     frames["at_bounds"] = tables.person_measures(with_excluded, at_bounds=True)
     frames = {name: frame[frame.subject.isin(subjects)] for name, frame in frames.items()}
-    for kind in set(KINDS) & set(tables.factors):
-        frames["trials"] = frames["trials"].rename(columns={kind: f"{kind}_name", f"factor_{kind}": kind})
     if with_excluded:
         frames = {
             name: frame.assign(excluded=False) if "excluded" in frame else frame for name, frame in frames.items()

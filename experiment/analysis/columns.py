@@ -81,8 +81,8 @@ OWN_COLUMNS: dict[str, Columns] = {
     "trials": {"attempt": count("The attempt that completed the trial; empty if it was skipped, or had none")}
     | TRIAL
     | {
-        "task": text("What the hand did, as in task.kind"),
-        "procedure": text("What the trial was made of: plain, or the name of the procedure's table"),
+        "task_name": text("What the hand did, as in task.kind"),
+        "procedure_name": text("What the trial was made of: plain, or the name of the procedure's table"),
         "status": text("completed or skipped"),
         "longest_gap_s": measure("s", "The longest time between two of the trial's samples"),
         "has_gap": flag("True if that time is above the protocol's analysis.max_gap_s"),
@@ -134,4 +134,3 @@ OWN_COLUMNS: dict[str, Columns] = {
     },
 }
 TABLES = {name: SUBJECT | columns | ORIGIN for name, columns in OWN_COLUMNS.items()}
-KINDS = ("task", "procedure")  # of a trial. A factor may have such a name too, and is then factor_NAME in trials.csv

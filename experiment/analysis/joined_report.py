@@ -20,12 +20,12 @@ Summaries = dict[int, Any]  # by the place of each part that the trials belong t
 
 
 class Part(NamedTuple):
-    kind: Literal["task", "procedure", "study"]  # the first two are also the trials' column that has its name
+    kind: Literal["task", "procedure", "study"]  # the first two have their name in the trials' KIND_name
     name: str
     report: TaskReport
 
     def among(self, trials: pd.DataFrame) -> pd.DataFrame:
-        return trials if self.kind == "study" else trials[trials[self.kind] == self.name]
+        return trials if self.kind == "study" else trials[trials[f"{self.kind}_name"] == self.name]
 
 
 class JoinedReport(TaskReport):
@@ -57,7 +57,7 @@ class JoinedReport(TaskReport):
 
     def observe(self, row: Row, trial: TrialData) -> None:
         for part in self.parts:
-            if row.get(part.kind) == part.name:
+            if row.get(f"{part.kind}_name") == part.name:
                 part.report.observe(row, trial)
 
     def figures(self, cohort: "Cohort") -> Iterator[Plot]:

@@ -53,7 +53,7 @@ class TrialMetrics:
             for kind, metrics in self.by_kind.items()
             if any((metric.name, metric.in_context) == key for metric in metrics)
         }
-        return [row for row in rows if (row["task"], row["procedure"]) in kinds]
+        return [row for row in rows if (row["task_name"], row["procedure_name"]) in kinds]
 
 
 def _by_name(metrics: Iterable[Metric]) -> list[Metric]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
 
-from experiment.analysis.columns import KINDS, TABLES, Columns
+from experiment.analysis.columns import TABLES, Columns
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.decision_report import DecisionReport
 from experiment.analysis.joined_report import JoinedReport, Part
@@ -140,11 +140,10 @@ class TrialReader:
 
     def _row(self, session: Session, place: Place, trial: TrialData) -> Row:
         planned = session.progress.trial(*place)
-        design = position(session, place[0], planned.condition)
         row = (
             {"subject": session.subject, "trial": trial.number, "path": trial.path}
-            | {"task": trial.condition.task.name, "procedure": trial.condition.procedure.name}
-            | {f"factor_{name}" if name in KINDS else name: value for name, value in design.items()}
+            | {"task_name": trial.condition.task.name, "procedure_name": trial.condition.procedure.name}
+            | position(session, place[0], planned.condition)
             | dotted(planned.settings)
             | session.progress.blocks[place[0]].trials[place[1] - 1].labels
         )

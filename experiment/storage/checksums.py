@@ -38,7 +38,7 @@ def check(data: bytes) -> Checked:
         if crc == int(stamp[3], 16) and good_end <= start < position <= end:
             spans.append((spans.pop()[0] if spans and start == good_end else start, end))
             position = good_end = end
-            of_all = zlib.crc32(stamp[0], of_all)
+            of_all = zlib.crc32(crc.to_bytes(4), of_all)
     return Checked(spans, spans not in ([], [(0, good_end)]) or not _cut_short(data, good_end), of_all)
 
 

@@ -71,8 +71,8 @@ def test_each_trial_is_measured_by_its_own_task(study, tmp_path):
         "completion_time_s": {"steering", "holding"},
         "tries": {"steering", "reaching", "probing", "holding"},
     }
-    assert {metric: set(trials.task[trials[metric].notna()]) for metric in owners} == owners
-    assert set(trials.completion_time_s[trials.task == "holding"]) == {0.3}
+    assert {metric: set(trials.task_name[trials[metric].notna()]) for metric in owners} == owners
+    assert set(trials.completion_time_s[trials.task_name == "holding"]) == {0.3}
     responses = pd.read_csv(tmp_path / "csv" / "responses.csv")
     assert set(responses.condition) == {"Probe"} and "level_wall_hits" not in responses
     assert "In holding: Of holding" in (tmp_path / "csv" / "columns.csv").read_text(encoding="utf-8")
@@ -130,5 +130,5 @@ def test_a_factor_may_be_named_task(tmp_path):
     list(simulate(study, 1))
     assert export_study(study, tmp_path / "csv", samples="none") == []
     trials, means = (pd.read_csv(tmp_path / "csv" / f"{name}.csv") for name in ("trials", "means"))
-    assert set(zip(trials.factor_task, trials.task, strict=True)) == {("Move", "reaching"), ("Steer", "steering")}
+    assert set(zip(trials.task, trials.task_name, strict=True)) == {("Move", "reaching"), ("Steer", "steering")}
     assert means.task[means.movement_time_s.notna()].tolist() == ["Move"]

@@ -41,7 +41,7 @@ def test_a_study_of_three_tasks_goes_from_the_console_to_one_report(open_console
         assert words in page.read_text(encoding="utf-8")
     export_study(study, tmp_path / "out", samples="none")
     trials, (threshold,) = rows_of(tmp_path / "out" / "trials.csv"), rows_of(tmp_path / "out" / "thresholds.csv")
-    assert list(dict.fromkeys(row["task"] for row in trials)) == ["reaching", "probing", "steering"]
+    assert list(dict.fromkeys(row["task_name"] for row in trials)) == ["reaching", "probing", "steering"]
     stiffnesses = [float(row["forces.walls.stiffness_n_m"]) for row in trials if row["condition"] == "Stiffer"]
     assert stiffnesses == pytest.approx([150 + 3 * float(threshold["jnd"])] * 6)
 

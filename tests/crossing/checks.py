@@ -214,11 +214,11 @@ def measures_of_magnitudes_and_names(outcome):
 def places(outcome):
     """Each measure follows from the place that was given, and only its own trials have it."""
     for row in outcome.rows("trials.csv"):
-        done = row["procedure"] if row["status"] == "completed" else ""
+        done = row["procedure_name"] if row["status"] == "completed" else ""
         assert (bool(row.get("implicit_deg")), bool(row.get("error_x_m"))) == (done == "aiming", done == "locating")
         if done == "locating":
             assert float(row["error_x_m"]) == pytest.approx(float(row["pointed_x_m"]) - float(row["hand_x_m"]))
-        if done == "aiming" and row["task"] == "reaching":
+        if done == "aiming" and row["task_name"] == "reaching":
             learnt_deg = (float(row["explicit_deg"]) + float(row["implicit_deg"])) * float(row["adaptation_sign"] or 1)
             assert math.remainder(learnt_deg - float(row["reach_angle_deg"]), 360) == pytest.approx(0, abs=1e-3)
 
@@ -295,9 +295,9 @@ def tasks(outcome):
     """Each trial has its own task's metrics alone, and another task's instructions come only if it is announced."""
     expected, phase = expected_of(outcome), reading.phase_named(outcome.written, "Other")
     for row in outcome.rows("trials.csv"):
-        assert row["task"] == expected[int(row["block"]), int(row["trial"])].get("task.kind", "steering")
+        assert row["task_name"] == expected[int(row["block"]), int(row["trial"])].get("task.kind", "steering")
         for task, metric in (("steering", "wall_hits"), ("reaching", "target_deg")):
-            assert bool(row.get(metric)) == (row["task"] == task)
+            assert bool(row.get(metric)) == (row["task_name"] == task)
     if outcome.written.needs_an_experimenter:  # otherwise nobody has kept the views
         told = [view for view in outcome.views if isinstance(view, Page) and view.body.startswith("Something else")]
         assert len(told) == phase.get("announced", False)

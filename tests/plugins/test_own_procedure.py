@@ -143,7 +143,7 @@ def test_answers_and_ratings_land_beside_their_trial_where_a_metric_reads_them(t
     list(simulate(study, 1))
     trials, responses, scores = (load_table(study.folder, name) for name in ("trials", "responses", "scores"))
     assert list(trials.trial) == [1, 2, 3, 4, 5, 6] and set(trials.status) == {"completed"}
-    assert trials.attempt.count() == 6 * bool(attempts) and set(trials.procedure) == {"mine"}
+    assert trials.attempt.count() == 6 * bool(attempts) and set(trials.procedure_name) == {"mine"}
     said_left = trials.before == "Left"
     assert 0 < said_left.sum() < 6 and list(trials.before_correct) == list(trials.said_left) == list(said_left)
     assert list(trials.lefts) == list(said_left.cumsum() - said_left)

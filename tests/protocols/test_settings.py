@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from experiment.analysis.columns import KINDS, TABLES
+from experiment.analysis.columns import TABLES
 from experiment.engine.design import Design
 from experiment.engine.enrolment import enrol
 from experiment.preview.words import describe
@@ -144,7 +144,7 @@ def test_check_shows_each_interval():
 
 def test_no_factor_can_take_the_name_of_a_column():
     beside_factors = [columns for columns in TABLES.values() if "group" in columns]
-    assert {name for columns in beside_factors for name in columns} <= {*COLUMNS, *KINDS}
+    assert {name for columns in beside_factors for name in columns} <= set(COLUMNS)
 
 
 def test_a_factor_keeps_its_column_beside_one_of_the_same_name(tmp_path, munin):

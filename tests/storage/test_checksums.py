@@ -40,11 +40,11 @@ def killed(tmp_path):
 def test_no_bit_of_a_sample_file_flips_unnoticed(killed):
     data = (killed.folder / NAME).read_bytes()
     whole = checksums.check(data)
-    assert whole == ([(0, len(data))], False)
+    assert (whole.spans, whole.changed) == ([(0, len(data))], False)
     in_stamps = {byte for stamp in checksums.STAMP.finditer(data) for byte in range(*stamp.span())}
     for byte in range(len(data)):
         for bit in range(8) if byte in in_stamps else [byte % 8]:
-            spans, changed = checked = checksums.check(flipped(data, 8 * byte + bit))
+            spans, changed, _ = checked = checksums.check(flipped(data, 8 * byte + bit))
             left_out = changed and not any(start <= byte < end for start, end in spans)
             assert left_out or (byte in in_stamps and checked == whole)
 
