@@ -66,8 +66,7 @@ def in_visits(cohort: Cohort, visits: set[Visit]) -> str:
 
 def _partly(cohort: Cohort, visits: set[Visit]) -> set[int]:
     """The people who made one of these visits, and also another."""
-    made = cohort.recorded_trials[["subject", "visit"]].drop_duplicates().itertuples(index=False, name=None)
-    return {subject for subject, _ in visits} & {subject for subject, _ in set(made) - visits}
+    return {subject for subject, _ in visits} & {subject for subject, _ in cohort.visits - visits}
 
 
 def _as_far_as_run(version: Version, phases: set[str]) -> Version:
@@ -190,14 +189,9 @@ def _conditions(cohort: Cohort) -> list[str]:
 
 
 def _alike(cohort: Cohort, condition: str | None = None) -> Iterator[tuple[Version, str, pd.DataFrame]]:
-    """Each version and group, with the trials of the people who ran the same visits under them."""
-    trials = cohort.recorded_trials[["subject", "protocol_version", "group", "visit", "phase", "condition"]]
-    visits = trials.groupby(["subject", "protocol_version"]).visit
-    keys = [trials.protocol_version, trials.group.fillna(""), visits.transform("min"), visits.transform("max")]
-    if condition is not None:
-        trials = trials[trials.condition == condition]
-    for (number, group, _, _), alike in trials.groupby(keys):
-        yield cohort.numbered_versions[number], group, alike
+    for version, group, trials in cohort.run_alike:
+        if len(of_condition := trials if condition is None else trials[trials.condition == condition]):
+            yield version, group, of_condition
 
 
 def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> str:

@@ -311,6 +311,19 @@ class Cohort:
         return np.concatenate(parts, axis=2)
 
     @cached_property
+    def visits(self) -> set[tuple[int, int]]:
+        """By subject and number, those that were made."""
+        return set(zip(self.recorded_trials.subject.tolist(), self.recorded_trials.visit.tolist(), strict=True))
+
+    @cached_property
+    def run_alike(self) -> list[tuple[Version, str, pd.DataFrame]]:
+        """Each version and group, with the trials of the people who ran the same visits under them."""
+        trials = self.recorded_trials[["subject", "protocol_version", "group", "visit", "phase", "condition"]]
+        visits = trials.groupby(["subject", "protocol_version"]).visit
+        keys = [trials.protocol_version, trials.group.fillna(""), visits.transform("min"), visits.transform("max")]
+        return [(self.numbered_versions[number], group, alike) for (number, group, _, _), alike in trials.groupby(keys)]
+
+    @cached_property
     def had_forces(self) -> bool:
         """Whether any force was asked of a device that renders one, so that its limits matter."""
         if self.people.device.iloc[0] == "mouse":
