@@ -15,6 +15,7 @@ from protocols.geometry import outline, route
 STEP_S = 0.04
 MAX_POINTS = 400  # of one attempt
 MAX_LINES = 16  # drawn for one condition on one path
+DIGITS = 6  # that are cached, which is more than a figure shows
 STATIONS = np.linspace(0.005, 0.995, 100)  # as shares of the path's length
 
 
@@ -68,14 +69,14 @@ class Traces:
 
 
 def _trace(centre_line: shapely.LineString, trial: TrialData) -> dict[str, list]:
-    return {name: points.tolist() for name, points in _thinned(centre_line, trial).items()}
+    return {name: points.round(DIGITS).tolist() for name, points in _thinned(centre_line, trial).items()}
 
 
 def _profile(centre_line: shapely.LineString, trial: TrialData) -> dict[str, list[float]]:
     """At the STATIONS."""
     trace = _thinned(centre_line, trial)
     along = (name for name in ("speed_m_s", "force_n") if name in trace)
-    return {name: np.interp(STATIONS, trace["reached"], trace[name]).tolist() for name in along}
+    return {name: np.interp(STATIONS, trace["reached"], trace[name]).round(DIGITS).tolist() for name in along}
 
 
 def _thinned(centre_line: shapely.LineString, trial: TrialData) -> dict[str, np.ndarray]:
