@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from protocols.errors import ProtocolError
 from protocols.statements import value_text
@@ -82,11 +83,11 @@ class Setting(NamedTuple):
         return [word if _literal(word) is None else _literal(word) for word in words]
 
 
-def settings_of(table: BaseModel | type[BaseModel], prefix: str = "") -> Iterator[Setting]:
+def settings_of(table: BaseModel | type[BaseModel], prefix: str = "", only: tuple[str, ...] = ()) -> Iterator[Setting]:
     """With those of the tables in it. Only an instance has those of named tables, such as its forces."""
     kind = table if isinstance(table, type) else type(table)
-    for name, field in kind.model_fields.items():
-        value = None if isinstance(table, type) else getattr(table, name)
+    for name in only or kind.model_fields:
+        field, value = kind.model_fields[name], None if isinstance(table, type) else getattr(table, name)
         if isinstance(value, BaseModel):
             yield from settings_of(value, f"{prefix}{name}.")
         elif isinstance(value, dict) and value and all(isinstance(item, BaseModel) for item in value.values()):
@@ -122,7 +123,7 @@ def _described(kind: type[BaseModel], name: str) -> Setting:
         types=_types(options) or frozenset({"string", "number", "object"}),
         item_types=_types([option for item in items for option in _options(item, schema)]),
         choices=_choices(options),
-        default=None if field.is_required() else field.get_default(call_default_factory=True),
+        default=None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True)),
         required=field.is_required(),
     )
 

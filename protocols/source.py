@@ -165,10 +165,11 @@ def as_if(texts: Mapping[Path, str]) -> Iterator[None]:
 
 
 def read_text(file: Path) -> str:
-    if (unsaved := _unsaved.get({}).get(file)) is not None:
-        return unsaved
-    if file.stat().st_size > MAX_BYTES:
+    unsaved = _unsaved.get({}).get(file)
+    if (file.stat().st_size if unsaved is None else len(unsaved.encode())) > MAX_BYTES:
         raise ProtocolError(f"{file} is too large: the limit is 1 MB.")
+    if unsaved is not None:
+        return unsaved
     try:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -35,26 +35,47 @@ SETTINGS = {
     "choice": {"options", "agree", "must_agree"},
     "text": set(),
 }
+KINDS = {
+    "likert": "A row of boxes under a question, as from 'not at all' to 'very'.",
+    "bipolar": "A row of boxes between two opposite words.",
+    "slider": "A mark on a line.",
+    "choice": "One of several options.",
+    "number": "A number that is typed.",
+    "text": "Words that are typed.",
+}
 
 
 class Item(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     kind: Literal["bipolar", "likert", "slider", "choice", "number", "text"]
-    # A name for the answer, such as "age"; items are also numbered from 1.
+    """How it is answered."""
     key: Key = ""
+    """A name for the answer in the tables, such as age. Items are also numbered from 1."""
     text: Paragraph = ""
-    left: Label = ""  # the anchors of a bipolar, likert or slider item
+    """The question."""
+    left: Label = ""
+    """The words at the left end of the scale."""
     right: Label = ""
+    """The words at its right end."""
     boxes: int = Field(5, ge=2, le=11, strict=True)
-    options: tuple[Label, ...] = Field((), max_length=12)  # of a choice
-    minimum: Number = 0  # of a slider or number
+    """How many there are to choose from."""
+    options: tuple[Label, ...] = Field((), max_length=12)
+    """The answers to choose from."""
+    minimum: Number = 0
+    """The lowest answer."""
     maximum: Number = 100
+    """The highest answer."""
     step: Number = Field(1, gt=0)
+    """From one possible answer to the next."""
     mirrored: bool = False
-    optional: bool = False  # the form can be sent without it
-    agree: Label = ""  # consent: the option that gives it, word for word
-    must_agree: bool = False  # any other option ends the session
+    """It is scored the other way round."""
+    optional: bool = False
+    """The form can be sent without it."""
+    agree: Label = ""
+    """For consent: the option that gives it, word for word."""
+    must_agree: bool = False
+    """Any other option ends the session."""
 
     @property
     def is_scored(self) -> bool:
@@ -123,14 +144,18 @@ _PLAIN_MEAN = Scoring()
 
 
 class Questionnaire(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     format_version: Literal[1] = 1
     name: Name
     title: Label
+    """Above each of its screens."""
     instructions: Paragraph = ""
+    """What people read before the questions."""
     source: Paragraph = ""
+    """Where it was published."""
     one_per_page: bool = False
+    """Each question has a screen to itself."""
     items: tuple[Item, ...] = Field(min_length=1, max_length=MAX_ITEMS)
     subscales: dict[Name, tuple[int, ...]] = Field({}, max_length=32)  # the item numbers of each
     scoring: dict[Name, Scoring] = {}  # of the subscales that are not the plain mean of their items' scores

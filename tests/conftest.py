@@ -57,8 +57,8 @@ def screen():
 
 
 @contextmanager
-def virtual_screen():
-    """The environment of a process that draws on a fresh 1280 x 720 screen."""
+def virtual_screen(size="1280x720"):
+    """The environment of a process that draws on a fresh screen."""
     announced, announce = os.pipe()
     command = [
         "Xvfb",
@@ -66,7 +66,7 @@ def virtual_screen():
         str(announce),
         "-screen",
         "0",
-        "1280x720x24",
+        f"{size}x24",
         "-nolisten",
         "tcp",
         "-noreset",

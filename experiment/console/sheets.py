@@ -17,7 +17,10 @@ def always() -> bool:
 
 
 class DialogSheet(QFrame):
-    """`ready`: it may be confirmed. `current`: the question still stands; the session moves on while it is open."""
+    """`ready`: it may be confirmed. `current`: the question still stands; the session moves on while it is open.
+
+    Without `closes`, it is for `then` to close it.
+    """
 
     def __init__(
         self,
@@ -28,10 +31,12 @@ class DialogSheet(QFrame):
         role: str = "primary",
         ready: Callable[[], object] = always,
         current: Callable[[], object] = always,
+        closes: bool = True,
     ) -> None:
         super().__init__()
         self.setObjectName("veil")
         self.title, self.ready, self.current, self._then = title, ready, current, then
+        self._closes = closes
         self.confirm = button(verb, self._confirmed, role)
         buttons = (button("Cancel", self.close), self.confirm) if verb else (button("Close", self.close, role),)
         card = Card("", label(title, "title"), *parts, row(None, *buttons))
@@ -51,7 +56,8 @@ class DialogSheet(QFrame):
 
     def _confirmed(self) -> None:
         if self.ready() and self.current():
-            self.close()
+            if self._closes:
+                self.close()
             self._then()
 
 

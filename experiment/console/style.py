@@ -40,11 +40,25 @@ QPushButton[role=tab] {{
 }}
 QPushButton[role=tab]:hover, QPushButton[role=tab]:focus {{ background: {PALE_BLUE}; }}
 QPushButton[role=tab][tone=chosen] {{ border-bottom-color: {BLUE}; color: {BLUE}; }}
+QPushButton[role=card] {{ border-color: {LINE}; border-radius: 8px; padding: 0; }}
+QPushButton[role=card]:hover, QPushButton[role=card]:focus {{ border-color: {BLUE}; }}
+QPushButton[role=card]:pressed {{ background: {PALE_BLUE}; }}
+QLabel[role=name] {{ font-weight: 600; }}
+QLabel[role=hint] {{ color: {MUTED}; font-size: 12px; }}
+QLabel[role=facts] {{ color: {BLUE}; font-size: 12px; font-weight: 600; }}
+QLabel[role=fault] {{ background: {PALE_RED}; border-radius: 6px; padding: 8px; }}
+QTabWidget::pane {{ background: {PAPER}; border: 1px solid {LINE}; border-radius: 8px; border-top-left-radius: 0; }}
+QTabBar::tab {{ color: {MUTED}; font-weight: 600; padding: 8px 16px; border-bottom: 2px solid transparent; }}
+QTabBar::tab:selected {{ background: {PAPER}; color: {BLUE}; border-bottom-color: {BLUE}; }}
+QPlainTextEdit[role=field] {{ border: 1px solid {FAINT}; border-radius: 3px; }}
+QPlainTextEdit[role=bare] {{ background: transparent; }}
 QLineEdit {{ padding: 4px; }}
 QComboBox, QDoubleSpinBox {{ min-height: 24px; }}
 QTableWidget, QPlainTextEdit {{ border: none; background: {PAPER}; outline: 0; }}
 QTableWidget::item {{ padding: 0 6px; }}
 QTableWidget::item:selected {{ background: {PALE_BLUE}; color: {INK}; }}
+QHeaderView {{ background: {PAPER}; }}
+QTableCornerButton::section {{ background: {PAPER}; border: none; }}
 QHeaderView::section {{
     background: {PAPER}; color: {MUTED}; border: none; border-bottom: 1px solid {LINE}; padding: 4px 8px;
 }}

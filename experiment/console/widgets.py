@@ -17,6 +17,7 @@ from PyQt6.QtWidgets import (
     QLineEdit,
     QPlainTextEdit,
     QPushButton,
+    QScrollArea,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -108,6 +109,17 @@ def form(fields: dict[str, QWidget]) -> QFormLayout:
 def panel(layout: QLayout) -> QWidget:
     made = QWidget()
     made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """On whatever ground is behind it."""
+    made, content = QScrollArea(), panel(layout)
+    made.setFrameShape(QFrame.Shape.NoFrame)
+    made.setWidgetResizable(True)
+    made.setWidget(content)
+    for widget in filter(None, (content, made.viewport())):
+        widget.setAutoFillBackground(False)
     return made
 
 

@@ -1,12 +1,18 @@
 """The window: a header with the stop button, over the page that fits the moment."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from experiment.console.background import BackgroundJob, munin
 from experiment.console.context import Context
+from experiment.console.design.checker import Checker
+from experiment.console.design.gallery import Gallery
 from experiment.console.design.page import DesignPage
 from experiment.console.home import Home
 from experiment.console.link import PRACTICE
@@ -14,8 +20,6 @@ from experiment.console.live import Live
 from experiment.console.setup import traits_of
 from experiment.console.sheets import DialogSheet, Sheets
 from experiment.console.widgets import (
-    Card,
-    DropDown,
     PathField,
     button,
     column,
@@ -27,9 +31,9 @@ from experiment.console.widgets import (
     row,
 )
 from experiment.storage.study import Study
-from protocols.source import bundled_names
 
 SIZE = QSize(1280, 720)
+GALLERY, DESIGN, RUN = "Gallery", "Design", "Run"  # what is shown between sessions
 
 
 class Window(QWidget):
@@ -41,12 +45,14 @@ class Window(QWidget):
         self._badge = named(label(role="badge", wrap=False), "Badge")
         self._stop = button("Stop forces (F12)", self.stop_forces, "stop")
         self._stop.pressed.connect(self.stop_forces)  # a hurried click may slide off before it is released
-        self._new, self._open = button("New study…", self._ask_new), button("Open a study…", self._ask_open)
-        self._designing = False
-        self._design_tab = button("Design", lambda: self._turn_to(designing=True), "tab")
-        self._run_tab = button("Run", lambda: self._turn_to(designing=False), "tab")
+        self._new = button("New study…", lambda: self._unless_unsaved(lambda: self._turn_to(GALLERY)))
+        self._open = button("Open a study…", lambda: self._unless_unsaved(self._ask_open))
+        self._tab = GALLERY
+        self._tabs = {name: button(name, partial(self._turn_to, name), "tab") for name in (DESIGN, RUN)}
+        self._checker = Checker(self)
+        self._gallery = Gallery(self._checker, self._ask_new)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self._welcome())
+        self._pages.addWidget(self._gallery)
         body = panel(column(self._pages))
         self.sheets = Sheets(body, self._pages)
         self.sheets.changed.connect(self._review)
@@ -75,7 +81,7 @@ class Window(QWidget):
         names.setSpacing(0)
         for each in (self._title, self._place):  # a long title must not push the stop button off the screen
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = row(names, self._badge, self._design_tab, self._run_tab, self._new, self._open, self._stop)
+        layout = row(names, self._badge, *self._tabs.values(), self._new, self._open, self._stop)
         layout.setStretch(0, 1)
         layout.setAlignment(self._badge, Qt.AlignmentFlag.AlignVCenter)
         layout.setContentsMargins(16, 8, 12, 8)
@@ -84,32 +90,54 @@ class Window(QWidget):
         header.setLayout(layout)
         return header
 
-    def _welcome(self) -> QWidget:
-        text = "A study is a folder that holds a protocol and everything recorded under it."
-        card = Card("", label("No study is open", "title"), label(f"{text} Make or open one with the buttons above."))
-        card.setFixedWidth(480)
-        return panel(column(None, row(None, card, None), None, None))
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and self._has_unsaved_edits():
+            event.ignore()
+            self._unless_unsaved(self.close)
+        else:
+            self._checker.end()
 
-    def _adopt(self, study: Study) -> None:
-        self._job = ""
+    def _has_unsaved_edits(self) -> bool:
+        return self._context is not None and not self._design.editor.draft.is_saved
+
+    def _unless_unsaved(self, then: Callable[[], object]) -> None:
+        def discard() -> None:
+            self._design.editor.discard()
+            then()
+
+        if not self._has_unsaved_edits():
+            then()
+            return
+        words = label("Your last changes to the design have not passed the check, so they are not in protocol.toml.")
+        self.sheets.ask(DialogSheet("Leave changes unsaved?", words, verb="Discard them", then=discard, role="danger"))
+
+    def _adopt(self, study: Study, tab: str = RUN) -> None:
+        self._job, self._tab = "", tab
         if self._context:
+            self._design.editor.close()
             for old in (self._home, self._design, self._live, self._context):
                 old.deleteLater()
         context = self._context = Context(self, study, self.sheets)
         self._home: Home = Home(context)
         self._live: Live = Live(context)
-        self._design: DesignPage = DesignPage(context)
+        self._design: DesignPage = DesignPage(context, self._checker)
         self._pages.addWidget(self._home)
         self._pages.addWidget(self._design)
         self._pages.addWidget(self._live)
-        for signal in (context.read, context.changed, context.link.changed):
+        for signal in (context.read, context.changed, context.link.changed, self._design.changed):
             signal.connect(self._review)
+        context.read.connect(self._open_at_fault, Qt.ConnectionType.SingleShotConnection)
         context.refresh()
         context.link.patrol()
         self._review()
 
-    def _turn_to(self, designing: bool) -> None:
-        self._designing = designing
+    def _open_at_fault(self) -> None:
+        """A protocol that cannot be read is shown as text, with its error."""
+        if self._context and self._context.fault:
+            self._turn_to(DESIGN)
+
+    def _turn_to(self, tab: str) -> None:
+        self._tab = tab
         self._review()
 
     def _review(self) -> None:
@@ -120,14 +148,18 @@ class Window(QWidget):
         for each in (self._new, self._open):
             each.setVisible(not busy)
             each.setEnabled(self._pages.isEnabled() and not self._job and (not context or context.idle))
-        for tab, chosen in ((self._design_tab, self._designing), (self._run_tab, not self._designing)):
+        self._new.setVisible(not busy and self._tab != GALLERY)
+        self._checker.hold(busy)
+        is_refused = self._has_unsaved_edits() and self._design.editor.fault
+        self._tabs[DESIGN].setText(f"{DESIGN} (not saved)" if is_refused else DESIGN)
+        for name, tab in self._tabs.items():
             tab.setVisible(bool(context) and not busy)
             tab.setEnabled(self._pages.isEnabled())
-            restyle(tab, "tone", "chosen" if chosen else "")
+            restyle(tab, "tone", "chosen" if name == self._tab else "")
         self._badge.setText(badge := self._marks())
         self._badge.setVisible(bool(badge))
         if context:
-            between_sessions = self._design if self._designing else self._home
+            between_sessions = {GALLERY: self._gallery, DESIGN: self._design, RUN: self._home}[self._tab]
             self._pages.setCurrentWidget(self._live if busy else between_sessions)
             title = (context.overview.summary["title"] if context.overview else "") or context.study.folder.name
             self._title.setText(f"Subject {context.link.subject} · {title}" if context.link.subject else title)
@@ -152,19 +184,18 @@ class Window(QWidget):
             marks.append("simulated device")
         return " · ".join(filter(None, marks))
 
-    def _ask_new(self) -> None:
-        folder, file = PathField("Study folder", Path.cwd() / "study", "study"), PathField("File", files="*.toml")
-        protocol = DropDown([*((name, name) for name in bundled_names()), ("From a file", None)])
-        protocol.pick("thesis")
-        file.setEnabled(False)
-        protocol.currentIndexChanged.connect(lambda: file.setEnabled(not protocol.currentData()))
+    def _ask_new(self, name: str, title: str) -> None:
+        """Without the name of a bundled protocol, it asks for a file."""
+        folder = PathField("Study folder", _unused(Path.cwd() / (name or "study")), name or "study")
+        file = PathField("File", files="*.toml")
         self.sheets.ask(
             DialogSheet(
-                "New study",
-                form({"Folder": folder, "Protocol": protocol, "Protocol file": file}),
+                title or "New study",
+                label("A study is a folder that holds its design and everything recorded under it.", "muted"),
+                form({"Folder": folder} if name else {"Protocol file": file, "Folder": folder}),
                 verb="Make the study",
-                then=lambda: self._load(folder.path, protocol.currentData() or file.path),
-                ready=lambda: folder.text and (protocol.currentData() or file.text),
+                then=lambda: self._load(folder.path, name or file.path),
+                ready=lambda: folder.text and (name or file.text),
             )
         )
 
@@ -191,4 +222,9 @@ class Window(QWidget):
 
         self._job = "Making the study…" if protocol else "Opening…"
         self._review()
-        self._background.run(work, self._adopt, refused)
+        self._background.run(work, lambda study: self._adopt(study, DESIGN if protocol else RUN), refused)
+
+
+def _unused(folder: Path) -> Path:
+    numbered = (folder.with_name(f"{folder.name}-{number}") for number in count(2))
+    return next(path for path in chain([folder], numbered) if not path.exists())

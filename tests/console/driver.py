@@ -79,6 +79,20 @@ class Console:
         for name in names:
             self.xdotool("mousemove", *self.settled(name)["at"], "click", 1)
 
+    def click_in(self, *names):
+        """A tab, or a cell of a table."""
+        for name in names:
+
+            def spot(name=name):
+                return next((w["spots"][name] for w in self.widgets() if w["enabled"] and name in w["spots"]), None)
+
+            self.xdotool("mousemove", *self.until(spot), "click", 1)
+
+    def scroll_to(self, name):
+        """With the wheel, from the middle of the screen."""
+        while not self.settled(name)["in_sight"] or self.find(name)["at"][1] > 620:
+            self.xdotool("mousemove", 640, 400, "click", "--repeat", 3, "--delay", 1, 5)
+
     def key(self, *keys):
         self.xdotool("key", *keys)
 

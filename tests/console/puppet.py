@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import product
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QTimer
@@ -14,6 +15,7 @@ from PyQt6.QtWidgets import (
     QLabel,
     QLineEdit,
     QPlainTextEdit,
+    QTabBar,
     QTableWidget,
 )
 
@@ -24,6 +26,8 @@ def words(widget):
     if isinstance(widget, QTableWidget):
         rows, columns = range(widget.rowCount()), range(widget.columnCount())
         return "\n".join("|".join(widget.item(row, column).text() for column in columns) for row in rows)
+    if isinstance(widget, QTabBar):
+        return widget.tabText(widget.currentIndex())
     if isinstance(widget, QPlainTextEdit):
         return widget.toPlainText()
     if isinstance(widget, QComboBox):
@@ -31,6 +35,20 @@ def words(widget):
     if isinstance(widget, QFileDialog):
         return "a modal dialog" if widget.isModal() else ""
     return widget.text() if isinstance(widget, QLabel | QAbstractButton | QLineEdit | QDoubleSpinBox) else None
+
+
+def spots(widget):
+    """Where each tab is, and each cell that is in sight: by its text, or as "ROW|COLUMN" where rows have headings."""
+    found = {}
+    if isinstance(widget, QTabBar):
+        found = {widget.tabText(i): widget.mapToGlobal(widget.tabRect(i).center()) for i in range(widget.count())}
+    if isinstance(widget, QTableWidget):
+        for row, column in product(range(widget.rowCount()), range(widget.columnCount())):
+            item, heading = widget.item(row, column), widget.verticalHeaderItem(row)
+            name = f"{heading.text()}|{widget.horizontalHeaderItem(column).text()}" if heading else item.text()
+            if widget.viewport().rect().contains(middle := widget.visualItemRect(item).center()):
+                found.setdefault(" ".join(name.split()), widget.viewport().mapToGlobal(middle))
+    return {name: [at.x(), at.y()] for name, at in found.items()}
 
 
 def describe(widget):
@@ -41,6 +59,8 @@ def describe(widget):
         "name": widget.accessibleName(),
         "text": words(widget),
         "at": [at.x() - (box.width() // 2 - 8) * ticks, at.y()],
+        "spots": spots(widget),
+        "in_sight": not widget.visibleRegion().isEmpty(),
         "enabled": widget.isEnabled(),
         "checked": ticks and widget.isChecked(),
         "label": isinstance(widget, QLabel),

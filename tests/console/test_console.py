@@ -165,11 +165,11 @@ def test_a_study_is_made_checked_frozen_and_amended(open_console, tmp_path):
     console.type("Study folder", tmp_path)
     console.key("Return")
     console.sees("is not a study")
-    console.click("Close", "New study…")
-    console.choose("Protocol", "From a file")
+    console.click("Close", "From a file…")
     console.type("File", f'"{protocol}"')
     console.click("Make the study")
     console.sees(TITLE)
+    console.click("Run")
     study = Study(tmp_path / "study")
 
     console.choose("Device", "munin")

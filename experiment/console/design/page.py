@@ -2,11 +2,20 @@
 
 from typing import NamedTuple
 
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from experiment.console.context import Context
-from experiment.console.widgets import column, row
+from experiment.console.design.checker import Checker
+from experiment.console.design.editor import Editor
+from experiment.console.design.structure import Structure
+from experiment.console.design.table import SettingsTable
+from experiment.console.design.verdict import VerdictPanel
+from experiment.console.design.wording import WordingTab
+from experiment.console.widgets import button, column, named, row
+
+WATCH_MS = 500
 
 
 class Selection(NamedTuple):
@@ -17,12 +26,79 @@ class Selection(NamedTuple):
     condition: str = ""
 
 
+class TextTab(QPlainTextEdit):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor, self._shown = editor, ""
+        self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.textChanged.connect(self._type)
+        editor.changed.connect(self._show)
+
+    def _show(self) -> None:
+        self.setReadOnly(not self._editor.is_open)
+        if (text := self._editor.text) != self._shown:
+            self._shown, bar = text, self.verticalScrollBar()
+            assert bar
+            scrolled = bar.value()
+            self.blockSignals(True)
+            self.setPlainText(text)
+            self.blockSignals(False)
+            bar.setValue(scrolled)
+
+    def _type(self) -> None:
+        document = self.document()
+        assert document
+        self._shown = document.toRawText().replace("\N{PARAGRAPH SEPARATOR}", "\n")  # plain text loses no-break spaces
+        self._editor.change({self._editor.file: self._shown}, typing_in=self.textCursor().blockNumber() + 1)
+
+
 class DesignPage(QWidget):
     changed = pyqtSignal()  # `selection` or `runnable`
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, checker: Checker) -> None:
         super().__init__()
-        self.selection = Selection()
-        self.runnable = True  # what the page shows is in protocol.toml, and has passed the check
+        self.editor = editor = Editor(self, context, checker)
         self.trying = row()  # for the buttons that try the study out, at the foot of the page
-        self.setLayout(column(None, self.trying, margin=12))
+        self._table, self._text = SettingsTable(editor), named(TextTab(editor), "Protocol text")
+        self._verdict, self._tabs = VerdictPanel(editor), QTabWidget()
+        self._tabs.addTab(self._table, "Settings")
+        self._tabs.addTab(Structure(editor), "Conditions, phases and more")
+        self._tabs.addTab(WordingTab(editor), "Instructions and forms")
+        self._tabs.addTab(self._text, "As text")
+        self._undo, self._redo = button("Undo", editor.undo), button("Redo", editor.redo)
+        for keys, pressed in ((QKeySequence.StandardKey.Undo, self._undo), (QKeySequence.StandardKey.Redo, self._redo)):
+            QShortcut(keys, self, pressed.click, context=Qt.ShortcutContext.WindowShortcut)
+        foot = row(self._undo, self._redo, None, self.trying)
+        self.setLayout(row(column(self._tabs, foot), self._verdict, margin=12))
+        self._watch = QTimer(self)
+        self._watch.timeout.connect(editor.watch)
+        self._table.selected.connect(self._review)
+        editor.changed.connect(self._review)
+        self._review()
+
+    @property
+    def selection(self) -> Selection:
+        chosen = self._table.column
+        return Selection(chosen.group, chosen.phase, chosen.condition) if chosen else Selection()
+
+    @property
+    def runnable(self) -> bool:
+        """What the page shows is in protocol.toml, and has passed the check."""
+        return self.editor.verdict is not None
+
+    def showEvent(self, event: object) -> None:
+        self.editor.watch()
+        self._watch.start(WATCH_MS)
+
+    def hideEvent(self, event: object) -> None:
+        self._watch.stop()
+
+    def _review(self) -> None:
+        editor = self.editor
+        self._undo.setEnabled(editor.draft.can_undo)
+        self._redo.setEnabled(editor.draft.can_redo)
+        if editor.fault and (editor.settings is None or editor.contents is None):
+            self._tabs.setCurrentWidget(self._text)
+        self._verdict.look_at(self.selection.group, self.selection.condition)
+        self.changed.emit()

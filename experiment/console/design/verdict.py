@@ -1,0 +1,95 @@
+"""What the check says of the protocol as it stands: whether it can run, how long it takes, and what it looks like."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QWidget
+
+from experiment.console import study_actions
+from experiment.console.design.editor import Editor
+from experiment.console.design.pictures import SketchView, Timeline
+from experiment.console.widgets import SIDE_WIDTH, Card, button, column, label, named, passage, restyle, row
+from experiment.preview.reviews import Verdict
+
+FROZEN = "The study is frozen, so a change needs an amendment. Hypotheses and the analysis do not."
+
+
+class VerdictPanel(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._last: Verdict | None = None
+        self._group = self._condition = ""
+        self._heading, self._words = named(label(role="figure"), "Verdict"), passage("Verdict in words")
+        self._words.setProperty("role", "bare")
+        self._discard = button("Go back to what is saved", editor.discard)
+        self._amend = button("Record an amendment…", self._ask_amendment, "primary")
+        self._card = Card("", self._heading, self._words, self._discard, self._amend)
+        self._card.box.setSpacing(4)
+        self._duration = named(label(role="heading"), "Duration")
+        self._sketch, self._caption, self._timeline = SketchView(), label(role="hint"), Timeline()
+        self._caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._caption.setFixedHeight(46)
+        self._whole = button("In words…", self._tell)
+        heading = row(self._duration, self._whole)
+        heading.setStretch(0, 1)
+        self._plan = Card("", self._sketch, self._caption, heading, self._timeline)
+        self._plan.box.setStretch(0, 1)
+        self.setLayout(layout := column(self._card, self._plan))
+        layout.setStretch(1, 1)
+        self.setFixedWidth(SIDE_WIDTH)
+        editor.changed.connect(self._show)
+        editor.context.read.connect(self._show)
+        editor.context.changed.connect(self._show)
+        self._show()
+
+    def look_at(self, group: str, condition: str) -> None:
+        self._group, self._condition = group, condition
+        self._show()
+
+    def _show(self) -> None:
+        editor, verdict = self._editor, self._editor.verdict
+        heading, words, tone = self._standing()
+        self._heading.setText(heading)
+        if words != self._words.toPlainText():
+            self._words.setPlainText(words)
+        self._words.setFixedHeight(min(150, 14 + 18 * (1 + len(words) // 38)))
+        restyle(self._card, "tone", tone)
+        self._discard.setVisible(bool(editor.fault) and not editor.draft.is_saved)
+        self._amend.setVisible(bool(verdict and verdict.changes))
+        self._amend.setEnabled(editor.context.idle and editor.context.overview is not None)
+        self._last = verdict or self._last
+        self._plan.setEnabled(verdict is not None)
+        self._duration.setText(f"About {verdict.duration} a person" if verdict else "")
+        if self._last:
+            self._draw(self._last)
+
+    def _standing(self) -> tuple[str, str, str]:
+        editor, verdict = self._editor, self._editor.verdict
+        if editor.fault:
+            return "This cannot run" if editor.draft.is_saved else "Not saved", editor.fault, "bad"
+        if verdict is None:
+            return "Checking…", "", ""
+        if verdict.changes:
+            changes = "; ".join(change.removeprefix("protocol.") for change in verdict.changes[:5])
+            return (
+                "Needs an amendment",
+                f"Record or undo this before the next participant: {changes}.",
+                "warning",
+            )
+        return "Ready to run", FROZEN if verdict.is_frozen else "Everything is saved.", "good"
+
+    def _draw(self, verdict: Verdict) -> None:
+        key = self._group, self._condition
+        group, name = key if key in verdict.sketches else list(verdict.sketches)[-1]
+        sketch, words = verdict.sketches[group, name]
+        self._sketch.show_sketch(sketch)
+        self._caption.setText(f"{group} {name}: {words}".strip())
+        self._timeline.show_stretches(verdict.timelines[group])
+
+    def _tell(self) -> None:
+        if verdict := self._editor.verdict:
+            self._editor.context.sheets.tell("The study in words", verdict.description)
+
+    def _ask_amendment(self) -> None:
+        context = self._editor.context
+        if overview := context.overview:
+            study_actions.ask_amendment(context, overview.driver, overview.operator or "virtual")
