@@ -67,7 +67,8 @@ class Reaching(Settings, Task):
 
     @property
     def uses_buttons(self) -> bool:
-        return self.ending == "click"
+        """Also where no click is needed: a hand that has come to rest on a target tends to click."""
+        return True
 
     def term(self, trial: Trial) -> Term:
         from experiment.tasks.reaching.kernel import EVENTS, reach_out
