@@ -18,8 +18,11 @@ class Window(Table):
     """The first or the last trials of a phase. Conditions that have blocks of their own are each counted alone."""
 
     phase: str
+    """Of which it is a part."""
     first: Count | None = None
+    """So many of the phase's first trials."""
     last: Count | None = None
+    """So many of the phase's last trials."""
     condition: str | None = None
     """Count and take only this condition's trials."""
 
@@ -46,11 +49,15 @@ def _with_dotted_keys(given: Any) -> Any:
 
 class Analysis(Table):
     filter_hz: Positive = Field(10.0, le=100)
+    """The cut-off of the filter that smooths the recordings."""
     filter_order: int = Field(4, ge=1, le=8, strict=True)
+    """How steep that filter is."""
     reversal_travel_m: Positive = 3e-4
     """A change of direction counts after this much travel. Below 0.3 mm, a hand's tremor counts too."""
     max_gap_s: Positive = 0.005
+    """A longer gap between samples is flagged. The trial stays in."""
     alpha: Positive = Field(0.05, lt=0.5)
+    """A p value below this counts as significant."""
     order_pair: tuple[str, str] | None = None
     """The two conditions whose order of execution is analysed."""
     extra_metrics: tuple[str, ...] = Field((), max_length=50)
@@ -74,10 +81,15 @@ class Hypothesis(Table):
     """A claim about each metric, in conditions, phases, windows, groups or levels of a factor."""
 
     name: str
+    """A short name, such as H1."""
     text: str = ""
+    """What you expect, in a sentence."""
     metrics: tuple[str, ...] = Field(min_length=1)
+    """What is measured. Each is tested."""
     lower: Compared | None = None
+    """The condition, level, phase or group in which you expect it to be lower."""
     higher: Compared | None = None
+    """The one in which you expect it to be higher."""
     than: float | None = Field(None, strict=True)
     """The number that `higher` lies above, or `lower` below."""
     same: tuple[Compared, Compared] | None = None

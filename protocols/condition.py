@@ -18,9 +18,11 @@ class BlockSettings(Table):
     max_attempts: int = Field(30, ge=1, strict=True)
     """A trial is skipped after this many collisions and time-outs."""
     time_limit_s: Annotated[Positive, Field(le=3600)] | None = None
+    """An attempt that takes longer ends, and is done again."""
     max_still_s: Positive = Field(10.0, le=3600)
     """An attempt that stands still for this long is interrupted, and done again."""
     visual_delay_s: NonNegative = Field(0.0, le=5)
+    """The tool is shown this much later than it moves."""
     visual_gain: Positive = Field(1.0, ge=0.05, le=20)
     """The dot is shown this many times as far from the start as the tool is. The task still judges the tool itself."""
     carry_back: bool = False
@@ -55,8 +57,10 @@ class Condition(Table):
     plain_trial: ClassVar[ProcedureTable] = ProcedureTable()
 
     task: Any
+    """What people do."""
     block: BlockSettings = BlockSettings()
     forces: dict[str, Any] = Field(default_factory=dict)
+    """By name, those that act beside any of the task."""
 
     @property
     def procedure_tables(self) -> list[ProcedureTable]:

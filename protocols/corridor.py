@@ -18,7 +18,9 @@ Degrees = Annotated[float, Field(ge=-720, le=720, strict=True)]
 
 class Arc(Table):
     centre_m: Point
+    """Of its circle, as x, y."""
     radius_m: Annotated[Coordinate, Field(gt=0)]
+    """Of the corridor's middle line."""
     from_deg: Degrees
     """Anticlockwise from the +x axis."""
     to_deg: Degrees
@@ -54,6 +56,7 @@ class Corridor(Table):
     width_m: Width = 0.01
     """Wall to wall, for segments with no width of their own."""
     segments: dict[str, Segment] = Field(min_length=1, max_length=MAX_PIECES)
+    """The named pieces of which the paths are made."""
     paths: tuple[Annotated[tuple[str, ...], Field(min_length=1, max_length=64)], ...] = Field(
         min_length=1, max_length=32
     )

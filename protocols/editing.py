@@ -142,7 +142,7 @@ def _comment(line: Statement) -> str:
         return line.text.strip()
     if line.is_header:
         return "".join(line.text.rpartition("]")[2].partition("#")[1:]).strip()
-    return tomlkit.parse(f"value ={halves(line.text)[1]}").item("value").trivia.comment
+    return tomlkit.parse(f"value ={halves(line.text)[1]}").body[0][1].trivia.comment
 
 
 def _ways_in(statements: list[Statement], edit: Edit, wanted: dict[str, Any]) -> Iterator[str]:

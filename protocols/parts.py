@@ -103,7 +103,7 @@ def _phases_without(settings: Settings, part: Part) -> tuple[list[Edit], dict[Ke
     """Edits that take a condition or a group out of each phase, and the phases that had no other."""
     edits: list[Edit] = []
     emptied: dict[Key, str] = {}
-    table = part.key[0]
+    table = str(part.key[0])
     for number, phase in _tables(settings, ("phases",)):
         listed = phase.get(table)
         if listed == [part.name]:

@@ -27,6 +27,7 @@ class Row(Table):
 
 class Phase(Table):
     name: str
+    """What you and the report call it."""
     conditions: tuple[str, ...] = ()
     """By default all. A group does those of them that are its own."""
     groups: tuple[str, ...] = ()
@@ -56,6 +57,7 @@ class Phase(Table):
     rows: tuple[Row, ...] = Field((), max_length=MAX_TRIALS)
     """Filled in from that file."""
     visit: int = Field(1, ge=1, le=100, strict=True)
+    """On which of their visits people do it."""
     min_gap_h: NonNegative | None = None
     """On the first phase of a later visit: the least hours since the visit before it ended."""
     max_gap_h: Positive | None = None

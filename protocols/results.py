@@ -14,8 +14,11 @@ Number = Annotated[float, Field(strict=True)]
 
 class Criterion(Table):
     metric: str
+    """Sets go on until the mean of this metric meets a criterion."""
     below: Number | None = None
+    """The mean must be below this, in the metric's unit."""
     above: Number | None = None
+    """The mean must be above this, in the metric's unit."""
     last: int | None = Field(None, ge=1, strict=True)
     """The mean is of this many trials, counted as a window's are. By default, of the last set."""
     max_sets: int = Field(ge=1, le=MAX_SETS, strict=True)

@@ -49,7 +49,9 @@ class Protocol(Condition):
     task_kinds: ClassVar[TaskKinds]
 
     format_version: Literal[1, 2, 3] = 3
+    """Of this kind of file."""
     title: str = ""
+    """The study's name, in the console and the report."""
     setup: Setup = Setup()
     safety: Safety = Safety()
     recorders: Recorders = Recorders()
@@ -72,6 +74,7 @@ class Protocol(Condition):
     phases: tuple[Phase, ...] = Field((), max_length=100)
     """They run as written, after training. Without any, all conditions follow a Williams square."""
     hypotheses: tuple[Hypothesis, ...] = Field((), max_length=50)
+    """The claims that the report tests."""
 
     @model_validator(mode="before")
     @classmethod

@@ -19,7 +19,9 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 class Detection(Table):
     start_radius_m: Positive = Field(0.002, le=0.1)
+    """The tool is at the start when it is this near."""
     target_radius_m: Positive = Field(0.002, le=0.1)
+    """The tool has reached the target when it is this near."""
     dwell_s: NonNegative = Field(0.3, le=10)
     """Time at the start before a trial may begin."""
     false_start_radius_m: NonNegative = Field(0.01, le=0.2)
@@ -33,9 +35,13 @@ class Detection(Table):
 
 class Cues(Table):
     heartbeat_n: NonNegative = Field(0.4, le=2)
+    """The strength of the pulse that is felt at the start."""
     heartbeat_hz: Positive = Field(30.0, ge=20, le=200)
+    """That pulse's frequency."""
     buzz_n: NonNegative = Field(0.5, le=2)
+    """The strength of the buzz that is felt outside the walls."""
     buzz_hz: Positive = Field(60.0, ge=20, le=200)
+    """That buzz's frequency."""
 
 
 class Model(Table):
@@ -46,8 +52,11 @@ class Model(Table):
     file: str | None = None
     """A model from `munin train`, beside the protocol. It takes the place of the other settings here."""
     seed: int = Field(0, ge=0, strict=True)
+    """For the random numbers with which the model is learnt."""
     states: int = Field(3, ge=1, le=MAX_STATES, strict=True)
+    """How many Gaussians it has. A bend needs more than a straight."""
     regularisation_m2: Positive = Field(1e-5, le=1)
+    """Added to every variance, so that none becomes zero."""
     locality: Share = 0.15
     """How much less a frame is trusted far along the path from it. 0 is the plain product of frames."""
     tying: Share = 0.0
@@ -63,7 +72,9 @@ class FrameError(Table):
     left_m: Shift = 0.0
     """At right angles to the path, to the left of travel."""
     ahead_m: Shift = 0.0
+    """Along the path, in the direction of travel."""
     turn_deg: float = Field(0.0, ge=-90, le=90, strict=True)
+    """By which the frame is turned."""
 
 
 class FrameErrors(Table):
@@ -74,9 +85,13 @@ class FrameErrors(Table):
 
 class Guidance(Table):
     enabled: bool = True
+    """Whether the handle is pulled towards the reference path."""
     stiffness_n_m: NonNegative = Field(200.0, le=10_000)
+    """How hard it pulls, for each metre off the reference."""
     look_ahead_s: NonNegative = Field(0.2, le=2)
+    """It answers to where the tool will be after this long."""
     velocity_filter_hz: Positive = Field(50.0, ge=1, le=1000)
+    """The cut-off of the filter that smooths the velocity."""
     error: FrameErrors = FrameErrors()
     """How wrong the task frames of the reference are."""
     least_stiffness_n_m: NonNegative | None = None
@@ -86,7 +101,9 @@ class Guidance(Table):
     confidence: Annotated[Share, Field(gt=0.5, lt=1)] = 0.99
     """The posterior at which a target counts as recognised."""
     completion_force_n: NonNegative = Field(1.0, le=5)
+    """With which guidance completes a recognised move."""
     completion_speed_m_s: Positive = Field(0.05, le=0.3)
+    """At which a recognised move is completed."""
 
     def unused_keys(self) -> dict[str, str]:
         unused = {}
@@ -103,10 +120,15 @@ class Guidance(Table):
 
 class Igmm(Table):
     alpha: Share = 0.3
+    """How quickly the Gaussians follow the tool, from 0 to 1."""
     presaturation: Positive = Field(120.0, ge=1)
+    """The weight of evidence with which the Gaussians begin. With more, they move less at first."""
     max_saturation: Positive = Field(2000.0, ge=1)
+    """The most that this weight grows to."""
     max_step_m: Positive = Field(1e-5, le=1e-3)
+    """The furthest that a Gaussian moves in one tick."""
     likelihood: Literal["posterior", "density"] = "posterior"
+    """A Gaussian's share of a sample: its posterior, or its raw density."""
 
 
 class FrameFilter(Table):
@@ -115,6 +137,7 @@ class FrameFilter(Table):
     slide_sd_m: Positive = Field(0.005, le=1)
     """The same, along the path."""
     turn_sd_deg: Positive = Field(25.0, le=90)
+    """How far a frame is expected to be turned."""
     noise_sd_m: Positive = Field(0.003, le=1)
     """How little one millimetre of travel tells."""
     memory_m: Positive = Field(0.2, ge=0.002, le=100)
@@ -124,6 +147,7 @@ class FrameFilter(Table):
     first_band_m: NonNegative = Field(0.006, le=1)
     """Errors within a dead band are the operator's own. It starts this wide, so a correct reference stays put."""
     last_band_m: NonNegative = Field(0.0005, le=1)
+    """The width to which that band closes."""
     proof_m: Positive = Field(0.012, le=1)
     """After this much travel beyond the first band it starts to close, and after as much again it is the last."""
     healing_m: Positive = Field(0.004, ge=0.001, le=100)
@@ -149,6 +173,7 @@ class SlowAdapterSettings(Table):
     """Adapters that are too slow for the tick: generative, direct and plug-ins."""
 
     period_s: Positive = Field(0.1, ge=0.02, le=10)
+    """The time from one update to the next."""
     max_speed_m_s: Positive = Field(0.02, le=0.2)
     """An update is blended in at no more than this speed."""
     options: dict[str, Any] = Field(default_factory=dict)

@@ -21,7 +21,9 @@ class ForceChannel(ForceLaw):
     is_channel = True
 
     stiffness_n_m: Positive = Field(2000.0, le=10_000)
+    """How hard its walls push back, for each metre that the hand is in them."""
     damping_ns_m: NonNegative = Field(15.0, le=1000)
+    """How hard they resist a movement to the side, for each metre a second."""
 
     def term(self, trial: Trial) -> Term:
         if (way_m := trial.scene.way_m) is None:

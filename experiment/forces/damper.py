@@ -16,6 +16,7 @@ class Damper(ForceLaw):
     name = "damper"
 
     damping_ns_m: NonNegative = Field(le=1000)
+    """How hard it resists, for each metre a second."""
 
     def term(self, trial: Trial) -> Term:
         return Term(drag, {"damping_ns_m": self.damping_ns_m}, Impedance(damping_ns_m=self.damping_ns_m))

@@ -27,12 +27,15 @@ class Spring(ForceLaw):
     name = "spring"
 
     stiffness_n_m: NonNegative = Field(le=10_000)
+    """How hard it pulls, for each metre from its anchor."""
     anchor: Literal["start", "target", "path"] | None = None
     """A place of the trial. "path" is the nearest point of the line from its start to its target."""
     anchor_m: Point | None = None
+    """A fixed point, as x, y, in place of `anchor`."""
     dead_band_m: NonNegative = Field(0.0, le=0.2)
     """There is no force this near the anchor."""
     repel: bool = False
+    """It pushes away from the anchor."""
     reach_m: Positive = Field(0.02, le=0.2)
     """A repelling spring ends this far beyond its dead band."""
 

@@ -22,7 +22,9 @@ class Vibration(ForceLaw):
     name = "vibration"
 
     amplitude_n: NonNegative = Field(le=5)
+    """The force at the peak of the wave."""
     frequency_hz: Positive = Field(60.0, le=1000)
+    """Waves in a second."""
     direction_deg: float = Field(90.0, ge=-360, le=360, strict=True)
     """Anticlockwise from the +x axis."""
 

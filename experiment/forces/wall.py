@@ -31,7 +31,9 @@ class Wall(ForceLaw):
     name = "wall"
 
     stiffness_n_m: NonNegative = Field(le=10_000)
+    """How hard it pushes back, for each metre that the hand is in it."""
     damping_ns_m: NonNegative = Field(0.0, le=1000)
+    """How hard it resists a movement inside it, for each metre a second."""
     line_m: tuple[Point, Point] | None = None
     """An endless wall through these points, solid to the right on the way from the first to the second.
     Without it, the wall is the corridor's."""

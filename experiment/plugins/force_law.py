@@ -19,7 +19,9 @@ class ForceLaw(Table):
     is_channel: ClassVar[bool] = False  # holds the hand on the line to the target, so that its force measures a push
 
     law: str
+    """Which kind of force it is."""
     enabled: bool = True
+    """Whether this force acts."""
     lag_s: NonNegative = Field(0.0, le=MAX_LAG_S)
     """The force comes this much later than the movement that it answers."""
 

@@ -70,6 +70,7 @@ class Task(Table):
     texts: ClassVar[dict[str, str]] = {}  # in place of those in protocols/texts.py
 
     kind: str
+    """Which task people do."""
 
     # The controller
 

@@ -25,6 +25,7 @@ class AdjustmentTable(VariesSetting):
     worded_keys = ("instructions", "reference_prompt", "prompt", "noted")
 
     reference: Level
+    """The standard's value, in the unit of the setting."""
     trials: int = Field(12, ge=1, le=500, strict=True)
     """Matches in a block, in place of block.repetitions. Half of them start above the reference."""
     range: tuple[Level, Level] | None = None
@@ -39,9 +40,13 @@ class AdjustmentTable(VariesSetting):
     """Whatever else differs in the reference's turns."""
 
     instructions: str = Field(INSTRUCTIONS, max_length=5000)
+    """A page before its first trial."""
     reference_prompt: str = Field("The standard", min_length=1, max_length=200)
+    """On the screen during the standard."""
     prompt: str = Field("Yours · Up: more · Down: less · Enter: match", min_length=1, max_length=200)
+    """On the screen while people adjust their own."""
     noted: str = Field("Your match is noted", max_length=200)
+    """On the screen once they have matched it."""
 
     @model_validator(mode="after")
     def _has_room_on_both_sides(self) -> Self:

@@ -66,7 +66,9 @@ class Comparison(Procedure):
     setting: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=8)]
     """The number that is varied, such as "forces.surface.stiffness_n_m". A list of them get the same value."""
     reference: Level
+    """The value that each level is compared with, in the unit of the setting."""
     procedure: Literal["quest+", "staircase", "constant"] = "quest+"
+    """How the next level is chosen: quest+ and staircase follow the answers, and constant does not."""
     trials: int = Field(80, ge=1, le=2000, strict=True)
     """In all, catch trials included. It takes the place of block.repetitions."""
     range: tuple[Level, Level] | None = None
@@ -88,6 +90,7 @@ class Comparison(Procedure):
     catch_share: float | None = Field(None, ge=0, le=0.9, strict=True)
     """Of trials that show the easiest level or, in a yes/no detection, the reference. By default 0, but there half."""
     feedback: bool = False
+    """People are told whether each answer was right."""
     reference_settings: dict[str, Any] = Field(default_factory=dict)
     """Whatever else differs in the reference's interval."""
     staircase: Staircase = Staircase()
@@ -95,6 +98,7 @@ class Comparison(Procedure):
     instructions: str | None = Field(None, max_length=5000)
     """A page before its first trial. By default, three or four intervals are explained."""
     question: str = Field("", max_length=500)
+    """What people are asked. By default, words that fit the intervals."""
     answers: tuple[str, ...] | None = None
     """One for each interval, or for yes and no."""
 

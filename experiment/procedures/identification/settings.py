@@ -37,19 +37,27 @@ class IdentificationTable(VariesSetting):
     """Whether the right name is given after each answer. In training it is."""
 
     question: str = Field("Which one was that?", min_length=1, max_length=500)
+    """What people are asked."""
     instructions: str = (
         "There are several kinds, and each has a name. In every trial you get one of them, and then choose its name. "
         "They come in random order, so the same one may come twice in a row. If you are not sure, guess."
     )
+    """A page before its first trial."""
     learning_title: str = "Learn the names"
+    """Above the page before the names are learnt."""
     learning: str = (
         "You now get each kind in turn, while the screen shows its name. Try to remember which is which.\n\n"
         "There is nothing to answer yet."
     )
+    """The page before the names are learnt."""
     naming_title: str = "Now it is your turn"
+    """Above the page before people name them."""
     naming: str = "From now on the name is hidden. After each one, choose which it was."
+    """The page before people name them."""
     confirmation: str = "Correct: {name}"
+    """After a right answer."""
     correction: str = "Wrong. It was: {name}"
+    """After a wrong answer."""
 
     @field_validator("levels", mode="before", json_schema_input_type=dict[Name, Value] | Pairs | list[str])
     @classmethod

@@ -20,10 +20,12 @@ class Locating(Procedure):
     metrics = METRICS
 
     question: str = Field("Where is your hand now?", min_length=1, max_length=200)
+    """What people are asked."""
     instructions: str = (
         "After each movement, leave your hand where it is. With your other hand, show on the screen where the dot "
         "would now be: click there, or move the orange marker with the arrow keys and press Enter."
     )
+    """A page before its first trial."""
 
     def run(self, trial: TrialRun) -> None:
         hand_x_m, hand_y_m = trial.attempt().hand_m

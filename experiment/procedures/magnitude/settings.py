@@ -32,15 +32,20 @@ class MagnitudeTable(VariesSetting):
     standard: Positive | Literal[False] = False
     """A level that comes first in every trial, with a number. Without one, people choose their own scale."""
     standard_number: Positive = 100.0
+    """The number that the standard is given."""
     allow_zero: bool = False
     """Whether 0 may be answered, for something that was not felt. Otherwise it is asked again."""
 
     question: str = Field("How strong did that feel?", min_length=1, max_length=500)
+    """What people are asked."""
     instructions: str = ""
     """They follow the task's. By default they explain the method, with or without a standard."""
     standard_prompt: str = "This one is {number}"
+    """On the screen during the standard."""
     standard_note: str = "The first was {number}. Give the second its number."
+    """With the question, to recall the standard's number."""
     zero_note: str = "Type 0 if you felt nothing at all."
+    """With the question, to say that 0 is an answer."""
 
     @field_validator("levels")
     @classmethod

@@ -80,6 +80,7 @@ class Localisation(Task):
 
     kind: str = "localisation"
     start_m: Point = (0.0, -0.03)
+    """Where the hand is taken first, as x, y."""
     places_m: tuple[Point, ...] = Field(((-0.025, 0.025), (0.0, 0.03), (0.025, 0.025)), min_length=1, max_length=32)
     """Each is a path."""
     jitter_m: NonNegative = Field(0.008, le=0.1)
@@ -93,8 +94,11 @@ class Localisation(Task):
     way_m: Positive = Field(0.11, le=1)
     """The length of every way from the start, with its detour."""
     speed_m_s: Positive = Field(0.1, ge=0.01, le=MAX_SPEED_M_S)
+    """The most at which the hand is carried."""
     stiffness_n_m: Positive = Field(150.0, le=2000)
+    """Of the spring that carries the hand."""
     let_go_n: Positive = Field(3.0, le=10)
+    """The robot lets go if carrying takes more force than this."""
     start_s: NonNegative = Field(0.7, le=10)
     """At the start, with the dot in sight."""
     hold_s: Positive = Field(1.5, le=10)

@@ -64,7 +64,9 @@ class Probing(Task):
     min_depth_m: Positive = Field(0.001, le=0.02)
     """A press counts from this depth."""
     start_height_m: Positive = Field(0.012, le=0.03)
+    """How far above the surface the start is."""
     start_radius_m: Positive = Field(0.008, le=0.03)
+    """Of the circle in which the dot waits at the start."""
 
     @model_validator(mode="after")
     def _starts_clear_of_the_surface(self) -> Self:

@@ -15,6 +15,7 @@ class Settings(Table):
     layout: Literal["centre_out", "ring"] = "centre_out"
     """centre_out: every reach leaves the centre. ring: each goes across a ring, from where the last one ended."""
     centre_m: Point = (0.0, 0.0)
+    """The middle of the layout, as x, y."""
     targets: int = Field(8, ge=1, le=32, strict=True)
     """Evenly spaced, with the first at the top. A ring needs an odd number."""
     directions_deg: tuple[Degrees, ...] = Field((), max_length=32)
@@ -22,7 +23,9 @@ class Settings(Table):
     distance_m: Positive = Field(0.06, le=0.5)
     """From a start to its target."""
     target_width_m: Positive = Field(0.008, le=0.2)
+    """Across a target."""
     start_width_m: Positive = Field(0.008, le=0.2)
+    """Across the start circle."""
     hold_s: NonNegative = Field(0.5, le=10)
     """At the centre, before the target appears."""
     jitter_s: NonNegative = Field(0.3, le=10)
