@@ -16,6 +16,9 @@ from protocols.schedule import TRAINING, Slot, shuffled_paths, williams_square
 from protocols.source import merged, nested
 
 if TYPE_CHECKING:
+    from experiment.plugins import Task
+
+if TYPE_CHECKING:
     from protocols.schema import Protocol
 
 
@@ -139,7 +142,7 @@ def break_before(
     return rules.break_s if is_due else 0.0
 
 
-def ordered_paths(task: Any, repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:
+def ordered_paths(task: "Task", repetitions: int, seed: int, subject: int, block: int | str) -> list[int]:
     if task.keeps_path_order:
         return list(task.path_numbers) * repetitions
     return shuffled_paths(len(task.path_numbers), repetitions, seed, subject, block)

@@ -1,11 +1,16 @@
 """The settings that may differ from one condition to the next."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
 from protocols.fields import NonNegative, Positive, Table
 from protocols.procedure import ProcedureTable
+
+if TYPE_CHECKING:
+    from experiment.plugins import ForceLaw, Task
+else:  # pydantic is given the classes that a protocol names
+    ForceLaw = Task = Any
 
 
 class BlockSettings(Table):
@@ -56,11 +61,16 @@ class Condition(Table):
     procedure_names: ClassVar[tuple[str, ...]] = ()
     plain_trial: ClassVar[ProcedureTable] = ProcedureTable()
 
-    task: Any
+    task: Task
     """What people do."""
     block: BlockSettings = BlockSettings()
-    forces: dict[str, Any] = Field(default_factory=dict)
+    forces: dict[str, ForceLaw] = Field(default_factory=dict)
     """By name, those that act beside any of the task."""
+
+    @classmethod
+    def of(cls, condition: "Condition") -> Self:
+        """For a type checker: the same condition, as the `condition_type` of its task."""
+        return cast(Self, condition)
 
     @property
     def procedure_tables(self) -> list[ProcedureTable]:

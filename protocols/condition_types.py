@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache, partial
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, create_model
 
@@ -11,11 +11,14 @@ from protocols.fields import Table
 from protocols.plugins import FORCES, PROCEDURES, Plugins
 from protocols.procedure import PLAIN
 
+if TYPE_CHECKING:
+    from experiment.plugins import Task
+
 FORCE_NAME = Annotated[str, Field(pattern=r"^\w[\w -]{0,39}$")]  # it begins the names of two columns
 
 
 @cache
-def condition_type(plugins: Plugins, task_type: Any, taken: Collection[str]) -> type[Condition]:
+def condition_type(plugins: Plugins, task_type: type["Task"], taken: Collection[str]) -> type[Condition]:
     """`taken` are the protocol's other keys. A force law or a procedure is loaded only when a table names it."""
     law = Annotated[SerializeAsAny[Table], BeforeValidator(partial(_force_law, plugins))]
     fields: dict[str, Any] = {

@@ -4,12 +4,16 @@
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from protocols.fields import Table
 from protocols.live_setting import LiveSetting
 from protocols.plugins import PROCEDURES
 from protocols.source import dotted, written
+
+if TYPE_CHECKING:
+    from experiment.plugins import Metric
+    from protocols.condition import Condition
 
 Settings = Mapping[str, Any]  # in which an attempt differs from its condition, by dotted name
 PLAIN = "plain"  # the procedure of a condition that names none. It has no table
@@ -18,10 +22,15 @@ PLAIN = "plain"  # the procedure of a condition that names none. It has no table
 class ProcedureTable(Table):
     group: ClassVar[str] = PROCEDURES
     name: ClassVar[str]  # of its table, as in [NAME]
-    metrics: ClassVar[tuple[Any, ...]] = ()
+    metrics: ClassVar[tuple["Metric", ...]] = ()
     events: ClassVar[tuple[str, ...]] = ()  # that its `run` may name with `trial.event`
     worded_keys: ClassVar[tuple[str, ...]] = ("instructions", "question", "answers")
     """Those of its keys that participants read. A language's `phrases` translate them."""
+
+    @classmethod
+    def of(cls, condition: "Condition") -> Self:
+        """`condition.procedure`, which a type checker then knows to be of this class."""
+        return cast(Self, condition.procedure)
 
     def levels_shown(self) -> list[Settings]:
         """All that it may give to an attempt. `munin check` tests each, and an attempt with any other is refused."""
@@ -53,7 +62,7 @@ class ProcedureTable(Table):
         return {}
 
     @classmethod
-    def check(cls, conditions: Sequence[Any]) -> None:
+    def check(cls, conditions: Sequence["Condition"]) -> None:
         """Gets the settings of all the study's trials with this procedure. Raise ValueError if they cannot work."""
 
     def in_words(self) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -36,6 +36,9 @@ from protocols.texts import Texts
 from protocols.training import spelt_out_training
 from protocols.upgrades import FORMAT_VERSION, upgraded
 from protocols.variants import Variant, distinct
+
+if TYPE_CHECKING:
+    from experiment.plugins import Metric, Task
 
 DEFAULT_TASK = "steering"
 _stored: dict[str, "Protocol"] = {}  # by their dumps, since a study's sessions mostly have the same
@@ -151,7 +154,7 @@ class Protocol(Condition):
         return {name: stated[name] for name in self.factors if name in stated}
 
     @cached_property
-    def resolved(self) -> dict[tuple[str, str], Any]:
+    def resolved(self) -> dict[tuple[str, str], Condition]:
         """The full settings by group and condition, training included. Each is of its own task's `condition_type`."""
         return {
             (group, name): self.resolve(group, name)
@@ -159,10 +162,10 @@ class Protocol(Condition):
             for name in (TRAINING, *names)
         }
 
-    def condition(self, name: str, group: str = "") -> Any:
+    def condition(self, name: str, group: str = "") -> Condition:
         return self.resolved[group, name]
 
-    def in_phase(self, phase: Phase, name: str, group: str) -> Any:
+    def in_phase(self, phase: Phase, name: str, group: str) -> Condition:
         return self.varied(self.condition(name, group), phase.settings)
 
     @cached_property
@@ -188,16 +191,16 @@ class Protocol(Condition):
         return of_training | analysed
 
     @cached_property
-    def tasks(self) -> dict[str, Any]:
+    def tasks(self) -> dict[str, "Task"]:
         """By name, those that somebody does: the base's as it is written there, and others as they first are."""
-        tasks: dict[str, Any] = {}
+        tasks: dict[str, Task] = {}
         for (_, name), condition in sorted(self.resolved.items(), key=lambda item: item[0][1] == TRAINING):
             if condition.block.repetitions or name != TRAINING:
                 task = self.task if condition.task.kind == self.task.kind else condition.task
                 tasks.setdefault(task.name, task)
         return tasks
 
-    def task_of(self, condition: str) -> Any:
+    def task_of(self, condition: str) -> "Task":
         """One of `tasks`. Which it is depends on the condition's name alone."""
         group = next(group for group, names in self.listed.items() if condition in (TRAINING, *names))
         task = (self.resolved.get((group, condition)) or self.resolve(group, condition)).task
@@ -232,32 +235,35 @@ class Protocol(Condition):
         between = (name for block in blocks for name in (*block.trial_questionnaires, *block.questionnaires))
         return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
 
-    def metrics(self) -> list[Any]:
+    def metrics(self) -> list["Metric"]:
         """The tasks', the procedures' and those of the plug-ins. Of two with one name, the later."""
         return self._metrics([*self.tasks.values(), *(tables[0] for tables in self.procedures.values())])
 
     @cached_property
-    def metrics_by_task(self) -> dict[str, dict[str, Any]]:
+    def metrics_by_task(self) -> dict[str, dict[str, "Metric"]]:
         """By name and then by task, the tasks' own metrics and their reports' measures."""
-        found: dict[str, dict[str, Any]] = {}
+        found: dict[str, dict[str, Metric]] = {}
         for name, task in self.tasks.items():
             for metric in (*task.metrics, *task.measures()):
                 found.setdefault(metric.name, {})[name] = metric
         return found
 
-    def metrics_of(self, condition: Condition) -> list[Any]:
+    def metrics_of(self, condition: Condition) -> list["Metric"]:
         """Those that measure a trial with these settings."""
         task, procedure = condition.task, condition.procedure
         return self._metrics([self.tasks.get(task.name, task), self.procedures.get(procedure.name, [procedure])[0]])
 
-    def _metrics(self, owners: Iterable[Any]) -> list[Any]:
+    def _metrics(self, owners: Iterable["Task | ProcedureTable"]) -> list["Metric"]:
         found = [metric for owner in owners for metric in owner.metrics]
         return list({metric.name: metric for metric in (*found, *self._metrics_of_plugins)}.values())
 
     @cached_property
-    def _metrics_of_plugins(self) -> list[Any]:
+    def _metrics_of_plugins(self) -> list["Metric"]:
         """They measure every trial. One that a file also gives to its task or procedure is only theirs."""
-        owners = [*self.tasks.values(), *(tables[0] for tables in self.procedures.values())]
+        owners: list[Task | ProcedureTable] = [
+            *self.tasks.values(),
+            *(tables[0] for tables in self.procedures.values()),
+        ]
         owned = [metric for owner in owners for metric in owner.metrics]
         return [metric for metric in self.found_plugins.metrics() if metric not in owned]
 
@@ -335,7 +341,7 @@ def validate_stored(stored: dict[str, Any], origin: object) -> Protocol:
 
 
 @cache
-def _protocol_type(plugins: Plugins, task_type: Any, kind: str) -> type[Protocol]:
+def _protocol_type(plugins: Plugins, task_type: type["Task"], kind: str) -> type[Protocol]:
     made = condition_type(plugins, task_type, TAKEN)
     protocol_type: type[Protocol] = type("Protocol", (made, Protocol), {"__module__": __name__})
     protocol_type.condition_type, protocol_type.found_plugins = made, plugins

@@ -1,6 +1,6 @@
 """The tables that a steering protocol has beside its corridor: detection, cues, and guidance."""
 
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -195,7 +195,7 @@ class Adaptation(Table):
 
 
 class SteeringCondition(Condition):
-    task: Corridor
+    task: Corridor  # type: ignore[assignment]  # the task `Steering` is one, and this package cannot import it
     detection: Detection = Detection()
     cues: Cues = Cues()
     model: Model = Model()
@@ -233,8 +233,3 @@ class SteeringCondition(Condition):
         off = isinstance(guidance, dict) and guidance.get("enabled") is False
         asks = not off and training.keys() & {"like", "guidance", "adaptation"}
         return {} if asks else {"guidance": {"enabled": False}, "adaptation": {"method": "none"}}
-
-
-def as_steering(condition: Condition) -> SteeringCondition:
-    """The settings of a trial whose task is steering."""
-    return cast(SteeringCondition, condition)

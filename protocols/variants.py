@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from protocols.condition import Condition
 from protocols.fields import why_unused
 from protocols.layers import (
     Differences,
@@ -35,7 +36,7 @@ class Variant(NamedTuple):
     group: str
     name: str  # of its condition
     differences: Differences  # from that condition
-    condition: Any  # with them; of the task's own `condition_type`
+    condition: Condition  # with them; of the task's own `condition_type`
     place: str  # for a message
     layers: list[Layer]  # on top of the base
     phase: Phase | None = None

@@ -112,7 +112,7 @@ def _named_apart(found: Iterable[tuple[Part, Named]]) -> Iterator[Named]:
 def _joined(by_part: list[Sequence[Metric]]) -> list[Metric]:
     """Two parts may have a measure of one name, as two procedures that each give a PSE."""
     measures: dict[str, Metric] = {}
-    functions: dict[str, dict[int, Callable[[Any], float | None]]] = {}
+    functions: dict[str, dict[int, Callable[[Any], float | str | None]]] = {}
     for place, of_part in enumerate(by_part):
         for measure in of_part:
             measures.setdefault(measure.name, measure)
@@ -120,5 +120,5 @@ def _joined(by_part: list[Sequence[Metric]]) -> list[Metric]:
     return [replace(measure, function=partial(_measured, functions[name])) for name, measure in measures.items()]
 
 
-def _measured(functions: dict[int, Callable[[Any], float | None]], summaries: Summaries) -> float | None:
+def _measured(functions: dict[int, Callable[[Any], float | str | None]], summaries: Summaries) -> float | str | None:
     return next((functions[place](summary) for place, summary in summaries.items() if place in functions), None)

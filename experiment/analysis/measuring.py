@@ -77,7 +77,8 @@ class Measurer:
         measurement = self._known.get(number)
         if measurement and (self.given is not None or measurement["key"] == key):
             rows = measurement["rows"]
-            trial.samples, trial.extracts = rows and Ticks(channels, slice(*rows)), measurement["extracts"]
+            trial.samples = Ticks(channels, slice(*rows)) if rows else None
+            trial.extracts = measurement["extracts"]
         else:
             measurement = self._measure(trial, attempt, channels, key)
         if self.given is not None:
@@ -88,12 +89,12 @@ class Measurer:
 
     def _measure(self, trial: TrialData, attempt: Attempt, channels: Channels, key: str) -> Measurement:
         rows = running_rows(channels["t_us"], attempt)
-        trial.samples = rows and Ticks(channels, rows)
+        trial.samples = Ticks(channels, rows) if rows else None
         metrics = metric_row(trial, self.metrics.of(trial.condition))
         return Measurement(
             key=key,
             rows=[int(rows.start), int(rows.stop)] if rows else None,
-            longest_gap_s=float(np.diff(trial.samples["t_us"]).max(initial=0)) / 1e6 if rows else None,
+            longest_gap_s=float(np.diff(trial.recorded["t_us"]).max(initial=0)) / 1e6 if rows else None,
             metrics=metrics,
             filtered_channels=sorted(trial.filtered_channels),
             extracts=trial.extracts,

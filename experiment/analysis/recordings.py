@@ -101,7 +101,7 @@ class AttemptTicks:
 def recorded_trial(session: Session, attempt: Attempt, channels: Channels, analysis: Analysis) -> TrialData:
     """The trial, or the interval of one, that `attempt` completed."""
     trial, rows = unread_trial(session, attempt, channels, analysis), running_rows(channels["t_us"], attempt)
-    trial.samples = rows and Ticks(channels, rows)
+    trial.samples = Ticks(channels, rows) if rows else None
     return trial
 
 

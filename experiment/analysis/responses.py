@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from experiment.analysis.columns import BLOCK, EXCLUDED, Column, Columns, count, measure, text
 from experiment.analysis.trial_answers import OF_AN_ANSWER, add_recorded, value_columns
 from experiment.plugins.metric import Metric
-from experiment.plugins.procedure import procedure_of
+from experiment.plugins.procedure import Procedure
 from experiment.plugins.task_report import Row
 from experiment.storage.session import Session
 
@@ -36,7 +36,7 @@ class ResponseReader:
         of_trial = {(row["block"], row["trial"]): row for row in trials}
         metrics = [metric for metric in metrics if not metric.in_context and metric.name not in self._of_answers]
         for place, record in session.progress.records.items():
-            trial, procedure = of_trial[place], procedure_of(session.trial_condition(*place))
+            trial, procedure = of_trial[place], Procedure.of(session.trial_condition(*place))
             row = {name: trial.get(name) for name in PLACE | EXCLUDED}
             if procedure.varied:
                 row |= self._of_interval("level", trial, metrics)

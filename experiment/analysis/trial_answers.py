@@ -6,7 +6,7 @@ from experiment.analysis import forms
 from experiment.analysis.columns import Column, Columns, count, measure
 from experiment.analysis.layout import widened
 from experiment.analysis.versions import questionnaires_of
-from experiment.plugins.procedure import procedure_of
+from experiment.plugins.procedure import Procedure
 from experiment.plugins.task_report import Row
 from experiment.storage.session import Session
 from experiment.storage.trial_records import Answer
@@ -27,7 +27,7 @@ def trial_answers(session: Session, block: int, trial: int) -> Row:
             prefix = "" if answer.name == USUAL_NAME else f"{answer.name}_"
             row |= value_columns(answer, answer.name)
             row |= {f"{prefix}correct": answer.correct, f"{prefix}response_time_s": answer.response_time_s}
-        row |= procedure_of(session.trial_condition(block, trial)).row(record)
+        row |= Procedure.of(session.trial_condition(block, trial)).row(record)
     return row
 
 

@@ -12,7 +12,7 @@ from protocols.safety import Safety
 @lru_cache(1024)
 def is_stable(impedance: Impedance, filter_hz: float, safety: Safety, rate_hz: float, delay_s: float) -> bool:
     """By the eigenvalues of one tick of the linear loop. Each variable below is a row of that tick's matrix."""
-    from hardware.emulator import physics  # it loads Numba, which reading a study does not need
+    from hardware import physics  # it loads Numba, which reading a study does not need
 
     dt, delay = 1 / rate_hz, 1 + round(delay_s * rate_hz)
     x_master, v_master, x_slave, v_slave, v_filtered, *forces = np.eye(5 + delay)

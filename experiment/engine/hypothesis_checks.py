@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from experiment.plugins.metric import Metric
-from experiment.plugins.procedure import measures_among, procedure_of, procedure_tables
+from experiment.plugins.procedure import Procedure, measures_among, procedure_tables
 from experiment.plugins.task import Task
 from protocols.analysis import Hypothesis, Window
 from protocols.blocks import least_sets
@@ -223,4 +223,4 @@ def _measured_under(condition: Condition, questionnaires: Questionnaires, metric
 
 
 def _measured_by_procedure(protocol: Protocol, condition: Condition) -> list[str]:
-    return measures_among(procedure_of(condition), procedure_tables([protocol]))
+    return measures_among(Procedure.of(condition), procedure_tables([protocol]))

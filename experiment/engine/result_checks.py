@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from experiment.engine.hypothesis_checks import Questionnaires, cells_of, taken_of_each_trial
-from experiment.plugins.procedure import procedure_of
+from experiment.plugins.procedure import Procedure
 from protocols.blocks import least_sets
 from protocols.errors import ProtocolError
 from protocols.hypotheses import Cell
@@ -89,7 +89,7 @@ def _check_source(protocol: Protocol, rule: FromResult, cells: list[Cell], place
 
 def _check_measured(protocol: Protocol, name: str, cell: Cell, available: Collection[str], place: str) -> None:
     phase = next(phase for phase in protocol.phases if phase.name == cell.phase)
-    if procedure_of(protocol.in_phase(phase, cell.condition, cell.group)).keeps_records:
+    if Procedure.of(protocol.in_phase(phase, cell.condition, cell.group)).keeps_records:
         available = [*available, *OF_ANSWERS]
     if name not in available:
         raise ValueError(

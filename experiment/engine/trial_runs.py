@@ -15,7 +15,7 @@ from experiment.engine.screen import Page, Steering
 from experiment.engine.wording import Wording
 from experiment.errors import Refusal
 from experiment.plugins.place import Place
-from experiment.plugins.procedure import Charts, Procedure, procedure_of
+from experiment.plugins.procedure import Charts, Procedure
 from experiment.plugins.questions import Question
 from experiment.plugins.trial_run import AnyTally, Attempted, EachFrame, Tally, TrialRun
 from experiment.storage.session import Session
@@ -79,7 +79,7 @@ class TrialRunner:
         self, block: Block, trial: int, condition: Condition, attempt: Attempter, show_feedback: Callable[[], None]
     ) -> bool:
         """Whether the trial came to its end."""
-        planned, procedure = block.trials[trial - 1], procedure_of(condition)
+        planned, procedure = block.trials[trial - 1], Procedure.of(condition)
         places = self._progress.places(block.phase, planned.condition)
         run = LiveTrialRun(
             condition=condition,
@@ -131,7 +131,7 @@ class TrialRunner:
         names = [TRAINING] if latest.condition == TRAINING else self.session.protocol.design[self.session.group]
         for name in sorted(names):
             if records := progress.records_in(phase, name):
-                procedure = procedure_of(self.session.trial_condition(records[-1].block, records[-1].trial))
+                procedure = Procedure.of(self.session.trial_condition(records[-1].block, records[-1].trial))
                 for title, lines in procedure.series(records).items():
                     charts.setdefault(title, {}).update({f"{name}, {line}": lines[line] for line in lines})
         return charts
@@ -156,7 +156,7 @@ class LiveTrialRun(TrialRun):
 
     @property
     def _procedure(self) -> Procedure:
-        return procedure_of(self.condition)
+        return Procedure.of(self.condition)
 
     def earlier_in_set(self) -> list[TrialRecord]:
         progress = self.runner.session.progress

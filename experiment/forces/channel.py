@@ -2,9 +2,8 @@
 
 from pydantic import Field
 
-from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
+from experiment.plugins import ForceLaw, Impedance, Record, Term, Trial, kernel, record
 from experiment.plugins.plane import dot
-from hardware.device import Record
 from protocols.fields import NonNegative, Positive
 
 

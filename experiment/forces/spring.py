@@ -5,9 +5,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
+from experiment.plugins import ForceLaw, Impedance, Record, Term, Trial, kernel, record
 from experiment.plugins.plane import MAX_POINTS, closest_on_line, packed
-from hardware.device import Record
 from protocols.fields import NonNegative, Point, Positive
 
 SPRING = record("stiffness_n_m", "dead_band_m", "reach_m", repel="?", count="i8", anchor_m=("c16", MAX_POINTS))

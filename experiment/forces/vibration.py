@@ -5,8 +5,7 @@ import math
 
 from pydantic import Field
 
-from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
-from hardware.device import Record
+from experiment.plugins import ForceLaw, Impedance, Record, Term, Trial, kernel, record
 from protocols.fields import NonNegative, Positive
 
 

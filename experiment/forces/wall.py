@@ -6,9 +6,8 @@ import numpy as np
 import shapely
 from pydantic import Field, field_validator
 
-from experiment.plugins import ForceLaw, Impedance, Term, Trial, kernel, record
+from experiment.plugins import ForceLaw, Impedance, Record, Term, Trial, kernel, record
 from experiment.plugins.plane import MAX_POINTS, closest_on_line, dot, encloses, packed
-from hardware.device import Record
 from protocols.fields import NonNegative, Point
 
 FAR_M = 10.0  # a line is one side of a square that no handle can leave

@@ -17,17 +17,25 @@ from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskR
 from experiment.plugins.trial import Trial
 from experiment.plugins.trial_run import Attempted, TrialRun
 from experiment.plugins.varied import VariesSetting
+from experiment.storage.trial_progress import Attempt
 from experiment.storage.trial_records import Answer, AnswerValue, TrialRecord
+from hardware.device import Record
+from protocols.analysis import Analysis
 from protocols.condition import Condition
 from protocols.live_setting import LiveSetting
 from protocols.procedure import Settings
+from protocols.schedule import TRAINING
+from protocols.texts import Texts
 from protocols.units import Unit
 
 Phase = AttemptState  # a stored study keeps the text of its plug-ins, which may use this name
 
 __all__ = [
+    "TRAINING",
+    "Analysis",
     "Answer",
     "AnswerValue",
+    "Attempt",
     "AttemptState",
     "Attempted",
     "Channel",
@@ -50,6 +58,7 @@ __all__ = [
     "Pressed",
     "Procedure",
     "Question",
+    "Record",
     "Refusal",
     "ReportTable",
     "Ring",
@@ -62,6 +71,7 @@ __all__ = [
     "Task",
     "TaskReport",
     "Term",
+    "Texts",
     "Timing",
     "Trial",
     "TrialData",

@@ -10,14 +10,24 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol, cast
 
 import numpy as np
 
 from experiment.controller.events import event_column
 from experiment.errors import Refusal
+from experiment.storage.trial_progress import Attempt
+from experiment.storage.trial_records import AnswerValue
+from protocols.analysis import Analysis
+from protocols.condition import Condition
 from protocols.plugins import METRICS
 from protocols.units import Unit, for_people
+
+
+class Samples(Protocol):
+    """Samples by channel. A stored channel is read only when it is asked for."""
+
+    def __getitem__(self, channel: str, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,8 @@ class Metric:
     name: str  # of its column, ending in its unit
     label: str  # in figures and tables
     unit: str
-    function: Callable[[Any], float | None]  # of a TrialData; None or NaN where the trial has no value
+    function: Callable[[Any], float | str | None]
+    """Of a TrialData or, for a report's measure, of what `summarise` returns. None or NaN where there is no value."""
     test: Literal["means", "ranks", "none"] = "means"  # ranks: for counts that are mostly zero. none: only a column
     meaning: str = ""
     reported: bool = True  # otherwise it is in the tables, and in the report only if the plan names it
@@ -61,16 +72,17 @@ class TrialData:
     Missed ticks are filled in, so all channels are equally long and 1 / `rate_hz` apart.
     """
 
-    samples: Any  # the ticks as recorded, by channel, with t_us; None if there are none
-    attempts: Sequence[Any]  # all at this trial, in order. Each has `outcome`, `started_t_s` and `ended_t_s`
-    condition: Any  # the settings that the trial ran under
+    samples: Samples | None  # the ticks as recorded, by channel, with t_us; None if there are none
+    attempts: Sequence[Attempt]  # all at this trial, in order. Each has `outcome`, `started_t_s` and `ended_t_s`
+    condition: Condition  # the settings that the trial ran under
     path: int  # the number of the trial's variant, from 1
-    analysis: Any  # the protocol's [analysis] table
+    analysis: Analysis  # the protocol's [analysis] table
     rate_hz: float
     number: int = 1  # of the trial in its block
-    answers: Mapping[str, Any] = field(default_factory=dict)
+    answers: Mapping[str, AnswerValue | None] = field(default_factory=dict)
     """What was answered and recorded in it, and rated after it, by the names of their columns in trials.csv."""
-    whole_attempt: Any = None  # like `samples`, from the wait at the start to the tick that ended it; by default those
+    whole_attempt: Samples | None = None
+    """Like `samples`, from the wait at the start to the tick that ended it. By default those."""
     extracts: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     _filtered: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
@@ -78,7 +90,7 @@ class TrialData:
         t_us, grid_us = self._t_us, self._grid_us
         if channel == "t_s":
             return (grid_us - t_us[0]) / 1e6
-        values = self._recorded(channel)
+        values = self.recorded[channel]
         if values.dtype.kind != "f":  # codes and counts keep their last value
             return values[np.searchsorted(t_us, grid_us, side="right") - 1]
         return values.astype(float) if grid_us is t_us else np.interp(grid_us, t_us, values)
@@ -98,7 +110,7 @@ class TrialData:
 
     def events(self, name: str) -> np.ndarray:
         """When the event happened, in seconds like `trial["t_s"]`. One during the wait at the start is negative."""
-        began_us, ticks = self._t_us[0], self.samples if self.whole_attempt is None else self.whole_attempt
+        began_us, ticks = self._t_us[0], self.recorded if self.whole_attempt is None else self.whole_attempt
         try:
             happened = ticks[event_column(name)] != 0
         except KeyError:
@@ -122,14 +134,16 @@ class TrialData:
                 return round(attempt.ended_t_s - attempt.started_t_s, 6)
         return len(self._grid_us) / self.rate_hz
 
-    def _recorded(self, channel: str) -> np.ndarray:
+    @property
+    def recorded(self) -> Samples:
+        """`samples`, for a metric that has no value without them."""
         if self.samples is None:
             raise NoSamples
-        return self.samples[channel]
+        return self.samples
 
     @cached_property
     def _t_us(self) -> np.ndarray:
-        return self._recorded("t_us")
+        return self.recorded["t_us"]
 
     @cached_property
     def _grid_us(self) -> np.ndarray:
@@ -139,13 +153,13 @@ class TrialData:
         return t_us[0] + period_us * np.arange(round((t_us[-1] - t_us[0]) / period_us) + 1)
 
 
-def metric_row(trial: Any, metrics: Iterable[Metric]) -> dict[str, Any]:
-    """Each metric's value by its name; None where it has none."""
+def metric_row(trial: object, metrics: Iterable[Metric]) -> dict[str, Any]:
+    """Each metric's value by its name; None where it has none. `trial` is what their functions take."""
     row = {}
     for metric in metrics:
         try:
             value = metric.function(trial)
-            absent = value is None or (metric.dtype is not str and not math.isfinite(value))
+            absent = value is None or (metric.dtype is not str and not math.isfinite(cast(float, value)))
             row[metric.name] = None if absent else metric.dtype(value)
         except NoSamples:
             row[metric.name] = None

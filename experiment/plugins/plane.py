@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
+from experiment.controller.safety import released as released  # for a law that lets `io.slave_offset_m` go
 
 MAX_POINTS = 4096
 

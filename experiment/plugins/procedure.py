@@ -13,7 +13,6 @@ from experiment.plugins.observer import VirtualObserver
 from experiment.plugins.task_report import Column, Row, TaskReport
 from experiment.plugins.trial_run import TrialRun
 from experiment.storage.trial_records import TrialRecord
-from protocols.condition import Condition
 from protocols.procedure import ProcedureTable
 from protocols.schema import Protocol
 
@@ -64,10 +63,6 @@ class Procedure(ProcedureTable):
     def measure_names(self, tables: Sequence[Self]) -> list[str]:
         """Those of its report's measures that a condition with this table has."""
         return [measure.name for measure in self.report(tables).measures]
-
-
-def procedure_of(condition: Condition) -> Procedure:
-    return cast(Procedure, condition.procedure)
 
 
 def procedure_tables(protocols: Iterable[Protocol]) -> dict[str, list[Procedure]]:

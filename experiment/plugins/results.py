@@ -1,7 +1,7 @@
 """For a procedure's report: from the rows of trials.csv back to what it recorded, and on to tables of its own."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from experiment.plugins.procedure import Procedure
 from experiment.plugins.task_report import Column, Row
@@ -11,6 +11,8 @@ from protocols.schedule import TRAINING
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from experiment.analysis.cohort import Cohort
 
 Table = TypeVar("Table", bound=Procedure)
 
@@ -31,10 +33,7 @@ def by_cell(trials: "pd.DataFrame") -> Iterator[tuple[Row, "pd.DataFrame"]]:
 
 def table_of(kind: type[Table], session: Session, trials: "pd.DataFrame") -> Table:
     """The procedure's table, as these trials of one phase and condition ran under it."""
-    table = session.trial_condition(int(trials.block.iloc[0]), int(trials.trial.iloc[0])).procedure
-    if not isinstance(table, kind):
-        raise TypeError(f"these are trials of {table.name}, and not of {kind.name}")
-    return table
+    return kind.of(session.trial_condition(int(trials.block.iloc[0]), int(trials.trial.iloc[0])))
 
 
 def records_of(session: Session, trials: "pd.DataFrame") -> list[TrialRecord]:
@@ -44,7 +43,7 @@ def records_of(session: Session, trials: "pd.DataFrame") -> list[TrialRecord]:
     return [records[place] for place in places if place in records]
 
 
-def with_cell(cohort: Any, table: str) -> "pd.DataFrame":
+def with_cell(cohort: "Cohort", table: str) -> "pd.DataFrame":
     """An exported table that has CELL_COLUMNS, with each row's `cell`, in the report's order."""
     cells = cohort.cells[["phase", "condition"]].rename_axis("cell").reset_index()
     rows = cohort.exported[table].fillna({"phase": "", "group": ""})

@@ -7,7 +7,7 @@ import cmath
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol
+from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol, Self, cast
 
 from experiment.controller.plan import Term, Timing
 from experiment.errors import Refusal
@@ -72,6 +72,11 @@ class Task(Table):
     kind: str
     """Which task people do."""
 
+    @classmethod
+    def of(cls, condition: Condition) -> Self:
+        """`condition.task`, which a type checker then knows to be of this class."""
+        return cast(Self, condition.task)
+
     # The controller
 
     @abstractmethod
@@ -85,7 +90,7 @@ class Task(Table):
     def timing(self, trial: Trial) -> Timing:
         return Timing()
 
-    def learner(self, condition: Any) -> Learner | None:
+    def learner(self, condition: Condition) -> Learner | None:
         return None
 
     def check(self, trial: Trial) -> None:
@@ -142,7 +147,7 @@ class Task(Table):
 
     # Words, figures and rehearsal
 
-    def in_words(self, condition: Any) -> list[str]:
+    def in_words(self, condition: Condition) -> list[str]:
         """What sets a condition apart, for `munin check`."""
         return [f"{name} = {value}" for name, value in self.model_dump(exclude={"kind"}, exclude_defaults=True).items()]
 
@@ -154,15 +159,15 @@ class Task(Table):
         """Roughly how long a trial takes, with the way back and any failed attempts."""
         return 10.0
 
-    def lacks(self, condition: Any) -> set[str]:
+    def lacks(self, condition: Condition) -> set[str]:
         """The metrics that have no value under these settings."""
         return set()
 
-    def lacks_throughout(self, conditions: list[Any]) -> dict[str, str]:
+    def lacks_throughout(self, conditions: list[Condition]) -> dict[str, str]:
         """The metrics that somebody who meets only these settings never has, each with the reason and what to use."""
         return {}
 
-    def cancelling(self, groups: list[list[Any]]) -> dict[str, str]:
+    def cancelling(self, groups: list[list[Condition]]) -> dict[str, str]:
         """Likewise, the metrics that go opposite ways in groups who meet these settings, so that their mean is void."""
         return {}
 
@@ -178,13 +183,13 @@ class Task(Table):
 
     # Free practice
 
-    def switches(self, condition: Any) -> dict[str, bool | None]:
+    def switches(self, condition: Condition) -> dict[str, bool | None]:
         """Whether each is on. None: it cannot be switched now."""
         return {}
 
-    def switched(self, condition: Any, switches: dict[str, bool]) -> dict[str, Any]:
+    def switched(self, condition: Condition, switches: dict[str, bool]) -> dict[str, Any]:
         """The differences that these positions make."""
         return {}
 
-    def knobs(self, condition: Any) -> dict[str, Knob]:
+    def knobs(self, condition: Condition) -> dict[str, Knob]:
         return {}

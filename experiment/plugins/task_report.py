@@ -1,27 +1,23 @@
 """What a task adds to the tables and the report, beyond its metrics. Every part is optional.
 
 One object serves one export, or one cohort of a report, so it may keep what `observe` shows it.
-
-`session` is an `experiment.storage.study.Session`. `trials` is a pandas frame with the columns of trials.csv.
-`cohort` is an `experiment.analysis.cohort.Cohort`. Of it, use:
-
-    people       participants.csv, indexed by subject
-    trials       the analysed trials; `all_trials` also has training
-    attempts     attempts.csv
-    exported     the task's own tables, by name
-    conditions   their names, in the protocol's order
-    groups       each group's subjects; empty without groups
-    protocol     the latest person's
-    analysis     the [analysis] table
-
-`experiment.analysis.labels.Labels(cohort)` has the report's words for conditions and measures, and their colours.
+`trials` is a pandas frame with the columns of trials.csv. docs/own-reports.md says what a `cohort` has.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from experiment.plugins.metric import Metric, TrialData
+from experiment.storage.session import Session
+from protocols.condition import Condition
 from protocols.units import Unit
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from experiment.analysis.cohort import Cohort
+    from experiment.analysis.inference import Result
 
 Row = dict[str, Any]
 
@@ -31,7 +27,7 @@ def millimetres(length_m: float) -> str:
 
 
 class Column(NamedTuple):
-    type: Any  # int, float, str or bool
+    type: type  # int, float, str or bool
     unit: str
     meaning: str
 
@@ -39,7 +35,7 @@ class Column(NamedTuple):
 class Plot(NamedTuple):
     name: str  # of its files
     caption: str
-    figure: Any  # a Matplotlib figure; `experiment.analysis.style.panels` makes one in the report's style
+    figure: "Figure"  # `experiment.reporting.figures.panels` makes one in the report's style
     measures: Sequence[str] = ()
     """Those whose result a reader can take from it. It then stands on the first screen, beside a hypothesis about one
     of them or beside the main measure. Where no figure names a measure, the report draws each person's value."""
@@ -71,39 +67,39 @@ class TaskReport:
     """Names of metrics or `measures`, the most telling first. A study without hypotheses opens with the first one
     that each condition has. Without any, it opens with the first measure that is reported."""
 
-    def rows(self, session: Any, trials: Any) -> Mapping[str, list[Row]]:
+    def rows(self, session: Session, trials: "pd.DataFrame") -> Mapping[str, list[Row]]:
         """One person's rows of the `exported` tables. `trials` are all theirs: training and `excluded` ones too."""
         return {}
 
-    def summarise(self, session: Any, trials: Any) -> Any:
+    def summarise(self, session: Session, trials: "pd.DataFrame") -> Any:
         """What `measures` are taken from. `trials` are one person's analysed trials in one phase and condition."""
         return trials
 
     def observe(self, row: Row, trial: TrialData) -> None:
         """Sees each analysed trial that has samples, with its row of trials.csv. Keep only what figures need."""
 
-    def figures(self, cohort: Any) -> Iterable[Plot]:
+    def figures(self, cohort: "Cohort") -> Iterable[Plot]:
         """The few that everybody would look at."""
         return ()
 
-    def further_figures(self, cohort: Any) -> Iterable[Plot]:
+    def further_figures(self, cohort: "Cohort") -> Iterable[Plot]:
         """Those that are drawn only for `munin analyze --all-figures`."""
         return ()
 
-    def tables(self, cohort: Any) -> Iterable[ReportTable]:
+    def tables(self, cohort: "Cohort") -> Iterable[ReportTable]:
         return ()
 
-    def tests(self, cohort: Any) -> Iterable[Any]:
-        """Further rows of statistics.csv, as `experiment.analysis.inference.Result`. `family` is their heading."""
+    def tests(self, cohort: "Cohort") -> Iterable["Result"]:
+        """Further rows of statistics.csv. `family` is their heading."""
         return ()
 
-    def describe(self, condition: Any) -> str:
+    def describe(self, condition: Condition) -> str:
         """Sentences for the methods on what people did under these settings, a line each.
 
         The report says of each line in which conditions, and for whom, it held.
         """
         return ""
 
-    def methods(self, cohort: Any) -> str:
+    def methods(self, cohort: "Cohort") -> str:
         """Sentences for the methods on how the task's metrics and tests were worked out."""
         return ""

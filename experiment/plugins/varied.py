@@ -1,5 +1,6 @@
 """The part of a procedure's table that says which setting it varies."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -38,3 +39,9 @@ class VariesSetting(Procedure):
         if isinstance(level, float) and level.is_integer():  # some settings take only whole numbers
             return dict.fromkeys(self.settings, int(level))
         return dict.fromkeys(self.settings, level)
+
+
+def shared_unit(tables: Iterable[VariesSetting]) -> str:
+    """The symbol for a column that these tables all fill; "" if their units differ."""
+    symbols = {table.unit.symbol for table in tables}
+    return symbols.pop() if len(symbols) == 1 else ""

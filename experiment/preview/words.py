@@ -10,7 +10,7 @@ from experiment.engine.design import Design
 from experiment.engine.hypothesis_checks import cautions
 from experiment.engine.wording import Wording
 from experiment.plugins import Trial
-from experiment.plugins.procedure import procedure_of
+from experiment.plugins.procedure import Procedure
 from experiment.preview.settings import settings_table
 from experiment.storage.summary import order_in_words
 from protocols.blocks import Block, PlannedTrial, announced_sets, break_before, least_sets, schedule
@@ -46,7 +46,7 @@ def duration_s(design: Design, group: str, blocks: list[Block], visit: int) -> f
 
 
 def _trial_s(trial: Trial) -> float:
-    return procedure_of(trial.condition).seconds(trial.condition.task.seconds(trial))
+    return Procedure.of(trial.condition).seconds(trial.condition.task.seconds(trial))
 
 
 def _breaks_s(design: Design, group: str, sets: list[list[Block]]) -> float:

@@ -13,7 +13,7 @@ from experiment.errors import Refusal
 from experiment.simulation.arm import Arm, Hand, move_hand
 from hardware.device import Record
 from hardware.drivers.mock import Mock
-from hardware.emulator.physics import RUNNING_FROM_US, accept, new_machine, sense, step
+from hardware.physics import RUNNING_FROM_US, accept, new_machine, sense, step
 
 CHUNK = 16384  # ticks; most attempts fit in one
 UPDATE_CHUNK_S = 0.02  # where an updater must see the samples in time

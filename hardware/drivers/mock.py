@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from hardware import physics
 from hardware.device import COMMAND, READING, Record, Traits, blank
 from hardware.drivers import Ratings
-from hardware.emulator import physics
 from hardware.errors import DeviceError
 from hardware.pacing import Pacer
 

@@ -4,10 +4,10 @@ import math
 import random
 from collections import deque
 
+from hardware import physics
 from hardware.device import COMMAND, READING, WATCHDOG_US, Status, blank
 from hardware.drivers import packets
 from hardware.drivers.packets import COMMAND_FRAME, COUNTER_RANGE, REPLY_FRAME, Command, Parser, ahead
-from hardware.emulator import physics
 from hardware.emulator.faults import LEVELS, parse_order
 
 SEQUENCE_WINDOW = 1000

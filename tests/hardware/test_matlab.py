@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import hardware
+from hardware import physics
 from hardware.drivers import packets
 from hardware.drivers.packets import COMMAND_FRAME, REPLY_FRAME, Command, Parser, Reply
-from hardware.emulator import physics
 from hardware.emulator.munin import Emulator
 
 PLAY = """

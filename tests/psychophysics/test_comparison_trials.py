@@ -203,7 +203,7 @@ def test_a_hypothesis_cannot_set_a_jnd_of_one_interval_against_one_of_two():
         ({"comparison": {"range": [50, 9000]}}, "at the level 9000, surface, with a stiffness of 9000 N/m.*unstable"),
         ({"comparison": {"range": [-50, 300]}}, "at the level -50.*greater than or equal to 0"),
         ({"comparison": {"setting": "forces.surface.stifness_n_m"}}, "did you mean 'stiffness_n_m'"),
-        ({"comparison": {"setting": "comparison.trials"}}, "names a number of the task or a force"),
+        ({"comparison": {"setting": "comparison.trials"}}, "name a setting of the task or a force"),
         ({"forces": {"surface": {"line_m": [[0, 0], [0, 1]]}}}, "must lie where the surface is drawn"),
         (
             {"factors": {"k": {"setting": "forces.surface.stiffness_n_m", "levels": [1, 2]}}},

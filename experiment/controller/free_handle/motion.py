@@ -14,8 +14,8 @@ from experiment.controller.records import MAX_TERMS, ORDER, PLAN, STATE
 from experiment.controller.safety import squared
 from experiment.controller.tick import prepare, run_term, take_reading
 from hardware.device import READING, Record
-from hardware.emulator.physics import COUPLING_N_M, COUPLING_NS_M, DAMPING_NS_M
 from hardware.limits import limited
+from hardware.physics import COUPLING_N_M, COUPLING_NS_M, DAMPING_NS_M
 
 MAX_TICKS = 2**16  # of one movement
 ON_THE_EDGE_M, FAR_AWAY_M = 0.01, 0.2  # beyond the task's area

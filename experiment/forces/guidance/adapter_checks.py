@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from experiment.errors import Refusal
 from experiment.forces.guidance.slow_adapters import MAX_TRACE, SMOOTH_BASIS, TRACE_PERIOD_US, Proposer
+from experiment.plugins import Refusal
 from experiment.references.frames import Frames
 from experiment.references.polyline import evenly_spaced
 from experiment.references.reference import Reference, reference
@@ -19,7 +19,7 @@ from hardware.checklist import Failed, expect
 from protocols import source
 from protocols.geometry import route
 from protocols.schema import validate
-from protocols.steering import Adaptation, FrameError, FrameErrors, SlowAdapterSettings
+from protocols.steering import Adaptation, FrameError, FrameErrors, SlowAdapterSettings, SteeringCondition
 
 ROWS = 300  # of a movement's trace: six seconds
 ROWS_PER_UPDATE = 10
@@ -33,7 +33,7 @@ UPDATE_S = 0.01  # of processor time. An update shares the interpreter with the 
 @cache
 def _references() -> tuple[Reference, Reference]:
     """The correct and the wrong one, on a path of the thesis's corridor."""
-    condition = validate(source.read(source.locate("thesis")), "thesis").condition("cHSC", "")
+    condition = SteeringCondition.of(validate(source.read(source.locate("thesis")), "thesis").condition("cHSC", ""))
     model, frames = train(condition, Path()), Frames.of(route(condition.task, 2))
     regularisation_m2 = condition.model.regularisation_m2
     return reference(model, frames, regularisation_m2), reference(model, frames.mistaken(WRONG), regularisation_m2)

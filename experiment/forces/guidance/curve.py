@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from hardware.device import Record
+from experiment.plugins import Record
 from protocols.steering import POINTS
 
 WINDOW = 80  # points each side. Walking downhill from the last index instead would stick at corners.

@@ -9,7 +9,7 @@ import math
 from experiment.compiled import compiled
 from experiment.forces.guidance.curve import blend, nearest, point
 from experiment.forces.guidance.records import FRAME_PARAMETERS
-from hardware.device import Record
+from experiment.plugins import Record
 from protocols.steering import POINTS
 
 STRIDE_M = 0.001

@@ -6,7 +6,7 @@ Its parameters are each state's shift in x and y, followed by each state's orien
 import math
 
 from experiment.compiled import compiled
-from hardware.device import Record
+from experiment.plugins import Record
 from hardware.limits import limited
 
 

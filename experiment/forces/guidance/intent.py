@@ -1,11 +1,11 @@
 """Recognising the operator's target with the model's own posterior, and completing the move."""
 
 from experiment.compiled import compiled
-from experiment.controller.safety import released
 from experiment.forces.guidance.curve import point
 from experiment.forces.guidance.records import Completion
 from experiment.learning.recognition import SLIP, Recogniser, observe, reset
-from hardware.device import Record
+from experiment.plugins import Record
+from experiment.plugins.plane import released
 from hardware.limits import limited
 from protocols.steering import POINTS
 

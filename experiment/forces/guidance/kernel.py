@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.controller.kernel import kernel
 from experiment.forces.guidance.curve import WINDOW, blend, nearest, point
 from experiment.forces.guidance.frame_filter import adapt_frames, reset_frames
 from experiment.forces.guidance.igmm import adapt_igmm, reset_igmm
 from experiment.forces.guidance.intent import begin_recognising, complete, recognise
 from experiment.forces.guidance.records import GUIDE, STATE, Adapter
-from hardware.device import Record
+from experiment.plugins import Record, kernel
 from protocols.steering import POINTS
 
 

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from experiment.errors import Refusal
 from experiment.forces.guidance.carried import CarriedEstimate
 from experiment.forces.guidance.kernel import guide_hand
 from experiment.forces.guidance.records import FRAME_PARAMETERS, MAX_DURATION, MAX_TARGETS, Adapter, Completion
@@ -18,14 +17,13 @@ from experiment.learning.mixture import Mixture, product
 from experiment.learning.model_file import ModelFile
 from experiment.learning.recognition import recogniser
 from experiment.learning.regression import regress
-from experiment.plugins import Channel, Impedance, Memory, Term, Trial
+from experiment.plugins import Channel, Impedance, Memory, Record, Refusal, Term, Trial
 from experiment.references.frames import FRAME_NAMES, Frames
 from experiment.references.polyline import distances_along
 from experiment.references.reference import INPUTS, Reference, frame_basis, reference
 from experiment.references.training import HSMM_STEPS, Trained
-from hardware.device import Record
 from protocols.geometry import route
-from protocols.steering import CARRIED, POINTS, SteeringCondition, as_steering
+from protocols.steering import CARRIED, POINTS, SteeringCondition
 
 Columns = dict[str, tuple[str, str]]  # unit and meaning, by name
 CHANNELS = {
@@ -84,7 +82,7 @@ class GuidanceLaw:
     def of(cls, trial: Trial) -> "GuidanceLaw":
         """One for each trial, so that its references are worked out once."""
         if trial not in _laws:
-            _laws[trial] = cls(as_steering(trial.condition), trial.path, trial.model)
+            _laws[trial] = cls(SteeringCondition.of(trial.condition), trial.path, trial.model)
         return _laws[trial]
 
     @cached_property

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from experiment.errors import Refusal
 from experiment.learning import model_file
 from experiment.learning.hsmm import Hsmm
 from experiment.learning.model import TimedMixture, frames_and_coordinates
+from experiment.plugins import Refusal
 from experiment.references.synthetic import STEPS
 from experiment.references.training import Trained, train
 from protocols.steering import SYNTHETIC, SteeringCondition

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from experiment.controller.kernel import record
+from experiment.plugins import record
 from protocols.steering import MAX_STATES, POINTS
 
 MAX_PARAMETERS = 3 * MAX_STATES  # of an adapter

@@ -11,9 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 from pydantic import ValidationError
 
-from experiment.controller.codes import AttemptState
-from experiment.errors import Refusal
 from experiment.forces.guidance.records import Adapter
+from experiment.plugins import AttemptState, Refusal
 from experiment.references.reference import Reference
 from protocols.fields import explain
 from protocols.steering import CARRIED, POINTS, Adaptation

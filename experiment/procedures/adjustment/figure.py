@@ -1,15 +1,13 @@
 """Every match, person by person."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import INK, name_ticks, panels
 from experiment.plugins import Plot, Unit
+from experiment.reporting import Cohort, Labels
+from experiment.reporting.figures import INK, name_ticks, panels
 from protocols.units import unit_of
 
 HALF_WIDTH = 0.4  # of a condition's place on the axis
@@ -19,7 +17,7 @@ CAPTION = (
 )
 
 
-def matches_plot(cohort: Any, people: pd.DataFrame) -> Plot:
+def matches_plot(cohort: Cohort, people: pd.DataFrame) -> Plot:
     """A panel for each setting. `people` has the rows of matches.csv, with their cells."""
     labels, trials = Labels(cohort), cohort.trials[cohort.trials.status == "completed"]
     parts = list(people.groupby(["setting", "scale"], sort=False))

@@ -18,6 +18,7 @@ from experiment.plugins import (
     TrialRun,
     VirtualObserver,
 )
+from experiment.plugins.varied import shared_unit
 from experiment.procedures.adjustment.dial import Dial
 from experiment.procedures.adjustment.observer import AdjustingObserver
 from experiment.procedures.adjustment.settings import AdjustmentTable
@@ -89,9 +90,6 @@ class Adjustment(AdjustmentTable):
 
         return AdjustmentReport(tables)
 
-    def measure_names(self, tables: Sequence[Self]) -> list[str]:
-        return ["pse", "jnd", "log_jnd", "weber_fraction"] if self.reference else ["pse", "jnd", "log_jnd"]
-
 
 class Matching:
     """One trial, while it runs. The dial can be turned at any time, and moves only the person's own stimulus."""
@@ -143,8 +141,3 @@ class Matching:
         # A movement is finished, or its metrics would be those of half a movement.
         if self._is_live and self._is_confirmed and self._trial.condition.task.may_stand_still:
             self._trial.complete()
-
-
-def shared_unit(tables: Sequence[AdjustmentTable]) -> str:
-    units = {table.unit.symbol for table in tables}
-    return units.pop() if len(units) == 1 else ""

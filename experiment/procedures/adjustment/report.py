@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from experiment.analysis import inference
-from experiment.analysis.against_reference import pses_against_reference
-from experiment.plugins import Column, Metric, Plot, ReportTable, Row, TaskReport
+from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
+from experiment.plugins.varied import shared_unit
 from experiment.procedures.adjustment.figure import matches_plot
 from experiment.procedures.adjustment.matches import MOST_AT_END, Matches
-from experiment.procedures.adjustment.procedure import Adjustment, shared_unit
+from experiment.procedures.adjustment.settings import AdjustmentTable
+from experiment.reporting import Cohort, Session, statistics
+from experiment.reporting.statistics import pses_against_reference
 from protocols.source import dotted, written
 
 LABELS = {"pse": "PSE", "jnd": "JND", "log_jnd": "Log JND", "weber_fraction": "Weber fraction"}
@@ -53,17 +53,17 @@ def match_columns(unit: str) -> dict[str, Column]:
 class AdjustmentReport(TaskReport):
     main_measures = ("pse",)
 
-    def __init__(self, tables: Sequence[Adjustment]) -> None:
+    def __init__(self, tables: Sequence[AdjustmentTable]) -> None:
         self._tables, self._unit = tables, shared_unit(tables)
         self.exported = {"matches": match_columns(self._unit)}
         names = dict.fromkeys(name for table in tables for name in table.measure_names(tables))
         self.measures = [self._measure(name, at_bounds=False) for name in names]
         self.at_bounds = [self._measure(name, at_bounds=True) for name in names]
 
-    def summarise(self, session: Any, trials: pd.DataFrame) -> Matches:
-        return Matches(table_of(Adjustment, session, trials), records_of(session, trials))
+    def summarise(self, session: Session, trials: pd.DataFrame) -> Matches:
+        return Matches(table_of(AdjustmentTable, session, trials), records_of(session, trials))
 
-    def rows(self, session: Any, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
+    def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
         rows = []
         for cell, of_cell in by_cell(trials):
             matches = self.summarise(session, of_cell)
@@ -71,18 +71,18 @@ class AdjustmentReport(TaskReport):
             rows.append(cell | varied | matches.row())
         return {"matches": rows}
 
-    def figures(self, cohort: Any) -> Iterator[Plot]:
+    def figures(self, cohort: Cohort) -> Iterator[Plot]:
         if len(people := _people(cohort)) and people.matches.any():
             yield matches_plot(cohort, people)
 
-    def tables(self, cohort: Any) -> Iterator[ReportTable]:
+    def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         if len(people := _people(cohort)):
             rows = people.sort_values("subject", kind="stable")[list(HEADINGS)].fillna({"flag": ""}).to_dict("records")
             with_unit = {name: f"{LABELS[name]}, {self._unit}" for name in ("pse", "jnd") if self._unit}
             caption = "Each person's point of subjective equality (PSE) and just-noticeable difference (JND)"
             yield ReportTable("matches", caption, rows, HEADINGS | with_unit, concern=_concern(people))
 
-    def tests(self, cohort: Any) -> Iterator[inference.Result]:
+    def tests(self, cohort: Cohort) -> Iterator[statistics.Result]:
         if not len(people := _people(cohort)):
             return
         results = []
@@ -91,10 +91,10 @@ class AdjustmentReport(TaskReport):
             pses, references = kept.pse.to_numpy(float), kept.reference.to_numpy(float)
             result = pses_against_reference(pses, references, cell, is_log=kept.scale.eq("log").all())
             results.append(replace(result, group=group, phase=of_cell.phase.iloc[0]))
-        yield from inference.holm(results)
+        yield from statistics.holm(results)
 
-    def describe(self, condition: Any) -> str:
-        table = condition.procedure
+    def describe(self, condition: Condition) -> str:
+        table = AdjustmentTable.of(condition)
         when = "acted at once, smoothly" if table.live_setting() else "acted from the next turn"
         lines = [
             f"People matched {table.settings_in_words} by the method of adjustment. A reference and an adjustable "
@@ -108,7 +108,7 @@ class AdjustmentReport(TaskReport):
             lines.append(f"With the reference, and not with the adjustable stimulus, {setting} was {written(value)}.")
         return "\n".join(lines)
 
-    def methods(self, cohort: Any) -> str:
+    def methods(self, cohort: Cohort) -> str:
         scales = " or ".join(sorted({"logarithmic" if table.is_log else "linear" for table in self._tables}))
         words = [
             f"In an adjustment, a person's point of subjective equality (PSE) is the mean of their matches, on a "
@@ -132,7 +132,7 @@ class AdjustmentReport(TaskReport):
         return Metric(name, LABELS[name], column.unit, value, meaning=column.meaning, reported=name != "log_jnd")
 
 
-def _people(cohort: Any) -> pd.DataFrame:
+def _people(cohort: Cohort) -> pd.DataFrame:
     return with_cell(cohort, "matches") if "matches" in cohort.exported else pd.DataFrame()
 
 

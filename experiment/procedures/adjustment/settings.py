@@ -1,6 +1,6 @@
 """The [adjustment] table, and the values that a person can set."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -111,6 +111,9 @@ class AdjustmentTable(VariesSetting):
     @classmethod
     def in_training(cls, stated: Mapping[str, Any]) -> dict[str, Any]:
         return {"trials": 2}
+
+    def measure_names(self, tables: Sequence[Self]) -> list[str]:
+        return ["pse", "jnd", "log_jnd", "weber_fraction"] if self.reference else ["pse", "jnd", "log_jnd"]
 
     def in_words(self) -> str:
         return (

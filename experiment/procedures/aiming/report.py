@@ -1,16 +1,15 @@
 """Explicit and implicit learning over the trials, and how they were measured."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiment.analysis.angles import TURN_DEG, unwrapped
-from experiment.analysis.drawing import half_interval
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import GREY, INK, OKABE_ITO, WIDTH_IN, add_legend, panels
 from experiment.plugins import Condition, Plot, TaskReport
+from experiment.reporting import Cohort, Labels
+from experiment.reporting.angles import TURN_DEG, unwrapped
+from experiment.reporting.figures import GREY, INK, OKABE_ITO, WIDTH_IN, add_legend, panels
+from experiment.reporting.statistics import half_interval
 
 CURVES = {
     "explicit_deg": ("Explicit: the reported aim", OKABE_ITO[2]),
@@ -23,7 +22,7 @@ MAX_PANELS = 8
 class AimingReport(TaskReport):
     main_measures = ("implicit_deg", "explicit_deg")
 
-    def figures(self, cohort: Any) -> Iterator[Plot]:
+    def figures(self, cohort: Cohort) -> Iterator[Plot]:
         groups = list(_numbered(cohort).groupby("group"))[:MAX_PANELS]
         if not groups:
             return
@@ -50,7 +49,7 @@ class AimingReport(TaskReport):
             "or with keys (after Taylor, Krakauer and Ivry 2014). The cursor was hidden meanwhile."
         )
 
-    def methods(self, cohort: Any) -> str:
+    def methods(self, cohort: Cohort) -> str:
         return (
             "Explicit learning was the angle of the reported aim from the target, and implicit learning the reach "
             "angle less that, with no baseline taken off. Both are positive against the first perturbation that the "
@@ -58,7 +57,7 @@ class AimingReport(TaskReport):
         )
 
 
-def _numbered(cohort: Any) -> pd.DataFrame:
+def _numbered(cohort: Cohort) -> pd.DataFrame:
     """The analysed trials of everyone who gave a report. A trial that is left out keeps its number."""
     recorded = cohort.recorded_trials.sort_values(["subject", "block", "trial"])
     numbers = recorded[recorded.block > 0].groupby("subject").cumcount() + 1

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from experiment.plugins.results import records_of, table_of
 from experiment.procedures.comparison.judgements import Judgement
 from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.thresholds import Threshold, held_at_bounds, threshold
-from experiment.storage.session import Session
+from experiment.reporting import Session
 
 
 @dataclass
@@ -20,12 +21,10 @@ class Answers:
     @classmethod
     def of(cls, session: Session, trials: pd.DataFrame) -> "Answers":
         """`trials` are those to be analysed."""
-        progress, kept = session.progress, set(zip(trials.block.tolist(), trials.trial.tolist(), strict=True))
-        comparison = session.trial_condition(*min(kept)).procedure
-        assert isinstance(comparison, Comparison)
-        records = progress.records_in(progress.blocks[min(kept)[0]].phase, trials.condition.iloc[0])
-        fitted = [record for record in records if (record.block, record.trial) in kept and not record["force_limited"]]
-        return cls(comparison, list(map(Judgement.of, records)), list(map(Judgement.of, fitted)))
+        phase = session.progress.blocks[int(trials.block.iloc[0])].phase
+        given = [Judgement.of(record) for record in session.progress.records_in(phase, trials.condition.iloc[0])]
+        fitted = [Judgement.of(record) for record in records_of(session, trials) if not record["force_limited"]]
+        return cls(table_of(Comparison, session, trials), given, fitted)
 
     @cached_property
     def threshold(self) -> Threshold:

@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
 
-from experiment.analysis.drawing import scale_ticks
 from experiment.procedures.comparison.settings import Comparison
+from experiment.reporting.figures import scale_ticks
 from protocols.units import for_people
 
 
@@ -20,7 +20,7 @@ def name_curve_axes(panel: Axes, comparison: Comparison) -> None:
 
 
 def name_level_axis(axis: Axis, comparison: Comparison, name: str) -> None:
-    unit = for_people(comparison.unit)
+    unit = for_people(comparison.unit.symbol)
     axis.set_label_text(unit.caption(name))
     scale_ticks(axis, unit)
 

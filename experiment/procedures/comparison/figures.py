@@ -7,9 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import GREY, add_legend, panels
 from experiment.plugins.task_report import Plot
 from experiment.procedures.comparison.answers import Answers, People
 from experiment.procedures.comparison.curve_axes import name_curve_axes, name_level_axis
@@ -17,6 +14,8 @@ from experiment.procedures.comparison.group_figure import group_plots
 from experiment.procedures.comparison.levels import CATCH
 from experiment.procedures.comparison.thresholds import Threshold, curve, plotted
 from experiment.psychophysics.psychometric import Fit
+from experiment.reporting import Cohort, Labels
+from experiment.reporting.figures import GREY, add_legend, panels
 
 MAX_PEOPLE = 24  # with a panel of their own
 BINS = 9
@@ -66,7 +65,7 @@ def _by_axes(people: People) -> list[People]:
         for cell, answers in cells.items():
             if not (comparison := answers.comparison).single_level:
                 axis = "difference" if comparison.detection else comparison.fitted_scale
-                sets.setdefault((axis, comparison.unit), {}).setdefault(subject, {})[cell] = answers
+                sets.setdefault((axis, comparison.unit.symbol), {}).setdefault(subject, {})[cell] = answers
     return list(sets.values())
 
 

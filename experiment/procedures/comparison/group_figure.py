@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.intervals import half_interval
-from experiment.analysis.labels import Labels, Look
-from experiment.analysis.style import DASHES, add_legend, panels, restyled
 from experiment.plugins.task_report import Plot
 from experiment.procedures.comparison.answers import Answers, People
 from experiment.procedures.comparison.curve_axes import name_curve_axes
 from experiment.procedures.comparison.thresholds import curve, plotted
+from experiment.reporting import Cohort, Labels, Look
+from experiment.reporting.figures import DASHES, add_legend, panels, restyled
+from experiment.reporting.statistics import half_interval
 
 
 class Line(NamedTuple):

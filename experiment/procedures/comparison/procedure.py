@@ -3,16 +3,26 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from experiment.plugins import Charts, Choice, Column, Row, TaskReport, TrialRecord, TrialRun, VirtualObserver
+from experiment.plugins import (
+    Charts,
+    Choice,
+    Column,
+    Row,
+    Settings,
+    TaskReport,
+    Texts,
+    TrialRecord,
+    TrialRun,
+    VirtualObserver,
+)
 from experiment.plugins.procedure import ANSWER_S
+from experiment.plugins.varied import shared_unit
 from experiment.procedures.comparison.columns import recorded_columns
 from experiment.procedures.comparison.judgements import Judgement
 from experiment.procedures.comparison.levels import CATCH, History, has_ended, next_stimulus
 from experiment.procedures.comparison.observer import ComparingObserver, OddityObserver, WeakestObserver
-from experiment.procedures.comparison.settings import Comparison, shared_unit
+from experiment.procedures.comparison.settings import Comparison
 from experiment.procedures.comparison.spacing import reachable
-from protocols.procedure import Settings
-from protocols.texts import Texts
 
 
 class ComparisonProcedure(Comparison):

@@ -1,23 +1,22 @@
 """Thresholds, for any task."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.inference import Result
-from experiment.analysis.layout import position
+from experiment.plugins import Condition
 from experiment.plugins.metric import Metric
+from experiment.plugins.results import by_cell
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
+from experiment.plugins.varied import shared_unit
 from experiment.procedures.comparison import wording
 from experiment.procedures.comparison.answers import Answers, People
-from experiment.procedures.comparison.settings import ENDINGS, Comparison, shared_unit
+from experiment.procedures.comparison.settings import ENDINGS, Comparison
 from experiment.procedures.comparison.shifts import against_reference
 from experiment.procedures.comparison.threshold_columns import threshold_columns
 from experiment.procedures.comparison.thresholds import Threshold
-from experiment.storage.session import Session
-from protocols.schedule import TRAINING
+from experiment.reporting import Cohort, Session, position
+from experiment.reporting.statistics import Result
 from protocols.units import for_people
 
 LABELS = {
@@ -55,8 +54,9 @@ class ComparisonReport(TaskReport):
         self._answers: dict[tuple[int, str, str], Answers] = {}  # by subject, phase and condition
 
     def rows(self, session: Session, trials: pd.DataFrame) -> Mapping[str, list[Row]]:
-        thresholds, analysed = [], trials[(trials.condition != TRAINING) & ~trials.excluded].fillna({"phase": ""})
-        for (phase, condition), of_cell in analysed.groupby(["phase", "condition"], sort=False):
+        thresholds = []
+        for cell, of_cell in by_cell(trials.fillna({"phase": ""})):
+            phase, condition = cell["phase"], cell["condition"]
             answers = self._answers[session.subject, phase, condition] = Answers.of(session, of_cell)
             row = position(session, int(of_cell.block.min()), condition) | answers.threshold._asdict()
             row |= {"reference": answers.comparison.reference, "intervals": answers.comparison.intervals}
@@ -93,8 +93,9 @@ class ComparisonReport(TaskReport):
 
         return figures.plots(self._people(cohort), cohort, [measure.name for measure in self.measures])
 
-    def describe(self, condition: Any) -> str:
-        return "\n".join(wording.procedure(condition.procedure, condition.procedure.asks_side(condition)))
+    def describe(self, condition: Condition) -> str:
+        comparison = Comparison.of(condition)
+        return "\n".join(wording.procedure(comparison, comparison.asks_side(condition)))
 
     def methods(self, cohort: Cohort) -> str:
         are_pses_tested = any(result.tested and result.metric == "pse" for result in self.tests(cohort))

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from experiment.plugins import Condition, Procedure
+from experiment.plugins import Condition, Settings, VariesSetting
 from experiment.psychophysics import Scale
 from protocols.fields import Positive, Table
-from protocols.procedure import Settings
 from protocols.source import dotted
 
 Level = Annotated[float, Field(strict=True)]
@@ -17,7 +16,6 @@ ODDITY_RATIO = 2.5  # from the reference to either end. The odd one needs a larg
 AMONG_SEVERAL = 0.75  # the share of right answers that a staircase aims at, with three or four intervals
 # A step down over a step up, for 1 to 4 right answers in a row (García-Pérez 1998)
 STEP_RATIOS = {1: 0.2845, 2: 0.5488, 3: 0.7393, 4: 0.8415}
-UNITS = {"_ns_m": "Ns/m", "_n_m": "N/m", "_m_s": "m/s", "_m": "m", "_s": "s", "_n": "N", "_hz": "Hz", "_deg": "°"}
 # With one interval a JND is about 1.4 times smaller, and with yes or no to a difference it depends on the criterion.
 # With more intervals it is the difference for another share of right answers, and oddity is harder again.
 ENDINGS = ("", "_one_interval", "_yes_no", "_three_intervals", "_four_intervals", "_odd_of_three", "_odd_of_four")
@@ -62,9 +60,7 @@ class Staircase(Table):
         return self
 
 
-class Comparison(Procedure):
-    setting: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=8)]
-    """The number that is varied, such as "forces.surface.stiffness_n_m". A list of them get the same value."""
+class Comparison(VariesSetting):
     reference: Level
     """The value that each level is compared with, in the unit of the setting."""
     procedure: Literal["quest+", "staircase", "constant"] = "quest+"
@@ -109,8 +105,6 @@ class Comparison(Procedure):
 
     @model_validator(mode="after")
     def _leaves_something_to_compare(self) -> Self:
-        if any(each.split(".")[0] == "comparison" or not each for each in self.settings):
-            raise ValueError('setting names a number of the task or a force, such as "forces.surface.stiffness_n_m"')
         if self.range and self.levels:
             raise ValueError("give range or levels, not both")
         if self.range and self.range[0] >= self.range[1]:
@@ -140,14 +134,6 @@ class Comparison(Procedure):
         if self.answers is not None and len(self.answers) != (options := max(2, self.intervals)):
             raise ValueError(f"answers needs {options} texts, not {len(self.answers)}")
         return self
-
-    @property
-    def settings(self) -> tuple[str, ...]:
-        return (self.setting,) if isinstance(self.setting, str) else self.setting
-
-    @property
-    def unit(self) -> str:
-        return next((unit for ending, unit in UNITS.items() if self.settings[0].endswith(ending)), "")
 
     @property
     def measures(self) -> list[str]:
@@ -194,7 +180,7 @@ class Comparison(Procedure):
     @property
     def fitted_scale(self) -> Scale:
         """Of a curve that has levels on both sides. People judge magnitudes by their ratio, but not angles."""
-        return self.scale or ("log" if self._is_positive and self.unit != "°" else "linear")
+        return self.scale or ("log" if self._is_positive and self.unit.symbol != "°" else "linear")
 
     @property
     def level_spacing(self) -> Scale:
@@ -299,10 +285,6 @@ class Comparison(Procedure):
             return None
         return chose_level == (abs(level) > abs(self.reference) if self.detection else level > self.reference)
 
-    def at(self, level: float) -> Settings:
-        whole = int(level) if level == int(level) else level  # some settings take only whole numbers
-        return dict.fromkeys(self.settings, whole)
-
     def extremes_shown(self) -> list[Settings]:
         catch_levels = (self.reference,) if self.yes_no_detection else ()
         return [self.at(level) for level in dict.fromkeys((*self.bounds, *catch_levels))]
@@ -358,10 +340,5 @@ class Comparison(Procedure):
         kind = self.kind_in_words
         if self.easy:
             easiest = " or ".join(f"{level:g}" for level in self.easiest)
-            return f"{' and '.join(self.settings)} at an easy {f'{easiest} {self.unit}'.strip()} ({kind})"
-        return f"{' and '.join(self.settings)} varied over {f'{levels} {self.unit}'.strip()} by {name} ({kind})"
-
-
-def shared_unit(comparisons: Iterable[Comparison]) -> str:
-    units = {comparison.unit for comparison in comparisons}
-    return units.pop() if len(units) == 1 else ""
+            return f"{self.settings_in_words} at an easy {f'{easiest} {self.unit.symbol}'.strip()} ({kind})"
+        return f"{self.settings_in_words} varied over {f'{levels} {self.unit.symbol}'.strip()} by {name} ({kind})"

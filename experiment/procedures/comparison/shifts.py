@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiment.analysis import inference
-from experiment.analysis.against_reference import pses_against_reference
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.inference import Result
 from experiment.procedures.comparison.answers import Answers, People
+from experiment.reporting import Cohort, statistics
+from experiment.reporting.statistics import Result, pses_against_reference
 
 
 def against_reference(cohort: Cohort, people: People) -> Iterator[Result]:
@@ -23,7 +21,7 @@ def against_reference(cohort: Cohort, people: People) -> Iterator[Result]:
                     result = test(answers, cell)
                     result = replace(result, test="one_sample_t", effect_size_name="cohens_d", metric=measure)
                     results.append(replace(result, family=family, group=group, phase=place.phase))
-        yield from inference.holm(results)
+        yield from statistics.holm(results)
 
 
 def pse_test(answers: list[Answers], cell: str) -> Result:
@@ -38,4 +36,4 @@ def pse_test(answers: list[Answers], cell: str) -> Result:
 def bias_test(answers: list[Answers], cell: str) -> Result:
     biases = np.array([person.threshold.order_bias for person in answers])
     biases = biases[np.isfinite(biases)]
-    return inference.paired(biases, np.zeros_like(biases), f"{cell} vs 0", False)
+    return statistics.paired(biases, np.zeros_like(biases), f"{cell} vs 0", False)

@@ -27,7 +27,7 @@ def caption(thresholds: pd.DataFrame) -> str:
 
 
 def procedure(comparison: Comparison, asks_side: bool = False) -> Iterator[str]:
-    unit = for_people(comparison.unit)
+    unit = for_people(comparison.unit.symbol)
     quantity = unit.quantity
     varied, (low, high) = " and ".join(comparison.settings), comparison.bounds
     if comparison.intervals > 1:
@@ -77,7 +77,7 @@ def _choice_of_levels(comparison: Comparison) -> str:
         how = "by QUEST+ (Watson 2017)" if comparison.procedure == "quest+" else "as constant stimuli"
         return f"The level was chosen {how}, out of {len(reachable(comparison))}."
     rule = comparison.rule
-    unit = "dB" if rule.scale == "db" else comparison.unit
+    unit = "dB" if rule.scale == "db" else comparison.unit.symbol
     words = (
         f"Levels followed {rule.down}-down {rule.up}-up staircases, {rule.tracks * len(comparison.sides)} "
         f"interleaved, with steps up of {', '.join(f'{step:g}' for step in rule.steps)} {unit} from one reversal "

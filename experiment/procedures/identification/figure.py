@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiment.analysis.style import name_ticks, panels
 from experiment.plugins import Plot
+from experiment.reporting.figures import name_ticks, panels
 
 MOST_WITH_NUMBERS = 20
 CAPTION = (

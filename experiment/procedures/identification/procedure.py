@@ -23,7 +23,8 @@ CHOOSING_S, READING_S = 2.0, 1.5
 def _identified(trial: TrialData) -> bool | None:
     if "stimuli" not in trial.answers or trial.answers.get("force_limited"):
         return None
-    return trial.answers.get("correct")
+    correct = trial.answers.get("correct")
+    return None if correct is None else bool(correct)
 
 
 IDENTIFIED = Metric(

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.labels import Labels
-from experiment.plugins import Column, Metric, Plot, ReportTable, Row, TaskReport
+from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
 from experiment.procedures.identification.confusions import Confusions
 from experiment.procedures.identification.figure import confusion_plot
 from experiment.procedures.identification.information import trials_needed
 from experiment.procedures.identification.settings import IdentificationTable
-from experiment.storage.session import Session
+from experiment.reporting import Cohort, Labels, Session
 
 LABELS = {
     "share_correct": "Share correct",
@@ -91,8 +88,8 @@ class IdentificationReport(TaskReport):
             caption = "Each person's identifications. Information transfer errs high, and the corrected value low"
             yield ReportTable("identifications", caption, rows, HEADINGS, concern=_concern(people))
 
-    def describe(self, condition: Any) -> str:
-        table = condition.procedure
+    def describe(self, condition: Condition) -> str:
+        table = IdentificationTable.of(condition)
         lines = [
             f"People identified {len(table.levels)} levels of {table.settings_in_words} by name, one in each trial and "
             f"in random order: {table.stimuli}.",

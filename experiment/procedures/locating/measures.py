@@ -1,7 +1,8 @@
 """The error of a pointed place, and a person's scatter."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
 
 from experiment.plugins import Metric, TrialData
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 def error_m(trial: TrialData) -> complex:
     """NaN for a trial of another procedure."""
-    given = trial.answers
+    given = cast(Mapping[str, float], trial.answers)
     if "pointed_x_m" not in given:
         return complex(math.nan, math.nan)
     return complex(given["pointed_x_m"] - given["hand_x_m"], given["pointed_y_m"] - given["hand_y_m"])

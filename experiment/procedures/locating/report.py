@@ -1,15 +1,14 @@
 """Where people felt their hand, and how that was measured."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import INK, add_legend, panels
 from experiment.plugins import Condition, Plot, TaskReport
 from experiment.procedures.locating.measures import SCATTER
+from experiment.reporting import Cohort, Labels
+from experiment.reporting.figures import INK, add_legend, panels
 
 MAX_PANELS = 12
 ERRORS = ["error_x_m", "error_y_m"]
@@ -19,7 +18,7 @@ class LocatingReport(TaskReport):
     measures = (SCATTER,)
     main_measures = ("error_distance_m",)
 
-    def figures(self, cohort: Any) -> Iterator[Plot]:
+    def figures(self, cohort: Cohort) -> Iterator[Plot]:
         trials, labels = cohort.trials.dropna(subset=ERRORS), Labels(cohort)
         cells = [cell for cell in cohort.cells.index if (trials.cell == cell).any()][:MAX_PANELS]
         if not cells:
@@ -38,7 +37,7 @@ class LocatingReport(TaskReport):
             "with keys. The marker began at a random place, and they were not told their error."
         )
 
-    def methods(self, cohort: Any) -> str:
+    def methods(self, cohort: Cohort) -> str:
         return (
             "The pointing error was the marked place less the hand's, and a person's bias its mean. Their scatter was "
             "its standard deviation about the mean on each path, pooled over the paths and both axes, and corrected "

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from statistics import geometric_mean
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, StrMethodFormatter
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import add_legend, panels
 from experiment.plugins import Plot, Unit
 from experiment.procedures.magnitude.power_law import fit_power_law
+from experiment.reporting import Cohort, Labels, Look
+from experiment.reporting.figures import add_legend, panels
 
 MOST_TICKS = 10
 TICK_DIGITS = {10: (1, 1.5, 2, 3, 4, 5, 7), 1000: (1, 2, 5), np.inf: (1,)}  # by the ratio that the axis spans
@@ -49,7 +47,7 @@ def log_log_plot(cohort: Cohort, means: pd.DataFrame, units: Mapping[str, Unit])
     return Plot("magnitude", CAPTION, figure, measures=["exponent", "log_estimate"])
 
 
-def _draw_cell(axes: Axes, means: pd.DataFrame, look: dict[str, Any], label: str) -> None:
+def _draw_cell(axes: Axes, means: pd.DataFrame, look: Look, label: str) -> None:
     for _, of_person in means.groupby("subject"):
         axes.plot(of_person.level, of_person.equalised, color=look["color"], alpha=0.25, linewidth=0.7)
     overall = means.groupby("level").equalised.agg(geometric_mean)

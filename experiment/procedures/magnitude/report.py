@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import geometric_mean
-from typing import Any
 
 import pandas as pd
 
-from experiment.analysis.cohort import Cohort
-from experiment.plugins import Column, Metric, Plot, ReportTable, Row, TaskReport
+from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
 from experiment.procedures.magnitude.estimates import Estimates
 from experiment.procedures.magnitude.figure import log_log_plot, on_one_scale
 from experiment.procedures.magnitude.settings import MagnitudeTable
-from experiment.storage.session import Session
+from experiment.reporting import Cohort, Session
 
 EXPONENT = "The slope of the log of the estimates on the log of the level"
 LOG_ESTIMATE = "The natural logarithm of the estimate that the person's power law gives at the study's middle level"
@@ -82,8 +80,8 @@ class MagnitudeReport(TaskReport):
             rows = laws.sort_values("subject", kind="stable")[list(HEADINGS)].fillna({"flag": ""}).to_dict("records")
             yield ReportTable("power_laws", "Each person's power law", rows, HEADINGS, concern=_concern(laws))
 
-    def describe(self, condition: Any) -> str:
-        table = condition.procedure
+    def describe(self, condition: Condition) -> str:
+        table = MagnitudeTable.of(condition)
         lines = [
             f"People estimated the magnitude of {table.settings_in_words} at {table.levels_in_words}, in random order.",
             f"They typed a number {'of 0 or more' if table.allow_zero else 'above 0'} for “{table.question}”",

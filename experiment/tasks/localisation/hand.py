@@ -4,10 +4,9 @@ import cmath
 
 import numpy as np
 
-from experiment.plugins import Seen, VirtualHand, hand_kernel, record
+from experiment.plugins import Record, Seen, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
 from experiment.plugins.scene import Point
-from hardware.device import Record
 
 # Assumed, and fitted to nobody
 POPULATION = {"noise_m": (0.007, 0.25)}  # the SD of a felt place along each axis: its median, and its spread

@@ -5,10 +5,9 @@ import math
 from enum import IntEnum
 
 from experiment.compiled import compiled
-from experiment.plugins import Outcome, kernel, record
+from experiment.plugins import Outcome, Record, kernel, record
 from experiment.plugins.carry import MOVE, WAY, Carry, carry, start_afresh
 from experiment.tasks.localisation import detour
-from hardware.device import Record
 
 NOWHERE = complex(math.nan, math.nan)
 TELLING_S = 3.0  # for which the person reads why the robot let go

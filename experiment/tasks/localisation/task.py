@@ -12,10 +12,12 @@ from experiment.plugins import (
     Condition,
     Disc,
     Metric,
+    Record,
     Scene,
     Task,
     TaskReport,
     Term,
+    Texts,
     Timing,
     Trial,
     TrialData,
@@ -27,9 +29,7 @@ from experiment.plugins.task_report import millimetres
 from experiment.tasks.localisation.detour import corner
 from experiment.tasks.localisation.hand import RelaxedHand
 from experiment.tasks.localisation.kernel import Stage, carry_unseen
-from hardware.device import Record
 from protocols.fields import NonNegative, Point, Positive
-from protocols.texts import Texts
 
 LEAST_DETOUR = 1.1  # the way over the straight distance
 MARGIN_M = 0.035  # around the start and the places, so that the edge hints at none
@@ -42,7 +42,7 @@ CHANNELS = {
 
 
 def off_place_m(trial: TrialData) -> float:
-    meant_m = complex(trial["mark_x_m"][-1] - trial.condition.task.left_m, trial["mark_y_m"][-1])
+    meant_m = complex(trial["mark_x_m"][-1] - Localisation.of(trial.condition).left_m, trial["mark_y_m"][-1])
     return abs(complex(trial["master_x_m"][-1], trial["master_y_m"][-1]) - meant_m)
 
 
@@ -193,7 +193,7 @@ class Localisation(Task):
 
 class LocalisationReport(TaskReport):
     def describe(self, condition: Condition) -> str:
-        task: Localisation = condition.task
+        task = Localisation.of(condition)
         places = ", ".join(f"({1000 * x_m:g}, {1000 * y_m:g})" for x_m, y_m in np.subtract(task.places_m, task.start_m))
         lines = [
             f"The robot carried the relaxed hand on minimum-jerk paths, at up to {task.speed_m_s:g} m/s. If that took "

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from experiment.plugins import Seen, VirtualHand, hand_kernel, record
-from hardware.device import Record
+from experiment.plugins import Record, Seen, VirtualHand, hand_kernel, record
 
 
 @hand_kernel(record("unused"))

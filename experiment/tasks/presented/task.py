@@ -1,13 +1,15 @@
 """An attempt is one presentation: the experimenter puts a thing in place, and the participant feels it."""
 
 import math
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from experiment.plugins import (
     Channel,
+    Condition,
     Outcome,
+    Record,
     Scene,
     Task,
     TaskReport,
@@ -20,7 +22,6 @@ from experiment.plugins import (
     record,
 )
 from experiment.tasks.presented.hand import Holder
-from hardware.device import Record
 from protocols.fields import Positive
 
 Value = Annotated[float, Field(strict=True)]
@@ -118,7 +119,7 @@ class Presented(Task):
     def scene(self, trial: Trial) -> Scene:
         return Scene(self.outline(), only_words=True)
 
-    def in_words(self, condition: Any) -> list[str]:
+    def in_words(self, condition: Condition) -> list[str]:
         varied = "task.thing" in condition.procedure.varied
         return [
             f"{'a thing' if varied else self._labels.get(self.value, self.thing)} presented for {self.duration_s:g} s"
@@ -135,8 +136,8 @@ class Presented(Task):
 
 
 class PresentedReport(TaskReport):
-    def describe(self, condition: Any) -> str:
-        task = condition.task
+    def describe(self, condition: Condition) -> str:
+        task = Presented.of(condition)
         return (
             f"The experimenter presented one thing at a time, out of {task.things_in_words()}.\n"
             f"The participant was asked to feel it for {task.duration_s:g} s. The experimenter knew which it was, and "

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from experiment.plugins import AttemptState, Scene, Seen, VirtualHand, hand_kernel, record
+from experiment.plugins import AttemptState, Record, Scene, Seen, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
-from hardware.device import Record
 from hardware.limits import limited
 
 # Assumed, and fitted to nobody: each one's median, and its log-normal spread over people

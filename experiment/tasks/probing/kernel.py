@@ -2,9 +2,8 @@
 
 import math
 
-from experiment.plugins import Outcome, kernel, record
+from experiment.plugins import Outcome, Record, kernel, record
 from experiment.plugins.plane import within
-from hardware.device import Record
 
 INTERVAL = record(
     "start_radius_m",

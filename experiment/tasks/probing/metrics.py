@@ -3,6 +3,7 @@
 import numpy as np
 
 from experiment.plugins import Metric, TrialData
+from experiment.tasks.probing.settings import ProbingTable
 
 SURFACE = ("depth_m", "probes", "rendered_stiffness_n_m")  # the metrics that need one
 
@@ -12,11 +13,11 @@ def peak_force(trial: TrialData) -> float:
 
 
 def deepest(trial: TrialData) -> float | None:
-    return trial["depth_m"].max() if trial.condition.task.presses else None
+    return trial["depth_m"].max() if ProbingTable.of(trial.condition).presses else None
 
 
 def probes(trial: TrialData) -> int | None:
-    return trial["probes"].max() if trial.condition.task.presses else None
+    return trial["probes"].max() if ProbingTable.of(trial.condition).presses else None
 
 
 def rendered_stiffness(trial: TrialData) -> float | None:

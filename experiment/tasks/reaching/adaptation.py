@@ -8,10 +8,10 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from experiment.analysis.angles import TURN_DEG, mean_angle, near, unwrapped
-from experiment.analysis.cohort import Cohort
+from experiment.plugins import TRAINING
+from experiment.reporting import Cohort
+from experiment.reporting.angles import TURN_DEG, mean_angle, near, unwrapped
 from experiment.tasks.reaching.two_state import TwoStateFit, fit_two_state
-from protocols.schedule import TRAINING
 
 MEASURED = ["reach_angle_deg", "lateral_error_m", "adaptation_index"]
 

@@ -10,13 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from experiment.analysis.angles import near
-from experiment.analysis.cohort import TRIAL, Cohort
-from experiment.analysis.drawing import name_axis
-from experiment.analysis.intervals import half_interval
-from experiment.analysis.labels import Labels
-from experiment.analysis.style import GREY, INK, WIDTH_IN, add_legend, neutral_looks, panels, restyled
 from experiment.plugins.task_report import Plot
+from experiment.reporting import TRIAL, Cohort, Labels
+from experiment.reporting.angles import near
+from experiment.reporting.figures import GREY, INK, WIDTH_IN, add_legend, name_axis, neutral_looks, panels, restyled
+from experiment.reporting.statistics import half_interval
 from experiment.tasks.reaching.adaptation import Course
 from experiment.tasks.reaching.sequences import SIZES, Line
 

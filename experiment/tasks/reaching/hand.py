@@ -13,11 +13,10 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.plugins import AttemptState, Scene, VirtualHand, hand_kernel, record
+from experiment.plugins import AttemptState, Record, Scene, VirtualHand, hand_kernel, record
 from experiment.plugins.hand import drawn
 from experiment.plugins.plane import dot
 from experiment.plugins.scene import Point
-from hardware.device import Record
 
 # Each trait's median, and its log-normal spread over people. The rates are near those of published two-state fits.
 POPULATION = {

@@ -4,8 +4,7 @@ import math
 from enum import IntEnum
 
 from experiment.compiled import compiled
-from experiment.plugins import Outcome, kernel, record
-from hardware.device import Record
+from experiment.plugins import Outcome, Record, kernel, record
 
 STILL_M, STILL_S = 0.001, 0.15  # a hand that stays this near for this long has stopped
 NOWHERE = complex(math.nan, math.nan)

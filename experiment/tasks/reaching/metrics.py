@@ -7,23 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from experiment.plugins import AttemptState, Metric, TrialData
+from experiment.plugins import AttemptState, Condition, Metric, TrialData
 from experiment.plugins.task_report import Row
 from experiment.tasks.reaching import perturbations
 from experiment.tasks.reaching.measures import RATES
+from experiment.tasks.reaching.settings import Settings
 from experiment.tasks.reaching.wording import direction_deg
-from protocols.condition import Condition
 
 MOVING, ENDED = 1, 2  # of reach_stage
 HANDOVER_S = 0.25  # a reach on a ring that starts later than this after the last one was held up
 CURL_LEAVES = 0.5  # a force is a curl field if that explains at least half of what nothing else does
 
 
+def _task(trial: TrialData) -> Settings:
+    return Settings.of(trial.condition)
+
+
 class Reach:
     """One trial's samples, from the target's appearance to the end of the reach."""
 
     def __init__(self, trial: TrialData) -> None:
-        self.trial, self.task = trial, trial.condition.task
+        self.trial, self.task = trial, _task(trial)
         stage = trial["reach_stage"]
         self.onset, self.end = int(np.argmax(stage >= MOVING)), int(np.argmax(stage >= ENDED))
         self.t_s, self.hand_m = trial["t_s"], self.points("master_x_m", "master_y_m")
@@ -111,7 +115,7 @@ def channel_push(trial: TrialData) -> float | None:
 
 
 def selection_time(trial: TrialData) -> float | None:
-    if not trial.condition.task.is_ring or _follows_a_rest(trial):
+    if not _task(trial).is_ring or _follows_a_rest(trial):
         return None
     return reach_of(trial).t_s[reach_of(trial).end]
 
@@ -136,11 +140,11 @@ def from_last_selection(rows: Sequence[Row]) -> list[float | None]:
 
 
 def ended(trial: TrialData) -> float | None:
-    return next((each.ended_t_s for each in trial.attempts if each.outcome == "completed"), None)
+    return next((attempt.ended_t_s for attempt in trial.attempts if attempt.outcome == "completed"), None)
 
 
 def lacking(condition: Condition) -> set[str]:
-    task = condition.task
+    task = Settings.of(condition)
     if task.is_ring:
         lacks = {"reaction_time_s", "adaptation_deg"}
     else:
@@ -186,11 +190,13 @@ def _turn(condition: Condition) -> float:
     return perturbations.turn(dict(condition.task) | {"curl_ns_m": curl_ns_m})
 
 
-def _measured(name: str, label: str, unit: str, of: Callable[[Reach], Any], meaning: str, **more: Any) -> Metric:
+def _measured(name: str, label: str, unit: str, of: Callable[[Reach], float], meaning: str, **more: Any) -> Metric:
     return Metric(name, label, unit, lambda trial: of(reach_of(trial)), meaning=meaning, **more)
 
 
-def _column(name: str, label: str, unit: str, of: Callable[[TrialData], Any], dtype: type = float) -> Metric:
+def _column(
+    name: str, label: str, unit: str, of: Callable[[TrialData], float | str | None], dtype: type = float
+) -> Metric:
     return Metric(name, label, unit, of, test="none", dtype=dtype)
 
 
@@ -202,24 +208,24 @@ def _place(name: str, label: str, of: Callable[[TrialData], complex]) -> tuple[M
 
 
 def _direction_deg(trial: TrialData) -> float:
-    return direction_deg(trial.condition.task, trial.path)
+    return direction_deg(_task(trial), trial.path)
 
 
 METRICS = (
     _column("target_deg", "The target's direction, anticlockwise from +x", "°", _direction_deg),
-    _column("distance_m", "From the start to the target", "m", lambda trial: trial.condition.task.distance_m),
-    _column("target_width_m", "The target's diameter", "m", lambda trial: trial.condition.task.target_width_m),
-    _column("rotation_deg", "The cursor's rotation", "°", lambda trial: trial.condition.task.rotation_deg),
-    _column("gain", "The cursor's movement over the hand's", "", lambda trial: trial.condition.task.gain),
-    _column("mirror_deg", "The line that mirrored the cursor", "°", lambda trial: trial.condition.task.mirror_deg),
+    _column("distance_m", "From the start to the target", "m", lambda trial: _task(trial).distance_m),
+    _column("target_width_m", "The target's diameter", "m", lambda trial: _task(trial).target_width_m),
+    _column("rotation_deg", "The cursor's rotation", "°", lambda trial: _task(trial).rotation_deg),
+    _column("gain", "The cursor's movement over the hand's", "", lambda trial: _task(trial).gain),
+    _column("mirror_deg", "The line that mirrored the cursor", "°", lambda trial: _task(trial).mirror_deg),
     _column(
         "clamped",
         "A clamped cursor or a force channel hid the error",
         "",
-        lambda trial: trial.condition.task.clamped or has_channel(trial.condition),
+        lambda trial: _task(trial).clamped or has_channel(trial.condition),
         bool,
     ),
-    _column("cursor", "shown, hidden, or shown at the end", "", lambda trial: trial.condition.task.cursor, str),
+    _column("cursor", "shown, hidden, or shown at the end", "", lambda trial: _task(trial).cursor, str),
     _column("curl_ns_m", "The curl field that the hand met, measured from the force", "Ns/m", viscosity),
     Metric(
         "compared_ns_m",
@@ -318,6 +324,6 @@ METRICS = (
     ),
     *_place("start", "Where the cursor began", lambda trial: reach_of(trial).start_m),
     *_place("end", "Where the cursor ended", lambda trial: reach_of(trial).end_m),
-    *_place("target", "The target's middle", lambda trial: trial.condition.task.target(trial.path)),
+    *_place("target", "The target's middle", lambda trial: _task(trial).target(trial.path)),
     _column("ended_t_s", "When the trial ended, on the session's clock", "s", ended),
 )

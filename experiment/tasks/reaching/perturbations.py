@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from statistics import fmean
 
+from experiment.plugins import TRAINING
 from experiment.plugins.task_report import Row
-from protocols.schedule import TRAINING
 
 
 def seen_rotation_deg(row: Row) -> float:
@@ -38,7 +38,7 @@ def adaptation_deg(rows: Sequence[Row]) -> list[float | None]:
 
     It lies within half a turn of halfway to full adaptation, so that going beyond a rotation of 180° is not negative.
     """
-    from experiment.analysis.angles import mean_angle, near  # a running session needs no pandas
+    from experiment.reporting.angles import mean_angle, near  # a running session needs no pandas
 
     before = [row for row in baseline(rows, "reach_angle_deg") if row["push_ns_m"] is None]  # a channel hides a habit
     settled = before[len(before) // 2 :]

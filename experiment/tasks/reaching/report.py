@@ -7,17 +7,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from experiment.analysis.attribution import of_conditions, paragraphs
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.labels import Labels
+from experiment.plugins import Condition
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
-from experiment.storage.study import Session
+from experiment.reporting import Cohort, Labels, Session, of_conditions, paragraphs
 from experiment.tasks.reaching import adaptation, sequences, two_state_tables, wording
 from experiment.tasks.reaching.measures import MEASURES, Summary
 from experiment.tasks.reaching.metrics import reach_of
+from experiment.tasks.reaching.settings import Settings
 from experiment.tasks.reaching.two_state import TwoStateFit, assess_two_state, fit_two_state
-from protocols.condition import Condition
 
 MAX_PEOPLE, PATH_POINTS = 16, 60  # of the hand paths
 
@@ -116,10 +114,10 @@ class ReachingReport(TaskReport):
             yield stray
 
     def describe(self, condition: Condition) -> str:
-        return "\n".join(wording.described(condition.task))
+        return "\n".join(wording.described(Settings.of(condition)))
 
     def methods(self, cohort: Cohort) -> str:
-        said = of_conditions(cohort, lambda condition: wording.measured(condition.task, cohort.measures))
+        said = of_conditions(cohort, lambda condition: wording.measured(Settings.of(condition), cohort.measures))
         if fitted := len(cohort.exported["two_state"]):
             sentences = wording.two_state(cohort.trials.rotation_deg.any(), fitted >= two_state_tables.LEAST_RESAMPLED)
             said |= dict.fromkeys(sentences, "")

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.wording import level
 from experiment.plugins.task_report import ReportTable
+from experiment.reporting import Cohort, level
 from experiment.tasks.reaching.fitts import Pointing, pointing
 
 SIZES = ["distance_m", "target_width_m"]

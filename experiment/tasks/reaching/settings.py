@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from protocols.fields import NonNegative, Point, Positive, Table
+from experiment.plugins import Task
+from protocols.fields import NonNegative, Point, Positive
 
 Degrees = Annotated[float, Field(ge=-360, le=360, strict=True)]
 
 
-class Settings(Table):
+class Settings(Task):
     layout: Literal["centre_out", "ring"] = "centre_out"
     """centre_out: every reach leaves the centre. ring: each goes across a ring, from where the last one ended."""
     centre_m: Point = (0.0, 0.0)

@@ -4,19 +4,22 @@ import cmath
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from experiment.plugins import (
     AttemptState,
     Channel,
+    Condition,
     Disc,
     Metric,
+    Record,
     Scene,
     Task,
     TaskReport,
     Term,
+    Texts,
     Timing,
     Trial,
     VirtualHand,
@@ -26,8 +29,6 @@ from experiment.tasks.reaching import wording
 from experiment.tasks.reaching.measures import MEASURES
 from experiment.tasks.reaching.metrics import METRICS, cancelling, lacking, lacking_throughout
 from experiment.tasks.reaching.settings import Settings
-from hardware.device import Record
-from protocols.texts import Texts
 
 MARGIN_M = 0.008  # around the targets
 CURSOR_RADIUS_M = 0.0025  # or less, so that a target shows around it
@@ -42,7 +43,7 @@ CHANNELS = {
 }
 
 
-class Reaching(Settings, Task):
+class Reaching(Settings):
     name = "reaching"
     texts: ClassVar[dict[str, str]] = Task.texts | {
         "instructions": (
@@ -177,7 +178,7 @@ class Reaching(Settings, Task):
         too_slow = sample["moved_s"] > (self.slowest_s or math.inf)
         return "too_fast" if sample["moved_s"] < self.fastest_s else "too_slow" if too_slow else ""
 
-    def in_words(self, condition: Any) -> list[str]:
+    def in_words(self, condition: Condition) -> list[str]:
         count = len(self.path_numbers)
         targets = f"{count} targets" if count > 1 else "a target"
         return [f"{targets} {wording.sizes(self)}", *(f"the cursor {words}" for words in wording.cursor(self))]
@@ -185,13 +186,13 @@ class Reaching(Settings, Task):
     def seconds(self, trial: Trial) -> float:
         return 1.0 if self.is_ring else 2.2 + self.hold_s + self.jitter_s / 2 + self.feedback_s
 
-    def lacks(self, condition: Any) -> set[str]:
+    def lacks(self, condition: Condition) -> set[str]:
         return lacking(condition)
 
-    def lacks_throughout(self, conditions: list[Any]) -> dict[str, str]:
+    def lacks_throughout(self, conditions: list[Condition]) -> dict[str, str]:
         return lacking_throughout(conditions)
 
-    def cancelling(self, groups: list[list[Any]]) -> dict[str, str]:
+    def cancelling(self, groups: list[list[Condition]]) -> dict[str, str]:
         return cancelling(groups)
 
     def report(self) -> TaskReport:

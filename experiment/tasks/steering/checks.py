@@ -10,13 +10,13 @@ from experiment.forces.guidance.slow_adapters import adapter_fault
 from experiment.plugins import Trial
 from protocols.corridor import Corridor
 from protocols.geometry import corridor, route
-from protocols.steering import Detection, SteeringCondition, as_steering
+from protocols.steering import Detection, SteeringCondition
 
 REMEDY = "Raise model.states, lower model.regularisation_m2, or give other demonstrations"
 
 
 def fault_in(trial: Trial) -> str | None:
-    condition = as_steering(trial.condition)
+    condition = SteeringCondition.of(trial.condition)
     if (fault := geometry_fault(condition, trial.path)) or not trial.model:
         return fault
     law = GuidanceLaw.of(trial)

@@ -7,12 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.drawing import about_bars, name_axis
-from experiment.analysis.intervals import half_interval
-from experiment.analysis.labels import Labels, Look
-from experiment.analysis.style import GREY, INK, MARKERS, WIDTH_IN, add_legend, neutral_looks, panels, restyled
 from experiment.plugins.task_report import Plot
+from experiment.reporting import Cohort, Labels, Look
+from experiment.reporting.figures import (
+    GREY,
+    INK,
+    MARKERS,
+    WIDTH_IN,
+    about_bars,
+    add_legend,
+    name_axis,
+    neutral_looks,
+    panels,
+    restyled,
+)
+from experiment.reporting.statistics import half_interval
 from experiment.tasks.steering.metrics import COMPLETION_TIME
 from experiment.tasks.steering.steering_law import SteeringLawFit
 from experiment.tasks.steering.traces import MAX_LINES, STATIONS, PathTraces, Place, Traces

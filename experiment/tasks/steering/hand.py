@@ -11,8 +11,7 @@ import math
 import numpy as np
 
 from experiment.compiled import compiled
-from experiment.plugins import AttemptState, hand_kernel, record
-from hardware.device import Record
+from experiment.plugins import AttemptState, Record, hand_kernel, record
 from hardware.limits import limited
 
 THOUGHT_S = 0.01

@@ -3,9 +3,8 @@
 import math
 
 from experiment.compiled import compiled
-from experiment.plugins import Outcome, kernel, record
+from experiment.plugins import Outcome, Record, kernel, record
 from experiment.plugins.plane import closest_on_segment, within
-from hardware.device import Record
 from protocols.corridor import MAX_PIECES
 
 WALL_STEP_M = 1e-4

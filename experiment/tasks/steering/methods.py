@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from experiment.analysis.wording import counted, listed
+from experiment.plugins import Analysis
 from experiment.plugins.task_report import millimetres
-from protocols.analysis import Analysis
+from experiment.reporting import counted, listed
 from protocols.fields import Table
 from protocols.geometry import route
 from protocols.steering import SteeringCondition

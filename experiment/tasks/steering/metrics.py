@@ -6,6 +6,7 @@ import numpy as np
 
 from experiment.plugins.metric import Metric, TrialData
 from protocols.geometry import route
+from protocols.steering import SteeringCondition
 
 POSITION = ("slave_x_m", "slave_y_m")
 STILL_M = 1e-12  # a smaller step is the filter's own rounding
@@ -41,7 +42,7 @@ def y_turns_m(trial: TrialData) -> list[float]:
 
 @lru_cache(8)
 def conflict_force_n(trial: TrialData) -> np.ndarray:
-    if not trial.condition.guidance.enabled:
+    if not SteeringCondition.of(trial.condition).guidance.enabled:
         return np.array([np.nan])
     return np.sqrt((trial.filtered("guidance_fx_n", "guidance_fy_n") ** 2).sum(axis=0))
 
@@ -56,7 +57,7 @@ def _thinned(trial: TrialData) -> tuple[np.ndarray, float]:
 @lru_cache(8)
 def _distances_m(trial: TrialData) -> tuple[np.ndarray, np.ndarray]:
     """From each position to each piece of the centre line, and the pieces' widths."""
-    line, points_m = route(trial.condition.task, trial.path), _thinned(trial)[0]
+    line, points_m = route(SteeringCondition.of(trial.condition).task, trial.path), _thinned(trial)[0]
     points, corners = points_m @ [1, 1j], (line.points_m @ [1, 1j])[:, None]
     pieces = np.diff(corners, axis=0)
     along = (points - corners[:-1]) / pieces  # 0 to 1 on the real axis is on the piece
@@ -75,7 +76,7 @@ def least_clearance_m(trial: TrialData) -> float:
 def path_length_m(trial: TrialData) -> float:
     """From the recorded first position to the recorded last: the filter pulls both ends in."""
     points_m = trial.filtered(*POSITION)
-    first, last = ([[trial.samples[name][end]] for name in POSITION] for end in (0, -1))
+    first, last = ([[trial.recorded[name][end]] for name in POSITION] for end in (0, -1))
     return np.sqrt((np.diff(np.hstack([first, points_m, last])) ** 2).sum(axis=0)).sum()
 
 
@@ -173,7 +174,7 @@ METRICS = (
         "difficulty",
         "Index of difficulty",
         "",
-        lambda trial: round(route(trial.condition.task, trial.path).difficulty, 9),
+        lambda trial: round(route(SteeringCondition.of(trial.condition).task, trial.path).difficulty, 9),
         test="none",
         meaning="The path's steering-law index: the integral of ds / width",
     ),

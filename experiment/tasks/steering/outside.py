@@ -1,17 +1,17 @@
 """The steering metrics of a trace that was recorded elsewhere."""
 
+from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
-from experiment.errors import Refusal
+from experiment.plugins import Analysis, Attempt, Condition, Refusal
 from experiment.plugins.metric import TrialData, metric_row
 from experiment.tasks.steering.metrics import METRICS
-from protocols.analysis import Analysis
 from protocols.corridor import Corridor
 from protocols.fields import explain
 
@@ -21,7 +21,11 @@ MAX_TICKS = 10_000_000
 
 
 def measure(
-    samples: Any, *, centre_line_m: ArrayLike | None = None, width_m: float | None = None, **settings: Any
+    samples: pd.DataFrame | Mapping[str, ArrayLike],
+    *,
+    centre_line_m: ArrayLike | None = None,
+    width_m: float | None = None,
+    **settings: Any,
 ) -> pd.Series:
     """The steering metrics of one movement, from a frame with t_s, x_m and y_m.
 
@@ -48,9 +52,10 @@ def measure(
         raise Refusal(f"The trace spans more than {MAX_TICKS:,} sampling periods. Measure one movement at a time.")
     ticks = {CHANNELS[name]: trace[name].to_numpy() for name in trace if name in CHANNELS}
     ticks["t_us"] = (trace.t_s - trace.t_s.iloc[0]).to_numpy() * 1e6
-    condition = SimpleNamespace(task=task, guidance=SimpleNamespace(enabled="fx_n" in trace))
-    attempt = SimpleNamespace(outcome="completed", started_t_s=0.0, ended_t_s=duration_s)
-    metrics = [each for each in METRICS if each.name != "wall_hits" and (task or each.name not in OF_CORRIDOR)]
+    # The trace has no protocol, so this stands in with the two settings that the metrics read.
+    condition = cast(Condition, SimpleNamespace(task=task, guidance=SimpleNamespace(enabled="fx_n" in trace)))
+    attempt = Attempt(1, 1, "", 1, 1, "", outcome="completed", started_t_s=0.0, ended_t_s=duration_s)
+    metrics = [metric for metric in METRICS if metric.name != "wall_hits" and (task or metric.name not in OF_CORRIDOR)]
     row = metric_row(TrialData(ticks, [attempt], condition, 1, analysis, rate_hz), metrics)
     return pd.Series(
         {name: value for name, value in row.items() if value is not None or "force" not in name}, dtype=float

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment.plugins import Scene, VirtualHand
+from experiment.plugins import Record, Scene, VirtualHand
 from experiment.plugins.hand import Traits, drawn
 from experiment.references.polyline import left_of
 from experiment.references.synthetic import CORNER_M, rounded_line
 from experiment.tasks.steering.hand import WAYPOINTS, steer
-from hardware.device import Record
 from protocols.geometry import Route
 
 POPULATION = Path(__file__).with_name("population.toml")

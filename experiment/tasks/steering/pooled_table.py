@@ -1,7 +1,7 @@
 """The summary in the form of the thesis's Table 2, for comparing with it."""
 
-from experiment.analysis.cohort import Cohort
 from experiment.plugins.task_report import ReportTable, Row
+from experiment.reporting import Cohort
 
 CAPTION = "As in Table 2 of Seuren (2018): over people and paths together, so the SD also holds the paths' differences"
 STATISTICS = {"mean": "Mean", "std": "SD"}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.inference import Result
+from experiment.plugins import Condition
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import Plot, ReportTable, Row, TaskReport
+from experiment.reporting import Cohort
+from experiment.reporting.statistics import Result
 from experiment.tasks.steering import methods, steering_law
 from experiment.tasks.steering.pooled_table import pooled_table
 from experiment.tasks.steering.reversal_thresholds import ReversalThresholds
@@ -44,8 +45,8 @@ class SteeringReport(TaskReport):
     def tests(self, cohort: Cohort) -> list[Result]:
         return [*(fit.result for fit in steering_law.fits(cohort)), *self.thresholds.tests(cohort)]
 
-    def describe(self, condition: SteeringCondition) -> str:
-        return "\n".join(methods.described(condition))
+    def describe(self, condition: Condition) -> str:
+        return "\n".join(methods.described(SteeringCondition.of(condition)))
 
     def methods(self, cohort: Cohort) -> str:
         guided = bool(cohort.cells_with("max_conflict_force_n"))

@@ -5,13 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from experiment.analysis.cell_sets import cell_sets
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.hypotheses import contrast
-from experiment.analysis.inference import Result
-from experiment.analysis.statistics import overall_tests
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import ReportTable, Row
+from experiment.reporting import Cohort
+from experiment.reporting.statistics import Result, cell_sets, contrast, overall_tests
 from experiment.tasks.steering.metrics import reversals, y_turns_m
 
 THRESHOLDS_MM = (0.1, 0.3, 1.0)

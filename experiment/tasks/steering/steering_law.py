@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from experiment.analysis import inference
-from experiment.analysis.cohort import Cohort
-from experiment.analysis.inference import Result
-from experiment.analysis.labels import Labels
-from experiment.analysis.wording import listed, subjects
 from experiment.plugins.task_report import ReportTable
+from experiment.reporting import Cohort, Labels, listed, statistics, subjects
+from experiment.reporting.statistics import Result
+from protocols.steering import SteeringCondition
 
 LEAST_SPREAD = 1.01  # indices closer than this ratio are one level
 
@@ -32,7 +30,7 @@ def fits(cohort: Cohort) -> list[SteeringLawFit]:
     trials = cohort.trials.dropna(subset="completion_time_s").fillna({"group": ""})
     alike: dict[tuple[str, str], list[pd.DataFrame]] = {}
     for (version, group, name, phase), part in trials.groupby(["protocol_version", "group", "condition", "phase"]):
-        ran = cohort.numbered_versions[version].protocol.condition(name, group)
+        ran = SteeringCondition.of(cohort.numbered_versions[version].protocol.condition(name, group))
         key = repr((ran.guidance, ran.adaptation, ran.forces, ran.cues, ran.block.visual_delay_s, ran.detection.walls))
         alike.setdefault((phase, key), []).append(part)
     found, labels = {}, Labels(cohort)
@@ -57,7 +55,7 @@ def _fit(name: str, label: str, trials: pd.DataFrame) -> SteeringLawFit:
     line = stats.linregress(times_s.columns, times_s.mean())
     by_person = (times.dropna() for _, times in times_s.iterrows())
     slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in by_person if len(times) > 1])
-    result = inference.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
+    result = statistics.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
     result = replace(result, test="one_sample_t", metric="completion_time_s", family="steering", mean_a=np.nan)
     result = replace(result, label=f"difficulty (the steering law's slope) in {label}")
     if not len(slopes):

@@ -5,15 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from experiment.plugins import Scene, Sign, Task, TaskReport, Term, Timing, Trial, VirtualHand
+from experiment.plugins import Condition, Scene, Sign, Task, TaskReport, Term, Texts, Timing, Trial, VirtualHand
 from experiment.plugins.scene import Outline
 from experiment.plugins.task import Knob, Learner
 from experiment.tasks.steering import practice
 from experiment.tasks.steering.metrics import METRICS
 from protocols import geometry
 from protocols.corridor import Corridor
-from protocols.steering import SteeringCondition, as_steering
-from protocols.texts import Texts
+from protocols.steering import SteeringCondition
 
 # The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
 SECONDS_PER_DIFFICULTY = 0.35
@@ -45,7 +44,7 @@ class Steering(Corridor, Task):
     def term(self, trial: Trial) -> Term:
         from experiment.tasks.steering.kernel import detect
 
-        condition = as_steering(trial.condition)
+        condition = SteeringCondition.of(trial.condition)
         detection, cues, pieces = condition.detection, condition.cues, geometry.capsules(self)
         course = detection.model_dump(exclude={"dwell_s", "walls"}) | {
             "start_m": complex(*self.start(trial.path)),
@@ -62,13 +61,14 @@ class Steering(Corridor, Task):
         return {"guidance": GuidanceLaw.of(trial).term()}
 
     def timing(self, trial: Trial) -> Timing:
-        condition = as_steering(trial.condition)
+        condition = SteeringCondition.of(trial.condition)
         return Timing(condition.detection.dwell_s, condition.guidance.velocity_filter_hz)
 
-    def learner(self, condition: SteeringCondition) -> Learner | None:
+    def learner(self, condition: Condition) -> Learner | None:
         from experiment.forces.guidance.models import GuidanceLearner
 
-        return GuidanceLearner(condition) if condition.guidance.enabled else None
+        steering = SteeringCondition.of(condition)
+        return GuidanceLearner(steering) if steering.guidance.enabled else None
 
     def check(self, trial: Trial) -> None:
         from experiment.tasks.steering.checks import fault_in
@@ -88,8 +88,9 @@ class Steering(Corridor, Task):
         )
         return Scene(self.outline(), signs, route.points_m, route.widths_m)
 
-    def in_words(self, condition: SteeringCondition) -> list[str]:
-        guidance, adapter = condition.guidance, condition.adaptation.method
+    def in_words(self, condition: Condition) -> list[str]:
+        steering = SteeringCondition.of(condition)
+        guidance, adapter = steering.guidance, steering.adaptation.method
         reference = "a correct reference" if guidance.is_correct else "a wrong reference"
         parts = [
             (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m towards {reference}"),
@@ -97,7 +98,7 @@ class Steering(Corridor, Task):
             (guidance.enabled and guidance.least_stiffness_n_m is not None, "less stiff where demonstrations vary"),
             (adapter != "none", f"adapted by {adapter}"),
             (guidance.recognition != "off", f"target recognised, and the move completed by the {guidance.recognition}"),
-            (not condition.detection.walls, "no walls"),
+            (not steering.detection.walls, "no walls"),
         ]
         return [words for applies, words in parts if applies]
 
@@ -106,8 +107,9 @@ class Steering(Corridor, Task):
         attempt_s = SECONDS_PER_DIFFICULTY * route.difficulty + WAITING_S + route.length_m / RETURN_M_S
         return (1 + FAILURES_PER_DIFFICULTY * route.difficulty) * attempt_s
 
-    def lacks(self, condition: SteeringCondition) -> set[str]:
-        return set() if condition.guidance.enabled else {"max_conflict_force_n", "mean_conflict_force_n"}
+    def lacks(self, condition: Condition) -> set[str]:
+        is_guided = SteeringCondition.of(condition).guidance.enabled
+        return set() if is_guided else {"max_conflict_force_n", "mean_conflict_force_n"}
 
     def report(self) -> TaskReport:
         from experiment.tasks.steering.report import SteeringReport
@@ -119,14 +121,14 @@ class Steering(Corridor, Task):
 
         return SteeringHand
 
-    def switches(self, condition: SteeringCondition) -> dict[str, bool | None]:
-        return practice.switches(condition)
+    def switches(self, condition: Condition) -> dict[str, bool | None]:
+        return practice.switches(SteeringCondition.of(condition))
 
-    def switched(self, condition: SteeringCondition, switches: dict[str, bool]) -> dict[str, Any]:
-        return practice.switched(condition, switches)
+    def switched(self, condition: Condition, switches: dict[str, bool]) -> dict[str, Any]:
+        return practice.switched(SteeringCondition.of(condition), switches)
 
-    def knobs(self, condition: SteeringCondition) -> dict[str, Knob]:
-        return practice.knobs(condition)
+    def knobs(self, condition: Condition) -> dict[str, Knob]:
+        return practice.knobs(SteeringCondition.of(condition))
 
 
 @lru_cache(64)

@@ -11,6 +11,7 @@ import shapely
 from experiment.plugins.metric import TrialData
 from experiment.plugins.task_report import Row
 from protocols.geometry import outline, route
+from protocols.steering import SteeringCondition
 
 STEP_S = 0.04
 MAX_POINTS = 400  # of one attempt
@@ -45,7 +46,7 @@ class Traces:
         self._centre_lines: dict[tuple[str, int], shapely.LineString] = {}
 
     def add(self, row: Row, trial: TrialData) -> None:
-        subject, condition = row["subject"], trial.condition
+        subject, condition = row["subject"], SteeringCondition.of(trial.condition)
         place = Place(row["phase"] or "", row["condition"], row["group"] or "", trial.path)
         task = condition.task.model_dump_json()
         if task not in self.walls_m[place]:
@@ -81,14 +82,14 @@ def _profile(centre_line: shapely.LineString, trial: TrialData) -> dict[str, lis
 
 def _thinned(centre_line: shapely.LineString, trial: TrialData) -> dict[str, np.ndarray]:
     """A few hundred points of it; nothing if it has under two. `reached` is a share of the path's length."""
-    t_s = trial.samples["t_us"] / 1e6
+    t_s = trial.recorded["t_us"] / 1e6
     if len(t_s) < 2:
         return {}
     points = np.clip(round((t_s[-1] - t_s[0]) / STEP_S), 2, min(MAX_POINTS, len(t_s)))
     picks = np.linspace(0, len(t_s) - 1, points).round().astype(int)
 
     def picked(x: str, y: str) -> np.ndarray:
-        return np.column_stack([trial.samples[x][picks], trial.samples[y][picks]]).astype(float)
+        return np.column_stack([trial.recorded[x][picks], trial.recorded[y][picks]]).astype(float)
 
     tool_m = picked("slave_x_m", "slave_y_m")
     reached = shapely.line_locate_point(centre_line, shapely.points(tool_m), normalized=True)
@@ -97,7 +98,7 @@ def _thinned(centre_line: shapely.LineString, trial: TrialData) -> dict[str, np.
         "reached": np.maximum.accumulate(reached),
         "speed_m_s": np.hypot(*np.gradient(tool_m, t_s[picks], axis=0).T),
     }
-    if trial.condition.guidance.enabled:
+    if SteeringCondition.of(trial.condition).guidance.enabled:
         trace["reference_m"] = picked("ref_x_m", "ref_y_m")
         trace["force_n"] = np.hypot(*picked("guidance_fx_n", "guidance_fy_n").T)
     return trace
