@@ -52,7 +52,7 @@ class Factor(Table):
         if len(set(self.levels)) < len(self.levels):
             raise ValueError("a level is listed twice")
         named = self.levels.values() if isinstance(self.levels, dict) else ()
-        if not self.setting and not all(isinstance(each, dict) for each in named):
+        if not self.setting and not all(isinstance(level, dict) for level in named):
             raise ValueError("name the `setting` that these levels are values of")
         return self
 
@@ -105,19 +105,22 @@ def crossed(settings: dict[str, Any], kinds: TaskKinds) -> dict[str, Any]:
     if not all(isinstance(part, dict) and all(isinstance(t, dict) for t in part.values()) for part in parts.values()):
         return settings
     factors = parts["factors"]
-    if not all(isinstance(each.get("levels"), list | dict) and each["levels"] for each in factors.values()):
+    if not all(isinstance(factor.get("levels"), list | dict) and factor["levels"] for factor in factors.values()):
         return {"conditions": {"Main": {}}} | settings
     for key, between in (("conditions", False), ("groups", True)):
         for name, table in parts[key].items():
             if not isinstance(table.get("levels", {}), dict):
                 raise ValueError(f'{key}.{name}.levels must be a table, as in levels = {{ reference = "wrong" }}')
-        own = {name: list(each["levels"]) for name, each in factors.items() if bool(each.get("between")) == between}
-        parts[key] = _crossing(parts[key], own, key, kinds)
-        stated = [each for table in parts[key].values() for each in table.get("levels", {}).items()]
+        crossed_here = {
+            name: list(factor["levels"]) for name, factor in factors.items() if bool(factor.get("between")) == between
+        }
+        parts[key] = _crossing(parts[key], crossed_here, key, kinds)
+        stated = [pair for table in parts[key].values() for pair in table.get("levels", {}).items()]
         for name in dict(stated):
             levels = [level for factor, level in stated if factor == name]
             unique = [level for index, level in enumerate(levels) if level not in levels[:index]]
-            factors = factors if name in factors else factors | {name: {"levels": unique, "between": between}}
+            if name not in factors:
+                factors = factors | {name: {"levels": unique, "between": between}}
     if not factors:
         return settings
     return settings | parts | {"factors": factors, "conditions": parts["conditions"] or {"Main": {}}}
@@ -126,20 +129,22 @@ def crossed(settings: dict[str, Any], kinds: TaskKinds) -> dict[str, Any]:
 def _crossing(tables: dict[str, Any], factors: dict[str, list[Level]], key: str, kinds: TaskKinds) -> dict[str, Any]:
     """Each table, once for every combination of the factors whose level it does not state."""
     whole = {name: inherited(tables, table, name, kinds) for name, table in tables.items()} or {"": {}}
-    unstated = {stem: [name for name in factors if name not in own.get("levels", {})] for stem, own in whole.items()}
+    unstated = {
+        stem: [name for name in factors if name not in table.get("levels", {})] for stem, table in whole.items()
+    }
     if not any(unstated.values()):
         return tables
     if (count := sum(math.prod(len(factors[name]) for name in names) for names in unstated.values())) > MAX_CONDITIONS:
         raise ValueError(f"factors: their crossing makes {count} {key}, and the limit is {MAX_CONDITIONS}")
-    labelled = len(whole) > 1 and not any("levels" in own for own in whole.values())
+    labelled = len(whole) > 1 and not any("levels" in table for table in whole.values())
     crossing = {}
-    for stem, own in whole.items():
+    for stem, table in whole.items():
         for combination in itertools.product(*(factors[name] for name in unstated[stem])):
             levels = dict(zip(unstated[stem], combination, strict=True))
             words = (f"{factor}_{level_name(level)}" for factor, level in levels.items())
             name = "_".join(filter(None, [stem, *words]))
             label = {VARIANT if key == "conditions" else f"group_{VARIANT}": stem} if labelled else {}
-            crossing[name] = merged(own, {"levels": label | levels})
+            crossing[name] = merged(table, {"levels": label | levels})
     return crossing
 
 

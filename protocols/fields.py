@@ -67,7 +67,9 @@ def why_unused(settings: Table, setting: str) -> str:
 def explain(error: ValidationError) -> str:
     """One fault, as its place and its cause. It serves any pydantic model of what a user typed."""
     # A misspelt key also makes the right one go missing, so it comes first.
-    fault = min(error.errors(), key=lambda each: "unknown key" not in each["msg"] and each["type"] != "extra_forbidden")
+    fault = min(
+        error.errors(), key=lambda found: "unknown key" not in found["msg"] and found["type"] != "extra_forbidden"
+    )
     place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"] if part != "[key]")
     cause = PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     if _is_point_in_space(fault):

@@ -34,17 +34,19 @@ class Part(NamedTuple):
 def parts_of(settings: Settings, procedures: tuple[str, ...] = ()) -> list[Part]:
     parts = []
     for table, kind in NAMED.items():
-        parts += [Part(kind, name, (table, name), _in_words(own)) for name, own in _tables(settings, (table,))]
+        parts += [Part(kind, name, (table, name), _in_words(stated)) for name, stated in _tables(settings, (table,))]
     for table, kind in LISTED.items():
-        for number, own in _tables(settings, (table,)):
-            parts.append(Part(kind, str(own.get("name", "")), (table, number), own.get("text") or _in_words(own)))
+        for number, stated in _tables(settings, (table,)):
+            parts.append(
+                Part(kind, str(stated.get("name", "")), (table, number), stated.get("text") or _in_words(stated))
+            )
     for place, where in _places(settings):
-        for name, own in _tables(settings, (*place, "forces")):
-            if "law" in own:
-                parts.append(Part("Force", name, (*place, "forces", name), where + _in_words(own)))
-        for name, own in _tables(settings, place):
+        for name, stated in _tables(settings, (*place, "forces")):
+            if "law" in stated:
+                parts.append(Part("Force", name, (*place, "forces", name), where + _in_words(stated)))
+        for name, stated in _tables(settings, place):
             if name in procedures:
-                parts.append(Part("Procedure", name, (*place, name), where + _in_words(own)))
+                parts.append(Part("Procedure", name, (*place, name), where + _in_words(stated)))
     return parts + [Part("Questionnaire", name, (*key, at), when) for key, when, at, name in _forms(settings)]
 
 
@@ -59,8 +61,8 @@ def forms_at(settings: Settings, key: Key) -> list[str]:
 def with_form_renamed(settings: Settings, old: str, new: str) -> list[Edit]:
     keys = dict.fromkeys(key for key, _, _, name in _forms(settings) if name == old)
     edits = [Edit(key, [new if name == old else name for name in forms_at(settings, key)]) for key in keys]
-    for language, own in _tables(settings, ("languages",)):
-        if translation := value_at(own, ("questionnaires", old)):
+    for language, stated in _tables(settings, ("languages",)):
+        if translation := value_at(stated, ("questionnaires", old)):
             table = ("languages", language, "questionnaires")
             edits += [Edit((*table, new), translation), Edit((*table, old))]
     return edits

@@ -120,12 +120,12 @@ class Phase(Table):
     def is_one_block(self) -> bool:
         return self.order == "mixed" or bool(self.rows)
 
-    def conditions_of(self, group: str, own: list[str]) -> list[str]:
-        """Of a group that has the conditions `own`. Empty if it passes over this phase."""
+    def conditions_of(self, group: str, of_group: list[str]) -> list[str]:
+        """Of a group that has the conditions `of_group`. Empty if it passes over this phase."""
         if self.groups and group not in self.groups:
             return []
-        listed = self.conditions or dict.fromkeys(row.condition for row in self.rows if row.condition) or own
-        return [name for name in listed if name in own]
+        listed = self.conditions or dict.fromkeys(row.condition for row in self.rows if row.condition) or of_group
+        return [name for name in listed if name in of_group]
 
     def rows_of(self, names: list[str]) -> list[tuple[str, Row]]:
         """Those of a group that does these conditions, each with its condition."""

@@ -80,7 +80,7 @@ def _module(name: str, text: str) -> ModuleType:
     try:
         return importlib.import_module(copy.stem)
     except Exception as error:  # a lab's code may raise anything
-        lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == str(copy)]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(copy)]
         line, cause = (error.lineno, error.msg) if isinstance(error, SyntaxError) and not lines else (lines[-1], error)
         raise ProtocolError(f"{name}, line {line}: {type(error).__name__}: {cause}") from None
 

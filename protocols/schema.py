@@ -110,8 +110,10 @@ class Protocol(Condition):
 
     def phases_of(self, group: str) -> list[tuple[Phase, list[str]]]:
         """Each with its conditions. A protocol without phases has one, named ""."""
-        own = self.listed[group]
-        return [(each, names) for each in self.phases or [Phase(name="")] if (names := each.conditions_of(group, own))]
+        listed = self.listed[group]
+        return [
+            (phase, names) for phase in self.phases or [Phase(name="")] if (names := phase.conditions_of(group, listed))
+        ]
 
     def row_count(self, group: str) -> int:
         balanced = (n for phase, n in self.phases_of(group) if phase.order == "balanced" and not phase.is_one_block)
@@ -227,11 +229,11 @@ class Protocol(Condition):
 
     def questionnaire_names(self) -> list[str]:
         """With their translations."""
-        translations = (file for each in self.languages.values() for file in each.questionnaires.values())
+        translations = (file for language in self.languages.values() for file in language.questionnaires.values())
         return list(dict.fromkeys([*self.asked_questionnaires(), *translations]))
 
     def asked_questionnaires(self) -> list[str]:
-        blocks = (each.condition.block for each in self.variants)
+        blocks = (variant.condition.block for variant in self.variants)
         between = (name for block in blocks for name in (*block.trial_questionnaires, *block.questionnaires))
         return list(dict.fromkeys([*self.forms.before, *between, *self.forms.after]))
 

@@ -46,13 +46,13 @@ def _check_names_in(phase: Phase, conditions: list[str], groups: list[str]) -> N
     place = f"phase '{phase.name}'"
     check_known(place, phase.conditions, "condition", conditions)
     check_known(place, phase.groups, "group", groups)
-    own = phase.conditions or conditions
+    in_phase = phase.conditions or conditions
     for key in ("repetitions", "max_run", "gradual_in"):
         if isinstance(named := getattr(phase, key), dict | tuple):
-            check_known(f"{place}: {key}", named, "condition", own)
+            check_known(f"{place}: {key}", named, "condition", in_phase)
     for row in phase.rows:
-        if row.condition or len(own) > 1:
-            check_known(f"{place}: {phase.trials}, line {row.line},", [row.condition or ""], "condition", own)
+        if row.condition or len(in_phase) > 1:
+            check_known(f"{place}: {phase.trials}, line {row.line},", [row.condition or ""], "condition", in_phase)
 
 
 def _check_procedure_stays(phase: Phase, procedures: Collection[str]) -> None:

@@ -263,6 +263,6 @@ class Texts(Table):
             known = PLACEHOLDER.findall(type(self).model_fields[name].default)
             for used in PLACEHOLDER.findall(getattr(self, name)):
                 if used not in known:
-                    offer = ", ".join(f"{{{each}}}" for each in known) or "none"
+                    offer = ", ".join(f"{{{placeholder}}}" for placeholder in known) or "none"
                     raise ValueError(f"'{name}' uses {{{used}}}; its placeholders are: {offer}")
         return self

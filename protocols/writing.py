@@ -20,7 +20,7 @@ def edited(text: str, settings: dict[str, Any]) -> str | None:
         if _exact(done.get(key)) != _exact(value):
             before, done = done, done | {key: value}
             edits = (_edit(text, way, before, done) for way in (_update, _rewrite))
-            text = next((each for each in edits if _reads_as(each, done)), None) or tomlkit.dumps(done)
+            text = next((edited for edited in edits if _reads_as(edited, done)), None) or tomlkit.dumps(done)
             if not _reads_as(text, done):
                 return None
     return text
@@ -60,5 +60,5 @@ def _exact(value: Any) -> object:
     """Tells 1 from 1.0 and true, and one order of tables, such as conditions, from another."""
     if isinstance(value, dict):
         tables = [key for key in value if isinstance(value[key], dict)]
-        return tables, {key: _exact(each) for key, each in value.items()}
-    return [_exact(each) for each in value] if isinstance(value, list) else repr(value)
+        return tables, {key: _exact(item) for key, item in value.items()}
+    return [_exact(item) for item in value] if isinstance(value, list) else repr(value)

@@ -62,7 +62,7 @@ def adopt(study: Study, folder: Path, reason: str = "", kind: str | None = None,
         if found.home and found.listed and os.access(found.home.live_folder, os.W_OK):
             stack.enter_context(session_lock(found.home, found.listed))
         known = _owner(study, found.planned)
-        if any(each and each.to_erase for each in (known, found.listed)):
+        if any(person and person.to_erase for person in (known, found.listed)):
             raise Refusal(f"The person in {folder} asked for their data to be erased. Delete the folder.")
         if known and os.path.lexists(known.folder):
             return _adopt_again(study, found, known)
@@ -87,7 +87,7 @@ def adopt(study: Study, folder: Path, reason: str = "", kind: str | None = None,
         _rename_models(session, found, names)
         if not known:
             if differences:  # an amendment, for the report, that leaves the freeze as it is
-                changes = [f"{session.label} was adopted although {each}" for each in differences]
+                changes = [f"{session.label} was adopted although {difference}" for difference in differences]
                 study.journal.append("amended", {"reason": reason, "changes": changes, "state": study.frozen()})
             study.journal.append("enrolled", place | {"identity": session.identity})
             study.journal.append("adopted", {"subject": session.subject, "formerly": former, "folder": str(folder)})
@@ -126,7 +126,7 @@ def _enrolment(
         return dict(found.planned.detail["enrolment"])
     # Format 1 kept all this in the study's journal alone.
     order = [block.condition for block in found.progress.blocks.values() if block.number]
-    slots = [s for s, each in found.protocol.orders.items() if each == order and group in (None, s.group)]
+    slots = [s for s, its_order in found.protocol.orders.items() if its_order == order and group in (None, s.group)]
     if len(slots) != 1:
         raise Refusal(f"{found.folder} does not say which group it was in. Add --group with the right one.")
     if not kind:
@@ -194,7 +194,7 @@ def _take_folder(folder: Path, new: Path, inside: bool) -> None:
 
 def _state(study: Study, found: Found, session: Session, hashes: dict[str, str]) -> dict[str, Any]:
     """What the session would have frozen, but with this computer's calibration: each has its own."""
-    forms = {name: Questionnaire.model_validate(each) for name, each in found.progress.questionnaires.items()}
+    forms = {name: Questionnaire.model_validate(stored) for name, stored in found.progress.questionnaires.items()}
     design = Design(found.protocol, forms, {}, {})
     state = provenance.fingerprint(study, design, session.driver, session.device, session.operator)
     return state | {"model": sorted({hashes[name] for name in found.progress.models.values()})}
@@ -211,8 +211,8 @@ def _differences(study: Study, found: Found, session: Session, state: dict[str, 
     differences = [] if found.is_of(study) else ["it was recorded in another study"]
     if session.kind == "participant":
         frozen = [entry.detail["state"] for entry in study.entries("frozen", "amended") if entry.detail["state"]]
-        candidates = (provenance.changes(each, _like(each, state)) for each in reversed(frozen))
-        differences += [f"it differs in {each}" for each in min(candidates, key=len, default=[])]
+        candidates = (provenance.changes(frozen_state, _like(frozen_state, state)) for frozen_state in reversed(frozen))
+        differences += [f"it differs in {change}" for change in min(candidates, key=len, default=[])]
     return differences
 
 
@@ -224,7 +224,7 @@ def _like(frozen: dict[str, Any], state: dict[str, Any]) -> dict[str, Any]:
 
 def _carry_over(study: Study, found: Found, session: Session, inside: bool) -> None:
     """The person's withdrawal, and the places that a later one must list, here and where they came from."""
-    withdrew = (found.listed and found.listed.withdrawal) or any(each.kind == "withdrawn" for each in found.entries)
+    withdrew = (found.listed and found.listed.withdrawal) or any(entry.kind == "withdrawn" for entry in found.entries)
     if withdrew and not session.withdrawal:
         study.note_withdrawal(session, erase=False)
     if found.home and found.listed and not inside:

@@ -31,7 +31,7 @@ class Briefing:
         key = block.number, len(self._progress.blocks[0].trials)
         if key in read:
             return None
-        phase = next((each for each in protocol.phases if each.name == block.phase), None)
+        phase = next((stated for stated in protocol.phases if stated.name == block.phase), None)
         names = _conditions_in(block)
         conditions = [protocol.in_phase(phase, n, group) if phase else protocol.condition(n, group) for n in names]
         unfelt = self._session.operator == "mouse" and any(condition.asks_what_is_felt for condition in conditions)
@@ -39,7 +39,7 @@ class Briefing:
             "demonstration": wording.page("demonstration") if unfelt else None,
             **self._instructions(block, dict(zip(names, conditions, strict=True))),
             ("phase", block.phase): wording.instructions([phase.instructions]) if phase else None,
-            ("conditions", key): wording.instructions([each.block.instructions for each in conditions]),
+            ("conditions", key): wording.instructions([condition.block.instructions for condition in conditions]),
             key: self._set_page(block),
         }
         return next((name, page) for name, page in pages.items() if page and name not in read)
@@ -79,7 +79,7 @@ class Briefing:
 
     def set_of(self, block: Block) -> list[Block]:
         sets = announced_sets(self._protocol, self._progress.blocks_of(block.visit))
-        return next(each for each in sets if each[0].number <= block.number <= each[-1].number)
+        return next(blocks for blocks in sets if blocks[0].number <= block.number <= blocks[-1].number)
 
     def caption(self, block: Block, trial: int) -> tuple[str, float]:
         """With the share of the set that is done."""
@@ -130,8 +130,8 @@ class Briefing:
     def _counts(self, block: Block) -> dict[str, Any]:
         """Within this visit."""
         sets = announced_sets(self._protocol, self._progress.blocks_of(block.visit))
-        firsts = [each[0].number for each in sets if each[0].number]
-        trials = sum(len(each.trials) for each in self.set_of(block))
+        firsts = [blocks[0].number for blocks in sets if blocks[0].number]
+        trials = sum(len(member.trials) for member in self.set_of(block))
         count: int | str = len(firsts)
         if self._progress.may_need_fewer_sets(block.visit):
             count = fill(self._texts.at_most, sets=count)

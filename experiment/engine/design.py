@@ -59,11 +59,11 @@ class Design:
         cls(protocol).check(every_step=not learners(protocol), track=track)
         design = cls(protocol, read_questionnaires(protocol, folder))
         design.load_models(folder, keep_models, {} if learnt is None else learnt)
-        for each in protocol.variants:
-            needed = each.condition.task.learner(each.condition) if each.differences else None
-            if needed and needed.name(folder) != design.model_names.get((each.group, each.name)):
+        for variant in protocol.variants:
+            needed = variant.condition.task.learner(variant.condition) if variant.differences else None
+            if needed and needed.name(folder) != design.model_names.get((variant.group, variant.name)):
                 raise ProtocolError(
-                    f"The protocol's {each.place} needs a learnt model that its condition does not have. "
+                    f"The protocol's {variant.place} needs a learnt model that its condition does not have. "
                     "Make a condition with those settings."
                 )
         if design.models:
@@ -78,7 +78,7 @@ class Design:
         readers = {name: needed[key] for key, name in names.items()}
         return cls(
             session.protocol,
-            {name: Questionnaire.model_validate(each) for name, each in progress.questionnaires.items()},
+            {name: Questionnaire.model_validate(stored) for name, stored in progress.questionnaires.items()},
             names,
             {name: learner.read(session.study_folder / MODELS / name) for name, learner in readers.items()},
         )
@@ -119,7 +119,7 @@ class Design:
     @cached_property
     def columns(self) -> dict[str, SampleColumn]:
         """Of all conditions together, so that everyone's sample files are alike."""
-        columns = {name: SampleColumn(*each) for name, each in self.sensors.items()}
+        columns = {name: SampleColumn(*sensor) for name, sensor in self.sensors.items()}
         for variant in self.protocol.variants:
             with _refusing(variant):
                 columns |= Trial(variant.condition).plan.columns
@@ -197,8 +197,8 @@ def check_trial(trial: Trial, protocol: Protocol) -> None:
 
 
 def learners(protocol: Protocol) -> dict[Key, Learner]:
-    run = {key: each for key, each in protocol.resolved.items() if each.block.repetitions}
-    return {key: learner for key, each in run.items() if (learner := each.task.learner(each))}
+    run = {key: condition for key, condition in protocol.resolved.items() if condition.block.repetitions}
+    return {key: learner for key, condition in run.items() if (learner := condition.task.learner(condition))}
 
 
 def kernels(protocol: Protocol) -> list[Kernel]:

@@ -47,10 +47,12 @@ def refuse_used(sessions: list[Session], subject: int | None) -> None:
 def refuse_code(sessions: list[Session], code: str) -> None:
     if len(code) > MAX_CODE or not code.isprintable():
         raise Refusal(f"A code is one line of at most {MAX_CODE} characters. Never use a name.")
-    for each in sessions if code else ():
-        if not (each.problem or each.withdrawal) and each.progress.person.code.casefold() == code.casefold():
+    if not code:
+        return
+    for session in sessions:
+        if not (session.problem or session.withdrawal) and session.progress.person.code.casefold() == code.casefold():
             raise Refusal(
-                f"The code '{code}' is that of subject {each.subject}. For them, use --subject {each.subject}."
+                f"The code '{code}' is that of subject {session.subject}. For them, use --subject {session.subject}."
             )
 
 
@@ -103,7 +105,7 @@ def plan_entry(session: Session, design: "Design", blocks: list[Block]) -> dict[
     files = (session.study_folder / MODELS / name for name in models.values())
     return {
         "protocol": design.protocol.model_dump(mode="json"),
-        "questionnaires": {name: each.model_dump(mode="json") for name, each in design.questionnaires.items()},
+        "questionnaires": {name: form.model_dump(mode="json") for name, form in design.questionnaires.items()},
         "models": models,
         "model_hashes": {file.name: sha256_of(file) for file in files if file.exists()},
         "blocks": [asdict(block) for block in blocks],

@@ -28,9 +28,10 @@ def changes_since_last_visit(study: Study, session: Session) -> list[str]:
         today = study.frozen() or {}
         if session.kind != "participant" or not today:
             return []
-    own, now = as_of_today(study, last, warn=lambda _: None), validate_stored(today["protocol"], study.protocol_file)
+    begun_with = as_of_today(study, last, warn=lambda _: None)
+    now = validate_stored(today["protocol"], study.protocol_file)
     changed = provenance.changes(
-        _for_later_visits(own, last.progress.questionnaires), _for_later_visits(now, today["questionnaires"])
+        _for_later_visits(begun_with, last.progress.questionnaires), _for_later_visits(now, today["questionnaires"])
     )
     changed = [change for change in changed if change != "protocol.forms.before"]
     files = (study.folder / MODELS / name for name in last.progress.models.values())

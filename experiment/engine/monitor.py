@@ -68,7 +68,7 @@ class Monitor:
         if not (isinstance(view, TaskView) and (trial := loop.trial)):
             title = view.questionnaire.title if isinstance(view, Form) else getattr(view, "title", "")
             return status | {"state": None, "showing": title}
-        curves = [each for term in trial.plan.terms if term.active for each in term.curves.values()]
+        curves = [curve for term in trial.plan.terms if term.active for curve in term.curves.values()]
         curve_m = curves[0](loop.latest) if curves else np.empty((0, 2))
         return status | {
             "state": AttemptState(loop.latest["state"]).name,

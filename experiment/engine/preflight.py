@@ -36,7 +36,7 @@ class Finding(NamedTuple):
 
 
 def insist(findings: list[Finding]) -> None:
-    if failures := [f"{each.check}: {each.message}" for each in findings if each.result == "failed"]:
+    if failures := [f"{finding.check}: {finding.message}" for finding in findings if finding.result == "failed"]:
         raise Refusal(f"The pre-flight check failed. {' '.join(failures)}")
 
 
@@ -54,7 +54,7 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
     else:
         measured = timing(samples, rate_hz)
         findings += [_round_trip(measured["round_trip_ms"], protocol, rig), _loop(measured, rate_hz, rig.priority)]
-    if traits.renders_force and all(each.result != "failed" for each in findings):
+    if traits.renders_force and all(finding.result != "failed" for finding in findings):
         findings.append(_direction(rig, protocol))
     if study:
         calibration = load_calibration(study.calibration_file)
@@ -92,7 +92,7 @@ def _loop(measured: dict, rate_hz: int, priority: bool) -> Finding:
     if measured["lost_frames"]:
         cause = "Frames are being lost: check the cable."
     elif trip_ms * rate_hz > 1100 and share > 0.8 * (1 - 1000 / (trip_ms * rate_hz)):  # it answers one at a time
-        held_hz = next((each for each in ROUND_RATES_HZ if each * trip_ms <= 850), None)
+        held_hz = next((round_hz for round_hz in ROUND_RATES_HZ if round_hz * trip_ms <= 850), None)
         remedy = f"it can hold {held_hz} Hz. Set setup.rate_hz to that" if held_hz else "it is too slow for any rate"
         cause = f"The device takes {trip_ms:.1f} ms to answer, so {remedy}."
     return Finding("loop timing", "failed" if share > MAX_MISSED else "warning", f"{text} {cause}")

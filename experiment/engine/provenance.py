@@ -128,7 +128,7 @@ def _state(study: Study, protocol: Protocol, questionnaires: Mapping[str, Questi
     files = {study.folder / MODELS / learner.name(study.folder) for learner in learners(protocol).values()}
     state = {
         "protocol": protocol.model_dump(mode="json", exclude=UNFROZEN),
-        "questionnaires": {name: each.model_dump(mode="json") for name, each in questionnaires.items()},
+        "questionnaires": {name: form.model_dump(mode="json") for name, form in questionnaires.items()},
         "model": sorted(sha256_of(file) if file.exists() else "not learnt yet" for file in files),
         "calibration": calibration_of(study),
     }
@@ -145,7 +145,7 @@ def _comparable(state: dict[str, Any]) -> dict[str, Any]:
     forms = [(name, bundled_as_today(name, form)) for name, form in state["questionnaires"].items()]
     return state | {
         "protocol": validate_stored(settings, "the frozen protocol").model_dump(mode="json", exclude=UNFROZEN),
-        "questionnaires": {name: Questionnaire.model_validate(each).model_dump(mode="json") for name, each in forms},
+        "questionnaires": {name: Questionnaire.model_validate(form).model_dump(mode="json") for name, form in forms},
         "driver": None,  # the device's own name says more
     }
 

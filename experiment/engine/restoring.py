@@ -80,9 +80,9 @@ def _belongs_with(folder: Path, backup: Study) -> bool:
 
 def _merge_register(study: Study, backup: Study) -> list[str]:
     """If both have gone on apart, the same number may be two people. They are then adopted one by one."""
-    own, theirs = study.journal.rows(), backup.journal.rows()
-    new = missing_from(own, theirs)
-    if all(row.kind in COPY_NOTES for row in missing_from(theirs, own)):
+    ours, theirs = study.journal.rows(), backup.journal.rows()
+    new = missing_from(ours, theirs)
+    if all(row.kind in COPY_NOTES for row in missing_from(theirs, ours)):
         study.journal.extend(new)
         return []
     return [

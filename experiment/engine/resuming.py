@@ -16,22 +16,23 @@ Settings = TypeVar("Settings", bound=Table)
 
 def as_of_today(study: Study, session: Session, warn: Callable[[str], None]) -> Protocol:
     """The session's protocol with today's port, screen, camera and recorders, and the lower of two force limits."""
-    own = session.protocol
+    stored = session.protocol
     # Where today's limit cannot be read, the lowest that is on record holds.
-    limits_n = [each["max_force_n"] for each in session.progress.sittings if "max_force_n" in each]
-    limits_n += [frozen["protocol"]["safety"]["max_force_n"]] if (frozen := study.frozen()) else []
-    safety = own.safety.model_copy(update={"max_force_n": min(limits_n, default=own.safety.max_force_n)})
+    limits_n = [sitting["max_force_n"] for sitting in session.progress.sittings if "max_force_n" in sitting]
+    if frozen := study.frozen():
+        limits_n.append(frozen["protocol"]["safety"]["max_force_n"])
+    safety = stored.safety.model_copy(update={"max_force_n": min(limits_n, default=stored.safety.max_force_n)})
     safety = _today(study, "safety", safety, ("max_force_n",), warn)
-    if safety.max_force_n < own.safety.max_force_n:
-        warn(f"The force limit is lowered from {own.safety.max_force_n:g} N to {safety.max_force_n:g} N.")
+    if safety.max_force_n < stored.safety.max_force_n:
+        warn(f"The force limit is lowered from {stored.safety.max_force_n:g} N to {safety.max_force_n:g} N.")
     else:
-        safety = own.safety
-    setup = _today(study, "setup", own.setup, ("port", "screen", "camera"), warn)
-    recorders = own.recorders
+        safety = stored.safety
+    setup = _today(study, "setup", stored.setup, ("port", "screen", "camera"), warn)
+    recorders = stored.recorders
     with suppress(ProtocolError):  # a file that cannot be read has been warned of
         study.settings()
         recorders = _today(study, "recorders", recorders, tuple(type(recorders).model_fields), warn)
-    return own.model_copy(update={"safety": safety, "setup": setup, "recorders": recorders})
+    return stored.model_copy(update={"safety": safety, "setup": setup, "recorders": recorders})
 
 
 def _today(study: Study, table: str, stored: Settings, keys: tuple[str, ...], warn: Callable[[str], None]) -> Settings:

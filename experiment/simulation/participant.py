@@ -45,9 +45,9 @@ class VirtualParticipant:
         watched = replace(
             self._window.frame(view), pointer_m=None, buttons=0, keys=0, wheel=0.0, answers=None, given=None
         )
-        if watched.action or watched.trouble or not (own := self._respond(view)):
+        if watched.action or watched.trouble or not (simulated := self._respond(view)):
             return watched
-        return replace(own, frame=watched.frame)
+        return replace(simulated, frame=watched.frame)
 
     def _respond(self, view: View) -> Response | None:
         if isinstance(view, Page | Form | Question) and view != self._page:

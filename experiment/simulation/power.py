@@ -31,8 +31,8 @@ Estimate = tuple[float, float, float]  # with the ends of its 95% interval
 
 def power_rows(cohort: Cohort, sizes: list[int], smallest: Mapping[str, float]) -> Iterator[Row]:
     """`smallest` has the least difference of interest, by metric. Ratings are made up, so they get no power."""
-    results = [each for each in all_tests(cohort) if each.family in FAMILIES]
-    sized = {_contrast(each): each for each in results if math.isfinite(each.effect_size)}
+    results = [result for result in all_tests(cohort) if result.family in FAMILIES]
+    sized = {_contrast(result): result for result in results if math.isfinite(result.effect_size)}
     for hypothesis, result, alpha in _levels(cohort, results):
         if not result.tested or result.metric in cohort.subscales:
             continue

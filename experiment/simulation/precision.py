@@ -21,9 +21,10 @@ def precision_rows(cohort: Cohort, percents: Sequence[float]) -> Iterator[Row]:
     if (thresholds := cohort.exported.get("thresholds")) is None:
         return
     design = ["group", "phase", "condition"]
-    for place, own in thresholds[thresholds.d_prime.isna()].fillna(dict.fromkeys(design, "")).groupby(design):
-        spread, trials = (np.log(own.jnd_high / own.jnd_low) / 2).fillna(np.inf), own.answers + own.force_limited
-        row = dict(zip(design, place, strict=True)) | {"n": len(own), "flagged": int(own.flag.count())}
+    for place, people in thresholds[thresholds.d_prime.isna()].fillna(dict.fromkeys(design, "")).groupby(design):
+        spread = (np.log(people.jnd_high / people.jnd_low) / 2).fillna(np.inf)
+        trials = people.answers + people.force_limited
+        row = dict(zip(design, place, strict=True)) | {"n": len(people), "flagged": int(people.flag.count())}
         row |= {"trials_run": float(trials.median()), "reached_percent": _finite(100 * np.expm1(spread.median()))}
         for percent in percents:
             needed = np.ceil(trials * (spread / np.log1p(percent / 100)) ** 2)
@@ -35,10 +36,14 @@ def precision_rows(cohort: Cohort, percents: Sequence[float]) -> Iterator[Row]:
 def in_words(table: pd.DataFrame) -> str:
     """Of those rows, each with its cell of the sweep."""
     lines = []
-    for (cell, *place), own in table.groupby(["cell", "group", "phase", "condition"], sort=False):
-        name = ", ".join(filter(None, [f"cell {cell}" * (table.cell.nunique() > 1), *place]))
-        counts = ("too many to tell" if np.isnan(each) else f"{each:.0f}" for each in own.trials_for_half.astype(float))
-        said = (f"{count} for ±{percent:g}%" for count, percent in zip(counts, own.precision_percent, strict=True))
+    for (cell, *place), rows in table.groupby(["cell", "group", "phase", "condition"], sort=False):
+        if table.cell.nunique() > 1:
+            place = [f"cell {cell}", *place]
+        name = ", ".join(filter(None, place))
+        counts = (
+            "too many to tell" if np.isnan(count) else f"{count:.0f}" for count in rows.trials_for_half.astype(float)
+        )
+        said = (f"{count} for ±{percent:g}%" for count, percent in zip(counts, rows.precision_percent, strict=True))
         lines.append(f"  {name}: {', '.join(said)}")
     return "\n".join(["Trials after which half of the people have a JND that precise (precision.csv):", *lines])
 

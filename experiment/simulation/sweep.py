@@ -51,10 +51,12 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
     learnt: dict[str, Any] = {}
     files = []
     for cell in grid:
-        own = settings_at(settings, cell)
-        design = Design.prepare(validate(own, f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt)
+        cell_settings = settings_at(settings, cell)
+        design = Design.prepare(
+            validate(cell_settings, f"{study.protocol_file} with {cell}"), study.folder, learnt=learnt
+        )
         check_smallest(request.smallest, design.protocol)
-        files.append(study_files(own, design, study.folder))
+        files.append(study_files(cell_settings, design, study.folder))
     trust = "\n".join([CAVEAT, *validation_of(design.protocol)])
     record = {"format_version": FORMAT_VERSION, "simulated": True, "note": trust} | asdict(request)
     record |= {"protocol": settings, "models": sorted(learnt), "munin": version("munin-experiment")}
@@ -75,12 +77,12 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
 
 
 def check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
-    metrics = [each.name for each in protocol.metrics() if each.test == "means"]
+    metrics = [metric.name for metric in protocol.metrics() if metric.test == "means"]
     study = procedure_tables([protocol])
     for tables in study.values():
         metrics += dict.fromkeys(name for table in tables for name in measures_among(table, study))
-    for name in smallest.keys() - metrics:
-        raise Refusal(f"--smallest {name}: choose a metric whose means are tested: {', '.join(metrics)}.")
+    if unknown := smallest.keys() - metrics:
+        raise Refusal(f"--smallest {min(unknown)}: choose a metric whose means are tested: {', '.join(metrics)}.")
 
 
 def _run(
@@ -88,7 +90,7 @@ def _run(
 ) -> Any:
     """A cluster shares out the cells. One computer shares out each cell's people."""
     if isinstance(workers, str):
-        found = Parallel(return_as="generator", batch_size=1)(delayed(_cell)(files[each], request) for each in due)
+        found = Parallel(return_as="generator", batch_size=1)(delayed(_cell)(files[index], request) for index in due)
         yield from track(found, "Simulating cells", len(due))
         return
     for abandoned in parts.glob("study-*"):
@@ -131,13 +133,13 @@ def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) 
     tables = {}
     for name in ("people", "summary", "power", "precision"):
         rows: list[Row] = []
-        for number, (cell, own) in enumerate(zip(grid, found, strict=True), 1):
+        for number, (cell, of_cell) in enumerate(zip(grid, found, strict=True), 1):
             place = {axis: value if isinstance(value, int | float) else str(value) for axis, value in cell.items()}
-            rows += [{"cell": number} | place | row | {"simulated": True, "note": CAVEAT} for row in own[name]]
+            rows += [{"cell": number} | place | row | {"simulated": True, "note": CAVEAT} for row in of_cell[name]]
         tables[name] = pd.DataFrame(rows)
         if rows:
             write_csv(tables[name], out / f"{name}.csv")
-    labels = {name: label for own in found for name, label in own["labels"].items()}
+    labels = {name: label for of_cell in found for name, label in of_cell["labels"].items()}
     sweep_plots.draw(tables["summary"], tables["power"], labels, grid, CAVEAT, out, font)
     return tables
 

@@ -76,8 +76,8 @@ def _drawn(power: pd.DataFrame) -> pd.DataFrame:
 def _power(power: pd.DataFrame, labels: Labels, column: str) -> Figure:
     metrics, looks = power.groupby("metric", sort=False), style.looks(list(power.name.unique()))
     figure, panels = style.panels(len(metrics), columns=2)
-    for axes, (metric, own) in zip(panels, metrics, strict=True):
-        for name, rows in own.groupby("name", sort=False):
+    for axes, (metric, of_metric) in zip(panels, metrics, strict=True):
+        for name, rows in of_metric.groupby("name", sort=False):
             axes.plot(rows.participants, rows[column], label=name, **looks[name])
             low, high = rows[f"{column}_low"], rows[f"{column}_high"]
             axes.fill_between(rows.participants, low, high, color=looks[name]["color"], alpha=0.15, linewidth=0)

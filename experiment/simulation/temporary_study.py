@@ -30,7 +30,7 @@ Files = dict[str, bytes]  # by their names in the study's folder
 def study_files(settings: dict[str, Any], design: Design, folder: Path) -> Files:
     """All that `design`, made from `settings` and the files in `folder`, needs on any computer."""
     protocol, needed = design.protocol, learners(design.protocol)
-    named = [*(name for each in needed.values() for name in each.files), *protocol.questionnaire_names()]
+    named = [*(name for learner in needed.values() for name in learner.files), *protocol.questionnaire_names()]
     named += [phase.trials for phase in protocol.phases if phase.trials]
     files = {name: (folder / name).read_bytes() for name in named if (folder / name).is_file()}
     files |= {name: text.encode() for name, text in protocol.plugins.items() if text}

@@ -19,7 +19,7 @@ def copying(study: Study, out: Path, is_backup: bool = False) -> Iterator[Path]:
     """`appearing_whole` for an output with people's data in it. A withdrawal will find it even after a kill."""
     refuse_existing(out)
     with suppress(StorageError):  # noting the finished copy warns of it
-        subjects, origin = [each.subject for each in study.sessions()], address_of(study) if is_backup else ""
+        subjects, origin = [session.subject for session in study.sessions()], address_of(study) if is_backup else ""
         study.note_copy("a copy that was begun here", out.resolve(), subjects, "copy_begun", origin)
     with appearing_whole(out) as draft:
         yield draft
@@ -34,7 +34,7 @@ def outputs_inside(study: Study) -> list[Path]:
     found = []
     for parent, folders, files in os.walk(study.folder):
         for path in (Path(parent, name) for name in sorted([*folders, *files])):
-            names = {each.name for each in path.iterdir()} if path.is_dir() and os.access(path, os.R_OK) else set()
+            names = {child.name for child in path.iterdir()} if path.is_dir() and os.access(path, os.R_OK) else set()
             if path.resolve() in noted or path.match(UNFINISHED.format("*", "*")) or any(names >= m for m in MARKS):
                 found.append(path)
         folders[:] = [name for name in folders if Path(parent, name) not in found]

@@ -18,9 +18,11 @@ def erase_data(study: Study, session: Session) -> None:
     if _is_theirs(session, session.folder) is False:
         raise Refusal(f"Nothing was erased. {session.problem}")
     candidates = (file.parent for file in study.folder.glob(f"*/**/{JOURNAL}"))
-    others = [each for each in candidates if each.resolve() != session.folder.resolve() and _is_theirs(session, each)]
+    others = [
+        folder for folder in candidates if folder.resolve() != session.folder.resolve() and _is_theirs(session, folder)
+    ]
     # A backup inside the study is a copy like any other.
-    others = [each for each in others if each.parent == study.folder or not (each.parent / JOURNAL).exists()]
+    others = [folder for folder in others if folder.parent == study.folder or not (folder.parent / JOURNAL).exists()]
     found = bool(others or os.path.lexists(session.folder) or (session.withdrawal or {}).get("found"))
     study.note_withdrawal(session, erase=True, found=found)
     if not found:
@@ -54,11 +56,11 @@ def _delete_folder(folder: Path) -> None:
         return
     real = folder.resolve(strict=True)  # a link to a disk that is not there erases nothing
     linked = real != folder.parent.resolve() / folder.name
-    for file in sorted(real.iterdir(), key=lambda each: each.name == JOURNAL):  # last, since it says whose they are
-        own = file.name.startswith(RECORDED)
-        if own and file.is_symlink():
+    for file in sorted(real.iterdir(), key=lambda path: path.name == JOURNAL):  # last, since it says whose they are
+        is_recorded = file.name.startswith(RECORDED)
+        if is_recorded and file.is_symlink():
             file.resolve(strict=True).unlink()
-        if linked and not own:
+        if linked and not is_recorded:
             continue  # outside the study, what munin did not record is not munin's to delete
         if file.is_dir() and not file.is_symlink():
             shutil.rmtree(file)

@@ -81,13 +81,13 @@ def _has_recorded(rows: list[Row]) -> bool:
     return any(row.kind not in NOTES for row in rows)
 
 
-def _is_needed(theirs: Path, own: Path, is_doubtful: bool) -> bool:
+def _is_needed(theirs: Path, ours: Path, is_doubtful: bool) -> bool:
     """A recording only grows, so a copy that is the beginning of another has nothing to add to it."""
-    if not own.exists():
+    if not ours.exists():
         return True
-    if _begins_with(own, theirs):
+    if _begins_with(ours, theirs):
         return False
-    return is_doubtful or _begins_with(theirs, own)
+    return is_doubtful or _begins_with(theirs, ours)
 
 
 def _begins_with(file: Path, beginning: Path) -> bool:

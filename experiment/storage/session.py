@@ -230,7 +230,7 @@ def codes_in_common(sessions: Iterable[Session]) -> dict[int, str]:
 def taken_slots(sessions: list[Session], kind: str, orders: Orders) -> list[Slot]:
     """Each kind fills a square of its own. A row is free again if its person withdrew, or its conditions changed."""
     return [
-        each.slot
-        for each in sessions
-        if each.kind == kind and not each.withdrawal and orders.get(each.slot) == each.order
+        session.slot
+        for session in sessions
+        if session.kind == kind and not session.withdrawal and orders.get(session.slot) == session.order
     ]

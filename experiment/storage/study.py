@@ -109,17 +109,17 @@ class Study:
     def unlisted(self) -> dict[str, str]:
         """A sentence on each subject's folder that the register does not list, by its name."""
         listed = {session.label for session in self.sessions()}
-        folders = (each for each in sorted(self.folder.iterdir()) if each.name not in listed and each.name[0] != ".")
+        folders = (path for path in sorted(self.folder.iterdir()) if path.name not in listed and path.name[0] != ".")
         return {
-            each.name: f"{each} is not in the study's list of subjects, so it is not used. "
-            f"Take it in with `munin adopt STUDY {each}`, or move it out."
-            for each in folders
-            if folder_number(each) or (os.access(each / JOURNAL, os.F_OK) and not (each / PROTOCOL).exists())
+            folder.name: f"{folder} is not in the study's list of subjects, so it is not used. "
+            f"Take it in with `munin adopt STUDY {folder}`, or move it out."
+            for folder in folders
+            if folder_number(folder) or (os.access(folder / JOURNAL, os.F_OK) and not (folder / PROTOCOL).exists())
         }
 
     def used_numbers(self, apart_from: Path | None = None) -> set[int]:
         """Those in the register, and those of folders that it does not list."""
-        folders = (each for each in self.folder.iterdir() if not apart_from or each.name != apart_from.name)
+        folders = (path for path in self.folder.iterdir() if not apart_from or path.name != apart_from.name)
         return {session.subject for session in self.sessions()} | set(filter(None, map(folder_number, folders)))
 
     def next_number(self) -> int:

@@ -30,7 +30,7 @@ class NextVisit(NamedTuple):
 
     def in_words(self) -> str:
         """In local time."""
-        opens, closes = (each and f"{each.astimezone():%a %d %b %H:%M}" for each in (self.opens, self.closes))
+        opens, closes = (moment and f"{moment.astimezone():%a %d %b %H:%M}" for moment in (self.opens, self.closes))
         if self.state == "overdue":
             return f"visit {self.number} is overdue since {closes}"
         since = "now" if self.state == "due" else f"from {opens}"

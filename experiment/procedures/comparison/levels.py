@@ -65,7 +65,9 @@ def staircases(comparison: Comparison, answers: Sequence[Answered]) -> dict[int,
     rule, tracks = comparison.rule, {}
     for number, side in enumerate(comparison.sides * rule.tracks, 1):
         near, most = sorted(_difference(comparison, side, end) for end in comparison.bounds)
-        right = [bool(comparison.is_right(each.level, each.chose_level)) for each in answers if each.track == number]
+        right = [
+            bool(comparison.is_right(answer.level, answer.chose_level)) for answer in answers if answer.track == number
+        ]
         tracks[number] = follow(rule, rule.start or most, max(near, rule.least or LEAST * most), most, right)
     return tracks
 
@@ -76,8 +78,8 @@ def _shuffled(
 ) -> list[Stimulus]:
     """Each level equally often, as far as the counts allow, and equally often in each interval."""
     chance, stimuli = random.Random(seed), []
-    for track, own, count in zip((1, CATCH), (levels, catches), counts, strict=True):
-        order, first = chance.sample(own, len(own)), chance.randrange(intervals)
+    for track, of_track, count in zip((1, CATCH), (levels, catches), counts, strict=True):
+        order, first = chance.sample(of_track, len(of_track)), chance.randrange(intervals)
         for lap, place in (divmod(i, len(order)) for i in range(count)):
             stimuli.append(Stimulus(track, order[place], 1 + (first + lap + place) % intervals))
     return chance.sample(stimuli, len(stimuli))
@@ -88,7 +90,9 @@ def _catch_levels(comparison: Comparison) -> tuple[float, ...]:
 
 
 def _unfinished(comparison: Comparison, tracks: dict[int, Track]) -> list[int]:
-    return [number for number, each in tracks.items() if len(each.reversals) < (comparison.staircase.reversals or 1e9)]
+    return [
+        number for number, track in tracks.items() if len(track.reversals) < (comparison.staircase.reversals or 1e9)
+    ]
 
 
 def _staircase_level(comparison: Comparison, tracks: dict[int, Track], seed: str) -> tuple[int, float]:
@@ -98,8 +102,8 @@ def _staircase_level(comparison: Comparison, tracks: dict[int, Track], seed: str
     side = comparison.sides[(number - 1) % len(comparison.sides)]
     level = _level(comparison, side, tracks[number].differences[-1])
     if comparison.levels:
-        allowed = (each for each in comparison.levels if side * (each - comparison.reference) > 0)
-        return number, min(allowed, key=lambda each: abs(each - level))
+        allowed = (listed for listed in comparison.levels if side * (listed - comparison.reference) > 0)
+        return number, min(allowed, key=lambda listed: abs(listed - level))
     return number, tidy(level, *comparison.bounds)
 
 

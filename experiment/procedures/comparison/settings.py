@@ -266,7 +266,9 @@ class Comparison(VariesSetting):
 
     @property
     def catch_trials(self) -> int:
-        return round(self.trials * (self.yes_no_detection / 2 if self.catch_share is None else self.catch_share))
+        if self.catch_share is not None:
+            return round(self.trials * self.catch_share)
+        return round(self.trials / 2) if self.yes_no_detection else 0
 
     def asks_side(self, condition: Condition) -> bool:
         """Left or right, in place of yes or no."""

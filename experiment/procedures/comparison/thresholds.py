@@ -159,10 +159,12 @@ def _share_at_bound(comparison: Comparison, answers: Sequence[Answered]) -> floa
 def _signal_detection(comparison: Comparison, answers: Sequence[Answered]) -> Threshold:
     """With two intervals, the signal is "the level came first", and d' is that of one interval."""
     if comparison.intervals == 1:
-        pairs = [(each.level != comparison.reference, each.chose_level) for each in answers]
+        pairs = [(answer.level != comparison.reference, answer.chose_level) for answer in answers]
     else:
-        right = (bool(comparison.is_right(each.level, each.chose_level)) for each in answers)
-        pairs = [(each.interval == 1, (each.interval == 1) == was) for each, was in zip(answers, right, strict=True)]
+        right = (bool(comparison.is_right(answer.level, answer.chose_level)) for answer in answers)
+        pairs = [
+            (answer.interval == 1, (answer.interval == 1) == was) for answer, was in zip(answers, right, strict=True)
+        ]
     signals, blanks = ([said for signal, said in pairs if signal == wanted] for wanted in (True, False))
     if not (signals and blanks):
         return Threshold(flag=TOO_FEW)

@@ -87,8 +87,8 @@ def _choice_of_levels(comparison: Comparison) -> str:
 
 
 def fitting(comparisons: list[Comparison], are_pses_tested: bool, had_forces: bool) -> str:
-    curves, words = [each for each in comparisons if not each.single_level], []
-    if any(not each.detection for each in curves):
+    curves, words = [comparison for comparison in comparisons if not comparison.single_level], []
+    if any(not comparison.detection for comparison in curves):
         words.append(
             "A cumulative normal, with the same lapse rate at both ends, was fitted to each person's choices of the "
             f"level in each condition, on {_scales(curves)}. "
@@ -99,7 +99,7 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool, had_forces: bo
         words.append(
             "PSEs were compared with the reference by t-tests on the scale of the fit, with Holm's correction."
         )
-    if any(each.detection and each.intervals <= 2 for each in curves):
+    if any(comparison.detection and comparison.intervals <= 2 for comparison in curves):
         words.append(
             "Where all levels lay on one side of the reference, a cumulative normal over the logarithm of the "
             "difference was fitted to the right answers. It rose from 50% or, with yes and no, from the person's rate "
@@ -109,7 +109,7 @@ def fitting(comparisons: list[Comparison], are_pses_tested: bool, had_forces: bo
     words += _among_several(comparisons)
     if curves:
         words += _estimation(curves)
-    if any(name != kind for each in comparisons for kind, name in each.names_among(comparisons).items()):
+    if any(name != kind for comparison in comparisons for kind, name in comparison.names_among(comparisons).items()):
         words.append("Measures from different ways of asking differ in kind, and were not tested against each other.")
     if any(comparison.single_level and comparison.intervals <= 2 for comparison in comparisons):
         words.append(
