@@ -119,7 +119,7 @@ def _described(kind: type[BaseModel], name: str) -> Setting:
     inherited = (getattr(parent, "model_fields", {}).get(name) for parent in kind.__mro__)
     return Setting(
         name,
-        meaning=" ".join(next((own.description for own in inherited if own and own.description), "").split()),
+        meaning=" ".join(next((found.description for found in inherited if found and found.description), "").split()),
         types=_types(options) or frozenset({"string", "number", "object"}),
         item_types=_types([option for item in items for option in _options(item, schema)]),
         choices=_choices(options),

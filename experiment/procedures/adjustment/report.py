@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
-from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
+from experiment.plugins.results import CELL_COLUMNS, LOG_JND, by_cell, records_of, table_of, with_cell
 from experiment.plugins.varied import shared_unit
 from experiment.procedures.adjustment.figure import matches_plot
 from experiment.procedures.adjustment.matches import MOST_AT_END, Matches
@@ -16,7 +16,6 @@ from experiment.reporting.statistics import pses_against_reference
 from protocols.source import dotted, written
 
 LABELS = {"pse": "PSE", "jnd": "JND", "log_jnd": "Log JND", "weber_fraction": "Weber fraction"}
-LOG_JND = Column(float, "", "The natural logarithm of the JND. A difference of 0.69 is a factor of 2")
 HEADINGS = {
     "subject": "Subject",
     "phase": "Phase",

@@ -6,7 +6,7 @@ import pandas as pd
 
 from experiment.plugins import Condition
 from experiment.plugins.metric import Metric
-from experiment.plugins.results import by_cell
+from experiment.plugins.results import LOG_JND, by_cell
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.varied import shared_unit
 from experiment.procedures.comparison import wording
@@ -28,7 +28,6 @@ LABELS = {
     "d_prime": "Sensitivity d′",
     "criterion": "Criterion",
 }
-LOG_JND = Column(float, "", "The natural logarithm of the JND. A difference of 0.69 is a factor of 2")
 TESTED_ON_REQUEST = ("log_jnd", "order_bias")
 ENDING_LABELS = {ending: f" ({ending[1:].replace('_', ' ')})" for ending in ENDINGS} | {
     "": "",
