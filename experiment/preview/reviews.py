@@ -16,7 +16,7 @@ from experiment.preview.grid import Grid, grid_of
 from experiment.preview.offers import Offers, offers_of
 from experiment.preview.pages import Pages, pages_of
 from experiment.preview.sketch import Sketch, sketch_of
-from experiment.preview.words import describe, minutes_in_words
+from experiment.preview.words import describe, minutes_in_words, not_run
 from experiment.storage.protocol_files import read_settings
 from experiment.storage.study import Study
 from hardware.drivers import declared_traits
@@ -58,6 +58,7 @@ class Verdict(NamedTuple):
     sketches: dict[tuple[str, str], tuple[Sketch, str]]  # by group and condition, with the condition in words
     timelines: dict[str, list[Stretch]]  # by group
     description: str
+    notes: list[str]
     is_frozen: bool
     changes: list[str]  # since the freeze
 
@@ -86,6 +87,7 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
             {key: (sketch_of(design, *key), condition.in_words()) for key, condition in run.items()},
             {group: _timeline(protocol, group, study.seed) for group in protocol.design},
             describe(design),
+            not_run(design),
             study.frozen() is not None,
             changes_since_freeze(study),
         )

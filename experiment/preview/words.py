@@ -69,7 +69,7 @@ def describe(design: Design) -> str:
         lines += settings_table(protocol, group)
         lines += [f"  Row {s.row}: {order_in_words(o)}" for s, o in protocol.orders.items() if s.group == group]
         lines += ["", f"  Allow about {minutes_in_words(design, group, blocks)} minutes a person.", ""]
-    lines += [f"No phase has the condition {name}, so it is not run." for name in _idle(design)]
+    lines += not_run(design)
     for language in protocol.languages:
         if lacking := Wording(protocol, design.questionnaires, language).untranslated():
             more = f" and {len(lacking) - LISTED} more" if lacking[LISTED:] else ""
@@ -101,9 +101,10 @@ def _fewest(design: Design, group: str, blocks: list[Block]) -> list[Block]:
     return [block for block in blocks if block.number not in optional]
 
 
-def _idle(design: Design) -> list[str]:
+def not_run(design: Design) -> list[str]:
     run = {name for names in design.protocol.design.values() for name in names}
-    return [name for name in design.protocol.conditions if name not in run]
+    idle = (name for name in design.protocol.conditions if name not in run)
+    return [f"No phase has the condition {name}, so it is not run." for name in idle]
 
 
 def _phrases_to_add(protocol: Protocol, language: str) -> list[str]:

@@ -90,8 +90,13 @@ class Console:
 
     def scroll_to(self, name):
         """With the wheel, from the middle of the screen."""
-        while not self.settled(name)["in_sight"] or self.find(name)["at"][1] > 620:
-            self.xdotool("mousemove", 640, 400, "click", "--repeat", 3, "--delay", 1, 5)
+
+        def is_in_sight():
+            if self.settled(name)["at"][1] < 690:
+                return True
+            self.xdotool("mousemove", 640, 400, "click", "--repeat", 4, "--delay", 1, 5)
+
+        self.until(is_in_sight)
 
     def key(self, *keys):
         self.xdotool("key", *keys)

@@ -60,7 +60,6 @@ def describe(widget):
         "text": words(widget),
         "at": [at.x() - (box.width() // 2 - 8) * ticks, at.y()],
         "spots": spots(widget),
-        "in_sight": not widget.visibleRegion().isEmpty(),
         "enabled": widget.isEnabled(),
         "checked": ticks and widget.isChecked(),
         "label": isinstance(widget, QLabel),

@@ -57,7 +57,8 @@ def field_for(setting: Setting, value: Any) -> QWidget:
         prose.setTabChangesFocus(True)
         prose.setFixedHeight(90)
         return prose
-    field = line(setting.label, setting.typed(setting.default or None) or ("0" if setting.default == 0 else ""))
+    default = "" if setting.default in ([], {}) else setting.typed(setting.default)
+    field = line(setting.label, default or ("Several, with commas between them" if "array" in setting.types else ""))
     field.setMaxLength(max(field.maxLength(), 2 * len(typed)))
     field.setText(typed)
     return field

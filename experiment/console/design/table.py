@@ -31,7 +31,7 @@ from protocols.source import written
 HINT = "Click a value to change it. Yellow values are a condition's or a phase's own. Grey ones follow the base."
 ON_OTHER_TABS = ("texts.", "forms.")
 TRIALS = Setting("trials", "How many one person does. They follow from the repetitions, the paths and the sets.")
-COLUMN_WIDTHS = 76, 190
+COLUMN_WIDTHS = 84, 190
 
 
 class ValueDelegate(QStyledItemDelegate):
@@ -139,7 +139,7 @@ class SettingsTable(QWidget):
     def _fill(self, grid: Grid) -> None:
         table, chosen = self._table, self._row
         stated = [r for r in grid.rows if r.differs or (r.is_stated and not r.setting.name.startswith(ON_OTHER_TABS))]
-        in_order = sorted(stated, key=lambda r: (not r.differs, r.cells[-1].is_fixed))
+        in_order = sorted(stated, key=lambda r: (not r.differs, r.cells[-1].is_fixed, "array" in r.setting.types))
         self._order = list(dict.fromkeys([*self._order, *(r.setting.name for r in in_order)]))
         by_name = {r.setting.name: r for r in grid.rows}
         trials = Row(TRIALS, [Cell(column.trials, is_fixed=True) for column in grid.columns], False, False)

@@ -51,14 +51,14 @@ class VerdictPanel(QWidget):
         self._heading.setText(heading)
         if words != self._words.toPlainText():
             self._words.setPlainText(words)
-        self._words.setFixedHeight(min(150, 14 + 18 * (1 + len(words) // 38)))
+        self._words.setFixedHeight(min(150, 14 + 18 * sum(1 + len(line) // 38 for line in words.split("\n"))))
         restyle(self._card, "tone", tone)
         self._discard.setVisible(bool(editor.fault) and not editor.draft.is_saved)
         self._amend.setVisible(bool(verdict and verdict.changes))
         self._amend.setEnabled(editor.context.idle and editor.context.overview is not None)
         self._last = verdict or self._last
         self._plan.setEnabled(verdict is not None)
-        self._duration.setText(f"About {verdict.duration} a person" if verdict else "")
+        self._duration.setText(f"About {verdict.duration}" if verdict else "")
         if self._last:
             self._draw(self._last)
 
@@ -75,7 +75,8 @@ class VerdictPanel(QWidget):
                 f"Record or undo this before the next participant: {changes}.",
                 "warning",
             )
-        return "Ready to run", FROZEN if verdict.is_frozen else "Everything is saved.", "good"
+        words = [FROZEN if verdict.is_frozen else "Everything is saved.", *verdict.notes]
+        return "Ready to run", "\n".join(words), "good"
 
     def _draw(self, verdict: Verdict) -> None:
         key = self._group, self._condition
