@@ -95,6 +95,7 @@ class Console:
             if self.settled(name)["at"][1] < 690:
                 return True
             self.xdotool("mousemove", 640, 400, "click", "--repeat", 4, "--delay", 1, 5)
+            return False
 
         self.until(is_in_sight)
 
