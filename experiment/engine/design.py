@@ -17,6 +17,7 @@ from experiment.engine.hypothesis_checks import check_hypotheses
 from experiment.engine.result_checks import check_results
 from experiment.engine.wording import check_translations
 from experiment.plugins import Trial
+from experiment.plugins.procedure import measures_among, procedure_tables
 from experiment.plugins.scene import Outline, outline_key
 from experiment.plugins.task import Learner
 from experiment.progress_bars import Track, untracked
@@ -25,6 +26,7 @@ from experiment.storage.study import MODELS, Session
 from hardware.drivers import ratings
 from protocols.condition import Condition
 from protocols.errors import ProtocolError
+from protocols.factors import check_factor_names
 from protocols.meaning import check_meaning
 from protocols.schema import Protocol
 from protocols.variants import Variant, of_level
@@ -150,6 +152,7 @@ class Design:
         check_trigger_codes(protocol, self.events)
         try:
             check_meaning(protocol)
+            check_factor_names(protocol.factors, _measures(protocol) if protocol.factors else ())
         except ValueError as fault:
             raise ProtocolError(f"The protocol cannot run as it is written: {fault}.") from None
         self.check_trials(every_step, track)
@@ -177,6 +180,16 @@ class Design:
                 trial = self._trial_with(interval.condition, (interval.group, interval.name), interval.paths[0])
                 trial.live = None  # that it can glide was seen at the ends, and takes long to work out
                 check_trial(trial, self.protocol)
+
+
+def _measures(protocol: Protocol) -> list[str]:
+    """Of each person, and of each answer. A factor of such a name would take its column."""
+    study = procedure_tables([protocol])
+    procedures = [table for tables in study.values() for table in tables]
+    names = [*protocol.metrics_by_task, *(name for table in procedures for name in measures_among(table, study))]
+    if any(table.keeps_records for table in procedures):
+        names += ["correct", "question"]
+    return names
 
 
 def check_trial(trial: Trial, protocol: Protocol) -> None:

@@ -172,7 +172,7 @@ def test_the_preflight_tries_the_latency_that_it_measured(check):
 
 def test_live_tuning_is_tested_too(check, tmp_path):
     rig = SimpleNamespace(ratings=ratings("mock", {}), traits=SimpleNamespace(name="mock"))
-    loop = SimpleNamespace(rig=rig, disarm=lambda: None)
+    loop = SimpleNamespace(rig=rig, disarm=lambda: None, use_texts=lambda _: None)
     tune = Practice(check(lab("spring", 100)), tmp_path, "", "A", loop).commands()["tune"]
     tune(settings={"forces": {"mine": {"gain": 200.0}}})
     with pytest.raises(Declined, match="'mine' is unstable"):

@@ -28,6 +28,7 @@ def test_a_wall_answers_the_depth_of_so_long_ago(lag_s):
     [
         {"law": "wall", "stiffness_n_m": 1000.0, "line_m": [[-1, 0], [1, 0]], "lag_s": 0.05},
         {"law": "wall", "stiffness_n_m": 1000.0, "line_m": [[-1, 0], [1, 0]], "lag_s": 0.5},
+        {"law": "wall", "stiffness_n_m": 200.0, "line_m": [[-1, 0], [1, 0]], "lag_s": 0.3},
         {"law": "spring", "stiffness_n_m": 200.0, "anchor": "start", "lag_s": 0.07},
         {"law": "damper", "damping_ns_m": 30.0, "lag_s": 0.1},
     ],

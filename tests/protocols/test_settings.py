@@ -147,6 +147,13 @@ def test_no_factor_can_take_the_name_of_a_column():
     assert {name for columns in beside_factors for name in columns} <= set(COLUMNS)
 
 
+@pytest.mark.parametrize("name", ["pse", "correct"])
+def test_no_factor_can_take_the_name_of_a_procedures_measure(name):
+    factors = {name: {"setting": "task.pause_s", "levels": [0.1, 0.2]}}
+    with pytest.raises(ProtocolError, match=f"factors.{name}: the tables have a column of that name"):
+        design_of("stiffness", factors=factors, hypotheses=[])
+
+
 def test_a_factor_keeps_its_column_beside_one_of_the_same_name(tmp_path, munin):
     factors = {"reference": {"setting": "comparison.reference", "levels": {"soft": 100, "firm": 200}}}
     changes = {"factors": factors, "conditions": {}, "hypotheses": [], "forms": {"before": []}}

@@ -30,6 +30,7 @@ SLOWLY_S = 2.0
 PRESS_N = 2.0
 CARRYING_S = 16.0  # of a move that carries the hand, so much is watched
 CHATTER_HZ = 4.0  # a slower sway, as of a wall that is late on purpose, is one that a hand steadies
+STEADIED_NS_M = 15.0  # the damping that a lag may take away, stiffness times lag. A firm hand has about as much
 
 MEND = "Check its sign, make it less stiff or less late, or change its damping"
 
@@ -113,6 +114,18 @@ class Examination:
         for attempt in (*self.effort.running, Attempt(AttemptState.returning)):
             yield from self._failures_in(attempt, tour_m)
         yield from self._failures_in(Attempt(AttemptState.ready), tremor(way_m[0], self.bench.ticks(SMOOTHING_S)))
+        yield from self._slow_sways()
+
+    def _slow_sways(self) -> Iterator[str]:
+        """A free handle bounces off a very late wall and is gone, but a hand comes back, and is thrown again."""
+        for number, term in enumerate(self.terms):
+            stiffness_n_m = term.impedance.stiffness_n_m
+            if term.active and stiffness_n_m * term.lag_s > STEADIED_NS_M:
+                yield (
+                    f"{self.name(number)} is unstable: it would swing a hand to and fro at full force. Its lag_s of "
+                    f"{term.lag_s:g} s is too long for {stiffness_n_m:g} N/m: shorten it to "
+                    f"{STEADIED_NS_M / stiffness_n_m:.2g} s, or make the force weaker"
+                )
 
     def _failures_in(self, attempt: Attempt, tour_m: np.ndarray) -> Iterator[str]:
         """Wait at the start, lead the handle along the tour, and nudge it at the start and where a force did most."""
