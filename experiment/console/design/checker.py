@@ -12,7 +12,7 @@ from experiment.console.background import PYTHON
 from experiment.preview.server import LENGTH_BYTES, Fault, framed
 
 SERVE = [*PYTHON, "-c", "from experiment.preview.server import serve; serve()"]
-PATIENCE_S = 20  # with a question whose answer is no longer wanted
+PATIENCE_S = 90  # with a question whose answer is no longer wanted. The first check of a task compiles
 
 
 @dataclass

@@ -67,7 +67,7 @@ class VerdictPanel(QWidget):
         if editor.fault:
             return "This cannot run" if editor.draft.is_saved else "Not saved", editor.fault, "bad"
         if verdict is None:
-            return "Checking…", "", ""
+            return "Checking…", "" if self._last else "The first time, this can take a minute.", ""
         if verdict.changes:
             changes = "; ".join(change.removeprefix("protocol.") for change in verdict.changes[:5])
             return (
