@@ -12,6 +12,7 @@ NonNegative = Annotated[float, Field(ge=0, strict=True)]
 Coordinate = Annotated[float, Field(ge=-2, le=2, strict=True)]  # past 2 m, someone typed millimetres
 Point = tuple[Coordinate, Coordinate]
 
+NO_KEY = re.compile(r"float|int|str|bool|constrained-\w+|\[key\]|[\w-]+\[.*\]")  # pydantic names the type that it tried
 PLAIN_CAUSES = {"missing": "this setting is missing", "extra_forbidden": "there is no such setting; check its spelling"}
 ONE_DEVICE = "munin cannot run two devices in one session. It has one handle and one person"
 FLAT = "munin cannot run a task in three dimensions. Tasks are flat, so a point is [x, y]"
@@ -70,7 +71,8 @@ def explain(error: ValidationError) -> str:
     fault = min(
         error.errors(), key=lambda found: "unknown key" not in found["msg"] and found["type"] != "extra_forbidden"
     )
-    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in fault["loc"] if part != "[key]")
+    keys = (part for part in fault["loc"] if not NO_KEY.fullmatch(str(part)))
+    place = ".".join(str(part + 1) if isinstance(part, int) else part for part in keys)
     cause = PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     if _is_point_in_space(fault):
         cause = FLAT

@@ -17,6 +17,13 @@ from protocols.source import dotted, written
 from protocols.variants import Variant, of_attempts, of_trials
 
 OF_A_BLOCK = ("block.repetitions", "block.questionnaires", "block.instructions")
+OF_A_TRIAL = (
+    "block.break_s",
+    "block.break_every",
+    "block.feedback",
+    "block.points_per_hit",
+    "block.trial_questionnaires",
+)
 WITHIN_A_BLOCK = ("gradual", "table", "results", "reference", "procedure")
 
 
@@ -41,6 +48,7 @@ def check_meaning(protocol: Protocol) -> None:
         if statement.obstacle:
             raise ValueError(str(statement))
     _check_procedures(protocol)
+    _check_rows_per_level(protocol)
     _check_shared_metrics(protocol)
     _check_gradual_ends(protocol)
     _check_path_order(protocol)
@@ -65,6 +73,20 @@ def _check_procedures(protocol: Protocol) -> None:
     conditions = [trial.condition for trial in of_trials(protocol, every_step=False)]
     for name, tables in protocol.procedures.items():
         tables[0].check([condition for condition in conditions if condition.procedure.name == name])
+
+
+def _check_rows_per_level(protocol: Protocol) -> None:
+    """A procedure deals its levels over a table's rows, and each should come equally often."""
+    for group in protocol.listed:
+        for phase, names in protocol.phases_of(group):
+            for name in names if phase.rows else ():
+                procedure = protocol.in_phase(phase, name, group).procedure
+                rows, each_round = protocol.trial_counts(phase, group)[name], procedure.trials_per_repetition(1)
+                if rows * phase.sets % each_round:
+                    raise ValueError(
+                        f"{phase.trials} gives '{name}' {rows} trials, but [{procedure.name}] needs {each_round} to "
+                        f"show each of its levels once. Give it a multiple of {each_round}"
+                    )
 
 
 def _check_shared_metrics(protocol: Protocol) -> None:
@@ -169,6 +191,8 @@ def _why_without_effect(protocol: Protocol, attempt: Variant, layer: Layer, sett
         return f"the {procedure.name} overrides it"
     if setting in OF_A_BLOCK and layer.kind in WITHIN_A_BLOCK:
         return "it holds for a whole block, so state it in the condition or the phase's `settings`"
+    if setting in OF_A_TRIAL and layer.kind in ("reference", "procedure"):
+        return "it holds for a whole trial, and not for one of its attempts"
     if setting == "block.instructions" and phase and _runs_on(protocol, attempt.group, phase):
         return f"phase '{phase.name}' is not announced, so it has no page"
     is_count = setting in ("block.repetitions", f"{procedure.name}.trials")

@@ -299,7 +299,9 @@ class Protocol(Condition):
             condition = self.checked(self, differences, place)
         else:
             condition = self.checked(self._with_other_task(kind, differences, place), {}, place)
-        return self.checked(condition, nested(condition.procedure.at_rest()), f"{place} at its reference")
+        procedure = condition.procedure
+        words = "its reference" if hasattr(procedure, "reference") else f"a level of [{procedure.name}]"
+        return self.checked(condition, nested(procedure.at_rest()), f"{place} at {words}")
 
     def _with_other_task(self, kind: str, differences: Differences, place: str) -> Condition:
         base = self.model_dump(include=set(self.condition_type.model_fields))

@@ -17,10 +17,17 @@ LIBRARIES = ("numpy", "scipy", "shapely")
 
 def code_digest(metrics: Iterable[Metric]) -> str:
     """Of munin, its numerical libraries, and each file of a lab's metrics with whatever that imports."""
-    functions = (getattr(metric.function, "func", metric.function) for metric in metrics)
-    modules = dict.fromkeys(filter(None, map(inspect.getmodule, functions)))
-    of_labs = (module for module in modules if module.__name__.partition(".")[0] not in PACKAGES)
-    return _digest([_of_munin().encode(), *(_of_module(module).encode() for module in of_labs)])
+    modules = dict.fromkeys(filter(None, (_module_of(metric) for metric in metrics if not is_bundled(metric))))
+    return _digest([_of_munin().encode(), *(_of_module(module).encode() for module in modules)])
+
+
+def is_bundled(metric: Metric) -> bool:
+    module = _module_of(metric)
+    return module is not None and module.__name__.partition(".")[0] in PACKAGES
+
+
+def _module_of(metric: Metric) -> ModuleType | None:
+    return inspect.getmodule(getattr(metric.function, "func", metric.function))
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from experiment.analysis.code_digest import code_digest
+from experiment.analysis.code_digest import code_digest, is_bundled
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.recordings import Channels, Ticks, running_rows, unread_trial
 from experiment.analysis.trial_metrics import TrialMetrics
@@ -56,6 +56,7 @@ class Measurer:
         protocols = [plan.protocol for plan in self.session.progress.plans.values()]
         settings = self.plan.settings.model_dump(mode="json", exclude=WITHOUT_EFFECT)
         metrics = [metric for of_kind in self.metrics.by_kind.values() for metric in of_kind]
+        self._of_labs = {metric.name for metric in metrics if not is_bundled(metric)}
         self._key = _key(protocols, settings, code_digest(metrics), [metric.name for metric in metrics])
 
     def of_recording(self, file: str, attempts: list[Attempt]) -> list[MeasuredAttempt]:
@@ -79,6 +80,9 @@ class Measurer:
             rows = measurement["rows"]
             trial.samples = Ticks(channels, slice(*rows)) if rows else None
             trial.extracts = measurement["extracts"]
+            if self.given is None:
+                self._used[number] = measurement
+                return MeasuredAttempt(attempt, trial, self._with_labs_metrics_anew(trial, measurement))
         else:
             measurement = self._measure(trial, attempt, channels, key)
         if self.given is not None:
@@ -86,6 +90,13 @@ class Measurer:
         elif checksum:  # a damaged or open file is read every time, so that each time its damage is told
             self._used[number] = measurement
         return MeasuredAttempt(attempt, trial, measurement)
+
+    def _with_labs_metrics_anew(self, trial: TrialData, measurement: Measurement) -> Measurement:
+        """One may read a file, such as a sensor's calibration, and no key could tell that this has changed."""
+        of_labs = [metric for metric in self.metrics.of(trial.condition) if metric.name in self._of_labs]
+        return (
+            {**measurement, "metrics": measurement["metrics"] | metric_row(trial, of_labs)} if of_labs else measurement
+        )
 
     def _measure(self, trial: TrialData, attempt: Attempt, channels: Channels, key: str) -> Measurement:
         rows = running_rows(channels["t_us"], attempt)

@@ -53,7 +53,9 @@ def _is_said_elsewhere(setting: str, condition: Condition) -> bool:
     table, _, key = setting.partition(".")
     if table not in condition.procedure_names:
         return setting in SAID_ELSEWHERE
-    return key.partition(".")[0] in ("", "trials", "reference_settings", *condition.procedure.worded_keys)
+    if key.startswith("levels."):  # named ones
+        return True
+    return key.partition(".")[0] in ("", "setting", "trials", "reference_settings", *condition.procedure.worded_keys)
 
 
 def values_in_words(attempts: list[Variant], setting: str) -> str:

@@ -42,9 +42,9 @@ def study(simulated, tmp_path):
 
 @pytest.fixture
 def measured(study, monkeypatch):
-    """Gives the trials, the traces for the figures, and how many attempts had to be measured for them."""
-    calls, metric_row = [], measuring.metric_row
-    monkeypatch.setattr(measuring, "metric_row", lambda *arguments: calls.append(1) or metric_row(*arguments))
+    """Gives the trials, the warnings, and how many attempts had to be measured for them."""
+    calls, measure_anew = [], measuring.Measurer._measure
+    monkeypatch.setattr(measuring.Measurer, "_measure", lambda *arguments: calls.append(1) or measure_anew(*arguments))
 
     def measure():
         calls.clear()
@@ -85,6 +85,14 @@ def test_a_labs_mended_metric_measures_again(study, measured):
     (study.folder / "mine.py").write_text(MINE.replace(".max()", ".max() + 1"), encoding="utf-8")
     after, _, count = measured()
     assert count == 4 and after["highest_m"].to_numpy() == pytest.approx(before["highest_m"].to_numpy() + 1)
+
+
+def test_a_labs_metric_follows_a_file_that_it_reads(study, measured, tmp_path):
+    reading = f"float(open({str(tmp_path / 'gain.txt')!r}).read())"
+    (study.folder / "mine.py").write_text(MINE.replace('trial.filtered("slave_y_m").max()', reading), encoding="utf-8")
+    for gain in (1, 7):
+        (tmp_path / "gain.txt").write_text(str(gain), encoding="utf-8")
+        assert set(measured()[0]["highest_m"].to_pylist()) == {gain}
 
 
 def test_another_munin_measures_again(measured, tmp_path, monkeypatch):

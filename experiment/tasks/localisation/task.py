@@ -163,6 +163,16 @@ class Localisation(Task):
         places = f"one of {count} places" if count > 1 else "a place"
         return [f"the {hand} hand carried to {places} at up to {self.speed_m_s:g} m/s"]
 
+    def check(self, trial: Trial) -> None:
+        limit_s, carrying_s = (
+            trial.condition.block.time_limit_s,
+            PEAK_SPEED * self.way_m / (SPEED_MARGIN * self.speed_m_s),
+        )
+        if limit_s and limit_s < carrying_s + self.hold_s:
+            raise ValueError(
+                f"the hand is carried and held for over {carrying_s + self.hold_s:.1f} s. Raise block.time_limit_s"
+            )
+
     def seconds(self, trial: Trial) -> float:
         there_and_back_m = self.way_m + abs(self._end_m(trial.path) - complex(*self.start_m))
         moving_s = PEAK_SPEED * there_and_back_m / (SPEED_MARGIN * self.speed_m_s)
