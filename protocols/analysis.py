@@ -67,7 +67,7 @@ class Analysis(Table):
     windows: dict[str, Window] = Field(default_factory=dict, max_length=50)
     """Parts of phases. A hypothesis may name one wherever it may name a phase."""
     labels: Annotated[dict[str, Label], BeforeValidator(_with_dotted_keys)] = Field(default_factory=dict)
-    """The report's words for a condition, group, phase, window, factor or measure, or for a level, as "pull.off"."""
+    """The report's words for a condition, group, phase, window, factor, level, setting or measure."""
 
 
 def _as_name(given: Any) -> Any:

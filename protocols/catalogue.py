@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from protocols.errors import ProtocolError
 from protocols.statements import value_text
-from protocols.units import ENDINGS, unit_of
+from protocols.units import unit_of, without_unit
 
 Schema = dict[str, Any]
 NUMBERS = {"number", "integer"}
@@ -35,8 +35,7 @@ class Setting(NamedTuple):
     @property
     def label(self) -> str:
         """Such as "Task: target width (m)"."""
-        ending = next((ending for ending in ENDINGS if self.name.endswith(ending)), "")
-        first, *rest = self.name.removesuffix(ending).replace("_", " ").split(".")
+        first, *rest = without_unit(self.name).replace("_", " ").split(".")
         words = f"{first}: {' '.join(rest)}" if rest else first
         return words[0].upper() + words[1:] + (f" ({self.unit})" if self.unit else "")
 

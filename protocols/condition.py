@@ -98,7 +98,10 @@ class Condition(Table):
         """The differences that take the task's own help away, where `training` does not ask for it."""
         return {}
 
-    def in_words(self, with_procedure: bool = True) -> str:
+    def in_words(self) -> str:
+        return ", ".join(self.parts_in_words()) or "the task as it is"
+
+    def parts_in_words(self) -> list[str]:
         block = self.block
         parts = [*self.task.in_words(self), *(law.with_lag_in_words() for law in self.forces.values() if law.enabled)]
         if block.visual_delay_s:
@@ -109,6 +112,6 @@ class Condition(Table):
             parts.append(f"the hand carried back to the start at up to {block.carry_speed_m_s:g} m/s")
         if block.time_limit_s:
             parts.append(f"a time limit of {block.time_limit_s:g} s")
-        if with_procedure and (words := self.procedure.in_words()):
+        if words := self.procedure.in_words():
             parts.append(words)
-        return ", ".join(parts) or "the task as it is"
+        return parts

@@ -10,6 +10,7 @@ from protocols.fields import Table
 from protocols.live_setting import LiveSetting
 from protocols.plugins import PROCEDURES
 from protocols.source import dotted, written
+from protocols.units import value_in_words
 
 if TYPE_CHECKING:
     from experiment.plugins import Metric
@@ -66,9 +67,19 @@ class ProcedureTable(Table):
         """Gets the settings of all the study's trials with this procedure. Raise ValueError if they cannot work."""
 
     def in_words(self) -> str:
-        """For `munin check`."""
+        """For `munin check`, and for where the report explains a condition."""
         settings = dotted(self.model_dump(exclude=set(self.worded_keys), exclude_defaults=True))
         return f"{self.name} ({', '.join(f'{key} = {written(value)}' for key, value in settings.items())})"
+
+    def reference_in_words(self) -> list[str]:
+        """Whatever else differs in its reference, for `in_words`."""
+        reference = dotted(self.reference_shown() or {})
+        others = (name for name in reference if name not in self.varied)
+        return [f"{name} {value_in_words(name, reference[name])} in the reference only" for name in others]
+
+    def usual_texts(self, condition: Any) -> tuple[str, ...]:
+        """The names of those under [texts] that it asks its question with. The report lists them."""
+        return ()
 
     def introduction(self) -> str:
         """The page before its first trial."""

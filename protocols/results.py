@@ -5,9 +5,12 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from protocols.fields import Table
+from protocols.units import Unit
 
 MAX_SETS = 100
 SETS_NEEDED = "sets_needed"  # a measure of each person, in a phase with a criterion
+
+AS_WRITTEN = Unit("")
 
 Number = Annotated[float, Field(strict=True)]
 
@@ -37,11 +40,12 @@ class Criterion(Table):
             return mean < self.below
         return self.above is not None and mean > self.above
 
-    def in_words(self) -> str:
+    def in_words(self, label: str = "", unit: Unit = AS_WRITTEN) -> str:
+        """`label` and `unit` are the metric's."""
         trials = "set" if self.last is None else "trial" if self.last == 1 else f"{self.last} trials"
         of_condition = f" of {self.condition}" if self.condition else ""
-        side = f"above {self.above:g}" if self.below is None else f"below {self.below:g}"
-        return f"a mean {self.metric} {side} over the last {trials}{of_condition}"
+        side = f"above {unit.quantity(self.above or 0)}" if self.below is None else f"below {unit.quantity(self.below)}"
+        return f"a mean {label or self.metric} {side} over the last {trials}{of_condition}"
 
 
 class FromResult(Table):
@@ -82,14 +86,15 @@ class FromResult(Table):
         least, most = self.range
         return float(f"{least + share * (most - least):.12g}")
 
-    def in_words(self) -> str:
+    def in_words(self, label: str = "", unit: Unit = AS_WRITTEN) -> str:
+        """`label` is the measure's, and `unit` the setting's."""
         place = f"{self.condition} in {self.phase}" if self.condition else self.phase
-        words = f"the person's {self.measure} in {place}"
+        words = f"the person's {label or self.measure} in {place}"
         if self.times != 1:
             words = f"{self.times:g} times {words}"
         if self.plus:
-            words += f", {'plus' if self.plus > 0 else 'less'} {abs(self.plus):g}"
-        return f"{words}, held between {self.range[0]:g} and {self.range[1]:g}"
+            words += f", {'plus' if self.plus > 0 else 'less'} {unit.quantity(abs(self.plus))}"
+        return f"{words}, held between {unit.quantities(self.range, ' and ')}"
 
 
 def by_dotted_setting(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:

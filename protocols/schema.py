@@ -301,6 +301,8 @@ class Protocol(Condition):
             condition = self.checked(self._with_other_task(kind, differences, place), {}, place)
         procedure = condition.procedure
         words = "its reference" if hasattr(procedure, "reference") else f"a level of [{procedure.name}]"
+        if name == TRAINING and not condition.block.repetitions:  # there is none, and the value is the base's
+            place = "the base"
         return self.checked(condition, nested(procedure.at_rest()), f"{place} at {words}")
 
     def _with_other_task(self, kind: str, differences: Differences, place: str) -> Condition:

@@ -1,21 +1,22 @@
 """Statements about settings, made true of trials whose settings changed from one to the next.
 
-The ranges come from the settings themselves. What is said at their low ends is laid beside what is said at their high
-ends, and the words that differ are joined.
+The ranges come from the settings themselves, and those of a procedure from its design, never from anybody's answers.
+What is said at their low ends is laid beside what is said at their high ends, and the words that differ are joined.
 """
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from protocols.condition import Condition
+from protocols.procedure import ProcedureTable
 from protocols.schema import Differences, Protocol
-from protocols.source import dotted, merged, nested
+from protocols.source import dotted, nested
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Hashable)
 Say = Callable[[Condition], Iterable[str]]
 Settings = dict[str, Any]  # of one trial, by dotted name: those that differ from its condition
 
@@ -28,7 +29,7 @@ def said_of_trials(
     def say_of(settings: Settings) -> list[str]:
         return list(filter(None, say(protocol.varied(base, nested(settings)))))
 
-    trials = _as_settings(protocol, base, differences)
+    trials = _as_settings(base, _attempts(protocol, base, differences, whole_reference=False))
     return _when(base, [said for alike in _split(trials, _apart_from_numbers) for said in _ranges(alike, say_of)])
 
 
@@ -37,7 +38,8 @@ def settings_of_trials(
 ) -> Iterator[tuple[tuple[str, str], str]]:
     """Likewise each setting that `listing` gives, by name and value. A number that changed is given as its range."""
     kinds = []
-    for alike in _split(_as_settings(protocol, base, differences), _apart_from_numbers):
+    attempts = _as_settings(base, _attempts(protocol, base, differences, whole_reference=True))
+    for alike in _split(attempts, _apart_from_numbers):
         listed = listing(protocol.varied(base, nested(alike[0])))
         for name in (name for name in listed if _is_number(alike[0].get(name))):
             values = {float(trial[name]) if isinstance(listed[name], float) else trial[name] for trial in alike}
@@ -46,13 +48,20 @@ def settings_of_trials(
     return _when(base, kinds)
 
 
+def designed_in_words(protocol: Protocol, condition: Condition) -> str:
+    """With what its procedure varies as a range. Where no range can be worded, the procedure's own words say it."""
+    if not condition.procedure.varied:
+        return condition.in_words()
+    said = said_of_trials(protocol, condition, [{}], Condition.parts_in_words)
+    return ", ".join(part for part, when in said if not when)
+
+
 def as_written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _as_settings(protocol: Protocol, base: Condition, differences: Iterable[Differences]) -> list[Settings]:
+def _as_settings(base: Condition, trials: list[Settings]) -> list[Settings]:
     """Each has every setting that any of them changes."""
-    trials = [dotted(way) for way in _with_reference(protocol, base, list(differences))]
     usual = dotted(base.model_dump())
     changed = dict.fromkeys(name for trial in trials for name in trial)
     return [{name: usual[name] for name in changed if name in usual} | trial for trial in trials]
@@ -61,8 +70,26 @@ def _as_settings(protocol: Protocol, base: Condition, differences: Iterable[Diff
 def _when(base: Condition, kinds: list[list[T]]) -> Iterator[tuple[T, str]]:
     """`kinds` has the statements about each kind of trial."""
     sometimes = "in some intervals" if base.procedure.reference_shown() else "in some trials"
-    for statement, count in Counter(statement for kind in kinds for statement in dict.fromkeys(kind)).items():
-        yield statement, "" if count == len(kinds) else sometimes
+    counts = Counter(statement for kind in kinds for statement in set(kind))
+    for statement in in_order(kinds):
+        yield statement, "" if counts[statement] == len(kinds) else sometimes
+
+
+def in_order(sequences: Iterable[Iterable[T]]) -> list[T]:
+    """All their items, each once. A new one goes just before the first known one that follows it."""
+    items: list[T] = []
+    known: set[T] = set()
+    for sequence in sequences:
+        new: list[T] = []
+        for item in dict.fromkeys(sequence):
+            if item not in known:
+                known.add(item)
+                new.append(item)
+            elif new:
+                place = items.index(item)
+                items[place:place], new = new, []
+        items += new
+    return items
 
 
 def _short(value: float) -> float:
@@ -80,12 +107,34 @@ def span(low: str, high: str, count: int) -> str:
     return f"{low} to {high}" if low.startswith("-") or high.startswith("-") else f"{low}–{high}"
 
 
-def _with_reference(protocol: Protocol, base: Condition, differences: list[Differences]) -> list[Differences]:
-    """A procedure may also have shown a reference, which has no row among the trials."""
-    last = differences[-1] if differences else {}
-    if reference := protocol.varied(base, last).procedure.reference_shown():
-        return [*differences, merged(last, nested(reference))]
-    return differences
+def _attempts(
+    protocol: Protocol, base: Condition, differences: Iterable[Differences], whole_reference: bool
+) -> list[Settings]:
+    """Each trial at every level that its procedure may show, and at its reference.
+
+    Whatever else differs in a reference is left to the procedure's own sentences, unless `whole_reference`.
+    """
+    attempts: list[Settings] = []
+    shown_by: dict[str, tuple[tuple[str, ...], list[Settings]]] = {}
+    seen: set[str] = set()
+    for way in differences:
+        tables = {name: way[name] for name in base.procedure_names if name in way}
+        if repr(tables) not in shown_by:
+            procedure = protocol.varied(base, tables).procedure
+            shown_by[repr(tables)] = procedure.varied, _shown(procedure, whole_reference)
+        varied, levels = shown_by[repr(tables)]
+        trial = {name: value for name, value in dotted(way).items() if name not in varied}
+        if repr(trial) not in seen:
+            seen.add(repr(trial))
+            attempts += [trial | level for level in levels]
+    return attempts
+
+
+def _shown(procedure: ProcedureTable, whole_reference: bool) -> list[Settings]:
+    levels = [dotted(level) for level in procedure.levels_shown() or procedure.extremes_shown()]
+    if reference := dotted(procedure.reference_shown() or {}):
+        levels.append({name: value for name, value in reference.items() if whole_reference or name in procedure.varied})
+    return levels or [{}]
 
 
 def _is_number(value: object) -> bool:

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
-from experiment.analysis.as_run import Say, Settings, as_written, said_of_trials, settings_of_trials
+from experiment.analysis.as_run import Say, Settings, as_written, in_order, said_of_trials, settings_of_trials
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.labels import Labels
 from experiment.analysis.versions import Version
@@ -19,6 +20,7 @@ from protocols.condition_texts import differing_texts
 from protocols.fields import why_unused
 from protocols.schedule import TRAINING, Slot
 from protocols.schema import Differences, Protocol
+from protocols.texts import Texts
 
 T = TypeVar("T", bound=Hashable)
 Visit = tuple[int, int]  # a subject, and the number of one of their visits
@@ -116,13 +118,16 @@ def _held_in(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> Iterator[Held
 def _holders(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> dict[tuple[T, str], dict[str, set[int]]]:
     """By statement about a condition, and then by phase: the people of whom it is true."""
     holders: dict[tuple[T, str], dict[str, set[int]]] = {}
+    sequences = []
     for version, group, alike in _alike(cohort, name):
         for phase, people_of_trials in alike.groupby("phase", sort=False).subject:
             people = sorted(set(people_of_trials))
             distinct = {key: way for who in people for key, way in cohort.differences[who, phase, name].items()}
-            for said in of_trials(version.protocol, version.protocol.condition(name, group), distinct.values()):
+            condition = version.protocol.condition(name, group)
+            sequences.append(list(of_trials(version.protocol, condition, distinct.values())))
+            for said in sequences[-1]:
                 holders.setdefault(said, {}).setdefault(phase, set()).update(people)
-    return holders
+    return {said: holders[said] for said in in_order(sequences)}
 
 
 def of_conditions(cohort: Cohort, say: Say) -> dict[str, str]:
@@ -148,16 +153,18 @@ def of_protocol(protocol: Protocol, say: Say) -> dict[str, str]:
         for block in schedule(protocol, Slot(group, 1), 0, 1):
             for trial in block.trials:
                 ways.setdefault((trial.condition, group), []).append(trial.settings)
+    said = {key: list(said_of_trials(protocol, protocol.condition(*key), ways[key], say)) for key in ways}
     holders: dict[tuple[str, str, str], list[str]] = {}
-    for (name, group), differences in ways.items():
-        for statement, when in said_of_trials(protocol, protocol.condition(name, group), differences, say):
+    for (name, group), statements in said.items():
+        for statement, when in statements:
             holders.setdefault((statement, when, name), []).append(group)
     names, held = list(dict.fromkeys(name for name, _ in ways)), []
     for (statement, when, name), groups in sorted(holders.items(), key=lambda item: names.index(item[0][2])):
         everyone = groups == [group for condition, group in ways if condition == name]
         limits = ["" if everyone else f"for group {listed(groups)}", when]
         held.append(Held(statement, Place(name), ", ".join(filter(None, limits))))
-    return _where_held(held, names, lambda places: listed(place.condition for place in places))
+    where = _where_held(held, names, lambda places: listed(place.condition for place in places))
+    return {statement: where[statement] for statement, _ in in_order(said.values())}
 
 
 def _where_held(held: list[Held[T]], conditions: list[str], in_words: Callable[[list[Place]], str]) -> dict[T, str]:
@@ -169,9 +176,10 @@ def _where_held(held: list[Held[T]], conditions: list[str], in_words: Callable[[
     def where(who: str, places: list[Place]) -> str:
         return ", ".join(filter(None, ["" if places == everywhere else f"in {in_words(places)}", who]))
 
+    of_each = groupby(held, lambda said: said.place.condition)
     return {
-        statement: "; ".join(where(who, places) for who, places in by_people.items())
-        for statement, by_people in holders.items()
+        statement: "; ".join(where(who, places) for who, places in holders[statement].items())
+        for statement in in_order([said.statement for said in alike] for _, alike in of_each)
     }
 
 
@@ -181,6 +189,12 @@ def paragraphs(statements: dict[str, str]) -> list[str]:
     for statement, where in statements.items():
         together.setdefault(where, []).append(statement)
     return [(f"{capitalised(where)}: " if where else "") + " ".join(said) for where, said in together.items()]
+
+
+def running_paragraphs(statements: dict[str, str]) -> list[str]:
+    """In their own order, since a sentence may lean on the one before. A paragraph ends where the conditions change."""
+    runs = groupby(statements, lambda statement: statements[statement])
+    return [(f"{capitalised(where)}: " if where else "") + " ".join(said) for where, said in runs]
 
 
 def _conditions(cohort: Cohort) -> list[str]:
@@ -222,10 +236,8 @@ def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
 
 def _outside_conditions(cohort: Cohort, protocol: Protocol, group: str) -> list[tuple[str, str]]:
     settings = protocol.model_dump(mode="json", exclude={*protocol.condition_type.model_fields, *LISTED_ELSEWHERE})
-    texts = protocol.texts_in("")
-    texts = texts.for_a_mouse() if cohort.people.operator.iloc[0] == "mouse" else texts
-    settings["texts"] = texts.model_dump(exclude=OUTSIDE_SESSIONS)
-    names = (name for name in _conditions(cohort) if (group, name) in protocol.resolved)
+    names = [name for name in _conditions(cohort) if (group, name) in protocol.resolved]
+    settings["texts"] = _texts(cohort, protocol, [protocol.condition(name, group) for name in names])
     settings["conditions"] = {name: {"texts": differing_texts(protocol, group, name)} for name in names}
     if not cohort.had_forces:
         del settings["safety"]
@@ -235,6 +247,16 @@ def _outside_conditions(cohort: Cohort, protocol: Protocol, group: str) -> list[
         for name, text in protocol.plugins.items()
     }
     return [(name, as_written(value)) for name, value in _flat(settings) if name not in CHOSEN_AT_THE_START]
+
+
+def _texts(cohort: Cohort, protocol: Protocol, conditions: list[Condition]) -> dict[str, str]:
+    """The first pages, the questions, and all that the study words itself. Most of munin's others it never shows."""
+    texts = protocol.texts_in("")
+    wanted = {"welcome", "instructions"} | {name for name, text in texts if text != Texts.model_fields[name].default}
+    wanted |= {name for condition in conditions for name in condition.procedure.usual_texts(condition)}
+    if cohort.people.operator.iloc[0] == "mouse":
+        texts = texts.for_a_mouse()
+    return texts.model_dump(include=wanted - OUTSIDE_SESSIONS)
 
 
 def _flat(settings: Any, place: str = "") -> Iterator[tuple[str, Any]]:

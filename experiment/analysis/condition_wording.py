@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from experiment.analysis.as_run import designed_in_words
 from experiment.analysis.attribution import Held, as_held
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.estimates import Estimate
@@ -12,9 +13,11 @@ from protocols.condition import Condition
 from protocols.schedule import TRAINING
 
 
-def _in_words(condition: Condition) -> list[str]:
-    """Without the procedure, which has its sentences under Task: its range is not that of the levels shown."""
-    return [condition.in_words(with_procedure=False)]
+def _as_designed(cohort: Cohort, labels: Labels, names: Iterable[str]) -> list[Held[str]]:
+    def in_words(condition: Condition) -> list[str]:
+        return [labels.terms.worded(designed_in_words(cohort.protocol, condition))]
+
+    return as_held(cohort, in_words, names)
 
 
 def _sentences(held: Iterable[Held], labels: Labels) -> list[str]:
@@ -37,7 +40,7 @@ def conditions_paragraph(cohort: Cohort, labels: Labels) -> str:
     for name in cohort.conditions:
         others = tuple(level for factor, level in protocol.levels(name).items() if factor not in of_settings)
         described.setdefault(others if labels.is_crossed(name) else name, name)
-    sentences = _sentences(as_held(cohort, _in_words, [TRAINING, *described.values()]), labels)
+    sentences = _sentences(_as_designed(cohort, labels, [TRAINING, *described.values()]), labels)
     if len(described) < len(cohort.conditions):
         sentences.append(f"The other conditions differed only in {listed(map(labels.factor, of_settings))}.")
     return " ".join(sentences)
@@ -46,7 +49,7 @@ def conditions_paragraph(cohort: Cohort, labels: Labels) -> str:
 def first_mentions(findings: Findings) -> list[list[str]]:
     """For each answer, a sentence on each condition that no earlier one has named. Levels explain themselves."""
     cohort, labels = findings.cohort, findings.labels
-    held = as_held(cohort, _in_words, [name for name in cohort.conditions if not labels.is_crossed(name)])
+    held = _as_designed(cohort, labels, [name for name in cohort.conditions if not labels.is_crossed(name)])
     by_answer = [_named_in(estimates, held) for estimates in findings.estimates]
     if not findings.verdicts:
         by_answer = [set(cohort.cells.condition[cohort.cells_with(name)]) for name in findings.main_measures]

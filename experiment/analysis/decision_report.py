@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from experiment.analysis.columns import GROUP, count, flag, measure, text
+from experiment.analysis.terms import Terms
 from experiment.analysis.wording import counted, listed, subjects
 from experiment.plugins.metric import Metric
 from experiment.plugins.task_report import ReportTable, Row, TaskReport
 from experiment.storage.session import Session
+from protocols.phases import Phase
 from protocols.results import SETS_NEEDED
 from protocols.schema import Protocol
+from protocols.units import Unit
 
 if TYPE_CHECKING:
     from experiment.analysis.cohort import Cohort
@@ -73,20 +76,60 @@ class DecisionReport(TaskReport):
         return session.progress.judged_sets[phase][-1].set if session.progress.is_settled(phase) else None
 
     def tables(self, cohort: "Cohort") -> Iterator[ReportTable]:
+        from experiment.analysis.labels import Labels  # it needs a cohort, which needs this report
+
+        terms = Labels(cohort).terms
         if "criteria" in self.exported:
-            table = cohort.exported["criteria"][["subject", "phase", SETS_NEEDED, "met", "mean"]]
-            never = table[~table.met.astype(bool)]
-            concern = f"A criterion was never met by {_who(never)}." if len(never) else ""
-            rows = table.assign(met=table.met.map({True: "yes", False: "no"})).to_dict("records")
-            yield ReportTable("criteria", "The sets that each person needed.", rows, HEADINGS, concern=concern)
+            yield _criteria_table(cohort, terms)
         if "from_results" in self.exported:
-            table = cohort.exported["from_results"]
-            others = table[table.origin != "result"]
-            concern = f"A setting did not follow the result of {_who(others)}." if len(others) else ""
-            table = table.assign(origin=table.origin.map(ORIGINS)).fillna({"cause": "", "reason": ""})
-            rows = table[["subject", *FROM_RESULTS]].drop(columns="group").to_dict("records")
-            caption = "The settings that were taken from each person's results."
-            yield ReportTable("from_results", caption, rows, HEADINGS, concern=concern)
+            yield _from_results_table(cohort, terms)
+
+
+def _phases(cohort: "Cohort") -> list[Phase]:
+    return [phase for version in cohort.numbered_versions.values() for phase in version.protocol.phases]
+
+
+def _in_units(table: ReportTable, terms: Terms, names: Mapping[str, list[str]]) -> ReportTable:
+    """`names` has the measures or settings that each column holds. Where their units differ, it stays in SI."""
+    headings, units = dict(table.headings), {}
+    for column, held in names.items():
+        if len(of_column := set(map(terms.unit, held))) == 1:
+            units[column] = of_column.pop()
+            headings[column] = units[column].caption(headings[column])
+        else:
+            headings[column] += ", in SI units"
+    return table._replace(headings=headings, units=units)
+
+
+def _criteria_table(cohort: "Cohort", terms: Terms) -> ReportTable:
+    table = cohort.exported["criteria"][["subject", "phase", SETS_NEEDED, "met", "mean"]]
+    concerns = [
+        f"The criterion of {phase} was never met by {_who(never)}, who went on after the most sets that were allowed."
+        for phase, never in table[~table.met.astype(bool)].groupby("phase", sort=False)
+    ]
+    rows = table.assign(met=table.met.map({True: "yes", False: "no"})).to_dict("records")
+    shown = ReportTable("criteria", "The sets that each person needed.", rows, HEADINGS, concern=" ".join(concerns))
+    return _in_units(shown, terms, {"mean": [phase.until.metric for phase in _phases(cohort) if phase.until]})
+
+
+def _from_results_table(cohort: "Cohort", terms: Terms) -> ReportTable:
+    table = cohort.exported["from_results"]
+    concerns = [
+        sentence
+        for (phase, setting), of_setting in table.groupby(["phase", "setting"], sort=False)
+        for sentence in _not_from_result(phase, setting, of_setting, terms)
+    ]
+    table = table.assign(origin=table.origin.map(ORIGINS)).fillna({"cause": "", "reason": ""})
+    rows = table[["subject", *FROM_RESULTS]].drop(columns="group").to_dict("records")
+    caption = "The settings that were taken from each person's results."
+    rules = [stated for phase in _phases(cohort) for stated in phase.from_results.items()]
+    labels = {setting: terms.setting(setting) for setting, _ in rules}
+    shown = ReportTable("from_results", caption, rows, HEADINGS, labels=labels, concern=" ".join(concerns))
+    return _in_units(shown, terms, {"value": list(labels), "result": [rule.measure for _, rule in rules]})
+
+
+def _amount(value: float, unit: Unit) -> str:
+    return unit.quantity(float(f"{value:.4g}"))
 
 
 def _criteria(session: Session) -> Iterator[Row]:
@@ -99,14 +142,14 @@ def _criteria(session: Session) -> Iterator[Row]:
         yield row
 
 
-def decision_sentences(cohort: "Cohort") -> Iterator[str]:
+def decision_sentences(cohort: "Cohort", terms: Terms) -> Iterator[str]:
     """For the methods: who needed how many sets, and whose settings did not follow their result."""
     if "criteria" in cohort.exported:
         for phase, rows in cohort.exported["criteria"].groupby("phase", sort=False):
             yield from _sets_needed(str(phase), rows)
     if "from_results" in cohort.exported:
         for (phase, setting), rows in cohort.exported["from_results"].groupby(["phase", "setting"], sort=False):
-            yield from _values_given(phase, setting, rows)
+            yield from _values_given(phase, setting, rows, terms)
 
 
 def _sets_needed(phase: str, rows: pd.DataFrame) -> Iterator[str]:
@@ -118,17 +161,28 @@ def _sets_needed(phase: str, rows: pd.DataFrame) -> Iterator[str]:
         yield f"The criterion of {phase} was never met by {_who(alike)}, who went on after {counted(int(sets), 'set')}."
 
 
-def _values_given(phase: str, setting: str, rows: pd.DataFrame) -> Iterator[str]:
-    least, most = rows.value.min(), rows.value.max()
-    values = f"{least:.4g}" if least == most else f"{least:.4g} to {most:.4g} (median {rows.value.median():.4g})"
-    yield f"The values of {setting} in {phase} were {values}."
+def _values_given(phase: str, setting: str, rows: pd.DataFrame, terms: Terms) -> Iterator[str]:
+    least, median, most = (_amount(value, terms.unit(setting)) for value in rows.value.quantile([0, 0.5, 1]))
+    values = least if least == most else f"{least} to {most} (median {median})"
+    yield f"In {phase}, the {terms.setting(setting)} was {values}."
+    yield from _not_from_result(phase, setting, rows, terms)
+
+
+def _not_from_result(phase: str, setting: str, rows: pd.DataFrame, terms: Terms) -> Iterator[str]:
+    what, unit = f"the {terms.setting(setting)} in {phase}", terms.unit(setting)
     for value, alike in rows[rows.origin == "held"].groupby("value"):
-        yield f"It was held at the range's end, {value:g}, for {_who(alike)}."
+        held = f"was held at {unit.quantity(value)}, the end of its range"
+        yield f"For {_who(alike)}, {what} {held}: the result would have put it beyond that."
     if len(decided := rows[rows.origin == "experimenter"]):
-        choices = [f"{row.value:g} for subject {row.subject} (“{row.reason}”)" for row in decided.itertuples()]
-        yield f"Where the result could not be used, the experimenter chose {listed(choices)}."
+        choices = [
+            f"{unit.quantity(row.value)} for subject {row.subject} (“{row.reason}”)" for row in decided.itertuples()
+        ]
+        yield f"Where the result could not be used for {what}, the experimenter chose {listed(choices)}."
     if len(ruled := rows[rows.origin == "simulation_rule"]):
-        yield f"The result of {_who(ruled)} could not be used, so the rule for simulations gave the range's middle."
+        yield (
+            f"The result of {_who(ruled)} could not be used for {what}, so the rule for simulations gave the range's "
+            "middle."
+        )
 
 
 def _who(rows: pd.DataFrame) -> str:

@@ -73,10 +73,9 @@ class JoinedReport(TaskReport):
     def tests(self, cohort: "Cohort") -> Iterator[Any]:
         return (result for part, view in self._views(cohort) for result in part.report.tests(view))
 
-    def describe(self, condition: Condition) -> str:
-        names = {"task": condition.task.name, "procedure": condition.procedure.name}
-        reports = (part.report for part in self.parts if names.get(part.kind) == part.name)
-        return "\n".join(filter(None, (report.describe(condition) for report in reports)))
+    def described_by(self, kind: Literal["task", "procedure"], condition: Condition) -> str:
+        name = getattr(condition, kind).name
+        return "\n".join(part.report.describe(condition) for part in self.parts if part[:2] == (kind, name))
 
     def methods(self, cohort: "Cohort") -> str:
         return "\n".join(filter(None, (part.report.methods(view) for part, view in self._views(cohort))))

@@ -1,4 +1,4 @@
-"""The report's words for conditions, factors, groups and measures, and the colour that each one has throughout.
+"""The report's words for conditions, factors, groups, settings and measures, and the colour that each has throughout.
 
 A protocol's own, under [analysis.labels], come first. The tables keep the names.
 """
@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.wording import listed
+from experiment.analysis.terms import Terms
+from experiment.analysis.wording import capitalised, listed
 from protocols.analysis import Window
 from protocols.factors import VARIANT, Factor, Level, level_name
 from protocols.units import Unit, for_people, unit_of
@@ -25,6 +26,7 @@ class Labels:
         self._factors: dict[str, Factor] = {}
         for protocol in protocols:
             self._factors |= protocol.factors
+        self.terms = Terms(protocols, self._given, cohort.records)
 
     def name(self, name: str) -> str:
         """Of a phase or a window."""
@@ -47,6 +49,10 @@ class Labels:
     def axis(self, measure: str) -> str:
         """For values that were multiplied by the scale of `unit`."""
         return self.unit(measure).caption(self.measure(measure))
+
+    def settings(self, names: Sequence[str]) -> str:
+        """For a title or an axis, such as "Stiffness of the surface"."""
+        return capitalised(listed(dict.fromkeys(map(self.terms.setting, names))))
 
     def factor(self, name: str) -> str:
         return self._given.get(name, _spaced(name) if name in self._factors else name)
@@ -134,7 +140,7 @@ class Labels:
             known |= {*protocol.conditions, *protocol.groups, *(phase.name for phase in protocol.phases)}
         for name, factor in self._factors.items():
             known |= {f"{name}.{level_name(level)}" for level in factor.levels}
-        return [name for name in self._given if name not in known]
+        return [name for name in self._given if name not in known and name not in self.terms.settings]
 
     @cached_property
     def _cells(self) -> dict[str, str]:

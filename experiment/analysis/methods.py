@@ -10,7 +10,7 @@ from experiment.analysis.attribution import of_conditions, of_people, paragraphs
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.condition_wording import conditions_paragraph
 from experiment.analysis.decision_report import decision_sentences
-from experiment.analysis.design_wording import phase_sentences, task_sentences
+from experiment.analysis.design_wording import phase_sentences, trial_paragraphs
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
 from experiment.analysis.labels import Labels
@@ -24,29 +24,29 @@ PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated
 
 def methods(findings: Findings) -> dict[str, list[str]]:
     """Paragraphs by heading."""
-    cohort, labels = findings.cohort, findings.labels
+    cohort, labels, terms = findings.cohort, findings.labels, findings.labels.terms
     parts = {
         "Participants and design": [
             f"{_people(cohort)} {' '.join(_design(cohort, labels))}",
             " ".join(_phases(cohort, labels)),
         ],
-        "Task": paragraphs(of_conditions(cohort, partial(task_sentences, cohort.report))),
+        **trial_paragraphs(cohort.report, terms, partial(of_conditions, cohort)),
         "Conditions": [
             conditions_paragraph(cohort, labels),
-            *paragraphs(of_people(cohort, _phase_settings)),
+            *paragraphs(of_people(cohort, lambda version, group: phase_sentences(version.protocol, group, terms))),
             _skips(cohort, labels),
         ],
-        "What results decided": [" ".join(decision_sentences(cohort))],
+        "What results decided": [" ".join(decision_sentences(cohort, terms))],
         "Questionnaires": paragraphs(of_people(cohort, lambda version, _: _questionnaires(cohort, labels, version))),
         "Apparatus": apparatus(cohort),
-        "Measures": [_processing(cohort), *cohort.report.methods(cohort).splitlines(), _meanings(cohort, labels)],
+        "Measures": [
+            _processing(cohort),
+            *terms.worded(cohort.report.methods(cohort)).splitlines(),
+            _meanings(cohort, labels),
+        ],
         "Statistics": statistics_methods(findings),
     }
     return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
-
-
-def _phase_settings(version: Version, group: str) -> Iterator[str]:
-    return phase_sentences(version.protocol, group)
 
 
 def _either(values: Iterable[float]) -> str:
@@ -166,6 +166,8 @@ def _outside_blocks(version: Version, name: str) -> str:
 
 
 def _processing(cohort: Cohort) -> str:
+    if cohort.people.device.iloc[0] == "none":
+        return ""
     sentences = ["Everyone's samples were put on a uniform grid of device time."]
     if cohort.filtered_channels:
         sentences.append(

@@ -2,6 +2,7 @@
 
 import base64
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +44,8 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
     page = environment.get_template("report.html").stream(
         title=(cohorts and cohorts[-1].protocol.title) or study.folder.resolve().name,
         sections=sections,
+        cohorts_differ_in=_differences(cohorts),
+        cohort_title=partial(_title, cohorts),
         left_out=sorted([*left_out, *dataset.damaged], key=lambda left: left[0].subject),
         exclusions=list(dataset.exclusions.values()),
         amendments=study.entries("amended"),
@@ -54,6 +57,21 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
         libraries=", ".join(f"{name} {version(name)}" for name in LIBRARIES),
     )
     page.dump(str(file), encoding="utf-8")
+
+
+def _differences(cohorts: list[Cohort]) -> str:
+    differ = [name for name in ("device", "operator") if len({cohort.people[name].iloc[0] for cohort in cohorts}) > 1]
+    if len({cohort.name for cohort in cohorts}) < len(cohorts):
+        differ.append("their tasks")
+    return wording.listed(differ)
+
+
+def _title(cohorts: list[Cohort], cohort: Cohort) -> str:
+    """Those with the same device and operator have one name."""
+    if sum(other.name == cohort.name for other in cohorts) == 1:
+        return cohort.name
+    tasks = wording.listed(dict.fromkeys(cohort.tasks.values()))
+    return f"{cohort.name} ({tasks}; {wording.subjects(cohort.people.index)})"
 
 
 def data_address(svg: Path) -> str:

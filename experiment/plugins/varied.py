@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from experiment.plugins.procedure import Procedure
 from protocols.procedure import Settings
-from protocols.units import Unit, unit_of
+from protocols.units import Unit, shown_unit_of, unit_of
 
 
 class VariesSetting(Procedure):
@@ -28,11 +28,17 @@ class VariesSetting(Procedure):
 
     @property
     def settings_in_words(self) -> str:
+        """By their dotted names, for which a report's methods put their labels."""
         return " and ".join(self.settings)
 
     @property
     def unit(self) -> Unit:
         return Unit(unit_of(self.settings[0]))
+
+    @property
+    def shown_unit(self) -> Unit:
+        """For sentences and axes."""
+        return shown_unit_of(self.settings[0])
 
     def at(self, level: float | str) -> Settings:
         """For `trial.attempt`."""

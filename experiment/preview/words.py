@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
+from experiment.analysis.as_run import designed_in_words
 from experiment.engine.design import Design
 from experiment.engine.hypothesis_checks import cautions
 from experiment.engine.wording import Wording
@@ -131,7 +132,7 @@ def _conditions(design: Design, group: str, blocks: list[Block]) -> list[str]:
             trials = f"{least[name]} to {trials}"
         if len(design.protocol.tasks) > 1:
             trials += f" of {condition.task.name}"
-        lines.append(f"  {name}: {', '.join([trials, condition.in_words(), *forms])}{remark}")
+        lines.append(f"  {name}: {', '.join([trials, designed_in_words(design.protocol, condition), *forms])}{remark}")
     return lines
 
 

@@ -11,16 +11,17 @@ from functools import partial
 from importlib.metadata import version
 
 from experiment.analysis.attribution import of_protocol, paragraphs
-from experiment.analysis.design_wording import phase_sentences, task_sentences
+from experiment.analysis.design_wording import phase_sentences, trial_paragraphs
 from experiment.analysis.hypothesis_wording import planned_tests
 from experiment.analysis.joined_report import JoinedReport, Part
 from experiment.analysis.outliers import rule
 from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_design, is_as_at_freeze
+from experiment.analysis.terms import Terms
 from experiment.analysis.wording import counted, difference_of, listed
 from experiment.engine.design import Design
 from experiment.errors import Refusal
 from experiment.plugins.metric import shared_record
-from experiment.plugins.procedure import procedure_tables
+from experiment.plugins.procedure import procedure_tables, report_among
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track
 from experiment.simulation.arm import validation_of
@@ -121,18 +122,22 @@ def _measures(design: Design) -> Iterator[str]:
 
 def _procedure(design: Design) -> Iterator[str]:
     protocol = design.protocol
-    report = JoinedReport([Part("task", name, task.report()) for name, task in protocol.tasks.items()])
+    procedures = procedure_tables([protocol])
+    parts = [Part("task", name, task.report()) for name, task in protocol.tasks.items()]
+    report = JoinedReport(parts + [Part("procedure", name, report_among(name, procedures)) for name in procedures])
+    records = {record.name: record for record in (*protocol.metrics(), *report.measures)}
+    terms = Terms([protocol], protocol.analysis.labels, records)
     yield f"The protocol's device is '{protocol.setup.device}'."
-    task = paragraphs(of_protocol(protocol, partial(task_sentences, report)))
+    trials = trial_paragraphs(report, terms, partial(of_protocol, protocol))
     groups: dict[str, list[str]] = {}
     for group in protocol.listed:
-        for sentence in phase_sentences(protocol, group):
+        for sentence in phase_sentences(protocol, group, terms):
             groups.setdefault(sentence, []).append(group)
     whom = {
         sentence: "" if names == list(protocol.listed) else f"in the group {listed(names)}"
         for sentence, names in groups.items()
     }
-    if said := list(filter(None, [*task, *paragraphs(whom)])):
+    if said := list(filter(None, [*trials["Task"], *trials["Procedure"], *paragraphs(whom)])):
         yield "The report's methods will say:"
         yield from said
 

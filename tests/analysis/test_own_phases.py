@@ -62,19 +62,20 @@ def test_the_methods_give_the_settings_that_trials_had(findings):
         "In Guided (Listed): Guidance pulled with 50–250 N/m",
         "Guided (Gradual) had 0–200 N/m",
         "Guided (Before) and Guided (After) had no guidance",
-        "set guidance.stiffness_n_m to 250, 100 and 50.",
+        "set the stiffness of the guidance to 250, 100 and 50 N/m.",
     ):
         assert sentence in text
     assert ("guidance.stiffness_n_m", "0.0–200.0", "in Guided (Gradual)") in every_setting(findings.cohort)
     assert not any(name.startswith("adaptation.igmm") for name, _, _ in every_setting(findings.cohort))  # never used
 
 
-def test_a_comparison_is_described_from_its_reference_to_its_levels():
+def test_a_comparison_is_described_by_its_design_and_not_by_the_levels_that_somebody_met():
     protocol = validate(read(locate("stiffness")), "stiffness")
     soft = protocol.condition("Soft")
     levels = [nested(soft.comparison.at(soft.comparison.reference + more)) for more in (10, 20)]
     ((words, when),) = said_of_trials(protocol, soft, levels, lambda condition: [condition.in_words()])
-    assert not when and f"{soft.comparison.reference:g}–{soft.comparison.reference + 20:g} N/m" in words
+    low, high = soft.comparison.bounds
+    assert not when and f"a wall of {min(low, soft.comparison.reference):g}–{high:g} N/m" in words
 
 
 def test_a_range_that_changes_its_wording_is_given_in_parts():

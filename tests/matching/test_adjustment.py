@@ -150,7 +150,11 @@ def test_virtual_people_match_what_they_feel_and_their_jnd_never_meets_that_of_a
     assert means.jnd.isna().all() and means.jnd_adjustment[["Honest", "Deeper"]].between(5, 90).all()
     assert {"Honest vs reference", "Deeper vs reference"} <= set(pd.read_csv(report / "statistics.csv").effect)
     page = (report / "report.html").read_text(encoding="utf-8")
-    assert "method of adjustment" in page and "block.visual_gain was 1.5" in page and "Every match" in page
+    assert "method of adjustment" in page and "the visual gain was 1.5" in page and "Every match" in page
+    read, _, _ = page.partition("Every setting of the protocol")
+    assert STIFFNESS not in read and "People matched the stiffness of the surface" in read
+    assert "a wall of 80–500 N/m along a line, stiffness of the surface adjusted to match 200 N/m" in read
+    assert "texts.which_stronger" in page and "texts.which_side" not in page
     with pytest.raises(ProtocolError, match=r"not measured in the condition 'Honest'.*jnd_adjustment"):
         claim = {"name": "H", "metrics": ["jnd"], "lower": "Honest", "higher": "Forced"}
         design_of(BOTH, conditions={"Forced": forced}, hypotheses=[claim])

@@ -168,9 +168,9 @@ def test_unlike_jnds_never_meet_and_a_verdict_is_also_given_with_the_flagged(tmp
     (verdict,) = pd.read_csv(report / "hypotheses.csv").itertuples()
     assert verdict.verdict == "not testable" != verdict.verdict_at_bounds and 0 < verdict.p_at_bounds < 0.5
     page = (report / "report.html").read_text(encoding="utf-8")
-    for words in ("not in that with the level, forces.buzz.frequency_hz was 80", "logarithmic scale", "order bias"):
+    for words in ("not in that with the level, the frequency of the buzz was 80 Hz", "logarithmic scale", "order bias"):
         assert words in page
-    assert "possible levels ran from 0.399 to 0.401" in page and "varied over" not in page
+    assert "possible levels ran from 0.399 to 0.401" in page
 
 
 def test_with_one_interval_no_caption_speaks_of_a_preference_for_one(tmp_path):

@@ -106,7 +106,7 @@ def test_each_visit_is_analysed_under_the_version_that_it_ran(study, tmp_path):
     page = (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
     text = html.unescape(" ".join(re.sub(r"<[^>]*>", " ", page).split()))
     assert "Version 1: subject 2, and subject 1 in visit 1." in text and "Version 2: subject 1 in visit 2." in text
-    said = re.findall(r"For (subject [^:]*): The rows of friday.csv set task.rotation_deg to (\d+)", text)
+    said = re.findall(r"For (subject [^:]*): The rows of friday.csv set the rotation to (\d+)", text)
     assert sorted(said) == [("subject 1 in visit 2", "35"), ("subject 2", "20")]
     assert "from 1 to 5" in text and "from 1 to 9" in text
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
 
-from experiment.plugins import Plot, Unit
+from experiment.plugins import Plot
 from experiment.reporting import Cohort, Labels
-from experiment.reporting.figures import INK, name_ticks, panels
-from protocols.units import unit_of
+from experiment.reporting.figures import INK, name_ticks, panels, scale_ticks
+from protocols.units import shown_unit_of
 
 HALF_WIDTH = 0.4  # of a condition's place on the axis
 CAPTION = (
@@ -28,9 +28,10 @@ def matches_plot(cohort: Cohort, people: pd.DataFrame) -> Plot:
             _draw_cell(axes, place, of_cell, trials[trials.cell == cell], labels.cell_look(cell)["color"])
             names.append(f"{labels.cell(cell)}\n{labels.group(group)}" if group else labels.cell(cell))
         name_ticks(axes, names, room=60 // len(parts))
-        axes.set(yscale=scale, ylabel=Unit(unit_of(setting)).caption("Match"), title=setting)
+        unit = shown_unit_of(setting)
+        axes.set(yscale=scale, ylabel=unit.caption("Match"), title=labels.settings(setting.split(" and ")))
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10)))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        scale_ticks(axes.yaxis, unit)
         axes.yaxis.set_minor_locator(NullLocator())
     return Plot("matches", CAPTION, figure, measures=["pse"])
 

@@ -13,7 +13,8 @@ from experiment.procedures.adjustment.matches import MOST_AT_END, Matches
 from experiment.procedures.adjustment.settings import AdjustmentTable
 from experiment.reporting import Cohort, Session, statistics
 from experiment.reporting.statistics import pses_against_reference
-from protocols.source import dotted, written
+from protocols.source import dotted
+from protocols.units import value_in_words
 
 LABELS = {"pse": "PSE", "jnd": "JND", "log_jnd": "Log JND", "weber_fraction": "Weber fraction"}
 HEADINGS = {
@@ -96,15 +97,16 @@ class AdjustmentReport(TaskReport):
         table = AdjustmentTable.of(condition)
         when = "acted at once, smoothly" if table.live_setting() else "acted from the next turn"
         lines = [
-            f"People matched {table.settings_in_words} by the method of adjustment. A reference and an adjustable "
-            "stimulus took turns until the person confirmed a match.",
+            f"People matched the {table.settings_in_words} by the method of adjustment.",
+            "A reference and an adjustable stimulus took turns until the person confirmed a match.",
             f"The adjustable one began well above and well below the reference in turn, at a random distance, and a "
             f"change {when}.",
-            f"The reference was {table.unit.quantity(table.reference)}, and the range {table.range_in_words}, in steps "
-            f"of {table.step_in_words}.",
+            f"The reference was {table.shown_unit.quantity(table.reference)}, and the range {table.range_in_words}, "
+            f"in steps of {table.step_in_words}.",
         ]
         for setting, value in dotted(table.reference_settings).items():
-            lines.append(f"With the reference, and not with the adjustable stimulus, {setting} was {written(value)}.")
+            differs = f"the {setting} was {value_in_words(setting, value)}"
+            lines.append(f"With the reference, and not with the adjustable stimulus, {differs}.")
         return "\n".join(lines)
 
     def methods(self, cohort: Cohort) -> str:

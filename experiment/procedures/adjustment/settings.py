@@ -86,11 +86,13 @@ class AdjustmentTable(VariesSetting):
     @property
     def step_in_words(self) -> str:
         lowest, second, *_ = self.values
-        return f"{100 * (second / lowest - 1):.2g}%" if self.is_log else self.unit.after(f"{second - lowest:.3g}")
+        if self.is_log:
+            return f"{100 * (second / lowest - 1):.2g}%"
+        return self.shown_unit.quantity(float(f"{second - lowest:.3g}"))
 
     @property
     def range_in_words(self) -> str:
-        return self.unit.after(" to ".join(f"{end:g}" for end in self.bounds))
+        return self.shown_unit.quantities(self.bounds, " to ")
 
     def live_setting(self) -> LiveSetting | None:
         is_live = self.is_felt and len(self.settings) == 1 if self.live is None else self.live
@@ -116,10 +118,11 @@ class AdjustmentTable(VariesSetting):
         return ["pse", "jnd", "log_jnd", "weber_fraction"] if self.reference else ["pse", "jnd", "log_jnd"]
 
     def in_words(self) -> str:
-        return (
-            f"{self.settings_in_words} adjusted to match {self.unit.quantity(self.reference)}, "
+        words = (
+            f"{self.settings_in_words} adjusted to match {self.shown_unit.quantity(self.reference)}, "
             f"over {self.range_in_words} in steps of {self.step_in_words}"
         )
+        return ", ".join([words, *self.reference_in_words()])
 
 
 @lru_cache(64)

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from experiment.plugins import Condition, Plot, TaskReport
 from experiment.reporting import Cohort, Labels
 from experiment.reporting.angles import TURN_DEG, unwrapped
-from experiment.reporting.figures import GREY, INK, OKABE_ITO, WIDTH_IN, add_legend, panels
+from experiment.reporting.figures import GREY, INK, WIDTH_IN, add_legend, panels
 from experiment.reporting.statistics import half_interval
 
-CURVES = {
-    "explicit_deg": ("Explicit: the reported aim", OKABE_ITO[2]),
-    "implicit_deg": ("Implicit: the reach less the aim", OKABE_ITO[0]),
-    "adaptation_deg": ("Adaptation in all, also without a report", INK),
+CURVES = {  # without colour, which would say that they are conditions
+    "explicit_deg": ("Explicit: the reported aim", {"color": INK}),
+    "implicit_deg": ("Implicit: the reach less the aim", {"color": GREY, "linestyle": "--"}),
+    "adaptation_deg": ("Adaptation in all, also without a report", {"color": INK}),
 }
 MAX_PANELS = 8
 
@@ -23,7 +23,7 @@ class AimingReport(TaskReport):
     main_measures = ("implicit_deg", "explicit_deg")
 
     def figures(self, cohort: Cohort) -> Iterator[Plot]:
-        groups = list(_numbered(cohort).groupby("group"))[:MAX_PANELS]
+        groups = list(_numbered(cohort.part_of or cohort).groupby("group"))[:MAX_PANELS]
         if not groups:
             return
         labels = Labels(cohort)
@@ -58,7 +58,7 @@ class AimingReport(TaskReport):
 
 
 def _numbered(cohort: Cohort) -> pd.DataFrame:
-    """The analysed trials of everyone who gave a report. A trial that is left out keeps its number."""
+    """The analysed trials of everyone who gave a report, with or without one. One that is left out keeps its number."""
     recorded = cohort.recorded_trials.sort_values(["subject", "block", "trial"])
     numbers = recorded[recorded.block > 0].groupby("subject").cumcount() + 1
     trials = cohort.trials.assign(number=numbers).fillna({"group": "", "phase": ""})
@@ -70,14 +70,14 @@ def _draw_curve(panel: Axes, trials: pd.DataFrame, metric: str) -> None:
     if not angles_deg.notna().any():
         return
     values = trials.assign(angle_deg=angles_deg).pivot(index="subject", columns="number", values="angle_deg")
-    label, colour = CURVES[metric]
+    label, look = CURVES[metric]
     mean = values.mean()
-    if colour == INK:
-        panel.plot(mean, ".", color=colour, markersize=3, label=label)
+    if metric == "adaptation_deg":
+        panel.plot(mean, "o", markerfacecolor="white", markersize=3.5, label=label, **look)
         return
     half = half_interval(values).where(values.count() > 2)
-    panel.fill_between(mean.index, mean - half, mean + half, color=colour, alpha=0.2, lw=0)
-    panel.plot(mean, ".-", color=colour, markersize=2, label=label)
+    panel.fill_between(mean.index, mean - half, mean + half, color=look["color"], alpha=0.2, lw=0)
+    panel.plot(mean, marker=".", markersize=2, label=label, **look)
 
 
 def _name_phases(panel: Axes, trials: pd.DataFrame, labels: Labels) -> None:

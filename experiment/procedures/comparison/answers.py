@@ -17,6 +17,7 @@ class Answers:
     comparison: Comparison
     given: list[Judgement]  # all that the procedure went by, in order
     fitted: list[Judgement]  # without those that are excluded, or whose force was cut
+    asks_side: bool = False  # the level is then chosen by answering "left"
 
     @classmethod
     def of(cls, session: Session, trials: pd.DataFrame) -> "Answers":
@@ -24,7 +25,9 @@ class Answers:
         phase = session.progress.blocks[int(trials.block.iloc[0])].phase
         given = [Judgement.of(record) for record in session.progress.records_in(phase, trials.condition.iloc[0])]
         fitted = [Judgement.of(record) for record in records_of(session, trials) if not record["force_limited"]]
-        return cls(table_of(Comparison, session, trials), given, fitted)
+        comparison = table_of(Comparison, session, trials)
+        condition = session.trial_condition(int(trials.block.iloc[0]), int(trials.trial.iloc[0]))
+        return cls(comparison, given, fitted, comparison.asks_side(condition))
 
     @cached_property
     def threshold(self) -> Threshold:

@@ -1,6 +1,7 @@
 """Psychometric curves, and the tracks that the procedure took."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,11 @@ def plots(people: People, cohort: Cohort, measure_names: list[str]) -> Iterator[
     for number, alike in enumerate(_by_axes(people), 1):
         yield from group_plots(_numbered("group_curves", number), alike, cohort, measure_names)
     for number, alike in enumerate(_by_axes(first), 1):
-        figure = _by_person(alike, labels, _draw_curve)
+        figure = _by_person(alike, labels, partial(_draw_curve, labels))
         yield Plot(_numbered("psychometric", number), _curves_caption(alike) + who, figure)
     if any(answers.comparison.method != "constant" for cells in people.values() for answers in cells.values()):
         caption = (
-            "The level in each trial. A dot is filled where the level was chosen, or the answer was yes. "
+            "The level in each trial. A dot is filled where the level was chosen, or the answer was yes or left. "
             "The dotted line is the reference. Catch trials are not drawn."
         )
         yield Plot("tracks", caption + who, _by_person(first, labels, _draw_track))
@@ -65,7 +66,7 @@ def _by_axes(people: People) -> list[People]:
         for cell, answers in cells.items():
             if not (comparison := answers.comparison).single_level:
                 axis = "difference" if comparison.detection else comparison.fitted_scale
-                sets.setdefault((axis, comparison.unit.symbol), {}).setdefault(subject, {})[cell] = answers
+                sets.setdefault((axis, comparison.settings_in_words), {}).setdefault(subject, {})[cell] = answers
     return list(sets.values())
 
 
@@ -84,7 +85,7 @@ def _by_person(people: People, labels: Labels, draw: Callable[[Axes, Answers, st
     return figure
 
 
-def _draw_curve(axes: Axes, answers: Answers, color: str) -> None:
+def _draw_curve(labels: Labels, axes: Axes, answers: Answers, color: str) -> None:
     comparison = answers.comparison
     x, yes, intervals = plotted(comparison, answers.fitted)
     is_log = comparison.detection or comparison.fitted_scale == "log"
@@ -99,7 +100,7 @@ def _draw_curve(axes: Axes, answers: Answers, color: str) -> None:
         _draw_shares(axes, x, yes, is_log, color)
     if not comparison.detection:
         axes.axvline(comparison.reference, color=color, ls=":", lw=0.8)
-    name_curve_axes(axes, comparison)
+    name_curve_axes(axes, answers, labels)
 
 
 def _mark_threshold(axes: Axes, found: Threshold, fit: Fit, color: str) -> None:

@@ -31,7 +31,7 @@ def group_plots(name: str, people: People, cohort: Cohort, measure_names: list[s
     for line in lines:
         _draw(panel, line)
     comparisons = [answers.comparison for line in lines for answers in line.answers]
-    name_curve_axes(panel, comparisons[0])
+    name_curve_axes(panel, lines[0].answers[0], Labels(cohort))
     add_legend(figure)
     if comparisons[0].detection:
         marked, kinds = "just-noticeable difference (JND)", ["jnd"]

@@ -7,6 +7,7 @@ from experiment.plugins import (
     Charts,
     Choice,
     Column,
+    Condition,
     Row,
     Settings,
     TaskReport,
@@ -40,7 +41,7 @@ class ComparisonProcedure(Comparison):
                 attempts.append(trial.attempt(self.at(level), prompt))
             else:
                 attempts.append(trial.attempt(self.reference_shown(), prompt, reference=True))
-        choice = self._which_side(texts) if self.asks_side(trial.condition) else self._choice(texts)
+        choice = self._choice(trial.condition, texts)
         answer = trial.ask(choice, correct=lambda chosen: self.is_right(level, chosen == interval))
         force_limited = any(attempt.force_limited for attempt in attempts)
         judgement = Judgement(track, level, interval, answer.value == interval, force_limited)
@@ -86,23 +87,33 @@ class ComparisonProcedure(Comparison):
     def measure_names(self, tables: Sequence[Self]) -> list[str]:
         return list(self.names_among(tables).values())
 
-    def _choice(self, texts: Texts) -> Choice:
-        ordinals = texts.first, texts.second, texts.third, texts.fourth
-        options = (texts.yes, texts.no) if self.intervals == 1 else ordinals[: self.intervals]
-        values = range(1, len(options) + 1)
-        return Choice(self.question or self._usual_question(texts), self.answers or options, tuple(values))
+    def usual_texts(self, condition: Condition) -> tuple[str, ...]:
+        question, answers = self._usual_question(condition), self._usual_answers(condition)
+        if self.answers:
+            answers = ()
+        return answers if self.question else (question, *answers)
 
-    def _which_side(self, texts: Texts) -> Choice:
-        return Choice(self.question or texts.which_side, self.answers or (texts.left, texts.right), (1, 2), sides=True)
+    def _choice(self, condition: Condition, texts: Texts) -> Choice:
+        question = self.question or getattr(texts, self._usual_question(condition))
+        options = tuple(getattr(texts, name) for name in self._usual_answers(condition))
+        values = tuple(range(1, len(options) + 1))
+        return Choice(question, self.answers or options, values, sides=self.asks_side(condition))
 
-    def _usual_question(self, texts: Texts) -> str:
+    def _usual_answers(self, condition: Condition) -> tuple[str, ...]:
+        if self.intervals > 1:
+            return ("first", "second", "third", "fourth")[: self.intervals]
+        return ("left", "right") if self.asks_side(condition) else ("yes", "no")
+
+    def _usual_question(self, condition: Condition) -> str:
+        if self.asks_side(condition):
+            return "which_side"
         if self.intervals == 1:
-            return texts.noticed if self.detection else texts.was_stronger
+            return "noticed" if self.detection else "was_stronger"
         if self.intervals == 2:
-            return texts.which_stronger
+            return "which_stronger"
         if self.oddity:
-            return texts.which_different
-        return texts.which_weakest if self.asks_for_weakest else texts.which_strongest
+            return "which_different"
+        return "which_weakest" if self.asks_for_weakest else "which_strongest"
 
     def _feedback(self, judgement: Judgement, texts: Texts) -> str:
         lines = []

@@ -325,7 +325,7 @@ class Comparison(VariesSetting):
     @property
     def kind_in_words(self) -> str:
         if self.intervals == 1:
-            return "yes or no"
+            return "yes or no" if self.detection else "one interval"
         return f"odd one of {COUNTS[self.intervals]}" if self.oddity else f"{COUNTS[self.intervals]} intervals"
 
     def introduction(self) -> str:
@@ -338,9 +338,9 @@ class Comparison(VariesSetting):
 
     def in_words(self) -> str:
         name = {"quest+": "QUEST+", "staircase": "staircases", "constant": "constant stimuli"}[self.method]
-        levels = " to ".join(f"{end:g}" for end in sorted(set(self.bounds)))
-        kind = self.kind_in_words
+        unit = self.shown_unit
+        levels = f"varied over {unit.quantities(sorted(set(self.bounds)), ' to ')} by {name}"
         if self.easy:
-            easiest = " or ".join(f"{level:g}" for level in self.easiest)
-            return f"{self.settings_in_words} at an easy {f'{easiest} {self.unit.symbol}'.strip()} ({kind})"
-        return f"{self.settings_in_words} varied over {f'{levels} {self.unit.symbol}'.strip()} by {name} ({kind})"
+            levels = f"at an easy {unit.quantities(self.easiest, ' or ')}"
+        words = f"{self.settings_in_words} {levels} ({self.kind_in_words})"
+        return ", ".join([words, f"a reference of {unit.quantity(self.reference)}", *self.reference_in_words()])

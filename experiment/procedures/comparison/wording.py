@@ -10,8 +10,8 @@ from experiment.procedures.comparison.spacing import reachable
 from experiment.psychophysics.likelihood import LAPSE_PRIOR
 from experiment.psychophysics.posterior import BIAS_PRIOR
 from experiment.psychophysics.psychometric import WIDEST
-from protocols.source import dotted, nested, written
-from protocols.units import for_people
+from protocols.source import dotted, nested
+from protocols.units import value_in_words
 
 SCALES = {"log": "logarithmic", "linear": "linear"}
 
@@ -27,13 +27,14 @@ def caption(thresholds: pd.DataFrame) -> str:
 
 
 def procedure(comparison: Comparison, asks_side: bool = False) -> Iterator[str]:
-    unit = for_people(comparison.unit.symbol)
+    unit = comparison.shown_unit
     quantity = unit.quantity
-    varied, (low, high) = " and ".join(comparison.settings), comparison.bounds
+    varied, (low, high) = f"the {comparison.settings_in_words}", comparison.bounds
     if comparison.intervals > 1:
         yield _forced_choice(comparison, varied)
         for setting, value in dotted(nested(comparison.reference_settings)).items():
-            yield f"In the interval with the reference, and not in that with the level, {setting} was {written(value)}."
+            differs = f"the {setting} was {value_in_words(setting, value)}"
+            yield f"In the interval with the reference, and not in that with the level, {differs}."
     else:
         answer = "left or right" if asks_side else "yes or no"
         yield f"A trial was one interval, in which {varied} was varied, and an answer of {answer}."
@@ -59,8 +60,8 @@ def _forced_choice(comparison: Comparison, varied: str) -> str:
         return f"A trial was two intervals in random order, which differed in {varied}, and a forced choice."
     wanted = "the weakest" if comparison.asks_for_weakest else "the strongest"
     return (
-        f"A trial was {COUNTS[comparison.intervals]} intervals, of which a random one differed in {varied} from the "
-        f"others, and a forced choice of {'the odd one' if comparison.oddity else wanted}."
+        f"A trial was {COUNTS[comparison.intervals]} intervals, of which a random one differed in {varied} from "
+        f"the others, and a forced choice of {'the odd one' if comparison.oddity else wanted}."
     )
 
 
@@ -73,6 +74,8 @@ def _choice_of_levels(comparison: Comparison) -> str:
     if comparison.easy:
         sides = " on each side of the reference" if len(comparison.sides) > 1 else ""
         return f"Only the easiest level{sides} was shown."
+    if comparison.single_level:
+        return "There was a single level."
     if comparison.procedure != "staircase":
         how = "by QUEST+ (Watson 2017)" if comparison.procedure == "quest+" else "as constant stimuli"
         return f"The level was chosen {how}, out of {len(reachable(comparison))}."
@@ -136,10 +139,12 @@ def _among_several(comparisons: list[Comparison]) -> Iterator[str]:
         alike = "ratio" if scale == "log" else "distance"
         yield f"An odd one under the reference counted as one at the same {alike} above it."
     for oddity in sorted({comparison.oddity for comparison in several if comparison.single_level}):
+        chosen = "the odd one" if oddity else "the strongest or weakest"
+        picked = "the interval furthest from their mean" if oddity else "the most extreme"
         yield (
-            "With a single level among three or four intervals, sensitivity d′ is that of an observer with the same "
-            f"share of right answers who picks the {'interval furthest from their mean' if oddity else 'most extreme'}"
-            ". Half a trial was added to the counts of right and wrong answers."
+            f"Where people chose {chosen} of three or four intervals, with a single level, sensitivity d′ is that of "
+            f"an observer with the same share of right answers who picks {picked}. "
+            "Half a trial was added to the counts of right and wrong answers."
         )
 
 
@@ -147,7 +152,7 @@ def _scales(curves: list[Comparison]) -> str:
     references: dict[str, list[str]] = {}
     for comparison in curves:
         if not comparison.detection:
-            place = f"{comparison.settings[0]} around {comparison.reference:g}"
+            place = f"the {comparison.settings[0]} around {comparison.shown_unit.quantity(comparison.reference)}"
             references.setdefault(SCALES[comparison.fitted_scale], []).append(place)
     if len(references) == 1:
         return f"a {next(iter(references))} scale"

@@ -91,8 +91,8 @@ class IdentificationReport(TaskReport):
     def describe(self, condition: Condition) -> str:
         table = IdentificationTable.of(condition)
         lines = [
-            f"People identified {len(table.levels)} levels of {table.settings_in_words} by name, one in each trial and "
-            f"in random order: {table.stimuli}.",
+            f"People identified {len(table.levels)} levels of the {table.settings_in_words} by name, one in each trial "
+            f"and in random order: {table.stimuli}.",
             f"The question was: “{table.question}”",
             f"People were {'' if table.feedback else 'not '}told the right name after each answer.",
         ]

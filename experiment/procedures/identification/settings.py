@@ -89,7 +89,7 @@ class IdentificationTable(VariesSetting):
     @property
     def stimuli(self) -> str:
         """In words. It is the same wherever the names mean the same."""
-        values = (value if isinstance(value, str) else self.unit.quantity(value) for _, value in self.levels)
+        values = (value if isinstance(value, str) else self.shown_unit.quantity(value) for _, value in self.levels)
         pairs = zip(self.names, values, strict=True)
         return ", ".join(name if name == value else f"{name} ({value})" for name, value in pairs)
 

@@ -40,9 +40,10 @@ def log_log_plot(cohort: Cohort, means: pd.DataFrame, units: Mapping[str, Unit])
     for axes, ((setting, group), of_panel) in zip(all_axes, parts, strict=True):
         for cell, of_cell in of_panel.groupby("cell", sort=False):
             _draw_cell(axes, of_cell, labels.cell_look(cell), labels.cell(cell))
-        axes.set(xscale="log", yscale="log", xlabel=units[setting].caption(f"Level of {setting}"), ylabel="Estimate")
+        varied = units[setting].caption(labels.settings(setting.split(" and ")))
+        axes.set(xscale="log", yscale="log", xlabel=varied, ylabel="Estimate")
         axes.set_title(labels.group(group) if group else "")
-        _plain_ticks(axes, sorted(set(of_panel.level)))
+        _plain_ticks(axes, sorted(set(of_panel.level)), units[setting])
     add_legend(figure)
     return Plot("magnitude", CAPTION, figure, measures=["exponent", "log_estimate"])
 
@@ -57,13 +58,13 @@ def _draw_cell(axes: Axes, means: pd.DataFrame, look: Look, label: str) -> None:
         axes.plot(overall.index, law.scale * overall.index**law.exponent, color=look["color"], linewidth=2)
 
 
-def _plain_ticks(axes: Axes, levels: list[float]) -> None:
+def _plain_ticks(axes: Axes, levels: list[float], unit: Unit) -> None:
     """Numbers as people write them, where Matplotlib would give powers of ten."""
     shown, least_ratio = levels[:1], (levels[-1] / levels[0]) ** (1 / MOST_TICKS)
     for level in levels[1:]:
         if level > least_ratio * shown[-1]:
             shown.append(level)
-    axes.set_xticks(shown, [f"{level:g}" for level in shown])
+    axes.set_xticks(shown, [f"{level * unit.scale:g}" for level in shown])
     axes.xaxis.set_minor_locator(NullLocator())
     low, high = axes.get_ylim()
     digits = next(digits for span, digits in TICK_DIGITS.items() if high / low < span)

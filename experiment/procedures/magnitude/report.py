@@ -68,7 +68,7 @@ class MagnitudeReport(TaskReport):
 
     def figures(self, cohort: Cohort) -> Iterator[Plot]:
         if len(means := self._means(cohort)):
-            yield log_log_plot(cohort, means, {table.settings_in_words: table.unit for table in self._tables})
+            yield log_log_plot(cohort, means, {table.settings_in_words: table.shown_unit for table in self._tables})
 
     def tables(self, cohort: Cohort) -> Iterator[ReportTable]:
         if len(means := self._means(cohort)):
@@ -83,11 +83,11 @@ class MagnitudeReport(TaskReport):
     def describe(self, condition: Condition) -> str:
         table = MagnitudeTable.of(condition)
         lines = [
-            f"People estimated the magnitude of {table.settings_in_words} at {table.levels_in_words}, in random order.",
-            f"They typed a number {'of 0 or more' if table.allow_zero else 'above 0'} for “{table.question}”",
+            f"People estimated the {table.settings_in_words} at {table.levels_in_words}, in random order.",
+            f"People typed a number {'of 0 or more' if table.allow_zero else 'above 0'} for “{table.question}”",
         ]
         if table.standard:
-            standard, number = table.unit.quantity(table.standard), table.standard_number
+            standard, number = table.shown_unit.quantity(table.standard), table.standard_number
             lines.append(f"Every trial began with a standard of {standard}, given the number {number:g}.")
         else:
             lines.append("There was no standard, so each person chose their own scale.")
@@ -101,7 +101,7 @@ class MagnitudeReport(TaskReport):
         if any(table.allow_zero for table in self._tables):
             words.append("An answer of 0 counted as half of that person's smallest other answer in the condition.")
         if "log_estimate" in cohort.measures:
-            middles = dict.fromkeys(table.unit.quantity(self._middle_level(table)) for table in self._tables)
+            middles = dict.fromkeys(table.shown_unit.quantity(self._middle_level(table)) for table in self._tables)
             words.append(f"The log estimate is the height of that line at {' or '.join(middles)}.")
         words.append(
             "For the means over people, all of a person's estimates were multiplied by one factor that made their "

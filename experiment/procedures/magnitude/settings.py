@@ -79,12 +79,14 @@ class MagnitudeTable(VariesSetting):
         return unused
 
     def in_words(self) -> str:
-        method = f"a standard of {self.unit.quantity(self.standard)}" if self.standard else "no standard"
+        method = "no standard"
+        if self.standard:
+            method = f"a standard of {self.shown_unit.quantity(self.standard)} called {self.standard_number:g}"
         return f"{self.settings_in_words} at {self.levels_in_words} (magnitude estimation, {method})"
 
     @property
     def levels_in_words(self) -> str:
-        return self.unit.after(", ".join(f"{level:g}" for level in self.levels))
+        return self.shown_unit.quantities(self.levels)
 
     def phrases(self) -> list[str]:
         """Without those that it never shows."""

@@ -215,5 +215,5 @@ class LocalisationReport(TaskReport):
         if task.jitter_m:
             lines.append(f"Each place was moved at random by up to {millimetres(task.jitter_m)}.")
         if task.shows_mark(condition):
-            lines.append("A mark then showed the place on the screen, and the hand was task.left_m to its left.")
+            lines.append("A mark then showed the place on the screen, and the hand lay to its left by the task.left_m.")
         return "\n".join(lines)

@@ -13,6 +13,7 @@ from experiment.tasks.steering.metrics import METRICS
 from protocols import geometry
 from protocols.corridor import Corridor
 from protocols.steering import SteeringCondition
+from protocols.units import MILLIMETRES
 
 # The thesis took 7.4 s a trial at a difficulty of 21, and an hour for 60 trials and 6 forms.
 SECONDS_PER_DIFFICULTY = 0.35
@@ -100,7 +101,9 @@ class Steering(Corridor, Task):
             (guidance.recognition != "off", f"target recognised, and the move completed by the {guidance.recognition}"),
             (not steering.detection.walls, "no walls"),
         ]
-        return [words for applies, words in parts if applies]
+        widths_m = [self.width_of(segment) for segment in self.segments]
+        width = MILLIMETRES.quantities(sorted({min(widths_m), max(widths_m)}), " to ")
+        return [*(words for applies, words in parts if applies), f"a corridor {width} wide"]
 
     def seconds(self, trial: Trial) -> float:
         route = geometry.route(self, trial.path)
