@@ -95,7 +95,7 @@ def test_the_methods_are_true_of_both_versions(report):
         "20 mm wide. After 0.4 s within 2 mm of the start",
         f"cHSC, for {old}, had 200 N/m",
         f"cHSC, for {new}, had 60 N/m",
-        "waHSC had 200 N/m",
+        f"waHSC, for {old}, had 200 N/m",
         f"In cHSC, for {new}: Guidance pulled with 60 N/m",
         f"In cHSC and waHSC, for {new}: The reference came from Gaussian mixture regression on a task-parameterised "
         "mixture with 4 states",

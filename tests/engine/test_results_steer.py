@@ -117,7 +117,7 @@ def test_each_decision_follows_from_the_exported_trials(cohort_folder):
 
 def test_the_report_tells_the_decisions_and_tests_the_sets_needed(cohort_folder):
     report = (cohort_folder / "report" / "report.html").read_text(encoding="utf-8")
-    for words in ("criterion of Practice was met after", "was never met by subject", "held at the range"):
+    for words in ("criterion of Practice was met after", "was never met by subject", "held at 4 Ns/m, the end"):
         assert words in report
     (verdict,) = rows_of(next((cohort_folder / "report").rglob("hypotheses.csv")))
     assert verdict["metric"] == "sets_needed" and float(verdict["p"]) < 1
