@@ -9,6 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol, Self, cast
 
+import numpy as np
+
+from experiment.controller.codes import AttemptState
 from experiment.controller.plan import Term, Timing
 from experiment.errors import Refusal
 from experiment.plugins.hand import VirtualHand
@@ -150,6 +153,10 @@ class Task(Table):
     def in_words(self, condition: Condition) -> list[str]:
         """What sets a condition apart, for `munin check`."""
         return [f"{name} = {value}" for name, value in self.model_dump(exclude={"kind"}, exclude_defaults=True).items()]
+
+    def was_felt(self, ticks: np.ndarray) -> bool:
+        """Whether these ticks of an attempt show that its stimulus has been met. If never, only a whole one counts."""
+        return self.may_stand_still and bool((ticks["state"] == AttemptState.running).any())
 
     def untrue_instructions(self) -> list[str]:
         """Sentences of its default instructions that do not hold under these settings, and are left out."""

@@ -132,9 +132,9 @@ class TrialRun(ABC):
 
     @abstractmethod
     def feedback(self, words: str, *, hold: bool = False) -> None:
-        """Show a line under the prompt, until the next attempt runs.
+        """Show a line under the prompt, until the next attempt begins to run.
 
-        That may be at once. With `hold`, the next trial waits for long enough to read it.
+        That may be at once. With `hold` it is the headline, and the next trial waits for long enough to read it.
         """
 
     @abstractmethod

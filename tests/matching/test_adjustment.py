@@ -85,6 +85,29 @@ def turn_of(run, prompt):
     yield from run.until(lambda: isinstance(run.view, TaskView) and run.view.prompt.startswith(prompt))
 
 
+def pressed_in(run):
+    yield from run.until(lambda: run.loop.running and run.loop.latest["probes"])
+
+
+def test_a_match_needs_a_touch_and_the_screen_answers_every_key(tmp_path):
+    def script(run):
+        yield from turn_of(run, "Yours")
+        yield from run.until(lambda: run.loop.running)
+        assert not run.loop.latest["probes"]
+        yield Response(keys=Key.enter)
+        for notches in (1, -40, 40):
+            yield Response(wheel=notches)
+        yield from pressed_in(run)
+        yield Response(keys=Key.enter)
+        yield from run.until(lambda: run.session.progress.records)
+
+    run = Scripted(study := study_of(tmp_path, ONE, adjustment={"trials": 1}), script)
+    lines = list(dict.fromkeys(view.feedback for view, _ in run.views if getattr(view, "feedback", "")))
+    assert lines[:4] == [TABLE.too_soon, "Stiffer", TABLE.at_least, TABLE.at_most]
+    (row,) = load_table(study.folder, "responses").itertuples()
+    assert (row.answer, row.level_probes) == (500, 1)
+
+
 def test_a_known_match_is_in_every_table_and_the_force_never_steps(tmp_path):
     def script(run):
         for notches in (3, -40):
@@ -115,6 +138,7 @@ def test_a_setting_that_cannot_glide_changes_at_the_next_turn_and_the_match_is_s
     def script(run):
         yield from turn_of(run, "Yours")
         yield Response(wheel=-40)
+        yield from pressed_in(run)
         yield Response(keys=Key.enter)
 
     adjustment = {"setting": "block.visual_delay_s", "reference": 0.05, "trials": 1}
@@ -132,7 +156,7 @@ def test_a_stopped_trial_begins_again_from_its_start(tmp_path):
         yield Response(Action.ARM)
         yield from turn_of(run, "The standard")
         yield from turn_of(run, "Yours")
-        yield from run.running()
+        yield from pressed_in(run)
         yield Response(keys=Key.enter)
 
     Scripted(study := study_of(tmp_path, ONE, adjustment={"trials": 1}), script)

@@ -1,6 +1,6 @@
 """From the keys, the wheel and the buttons to a place among the values."""
 
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 
 import numpy as np
 
@@ -31,6 +31,17 @@ def controls(ticks: np.ndarray, has_buttons: bool) -> np.ndarray:
     return held
 
 
+class Effect(Enum):
+    """What the dial made of a press or a notch."""
+
+    more = auto()
+    less = auto()
+    at_most = auto()
+    at_least = auto()
+    too_soon = auto()
+    confirmed = auto()
+
+
 class Dial:
     """It stops at both ends, and no longer moves once the match is confirmed."""
 
@@ -38,11 +49,14 @@ class Dial:
         self.place, self._last_place, self._has_buttons = place, last_place, has_buttons
         self.may_confirm = False
         self.confirmed_s: float | None = None
+        self._effect: Effect | None = None
         self._held: Control | None = None  # None until the first tick, since a key may be down from before
         self._held_since_s, self._repeats, self._place_before = 0.0, 0, place
         self._notches = 0.0  # a touchpad gives parts of one
 
-    def follow(self, ticks: np.ndarray) -> None:
+    def follow(self, ticks: np.ndarray) -> Effect | None:
+        """Returns the last thing that happened in these ticks."""
+        self._effect = None
         held, times_s = controls(ticks, self._has_buttons), ticks["t_us"] / 1e6
         if self._held is None:
             self._held, self._held_since_s = Control(held[0]), np.inf
@@ -53,6 +67,7 @@ class Dial:
             if held[tick] != self._held:
                 self._press(Control(held[tick]), float(times_s[tick]))
         self._repeat_until(times_s[-1])
+        return self._effect
 
     def _press(self, control: Control, t_s: float) -> None:
         if control == Control.both_buttons and self._held in (Control.less, Control.more) and not self._repeats:
@@ -60,8 +75,10 @@ class Dial:
         self._held, self._held_since_s, self._repeats, self._place_before = control, t_s, 0, self.place
         if control < Control.confirm:
             self._move(control)
-        elif self.may_confirm and self.confirmed_s is None:
-            self.confirmed_s = t_s
+        elif not self.may_confirm:
+            self._effect = Effect.too_soon
+        elif self.confirmed_s is None:
+            self.confirmed_s, self._effect = t_s, Effect.confirmed
 
     def _repeat_until(self, t_s: float) -> None:
         repeating_s = t_s - self._held_since_s - REPEAT_AFTER_S
@@ -77,5 +94,10 @@ class Dial:
         self._move(whole)
 
     def _move(self, steps: int) -> None:
-        if self.confirmed_s is None:
-            self.place = min(max(self.place + steps, 0), self._last_place)
+        if not steps or self.confirmed_s is not None:
+            return
+        self.place = min(max(self.place + steps, 0), self._last_place)
+        if steps > 0:
+            self._effect = Effect.at_most if self.place == self._last_place else Effect.more
+        else:
+            self._effect = Effect.at_least if self.place == 0 else Effect.less

@@ -1,5 +1,6 @@
 """An adjustment's trial: the reference and the person's own stimulus take turns, until they confirm a match."""
 
+import math
 import random
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,6 @@ import numpy as np
 
 from experiment.plugins import (
     Attempted,
-    AttemptState,
     Charts,
     Column,
     TaskReport,
@@ -19,12 +19,14 @@ from experiment.plugins import (
     VirtualObserver,
 )
 from experiment.plugins.varied import shared_unit
-from experiment.procedures.adjustment.dial import Dial
+from experiment.procedures.adjustment.dial import Dial, Effect
 from experiment.procedures.adjustment.observer import AdjustingObserver
 from experiment.procedures.adjustment.settings import AdjustmentTable
 
 START_SHARES = (0.5, 0.9)  # of the way from the reference to the end of the range
 USUAL_TURNS = 9
+SHOWN_S = {Effect.more: 0.25, Effect.less: 0.25, Effect.confirmed: math.inf}  # a step's word blinks with each press
+READING_S = 2.0
 DECIDING_TURNS = 3  # the last ones, on which a match rests. The very last may have been cut short
 
 
@@ -47,7 +49,7 @@ class Adjustment(AdjustmentTable):
             at_end=matching.value in self.bounds,
             force_limited=force_limited,
         )
-        trial.feedback(trial.texts.too_hard if force_limited else self.noted)
+        trial.feedback(trial.texts.too_hard if force_limited else self.noted, hold=True)
 
     def _start(self, trial: TrialRun) -> int:
         """Above and below in turn, and never equally far, so that counting steps does not help."""
@@ -100,6 +102,8 @@ class Matching:
         self._is_live = table.live_setting() is not None
         self._began_s: float | None = None
         self._shown: float | None = None  # the value that the person's last turn ended with
+        self._has_felt_turn = False  # the one under way
+        self._said_until_s = math.inf
 
     @property
     def value(self) -> float:
@@ -119,11 +123,15 @@ class Matching:
 
     def _reference_turn(self) -> Attempted:
         table, follow = self._table, partial(self._follow, is_adjusted=False)
+        self._has_felt_turn = False
         return self._trial.attempt(table.reference_shown(), table.reference_prompt, reference=True, each_frame=follow)
 
     def _adjusted_turn(self) -> Attempted:
         self._shown, follow = self.value, partial(self._follow, is_adjusted=True)
-        return self._trial.attempt(self._table.at(self.value), self._table.prompt, each_frame=follow)
+        self._has_felt_turn = False
+        turn = self._trial.attempt(self._table.at(self.value), self._table.prompt, each_frame=follow)
+        self._dial.may_confirm = True
+        return turn
 
     def _follow(self, ticks: np.ndarray, is_adjusted: bool) -> None:
         if not len(ticks):
@@ -131,13 +139,23 @@ class Matching:
         if self._began_s is None:
             self._began_s = ticks["t_us"][0] / 1e6
         was_confirmed = self._is_confirmed
-        self._dial.may_confirm |= is_adjusted and bool((ticks["state"] == AttemptState.running).any())
-        self._dial.follow(ticks)
+        self._has_felt_turn |= self._trial.condition.task.was_felt(ticks)
+        self._dial.may_confirm |= is_adjusted and self._has_felt_turn
+        self._show(self._dial.follow(ticks), ticks["t_us"][-1] / 1e6)
         if self._dial.confirmed_s is not None and not was_confirmed:
             self._trial.answered(self.value, round(float(self._dial.confirmed_s - self._began_s), 6))
         if self._is_live and is_adjusted:
             self._shown = self.value
             self._trial.change(self.value)
-        # A movement is finished, or its metrics would be those of half a movement.
-        if self._is_live and self._is_confirmed and self._trial.condition.task.may_stand_still:
+        # Any other turn is finished, or its metrics would be those of half a movement, or of no touch.
+        if self._is_live and self._is_confirmed and self._has_felt_turn:
             self._trial.complete()
+
+    def _show(self, effect: Effect | None, t_s: float) -> None:
+        """That a key was heard, and never the value."""
+        if effect:
+            self._trial.feedback(getattr(self._table, effect.name))
+            self._said_until_s = t_s + SHOWN_S.get(effect, READING_S)
+        elif t_s > self._said_until_s:
+            self._trial.feedback("")
+            self._said_until_s = math.inf

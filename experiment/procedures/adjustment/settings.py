@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from experiment.plugins import LiveSetting, Settings, VariesSetting
+from experiment.procedures.adjustment.dial import Effect
 from protocols.source import dotted
 
 Level = Annotated[float, Field(strict=True)]
@@ -22,7 +23,7 @@ INSTRUCTIONS = (
 
 
 class AdjustmentTable(VariesSetting):
-    worded_keys = ("instructions", "reference_prompt", "prompt", "noted")
+    worded_keys = ("instructions", "reference_prompt", "prompt", "noted", *(effect.name for effect in Effect))
 
     reference: Level
     """The standard's value, in the unit of the setting."""
@@ -43,10 +44,22 @@ class AdjustmentTable(VariesSetting):
     """A page before its first trial."""
     reference_prompt: str = Field("The standard", min_length=1, max_length=200)
     """On the screen during the standard."""
-    prompt: str = Field("Yours · Up: more · Down: less · Enter: match", min_length=1, max_length=200)
+    prompt: str = Field("Yours · Up key: more · Down key: less · Enter: match", min_length=1, max_length=200)
     """On the screen while people adjust their own."""
     noted: str = Field("Your match is noted", max_length=200)
     """On the screen once they have matched it."""
+    more: str = Field("More", max_length=200)
+    """For a moment after a step up."""
+    less: str = Field("Less", max_length=200)
+    """For a moment after a step down."""
+    at_most: str = Field("It goes no higher", max_length=200)
+    """At the top of the range."""
+    at_least: str = Field("It goes no lower", max_length=200)
+    """At the bottom of the range."""
+    too_soon: str = Field("Feel yours before you confirm a match", max_length=200)
+    """If people confirm before they have felt their own."""
+    confirmed: str = Field("Matched. Carry on to the end of the trial", max_length=200)
+    """If people confirm while a turn must still be finished."""
 
     @model_validator(mode="after")
     def _has_room_on_both_sides(self) -> Self:

@@ -45,8 +45,9 @@ class Probing(ProbingTable):
     may_stand_still = True
     texts: ClassVar[dict[str, str]] = Task.texts | {
         "instructions": (
-            "Bring the dot into the circle and hold it there. Then feel for what the screen asks.\n\n"
-            "If there is a surface, press gently down into it and come back up." + DOT_IS_HIDDEN
+            "Bring the dot into the circle and hold it there, until the words at the top change.\n\n"
+            "A box under the circle is a surface: press gently down into it and come back up, until the words change "
+            f"again.{DOT_IS_HIDDEN} If there is no box, keep still and feel."
         ),
         "returning": "Go to the circle",
         "ready": "Feel",
@@ -98,6 +99,9 @@ class Probing(ProbingTable):
         else:
             action = f"{self.interval_s:g} s of {'pressing into a surface' if self.presses else 'holding still'}"
         return [action, "the cursor shown inside it"] if self.shows_depth else [action]
+
+    def was_felt(self, ticks: np.ndarray) -> bool:
+        return super().was_felt(ticks[ticks["probes"] > 0] if self.presses else ticks)
 
     def untrue_instructions(self) -> list[str]:
         return [DOT_IS_HIDDEN] if self.shows_depth else []
