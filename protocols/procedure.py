@@ -85,6 +85,10 @@ class ProcedureTable(Table):
         """The page before its first trial."""
         return getattr(self, "instructions", "")
 
+    def fallback_introduction(self) -> str:
+        """In its place, where the protocol has no instructions of its own that would explain a trial."""
+        return ""
+
     def phrases(self) -> list[str]:
         """What participants read."""
         phrases = [self.introduction()]

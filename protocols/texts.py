@@ -23,7 +23,8 @@ WITH_A_MOUSE = {
 # Those that are shown outside a trial, or by the window itself. No condition has its own.
 OF_THE_STUDY = re.compile(
     r"font|(welcome|thanks|teaching|skip|paused|leave)(_\w+)?|(\w+_)?(help|progress)|break_title|timed_break|see_you"
-    r"|declined?|demonstration(_title)?|go_on|back|page_number|incomplete|stay|simulated|slider_unset|(not|number)_\w+"
+    r"|once_more|declined?|demonstration(_title)?|go_on|back|page_number|incomplete|stay|simulated"
+    r"|slider_unset|(not|number)_\w+"
 )
 
 
@@ -65,6 +66,8 @@ class Texts(Table):
     """The title of the page before each set."""
     set: str = "Rest for as long as you like.\n\nThis set has {trials} trials."
     """The page before each set."""
+    once_more: str = "This part comes once more, so that you get more practice."
+    """Before each further set of a phase that goes on until a criterion is met."""
     break_title: str = "Break"
     """The title of a timed break."""
     timed_break: str = "Let go of the handle and rest. You can go on when the time is up."
@@ -217,7 +220,7 @@ class Texts(Table):
     """If the number is too high."""
     place_help: str = "Click the place, or move the marker with the arrow keys and press Enter."
     """Under a question for a place."""
-    ring_help: str = "Click on the ring, or turn the marker with the arrow keys and press Enter."
+    ring_help: str = "Click on the dotted line, or turn the marker with the arrow keys and press Enter."
     """Under a question for a place on a ring."""
     number_help: str = "A number from {minimum} to {maximum}"
     """Beside a form's number."""

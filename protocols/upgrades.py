@@ -14,6 +14,18 @@ STEERING_WORDS = {
     "instructions": "Two red arrows show a start and a target. Bring the tool to the start",
     "set": "This set has {trials} trials. Be as fast as you can without touching a wall.",
 }
+# The default instructions of formats 2 and 3, by task.
+FORMER_INSTRUCTIONS = {
+    "probing": (
+        "Bring the dot into the circle and hold it there. Then feel for what the screen asks.\n\n"
+        "If there is a surface, press gently down into it and come back up. The dot is hidden while it is inside."
+    ),
+    "reaching": (
+        "Bring the dot into the grey circle and hold it there. While the dot is hidden, a ring shows how far "
+        "away it is: make the ring shrink.\n\n"
+        "When a green target appears, bring the dot to it in one quick, straight movement."
+    ),
+}
 
 
 def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
@@ -26,7 +38,7 @@ def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
 
 def as_frozen(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any]:
     """A study's protocol file with the defaults that held when it was `frozen`, so that all its people do the same."""
-    settings = _with_steering_words(settings, frozen)
+    settings = _with_former_words(settings, frozen)
     if frozen["format_version"] >= 3:
         return settings
     if frozen["texts"].get("score_feedback") == SCORE_OF_FORMAT_2:  # reaching has had words of its own since
@@ -34,11 +46,13 @@ def as_frozen(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any
     return _with_defaults_of_format_2(settings)
 
 
-def _with_steering_words(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any]:
+def _with_former_words(settings: dict[str, Any], frozen: dict[str, Any]) -> dict[str, Any]:
     kind, texts = stated_kind(frozen), frozen["texts"]
     if kind in (None, "steering") or kind != stated_kind(settings):
         return settings
     former = {name: texts[name] for name, words in STEERING_WORDS.items() if words in texts.get(name, "")}
+    if kind in FORMER_INSTRUCTIONS and texts.get("instructions") == FORMER_INSTRUCTIONS[kind]:
+        former["instructions"] = texts["instructions"]
     return merged({"texts": former}, settings) if former else settings
 
 

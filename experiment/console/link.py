@@ -1,5 +1,7 @@
 """The console's tie to whichever session of a study is running, whoever started it."""
 
+import ctypes
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from experiment.engine.remote import Caller, Message
 PRACTICE = "practice"
 POLL_MS, PATROL_MS = 100, 400
 SILENT_S = 2.0
+ANY_PROCESS = -1
 
 
 def is_running(address: Path) -> bool:
@@ -68,6 +71,8 @@ class Link(QObject):
         self.changed.emit()
 
     def send(self, do: str, **details: Any) -> None:
+        if sys.platform == "win32" and do in ("prepared", "arm"):  # the participant's window then takes the keyboard
+            ctypes.windll.user32.AllowSetForegroundWindow(ANY_PROCESS)
         if self._caller:
             self._caller.send(do, **details)
 

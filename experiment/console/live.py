@@ -25,6 +25,7 @@ STATES = {
     "collided": "The attempt failed",
     "done": "Trial done",
 }
+HEALTH = ("Loop", "Link", "Camera")
 OLD_FRAME_S = 0.15
 JOURNAL_SIGNS = ("attempt", "last_attempt", "trials", "trials_done", "open_decision", "held", "showing", "complete")
 
@@ -58,9 +59,7 @@ class Live(QWidget):
         self._warnings = named(label(role="remark"), "Warnings")
         self._banner = Card("", self._headline, self._detail, self._warnings, self._bar)
         self._banner.box.setSpacing(5)
-        self._tiles = {
-            name: Tile(name) for name in ("Trials", "Failed attempts", "Time left", "Loop", "Link", "Camera")
-        }
+        self._tiles = {name: Tile(name) for name in ("Trials", "Failed attempts", "Time left", *HEALTH)}
         self._task, self._forces = TaskPlot(), ForcePlot()
         self._trials = Trials(context)
         self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
@@ -75,7 +74,7 @@ class Live(QWidget):
         middle = row(self._of_handle, self._trials)
         middle.setStretch(0, 6)
         middle.setStretch(1, 5)
-        main = column(self._banner, self._preparation, tiles, middle)
+        main = column(self._preparation, self._banner, tiles, middle)  # a warning must not move the button
         main.setStretch(3, 1)
         side = column(self._holds, self._controls, self._tuning)
         side.setStretch(1, 1)
@@ -132,7 +131,8 @@ class Live(QWidget):
         self._trials.setVisible(not practice)
         self._trials.offer(status.get("series", {}))
         self._task.follow(status)
-        self._of_handle.setVisible(status.get("has_handle", True))
+        for of_handle in (self._of_handle, *(self._tiles[name] for name in HEALTH)):
+            of_handle.setVisible(status.get("has_handle", True))
         self._preparation.review()
         self._force_card.setVisible(bool(status) and self._link.renders_force)
         self._forces.follow(status)
@@ -202,7 +202,7 @@ class Live(QWidget):
     def _show_health(self, status: Message) -> None:
         """Once a second: figures that flicker cannot be read."""
         if not status:
-            for name in ("Loop", "Link", "Camera"):
+            for name in HEALTH:
                 self._tiles[name].say("–")
             return
         missed = status["missed_ticks"] / max(1, status["ticks"] + status["missed_ticks"])

@@ -12,14 +12,20 @@ class PreparationCard(Card):
         self._done.setMinimumSize(200, 64)
         line = row(self._words, self._done)
         line.setStretch(0, 1)
-        super().__init__("Comes next", line, label("Or press F5 in the participant's window.", "muted"))
+        self._heading = label(role="heading")
+        super().__init__("", self._heading, line, label("Or press F5 in the participant's window.", "muted"))
         self.hide()
 
     def review(self) -> None:
         """Once it has been needed it stays, so that the button does not move."""
         status = self._link.status
         words, self._number = status.get("preparation"), status.get("preparation_number", 0)
-        self._words.setText(words or "–")
+        if words:
+            self._heading.setText(" · ".join(filter(None, ["Comes next", status["preparation_turn"]])))
+            self._words.setText(words)
+        else:
+            self._heading.setText("Was put in place")
+        self._words.setEnabled(bool(words))
         self._done.setEnabled(bool(words) and self._link.answering and not status["held"])
         self.setVisible(bool(words or (status and self.isVisible() and not status.get("complete"))))
 

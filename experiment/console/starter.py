@@ -9,6 +9,7 @@ from experiment.console.context import Context
 from experiment.console.setup import SetupForm
 from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import Card, DropDown, Part, button, form, label, line, restyle, row
+from experiment.engine.wording import needs_handle
 from hardware.drivers import is_only_a_model
 from protocols.schema import Protocol
 
@@ -34,7 +35,7 @@ class PersonFields(QWidget):
         self._language = DropDown([("The protocol's first", ""), *((name, name) for name in protocol.languages)])
         fields: dict[str, QWidget] = {"Code": self._code}
         fields |= {"Language": self._language} if protocol.languages else {}
-        fields |= {"Left-hander": self._mirror} if protocol.setup.camera is None else {}
+        fields |= {"Left-hander": self._mirror} if protocol.setup.camera is None and needs_handle(protocol) else {}
         self.setLayout(layout := form(fields))
         layout.setContentsMargins(0, 0, 0, 0)
 

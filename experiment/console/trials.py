@@ -62,8 +62,8 @@ class Trials(Card):
 
     def _show_measured(self, trials: list[Measured]) -> None:
         self._curves, last = learning_curves(trials), trials[-1].values if trials else {}
-        said = (f"{caption}: {_number(value)}" for caption, value in last.items() if value is not None)
-        self._last.setText(f"Last trial. {' · '.join(said)}" if trials else "No trial has been completed yet.")
+        said = " · ".join(f"{caption}: {_number(value)}" for caption, value in last.items() if value is not None)
+        self._last.setText(f"Trial {len(trials)} is done. {said}" if trials else "No trial has been completed yet.")
         captions = list(dict.fromkeys(caption for trial in reversed(trials) for caption in trial.values))
         self._table.setColumnCount(2 + len(captions))
         self._table.setHorizontalHeaderLabels(["Trial", "Condition", *captions])

@@ -140,6 +140,9 @@ class Canvas:
             self._pointer_is_visible = visible
             self._native.set_mouse_visible(visible)
 
+    def take_keyboard(self) -> None:
+        self._native.activate()
+
     def put_pointer(self, at: Point) -> None:
         """Where the desktop allows it. A tablet's pen stays where it is."""
         x, y = Viewport(self.size).outward(*at)

@@ -111,6 +111,8 @@ class Background:
     ) -> list[Shape]:
         above = height or float(np.clip(self.underlay.rect.y - 90, 68, 100))
         colour = PROMPT_COLOURS.get(state, s.INK)
+        if state == "done" and not prompt:
+            prompt, feedback, colour = feedback, "", s.INK
         middle = float(np.clip(self.underlay.rect.centre[0], 500, s.WIDTH - 500))
         shapes: list[Shape] = [Box(band, s.PAPER, radius=0) for band in self._bands]
         shapes += self._plate(prompt, Rect.around((middle, above), 940, 66), 46, colour)

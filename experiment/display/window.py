@@ -127,6 +127,8 @@ class ParticipantWindow:
             self._opened = opened.pop_all()
 
     def frame(self, view: View) -> Response:
+        if self._experimenter_has_acted(view):
+            self._canvas.take_keyboard()
         if isinstance(view, Place):
             self._lend_pointer(view)
         self._canvas.hide_idle_pointer(
@@ -150,6 +152,11 @@ class ParticipantWindow:
     def close(self) -> None:
         self._opened.close()
 
+    def _experimenter_has_acted(self, view: View) -> bool:
+        """If that was a click in the console, the participant's keys would go there from now on."""
+        before = self._dialog.view if self._dialog else None
+        return isinstance(before, Notice) and not before.ends_by_itself and not isinstance(view, Notice)
+
     def _task_frame(self, view: TaskView) -> tuple[Response, list[Event]]:
         self._dialog = self._resumable = None
         self._echoes = EchoFilter()  # or the same answer as last time could pass for an echo
@@ -161,7 +168,7 @@ class ParticipantWindow:
         self._pointer_is_lent = False
         shapes = background.words_alone(view) if view.scene.only_words else self._picture(view)
         draw = self._draw_stimuli and (lambda _: self._draw_stimuli(view.sample))
-        caption = " · ".join([view.progress, view.prompt, *filter(None, [view.feedback])])
+        caption = " · ".join(filter(None, [view.progress, view.prompt, view.feedback]))
         flip_s = self._canvas.show(shapes + self._badge, caption, draw, always=True)
         age_s = feed.was_shown() if feed else None
         self._canvas.wait()  # before reading the mouse, so that both it and the next view are fresh

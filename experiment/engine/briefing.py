@@ -1,8 +1,8 @@
 """What a participant is told of the blocks: the pages before each, the count of trials, and feedback."""
 
 import re
-from collections.abc import Container
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
@@ -17,13 +17,24 @@ from protocols.texts import fill
 SENTENCE = re.compile(r".+?(?:[.!?。]\s*|$)", re.DOTALL)  # with the space after it
 
 
+class Explained(NamedTuple):
+    """What a page of instructions has told."""
+
+    task: tuple[str, str, int]  # the title, the words, and the last block without them
+    procedures: frozenset[str]
+
+    def is_among(self, read: Collection[object]) -> bool:
+        pages = (page for page in read if isinstance(page, Explained) and page.task == self.task)
+        return any(self.procedures <= page.procedures for page in pages)
+
+
 class Briefing:
     def __init__(self, protocol: Protocol, session: Session, wording: Wording) -> None:
         self._protocol, self._session, self._progress = protocol, session, session.progress
         self._wording, self._texts = wording, wording.texts
         self._worth: dict[tuple[int, int], int] = {}  # of a hit, by block and trial
 
-    def unread_page(self, block: Block, read: Container[object]) -> tuple[object, Page] | None:
+    def unread_page(self, block: Block, read: Collection[object]) -> tuple[object, Page] | None:
         """The next one before this block, with the key under which it counts as read."""
         protocol, wording, group = self._protocol, self._wording, self._session.group
         block = self.set_of(block)[0]  # a session that resumes within a set must not give a hidden change away
@@ -37,7 +48,7 @@ class Briefing:
         unfelt = self._session.operator == "mouse" and any(condition.asks_what_is_felt for condition in conditions)
         pages: dict[object, Page | None] = {
             "demonstration": wording.page("demonstration") if unfelt else None,
-            **self._instructions(block, dict(zip(names, conditions, strict=True))),
+            **self._instructions(block, dict(zip(names, conditions, strict=True)), read),
             ("phase", block.phase): wording.instructions([phase.instructions]) if phase else None,
             ("conditions", key): wording.instructions([condition.block.instructions for condition in conditions]),
             key: self._set_page(block),
@@ -47,17 +58,20 @@ class Briefing:
     def _wordings(self, block: Block) -> list[Wording]:
         return [self._wording.of(name, self._session.group) for name in _conditions_in(block)]
 
-    def _instructions(self, block: Block, conditions: dict[str, Condition]) -> dict[object, Page | None]:
-        """A page for each of its tasks, with the words of that task's procedures."""
+    def _instructions(
+        self, block: Block, conditions: dict[str, Condition], read: Collection[object]
+    ) -> dict[object, Page | None]:
+        """A page for each of its tasks, with the words of that task's procedures, if any of that is new."""
         of_tasks: dict[tuple[str, str], set[str]] = {}
         for name, condition in conditions.items():
-            texts = self._wording.of(name, self._session.group).texts
-            of_procedures = of_tasks.setdefault((texts.instructions_title, texts.instructions), set())
-            of_procedures.add(condition.procedure.introduction())
+            wording = self._wording.of(name, self._session.group)
+            of_procedures = of_tasks.setdefault((wording.texts.instructions_title, wording.texts.instructions), set())
+            of_procedures.add(wording.introduction(condition))
         pages: dict[object, Page | None] = {}
         for (title, words), of_procedures in of_tasks.items():
-            page = self._wording.instructions([words, *sorted(of_procedures)], title)
-            pages[page, self._last_without(words, block)] = page
+            explained = Explained((title, words, self._last_without(words, block)), frozenset(of_procedures - {""}))
+            if not explained.is_among(read):
+                pages[explained] = self._wording.instructions([words, *sorted(of_procedures)], title)
         return pages
 
     def _last_without(self, instructions: str, block: Block) -> int:
@@ -75,7 +89,10 @@ class Briefing:
             wording.page("set" if block.number else "training", **counts) for wording in self._wordings(block)
         )
         shared = [part for part in SENTENCE.findall(first.body) if all(part.strip() in page.body for page in others)]
-        return Page(first.title, "".join(shared).strip()) if others else first
+        body = "".join(shared).strip() if others else first.body
+        if self._progress.judged_sets.get(block.phase):  # and its criterion was not met
+            body = f"{self._texts.once_more}\n\n{body}"
+        return Page(first.title, body)
 
     def set_of(self, block: Block) -> list[Block]:
         sets = announced_sets(self._protocol, self._progress.blocks_of(block.visit))

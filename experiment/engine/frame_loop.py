@@ -214,7 +214,8 @@ class FrameLoop:
         try:
             self._await(preparations)
             while not (self.replan or self._outcome(number)):
-                self.show(self.task_view(trial, progress, fraction_done, prompt=prompt))
+                is_stale = self.latest["state"] == AttemptState.done  # it is the last set's, until a new tick comes
+                self.show(self.task_view(trial, progress, fraction_done, "returning" if is_stale else None, prompt))
                 if not (self.held or self.rig.armed or self.replan):  # only once the task has been drawn
                     self.rig.arm()
                 if each_frame and self._unseen:

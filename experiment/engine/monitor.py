@@ -54,6 +54,7 @@ class Monitor:
             "renders_force": loop.rig.traits.renders_force,
             "has_handle": loop.rig.traits.has_handle,
             "preparation": loop.preparations.words,
+            "preparation_turn": loop.preparations.turn,
             "preparation_number": loop.preparations.number,
             "armed": loop.rig.armed,
             "held": loop.held,

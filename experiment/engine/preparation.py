@@ -10,6 +10,7 @@ from protocols.texts import Texts
 class Preparation(NamedTuple):
     words: str
     is_secret: bool  # the participant's screen must not show them
+    turn: str = ""  # what the participant will read meanwhile, such as "First"
 
 
 class Preparations:
@@ -29,10 +30,14 @@ class Preparations:
     def words(self) -> str | None:
         return self.awaited[0].words if self.awaited else None
 
+    @property
+    def turn(self) -> str:
+        return self.awaited[0].turn if self.awaited else ""
+
     def notice(self, texts: Texts, feedback: str) -> Notice | None:
         """For the participant. `feedback` is on their last answer."""
         if not self.awaited:
             return None
-        words, is_secret = self.awaited[0]
+        words, is_secret, _ = self.awaited[0]
         paragraphs = [feedback, texts.preparing, "" if is_secret else words, texts.preparing_help]
         return Notice(texts.preparing_title, "\n\n".join(filter(None, paragraphs)))

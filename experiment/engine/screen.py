@@ -62,6 +62,7 @@ class Notice:
     title: str
     body: str
     asks_to_leave: bool = False  # offers `Texts.stay` and `Texts.leave`
+    ends_by_itself: bool = False  # and so not by a click in the console
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,6 +68,7 @@ class SessionFlow(Listener):
         self._memory = SessionMemory(session, self._settings, self.log)
         self._read: set[object] = set()  # the pages that were read in this sitting
         self._laid: Scene | None = None  # the last one that an attempt ran on
+        self._running = 0  # the last attempt that was seen to run
         self._after_form = after_form
 
     def observe(self, samples: np.ndarray) -> None:
@@ -75,8 +76,8 @@ class SessionFlow(Listener):
         self._recorder.observe(samples)
         self._runner.observe(samples)
         self._memory.observe(samples)
-        if self._loop.running:
-            self._loop.feedback = ""
+        if self._loop.running and self._running != (attempt := int(self._loop.latest["attempt"])):
+            self._running, self._loop.feedback = attempt, ""  # only once, since a procedure may write it meanwhile
 
     def log(self, kind: str, **detail: Any) -> None:
         if kind == "forces_stopped":
@@ -212,7 +213,7 @@ class SessionFlow(Listener):
         with ThreadPoolExecutor(1) as thread:
             decision, loop.replan = thread.submit(work_out), False
             while not decision.done():
-                loop.show(Notice(self._texts.wait_title, self._texts.wait))
+                loop.show(Notice(self._texts.wait_title, self._texts.wait, ends_by_itself=True))
         if not loop.replan:  # or a trial was voided meanwhile
             record(self._session, decision.result(), loop.t_s)
 
@@ -280,7 +281,7 @@ class SessionFlow(Listener):
             return Outcome.pending
         number, last = self._recorder.order(block, trial, planned, interval).number, self._page_follows(block, trial)
         ready = self._memory.begin(ready, planned.condition, number)
-        caption, preparations = self._briefing.caption(block, trial), self._preparations(ready)
+        caption, preparations = self._briefing.caption(block, trial), self._preparations(ready, prompt)
         outcome = self._loop.attempt(ready, number, *caption, last and not interval, prompt, each_frame, preparations)
         if outcome != Outcome.pending:
             self._laid = ready.scene
@@ -295,7 +296,7 @@ class SessionFlow(Listener):
             return bool(not others or questions or self._break(block, trial + 1))
         return bool(questions or self._break(self._progress.blocks[block.number + 1], 1))
 
-    def _preparations(self, ready: Trial) -> list[Preparation]:
+    def _preparations(self, ready: Trial, prompt: str) -> list[Preparation]:
         if self._session.operator == "virtual":
             return []
         preparations = []
@@ -303,7 +304,7 @@ class SessionFlow(Listener):
             words = f"Lay page {page} of the underlay, with its markers where they were."
             preparations.append(Preparation(words, is_secret=False))
         if words := ready.condition.task.preparation(ready):
-            preparations.append(Preparation(words, is_secret=True))
+            preparations.append(Preparation(words, is_secret=True, turn=prompt))
         return preparations
 
     def _page_to_lay(self, scene: Scene) -> int | None:

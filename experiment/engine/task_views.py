@@ -47,6 +47,8 @@ class TaskViews:
             prompt = self.texts.carrying
         if (of_task := task.prompt(trial, sample, self.texts)) is not None:
             prompt = of_task
+        if state == "done" and feedback and trial.condition.procedure.keeps_records:
+            prompt = ""  # above "Wrong", a green "Done!" would be read as right
         while len(self._trail) > 1 and self._trail[1][0] <= sample["t_us"] - delay_s * 1e6:
             self._trail.popleft()
         return TaskView(

@@ -92,7 +92,7 @@ class TimingLog:
             if isinstance(view, TaskView):
                 periods = round((flip_s - (self._task_flip_s or flip_s)) / frame.period_s)
                 add(Instant(of_host(flip_s), "flip", view.state, dropped := max(0, periods - 1)))
-                if view.state == "running":
+                if view.state == "running" and not view.scene.only_words:
                     self._count_frame(dropped)
             else:
                 add(Instant(of_host(flip_s), "flip", type(view).__name__.lower()))

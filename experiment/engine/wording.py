@@ -6,6 +6,7 @@ from typing import Any
 
 from experiment.engine.screen import Page
 from experiment.errors import Refusal
+from protocols.condition import Condition
 from protocols.errors import ProtocolError
 from protocols.languages import Language
 from protocols.schema import Protocol
@@ -35,14 +36,16 @@ class Wording:
             raise Refusal(f"The protocol has no [languages.{language}]. {offer} out --language.")
         self._code, self._language = language, protocol.languages.get(language, Language())
         self._protocol, self._questionnaires, self._mouse = protocol, questionnaires, mouse
-        self.texts = self._as_shown(protocol.texts_in(language))
+        self._stated = protocol.texts_in(language)
+        self.texts = self._as_shown(self._stated)
         self._of_conditions: dict[tuple[str, str], Wording] = {}
 
     def of(self, condition: str, group: str) -> "Wording":
         """With the texts of that condition and its task."""
         if (key := (condition, group)) not in self._of_conditions:
             wording = self._of_conditions[key] = copy(self)
-            wording.texts = self._as_shown(self._protocol.texts_of(condition, group, self._code))
+            wording._stated = self._protocol.texts_of(condition, group, self._code)
+            wording.texts = self._as_shown(wording._stated)
         return self._of_conditions[key]
 
     def _as_shown(self, texts: Texts) -> Texts:
@@ -57,6 +60,13 @@ class Wording:
 
     def page(self, name: str, **values: object) -> Page:
         return Page(fill(getattr(self.texts, f"{name}_title"), **values), fill(getattr(self.texts, name), **values))
+
+    def introduction(self, condition: Condition) -> str:
+        """Of its procedure, to follow the task's instructions."""
+        usual = condition.task.texts.get("instructions", Texts.model_fields["instructions"].default)
+        if self._stated.instructions == usual:
+            return condition.procedure.introduction() or condition.procedure.fallback_introduction()
+        return condition.procedure.introduction()
 
     def instructions(self, texts: list[str], title: str = "") -> Page | None:
         paragraphs = [self.phrase(text) for text in dict.fromkeys(texts) if text]

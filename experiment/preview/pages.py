@@ -79,7 +79,7 @@ def _instructions(protocol: Protocol, stated: Settings, wording: Wording) -> Ite
     seen: set[Page] = set()
     for (group, name), condition in sorted(protocol.resolved.items(), key=lambda item: item[0][1] == TRAINING):
         own, words = wording.of(name, group), protocol.texts_of(name, group).instructions
-        page = own.instructions([own.texts.instructions, condition.procedure.introduction()]) or Page("", "")
+        page = own.instructions([own.texts.instructions, own.introduction(condition)]) or Page("", "")
         if page in seen or not condition.block.repetitions:
             continue
         table: Key = ()

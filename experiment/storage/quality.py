@@ -39,7 +39,7 @@ def measure_quality(session: Session, name: str) -> dict[str, Any]:
         "last_t_s": int(samples["t_us"][-1]) / 1e6,
         "frame_age_ms": float(np.median(ages_s)) * 1000 if len(ages_s) else None,
         **({"mouse_rate_hz": _report_rate_hz(samples)} if positions else {}),
-        **_frames(session, session.progress.recordings[name].get("timing")),
+        **({} if session.device == "none" else _frames(session, session.progress.recordings[name].get("timing"))),
     }
 
 

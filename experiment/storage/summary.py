@@ -83,6 +83,8 @@ def _concerns(session: Session, summary: dict[str, Any]) -> list[str]:
 
 
 def _recording_concerns(session: Session, summary: dict[str, Any]) -> Iterator[str]:
+    if session.device == "none":  # no movement was recorded or shown
+        return
     if summary["missed_ticks"] > MISSED_SHARE * summary["ticks"]:
         yield f"{summary['missed_ticks'] / summary['ticks']:.2%} of ticks were missed while recording"
     yield from session.progress.screen_concerns

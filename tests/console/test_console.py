@@ -277,7 +277,7 @@ def test_a_second_visit_is_started_watched_exported_and_replayed_past_an_abandon
     console.until(lambda: console.find("Pause").get("enabled"))
     assert study.session(1).protocol.title == "Renamed"
     console.click("Stop forces (F12)")
-    console.sees("Forces held", "Last trial. Completion time, s: ")
+    console.sees("Forces held", " is done. Completion time, s: ")
     console.choose("Chart", "Table")
     done = next(each for each in study.session(1).progress.attempts.values() if each.outcome == "completed")
     console.sees(f"\n1|{done.condition}|{done.ended_t_s - done.started_t_s:.3g}|")

@@ -13,9 +13,10 @@ from experiment.engine.screen import Form, Page
 from experiment.engine.wording import Wording
 from experiment.storage.screens import ScreenScale
 from protocols.source import bundled_names
+from protocols.upgrades import FORMER_INSTRUCTIONS, as_frozen
 from questionnaires.library import BUNDLED
 from tests.engine.scripted import Scripted
-from tests.studies import protocol_of, study_of
+from tests.studies import bundled, protocol_of, study_of
 
 REACHES = {
     "safety": {"ramp_s": 0.2},
@@ -94,3 +95,36 @@ def test_a_study_that_was_frozen_with_the_earlier_consent_needs_no_amendment(tmp
     state = json.dumps(fingerprint(study, design, "mouse", "mouse", "mouse"))
     hold_to_frozen(study, json.loads(state.replace(design.questionnaires["consent"].items[2].text, words)))
     assert changes_since_freeze(study) == changed
+
+
+def pages_of(run):
+    return list(dict.fromkeys(view for view, _ in run.views if isinstance(view, Page)))
+
+
+def test_the_task_is_not_explained_again_when_a_procedure_falls_away_and_no_set_begins_with_done(tmp_path):
+    conditions = {"Asked": {"aiming": {}}, "Plain": {}}
+    phases = [{"name": "A", "conditions": ["Asked"]}, {"name": "B", "conditions": ["Plain"], "sets": 2}]
+    run = Scripted(study_of(tmp_path, REACHES | {"block": {"repetitions": 1}}, conditions=conditions, phases=phases))
+    assert [page.title for page in pages_of(run)][1:-1] == ["Your task", "Set 1 of 3", "Set 2 of 3", "Set 3 of 3"]
+    assert "Done!" not in {getattr(view, "prompt", "") for view, _ in run.views}  # a virtual clock does not linger
+
+
+@pytest.mark.parametrize("ending", ["crossing", "stopping"])
+def test_a_reach_goes_through_its_target_only_if_that_ends_it(ending):
+    protocol = protocol_of(REACHES, task={"ending": ending})
+    assert ("through it" in Wording(protocol, {}).texts.instructions) == (ending == "crossing")
+
+
+@pytest.mark.parametrize("texts", [{}, {"instructions": "Pick the stiffer of two."}])
+def test_a_comparison_explains_itself_unless_the_protocol_does(texts):
+    protocol = protocol_of(bundled("stiffness") | {"texts": texts})
+    words = Wording(protocol, {}).of("Soft", "").introduction(protocol.condition("Soft"))
+    assert bool(re.search("two turns.*stiffer.*guess", words)) == (not texts)
+
+
+@pytest.mark.parametrize("kind", FORMER_INSTRUCTIONS)
+def test_a_frozen_study_keeps_the_default_instructions_that_it_began_with(kind):
+    settings = REACHES if kind == "reaching" else bundled("stiffness") | {"texts": {}}
+    frozen = protocol_of(settings, texts={"instructions": FORMER_INSTRUCTIONS[kind]})
+    assert protocol_of(settings).texts != frozen.texts
+    assert protocol_of(as_frozen(settings, frozen.model_dump(mode="json"))).texts == frozen.texts

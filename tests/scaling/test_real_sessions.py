@@ -50,7 +50,7 @@ def test_a_kill_keeps_what_was_sent_and_nothing_that_was_half_typed(tmp_path, sc
         driver.read("Set 2")
         feel("Which surface")
         driver.press("2")
-        driver.wait_for("Done! · Correct: Hard", "Done! · Wrong. It was: Soft")  # although the hand is at the start
+        driver.wait_for("2 · Correct: Hard", "2 · Wrong. It was: Soft")  # although the hand is at the start
         feel("Which surface")
         driver.click(option_boxes(2)[0].centre)
         driver.wait_for("Thank you")

@@ -43,6 +43,7 @@ def test_only_the_experimenter_is_told_the_thing_and_nothing_begins_before_it_is
             for _ in range(60):
                 assert isinstance(run.view, Notice) and not run.loop.rig.armed
                 yield None
+            assert status["preparation_turn"] == ("First", "Second", "Third")[len(asked) % 3]
             asked.append(status["preparation"])
             yield from run.call("prepared", number=status["preparation_number"])
             yield from run.running()

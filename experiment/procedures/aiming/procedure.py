@@ -44,8 +44,9 @@ class Aiming(Procedure):
     question: str = Field("Where will you aim?", min_length=1, max_length=200)
     """What people are asked."""
     instructions: str = (
-        "Before each movement you see the target on a ring. Show where you will aim your hand, so that the dot hits "
-        "the target: click there, or turn the orange marker with the arrow keys and press Enter.\n\n"
+        "Each trial begins with a question, before that movement. You see the target on a dotted line. Show where on "
+        "that line you will aim your hand, so that the dot hits the target: click there, or turn the orange marker "
+        "with the arrow keys and press Enter.\n\n"
         "That may be the target itself, or somewhere else. Then go to the start, and move as you said."
     )
     """A page before its first trial."""

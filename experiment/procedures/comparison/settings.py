@@ -92,7 +92,7 @@ class Comparison(VariesSetting):
     staircase: Staircase = Staircase()
 
     instructions: str | None = Field(None, max_length=5000)
-    """A page before its first trial. By default, three or four intervals are explained."""
+    """A page before its first trial. By default, it explains the intervals."""
     question: str = Field("", max_length=500)
     """What people are asked. By default, words that fit the intervals."""
     answers: tuple[str, ...] | None = None
@@ -335,6 +335,13 @@ class Comparison(VariesSetting):
         if self.oddity:
             words += " It may differ in any way."
         return f"{words}\n\nAfterwards, you pick that one. If you cannot tell, guess."
+
+    def fallback_introduction(self) -> str:
+        if self.instructions is not None:
+            return ""
+        turns = "Each trial has two turns, one after the other. Then" if self.intervals == 2 else "After each trial"
+        asked = f"you are asked: “{self.question}”" if self.question else "you answer a question on what you felt."
+        return f"{turns} {asked} If you cannot tell, guess."
 
     def in_words(self) -> str:
         name = {"quest+": "QUEST+", "staircase": "staircases", "constant": "constant stimuli"}[self.method]

@@ -11,8 +11,9 @@ from experiment.plugins import (
 from protocols.fields import Positive
 
 FREE = (
-    "After each one, type a number for how strong it felt, and press Enter. Give the first any number that seems "
-    "right. If a later one feels twice as strong, give it twice the number; if half as strong, half the number.\n\n"
+    "That is one trial. At its end, type a number for how strong it felt, and press Enter. In the first trial, choose "
+    "any number that seems right. If a later one feels twice as strong, give it twice the number; if half as strong, "
+    "half the number.\n\n"
     "Use any number above 0, however large or small. Decimals are fine. There are no wrong answers."
 )
 WITH_STANDARD = (

@@ -35,6 +35,7 @@ CURSOR_RADIUS_M = 0.0025  # or less, so that a target shows around it
 CIRCLE_STEP = 1.03  # the window keeps a picture of every size that it has drawn
 RING_START = 0.25  # of the distance. After a pause, the hand must come this near to the last target.
 PULL_WIDTHS = 2  # from a target's middle, where the pull ends
+GO_THROUGH = " Do not stop on it: move right through it."
 CHANNELS = {
     "cursor_m": Channel("m", "Where the cursor was, or would have been if it was hidden"),
     "target_m": Channel("m", "Where the target was, once it had appeared"),
@@ -49,7 +50,7 @@ class Reaching(Settings):
         "instructions": (
             "Bring the dot into the grey circle and hold it there. While the dot is hidden, a ring shows how far "
             "away it is: make the ring shrink.\n\n"
-            "When a green target appears, bring the dot to it in one quick, straight movement."
+            "When a green target appears, bring the dot to it in one quick, straight movement." + GO_THROUGH
         ),
         "training": "First come {trials} trials to get used to the task.",
         "returning": "Go to the start",
@@ -170,7 +171,13 @@ class Reaching(Settings):
             return ""  # words that changed with every reach would only flicker
         if self.is_ring and self.ending == "click" and sample["state"] == AttemptState.ready:
             return texts.click_start
-        return getattr(texts, verdict) if (verdict := self._verdict(sample)) else None
+        if verdict := self._verdict(sample):
+            return getattr(texts, verdict)
+        has_ended = sample["state"] == AttemptState.running and sample["moved_s"] > 0
+        return "" if has_ended else None
+
+    def untrue_instructions(self) -> list[str]:
+        return [] if self.ending == "crossing" else [GO_THROUGH]
 
     def _verdict(self, sample: Record) -> str:
         if not (sample["moved_s"] > 0 and cmath.isfinite(sample["target_m"])):
