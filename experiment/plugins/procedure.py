@@ -58,7 +58,9 @@ class Procedure(ProcedureTable):
     @classmethod
     def report(cls, tables: Sequence[Self]) -> TaskReport:
         """Its measures of each person, figures, tables and sentences."""
-        return TaskReport()
+        report = TaskReport()
+        report.main_measures = [metric.name for metric in cls.metrics if metric.reported and metric.test != "none"]
+        return report
 
     def measure_names(self, tables: Sequence[Self]) -> list[str]:
         """Those of its report's measures that a condition with this table has."""

@@ -31,7 +31,9 @@ from tests.studies import BRIEF, design_of, write_protocol
 
 DOCS = Path(__file__).parents[2] / "docs"
 PURSUIT = DOCS / "examples" / "pursuit"
-MANUAL = "\n".join(re.findall(r"```python\n(.*?)```", (DOCS / "tasks.md").read_text(encoding="utf-8"), re.DOTALL))
+MANUAL = "\n".join(
+    re.findall(r"```python\n((?:import|from) .*?)```", (DOCS / "tasks.md").read_text(encoding="utf-8"), re.DOTALL)
+)
 ROUGH = BRIEF | {"conditions": {"Smooth": {}, "Rough": {"forces": {"rough": {"law": "texture"}}}}}
 
 

@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 
 from experiment.analysis.analyze import analyze_study
+from experiment.analysis.estimates import main_measures
 from experiment.api import load_table
 from experiment.engine.creation import create_study
 from experiment.engine.screen import Action, Response
 from experiment.errors import Refusal
 from experiment.simulation.cohort import simulate
+from experiment.simulation.temporary_study import analysed
 from protocols import source
 from protocols.errors import ProtocolError
 from tests.display.driver import Driver
@@ -109,7 +111,7 @@ def test_paired_comparisons_go_from_the_window_through_a_kill_to_their_figure_an
 def test_the_manuals_procedure_runs_as_it_stands(tmp_path):
     page = (PAIRED.parents[1] / "procedures.md").read_text(encoding="utf-8")
     procedure, metrics = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "mine.py").write_text(f"from experiment.plugins import Metric\n{procedure}    {metrics}", "utf-8")
+    (tmp_path / "mine.py").write_text(f"{procedure}    {metrics}", "utf-8")
     base = source.merged(source.read_toml(PAIRED / "protocol.toml"), QUICK) | {"plugins": ["mine.py"], "hypotheses": []}
     base["pleasantness"] = base.pop("paired") | {"levels": [30, 400]}
     study = create_study(
@@ -118,6 +120,7 @@ def test_the_manuals_procedure_runs_as_it_stands(tmp_path):
     list(simulate(study, 1))
     rated = load_table(study.folder, "trials").groupby("level").pleasantness
     assert list(rated.count()) == [4, 4] and rated.mean()[30] < rated.mean()[400]
+    assert main_measures(analysed(study)) == ["pleasantness"]
 
 
 def test_the_default_observer_prefers_the_stronger_and_the_hypothesis_finds_that(tmp_path):

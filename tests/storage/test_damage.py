@@ -1,9 +1,9 @@
 """A disk that fills up, a folder that cannot be written, and files that are cut short or too new."""
 
 import os
-import resource
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -13,6 +13,19 @@ from tests.conftest import MUNIN
 from tests.studies import guided, rows_of, study_of
 
 FAST = ("--operator", "virtual", "--headless", "--speed", "max")
+# The limit also holds for shared memory, so it begins with the session.
+LITTLE_ROOM = """
+import resource
+from experiment.cli.main import main
+from experiment.engine.session_flow import SessionFlow
+
+def run(self, usual=SessionFlow.run, **provenance):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+    usual(self, **provenance)
+
+SessionFlow.run = run
+main()
+"""
 
 
 def trials_in(study, out, munin):
@@ -21,12 +34,13 @@ def trials_in(study, out, munin):
 
 
 def test_a_disk_that_fills_up_stops_the_session_and_loses_no_earlier_trial(tmp_path, munin):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))  # above the virtual hand's shared memory
-
     study = study_of(tmp_path, guided(repetitions=30))
     munin("run", study.folder, *FAST)  # so that nothing is left to compile
-    message = munin("run", study.folder, *FAST, ok=False, preexec_fn=little_room).stderr
+    filled = subprocess.run(
+        [sys.executable, "-c", LITTLE_ROOM, "run", study.folder, *FAST], capture_output=True, text=True
+    )
+    message = filled.stderr
+    assert filled.returncode and "Traceback" not in message
     assert "Cannot write" in message and "forces are off" in message and "--resume --subject 2" in message
     saved = study.session(2).progress.count("completed")
     assert 0 < saved < 30 and len(trials_in(study, tmp_path / "a", munin)[0]) == 30 + saved
