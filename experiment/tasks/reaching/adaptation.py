@@ -11,6 +11,7 @@ import pandas as pd
 from experiment.plugins import TRAINING
 from experiment.reporting import Cohort
 from experiment.reporting.angles import TURN_DEG, mean_angle, near, unwrapped
+from experiment.tasks.reaching.measures import AIMING
 from experiment.tasks.reaching.two_state import TwoStateFit, fit_two_state
 
 MEASURED = ["reach_angle_deg", "lateral_error_m", "adaptation_index"]
@@ -54,7 +55,7 @@ def fitted(trials: pd.DataFrame, fit: Callable[[pd.Series, pd.Series], Fit]) -> 
     rotated = trials.rotation_deg.ne(0)
     half_turn = near(trials.rotation_deg).abs().eq(TURN_DEG / 2)  # which can be cancelled either way round
     undescribed = trials.mirror_deg.notna() | half_turn | (rotated & (trials.clamped | has_field(trials)))
-    if undescribed.any():
+    if undescribed.any() or trials.procedure_name.eq(AIMING).any():
         return None
     try:
         return fit(trials.perturbation, trials.deviation)

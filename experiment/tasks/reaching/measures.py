@@ -15,6 +15,8 @@ RATES = {
     "fast_retention": "The share of the fast state that is kept",
     "fast_learning": "The share of each error that the fast state learns",
 }
+# With this procedure the hand is adaptation plus an aim, which can be dropped at will. The model has no such state.
+AIMING = "aiming"
 
 
 class Summary(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from experiment.plugins import AttemptState, Condition, Metric, TrialData
 from experiment.plugins.task_report import Row
 from experiment.tasks.reaching import perturbations
-from experiment.tasks.reaching.measures import RATES
+from experiment.tasks.reaching.measures import AIMING, RATES
 from experiment.tasks.reaching.settings import Settings
 from experiment.tasks.reaching.wording import direction_deg
 
@@ -158,9 +158,12 @@ def lacking(condition: Condition) -> set[str]:
 
 def lacking_throughout(conditions: list[Condition]) -> dict[str, str]:
     """Adaptation is measured against a person's own perturbation, so it needs one."""
+    lacks = {}
+    if any(condition.procedure.name == AIMING for condition in conditions):
+        lacks = dict.fromkeys(RATES, "The two-state model does not describe aiming. Use explicit_deg or implicit_deg")
     if any(map(may_have_field, conditions)):
-        return {}
-    lacks = {"adaptation_index": "These people never meet a field. Use push_ns_m, which needs none"}
+        return lacks
+    lacks["adaptation_index"] = "These people never meet a field. Use push_ns_m, which needs none"
     if not any(perturbations.seen_rotation_deg(dict(condition.task)) for condition in conditions):
         lacks["adaptation_deg"] = (
             "These people never meet a field or see a rotation, so it has no sign for them. "
