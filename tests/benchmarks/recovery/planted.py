@@ -127,7 +127,7 @@ def _scheduled(protocol, people):
                 }
                 done = {
                     "condition": trial.condition,
-                    "task": protocol.task_of(trial.condition).name,
+                    "task_name": protocol.task_of(trial.condition).name,
                     "path": trial.path,
                 }
                 rows.append(place | levels | done | {"trial": number})
