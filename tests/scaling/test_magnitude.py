@@ -9,6 +9,7 @@ from experiment.analysis.exclusions import exclude
 from experiment.api import Refusal, fit_power_law, load_table
 from experiment.engine.screen import Action, Page, Response, TaskView
 from experiment.plugins import Felt, Number, Slider, VirtualObserver, observer
+from experiment.procedures.magnitude.estimates import Estimates
 from experiment.procedures.magnitude.figure import on_one_scale
 from experiment.procedures.magnitude.observer import EstimatingObserver
 from experiment.simulation.cohort import simulate
@@ -16,7 +17,7 @@ from protocols.errors import ProtocolError
 from protocols.texts import Texts
 from tests.engine.scripted import Scripted
 from tests.scaling.studies import answering, asked, short
-from tests.studies import design_of
+from tests.studies import design_of, protocol_of
 
 
 def test_the_fit_goes_through_geometric_means_and_weighs_every_level_alike():
@@ -52,8 +53,26 @@ def test_taking_out_each_persons_scale_keeps_what_conditions_differ_by():
         for cell, factor in (("A", 1), ("B", 2))
         for level in (1, 3)
     ]
-    means = on_one_scale(pd.DataFrame(rows).assign(setting="k", group=""))
+    means = on_one_scale(pd.DataFrame(rows).assign(setting="k", group="", standard=None))
     assert list(means.equalised) == pytest.approx([1, 3, 2, 6] * 2)
+
+
+def test_a_persons_own_scale_stays_out_of_a_condition_with_a_standard():
+    rows = [
+        {"subject": subject, "cell": cell, "standard": standard, "geometric_mean": mean}
+        for subject, scale in ((1, 0.1), (2, 10))
+        for cell, standard, mean in (("Free", None, scale), ("Anchored", 200, 50 + subject))
+    ]
+    means = on_one_scale(pd.DataFrame(rows).assign(setting="k", group="", level=1))
+    assert list(means.equalised) == pytest.approx([1, 51, 1, 52])
+
+
+def test_one_number_for_everything_is_flagged_and_counts_only_in_the_second_verdict():
+    table = protocol_of("magnitude").procedures["magnitude"][0]
+    estimates = Estimates(table, [{"level": level, "answer": 5, "force_limited": False} for level in table.levels])
+    report = table.report([table])
+    assert estimates.flag == "the same number every time" and report.measures[0].function(estimates) is None
+    assert report.at_bounds[0].function(estimates) == pytest.approx(0)
 
 
 def test_known_answers_reach_the_tables_through_a_pause_a_skip_a_void_and_an_exclusion(tmp_path):

@@ -18,7 +18,7 @@ TICK_DIGITS = {10: (1, 1.5, 2, 3, 4, 5, 7), 1000: (1, 2, 5), np.inf: (1,)}  # by
 CAPTION = (
     "The estimates at each level, on logarithmic axes, where a power law is a straight line whose slope is the "
     "exponent. Dots are geometric means over people, and the thick line is fitted to them. Each thin line is one "
-    "person, with their own scale taken out."
+    "person. Where there was no standard, their own scale is taken out."
 )
 
 
@@ -26,11 +26,13 @@ def on_one_scale(means: pd.DataFrame) -> pd.DataFrame:
     """With `equalised`: a person's means over one factor, which keeps their slopes and what conditions differ by.
 
     The factor comes from how far they lie from the others at the same levels, so a missing level does not move it.
+    A standard gives everybody the same scale, so those conditions neither get a factor nor count towards one.
     """
     logs = np.log(means.geometric_mean)
     usual = logs.groupby([means[name] for name in ("setting", "group", "cell", "level")]).transform("mean")
-    offsets = (logs - usual).groupby([means.subject, means.setting]).transform("mean")
-    return means.assign(equalised=np.exp(logs - offsets))
+    is_free = means.standard.isna()
+    offsets = (logs - usual).where(is_free).groupby([means.subject, means.setting]).transform("mean")
+    return means.assign(equalised=np.exp(logs - offsets.where(is_free, 0)))
 
 
 def log_log_plot(cohort: Cohort, means: pd.DataFrame, units: Mapping[str, Unit]) -> Plot:

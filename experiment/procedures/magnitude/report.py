@@ -1,20 +1,25 @@
 """Each person's exponent, and the geometric means behind it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from statistics import geometric_mean
 
 import pandas as pd
 
 from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.results import CELL_COLUMNS, by_cell, records_of, table_of, with_cell
-from experiment.procedures.magnitude.estimates import Estimates
+from experiment.procedures.magnitude.estimates import CONSTANT, Estimates
 from experiment.procedures.magnitude.figure import log_log_plot, on_one_scale
 from experiment.procedures.magnitude.settings import MagnitudeTable
-from experiment.reporting import Cohort, Session
+from experiment.reporting import Cohort, Session, subjects
 
 EXPONENT = "The slope of the log of the estimates on the log of the level"
 LOG_ESTIMATE = "The natural logarithm of the estimate that the person's power law gives at the study's middle level"
-PLACE = CELL_COLUMNS | {"setting": Column(str, "", "What was varied")}
+PLACE = CELL_COLUMNS | {
+    "setting": Column(str, "", "What was varied"),
+    "standard": Column(float, "", "The level that came first with a number, in the setting's unit; empty without one"),
+}
 MAGNITUDES = PLACE | {
     "level": Column(float, "", "The setting's value, in its unit"),
     "answers": Column(int, "", "At this level, without those whose force was cut"),
@@ -49,10 +54,11 @@ class MagnitudeReport(TaskReport):
     def __init__(self, tables: Sequence[MagnitudeTable]) -> None:
         self._tables = tables
         self.exported = {"magnitudes": MAGNITUDES, "power_laws": POWER_LAWS}
-        self.measures = [
+        self.at_bounds = [
             Metric("exponent", "Exponent", "", _exponent, meaning=EXPONENT),
             Metric("log_estimate", "Log estimate", "", self._log_estimate, meaning=LOG_ESTIMATE, reported=False),
         ]
+        self.measures = [replace(measure, function=partial(_unless_constant, measure)) for measure in self.at_bounds]
 
     def summarise(self, session: Session, trials: pd.DataFrame) -> Estimates:
         return Estimates(table_of(MagnitudeTable, session, trials), records_of(session, trials))
@@ -61,7 +67,7 @@ class MagnitudeReport(TaskReport):
         magnitudes, power_laws = [], []
         for cell, of_cell in by_cell(trials):
             estimates = self.summarise(session, of_cell)
-            place = cell | {"setting": estimates.table.settings_in_words}
+            place = cell | {"setting": estimates.table.settings_in_words, "standard": estimates.table.standard or None}
             magnitudes += [place | row for row in estimates.of_levels()]
             power_laws.append(place | estimates.of_person())
         return {"magnitudes": magnitudes, "power_laws": power_laws}
@@ -74,7 +80,7 @@ class MagnitudeReport(TaskReport):
         if len(means := self._means(cohort)):
             by_level = means.groupby(["group", "phase", "condition", "level"], sort=False).equalised
             rows = by_level.agg(people="size", geometric_mean=geometric_mean).reset_index().to_dict("records")
-            caption = "The geometric mean of the estimates at each level, with each person's own scale taken out"
+            caption = "The geometric mean of the estimates at each level, with any scale of a person's own taken out"
             yield ReportTable("mean_magnitudes", caption, rows, HEADINGS | MEAN_HEADINGS)
         if "power_laws" in cohort.exported and len(laws := with_cell(cohort, "power_laws")):
             rows = laws.sort_values("subject", kind="stable")[list(HEADINGS)].fillna({"flag": ""}).to_dict("records")
@@ -103,10 +109,13 @@ class MagnitudeReport(TaskReport):
         if "log_estimate" in cohort.measures:
             middles = dict.fromkeys(table.shown_unit.quantity(self._middle_level(table)) for table in self._tables)
             words.append(f"The log estimate is the height of that line at {' or '.join(middles)}.")
-        words.append(
-            "For the means over people, all of a person's estimates were multiplied by one factor that made their "
-            "geometric mean that of their group. Trials in which the force limit cut the force were left out."
-        )
+        if not all(table.standard for table in self._tables):
+            words.append(
+                "For the means over people, a person's estimates without a standard were multiplied by one factor "
+                "that made their geometric mean that of their group."
+            )
+        words.append("Somebody who gave one number to everything was flagged and left out.")
+        words.append("Trials in which the force limit cut the force were left out.")
         return " ".join(words)
 
     def _means(self, cohort: Cohort) -> pd.DataFrame:
@@ -125,7 +134,22 @@ def _exponent(estimates: Estimates) -> float | None:
     return estimates.law.exponent if estimates.law else None
 
 
+def _unless_constant(measure: Metric, estimates: Estimates) -> float | str | None:
+    return None if estimates.is_constant else measure.function(estimates)
+
+
 def _concern(laws: pd.DataFrame) -> str:
-    if not (flagged := laws.flag.count()):
-        return ""
-    return f"{flagged} of {len(laws)} power laws lack answers at some level, or could not be fitted."
+    words, is_constant = [], laws.flag.eq(CONSTANT)
+    if zeros := laws.zeros.sum():
+        words.append(
+            f"{zeros} of {laws.answers.sum()} estimates were 0. Each counts as half of the person's smallest other "
+            "answer, so their exponent rests on that rule."
+        )
+    if is_constant.any():
+        words.append(f"The same number was given to everything by {subjects(set(laws.subject[is_constant]))}.")
+    usual = laws.groupby("cell").exponent.transform("median")
+    if (against := laws.exponent * usual < 0).any():
+        words.append(f"The estimates of {subjects(set(laws.subject[against]))} ran the other way than most people's.")
+    if flagged := laws.flag[~is_constant].count():
+        words.append(f"{flagged} of {len(laws)} power laws lack answers at some level, or could not be fitted.")
+    return " ".join(words)
