@@ -12,8 +12,9 @@ from protocols.units import shown_unit_of
 
 HALF_WIDTH = 0.4  # of a condition's place on the axis
 CAPTION = (
-    "Every match, with a column for each person. A triangle points the way that the person came: down for a start "
-    "above the reference. A dash is their PSE, the thick line the mean over people, and the dotted line the reference."
+    "Every match that counts, with a column for each person. A triangle points the way that the person came: down "
+    "for a start above the reference. A dash is their PSE, the thick line the mean over people, and the dotted line "
+    "the reference."
 )
 
 
@@ -39,10 +40,11 @@ def matches_plot(cohort: Cohort, people: pd.DataFrame) -> Plot:
 def _draw_cell(axes: Axes, place: int, people: pd.DataFrame, trials: pd.DataFrame, colour: str) -> None:
     ends = place - HALF_WIDTH, place + HALF_WIDTH
     columns = pd.Series(np.linspace(*ends, len(people) + 2)[1:-1], people.subject)
-    trials = trials[trials.subject.isin(people.subject)]
+    trials = trials[trials.subject.isin(people.subject) & trials.force_limited.eq(False)]
+    answers = trials.answer.astype(float)  # they are text where another procedure answers with names
     for started_above, marker in ((True, "v"), (False, "^")):
         matches = trials[trials.started_above.eq(started_above)]
-        axes.scatter(matches.subject.map(columns), matches.answer, 14, colour, marker=marker, alpha=0.45, lw=0)
+        axes.scatter(matches.subject.map(columns), answers[matches.index], 14, colour, marker=marker, alpha=0.45, lw=0)
     axes.scatter(columns, people.pse.astype(float), 60, INK, marker="_")
     axes.hlines(people.reference.unique(), *ends, INK, "dotted", lw=1)
     if people.pse.count():

@@ -11,7 +11,7 @@ from experiment.plugins.varied import shared_unit
 from experiment.procedures.adjustment.figure import matches_plot
 from experiment.procedures.adjustment.matches import MOST_AT_END, Matches
 from experiment.procedures.adjustment.settings import AdjustmentTable
-from experiment.reporting import Cohort, Session, statistics
+from experiment.reporting import Cohort, Session, statistics, subjects
 from experiment.reporting.statistics import pses_against_reference
 from protocols.source import dotted
 from protocols.units import value_in_words
@@ -138,6 +138,10 @@ def _people(cohort: Cohort) -> pd.DataFrame:
 
 
 def _concern(people: pd.DataFrame) -> str:
-    if not (at_end := int(people.at_end.sum())):
-        return ""
-    return f"{at_end} of {people.matches.sum()} matches lay at an end of the range, which makes a JND too small."
+    words, matches = [], people.matches
+    if at_end := int(people.at_end.sum()):
+        words.append(f"{at_end} of {matches.sum()} matches lay at an end of the range, which makes a JND too small.")
+    for count, what in ((0, "No match"), (1, "Only one match")):
+        if matches.eq(count).any():
+            words.append(f"{what} in a condition could be used of {subjects(set(people.subject[matches == count]))}.")
+    return " ".join(words)
