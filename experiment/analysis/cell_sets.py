@@ -1,6 +1,6 @@
 """What a design lets one compare: the conditions within each phase, and one condition across phases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -13,6 +13,7 @@ from experiment.analysis.cohort import Cohort
 from experiment.analysis.contrasts import PersonMeans
 from experiment.analysis.inference import Result, noting_absent
 from experiment.analysis.period_model import PeriodModel
+from experiment.plugins.basis import Basis
 from protocols.hypotheses import Axis, Side, Sides, Untestable, arrange
 
 WITH_COVARIATES = ("period_adjusted", "group_adjusted")
@@ -31,6 +32,7 @@ class CellSet:
     condition: str = ""
     group: str = ""
     task: str = ""  # if the measure was taken in several, the one whose cells count
+    basis: Basis | None = None  # likewise
 
     @property
     def by_rank(self) -> bool:
@@ -58,7 +60,16 @@ class CellSet:
 
     @cached_property
     def _of_task(self) -> dict[str, str]:
-        return {level: cell for level, cell in self.cells.items() if self.task in ("", _task_in(self.cohort, cell))}
+        cells = {level: cell for level, cell in self.cells.items() if self.task in ("", _task_in(self.cohort, cell))}
+        if self.basis is None:
+            return cells
+        return {level: cell for level, cell in cells.items() if self.basis in self.bases_in(cell)}
+
+    def bases_in(self, cell: str) -> list[Basis]:
+        """Those that these people have there."""
+        bases = self.cohort.bases(self.measure).items()
+        found = (basis for (group, name), basis in bases if name == cell and self.group in ("", group))
+        return list(dict.fromkeys(found))
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -81,7 +92,9 @@ class CellSet:
         tags = {"metric": self.measure, "phase": self.phase, "condition": self.condition, "group": self.group}
         if self.task:
             results = inference.noting(results, f"In the task {self.task}.")
-        return [replace(result, family=family, **tags) for result in results]  # type: ignore[arg-type]
+        if self.basis and any(self.basis):
+            results = inference.noting(results, f"Only of the values {in_words(self.basis)}.")
+        return [replace(result, family=family, basis=self.basis, **tags) for result in results]  # type: ignore[arg-type]
 
     def pair(self, a: str, b: str, people: pd.Index | None = None) -> Result:
         """Paired if anybody did both. Thirty-two conditions have 496 pairs in each group, so this avoids pandas."""
@@ -190,8 +203,27 @@ def cell_sets(cohort: Cohort, measure: str) -> list[CellSet]:
     if measure not in cohort.subscales and len(tasks := _tasks_with(cohort, measure)) > 1:
         # Only a hypothesis compares the numbers of two tasks, which may share no more than their name.
         found = [replace(cell_set, task=task) for cell_set in found for task in tasks]
+    if cohort.bases(measure):
+        found = [part for cell_set in found for part in _by_basis(cell_set)]
     least_levels = {"condition": 1, "phase": 2}
     return [cell_set for cell_set in found if len(cell_set.levels) >= least_levels[cell_set.factor]]
+
+
+def _by_basis(cell_set: CellSet) -> Iterator[CellSet]:
+    """Groups that have different bases in one cell are not compared either."""
+    parts = [cell_set]
+    if any(len(cell_set.bases_in(cell)) > 1 for cell in cell_set.cells.values()):
+        parts = [cell_set.within(group) for group in cell_set.cohort.groups]
+    for part in parts:
+        for basis in dict.fromkeys(basis for cell in part.cells.values() for basis in part.bases_in(cell)):
+            yield replace(part, basis=basis)
+
+
+def in_words(basis: Basis) -> str:
+    """Such as "with a reference of 200 N/m"."""
+    if basis.anchor:
+        return f"with {basis.anchor}"
+    return f"in {basis.unit}" if basis.unit else f"of {basis.quantity}"
 
 
 def _task_in(cohort: Cohort, cell: str) -> str:

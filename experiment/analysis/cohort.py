@@ -19,7 +19,8 @@ from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.selection import cohort_of
 from experiment.analysis.tables import Differences, Tables
 from experiment.analysis.versions import Version
-from experiment.plugins import Trial
+from experiment.engine.fair_tests import basis_in
+from experiment.plugins import Basis, Trial
 from experiment.plugins.metric import Metric
 from experiment.storage.study import Session
 from protocols.analysis import Analysis, Window
@@ -294,6 +295,21 @@ class Cohort:
                 named = {factor: level_name(level) for factor, level in levels.items()}
                 cells.append(Cell(group, phase, condition, named, taken[group, name]))
         return cells
+
+    def bases(self, measure: str) -> dict[tuple[str, str], Basis]:
+        """By group and cell, what sets the measure's size. Empty if that is the same everywhere."""
+        if measure not in self._bases:
+            found = {}
+            for cell in self.design_cells:
+                if measure in cell.metrics:
+                    name = self.cells.index[self.cell_numbers[cell.phase, cell.condition]]
+                    found[cell.group, name] = basis_in(self.protocol, cell, measure)
+            self._bases[measure] = found if len(set(found.values())) > 1 else {}
+        return self._bases[measure]
+
+    @cached_property
+    def _bases(self) -> dict[str, dict[tuple[str, str], Basis]]:
+        return {}
 
     @cached_property
     def position_shares(self) -> np.ndarray:

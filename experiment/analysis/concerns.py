@@ -18,6 +18,7 @@ def concerns(findings: Findings) -> list[str]:
         *(table.concern for table in findings.tables if table.concern and table.rows),
         *_outliers(findings),
         *_missing(cohort),
+        *_cut_by_force_limit(cohort),
         *_timing(cohort),
         *_carry_over(findings),
     ]
@@ -42,8 +43,11 @@ def _other_data(findings: Findings) -> Iterator[str]:
 
 
 def _flagged_fits(findings: Findings) -> Iterator[str]:
-    flagged = findings.cohort.flagged.any(axis=1)
+    cohort = findings.cohort
+    flagged = cohort.flagged.any(axis=1)
     if flagged.any():
+        fitted = cohort.measures_at_bounds[[measure.name for measure in cohort.report.at_bounds]].dropna(how="all")
+        flagged = flagged[flagged.index.isin(fitted.index.get_level_values("cell"), level="cell")]
         people = subjects(set(flagged[flagged].index.get_level_values("subject")))
         yield f"{counted(int(flagged.sum()), 'fit')} of {len(flagged)} had a flag, and no value to test ({people})."
 
@@ -75,6 +79,17 @@ def _missing(cohort: Cohort) -> Iterator[str]:
         yield f"The experimenter voided {counted(voided, 'attempt')}."
     if declined := cohort.scores.declined.sum():
         yield f"Questionnaires declined: {declined}."
+
+
+def _cut_by_force_limit(cohort: Cohort) -> Iterator[str]:
+    if "force_limited" not in cohort.trials:
+        return
+    cut = cohort.trials.force_limited.dropna().astype(bool)
+    if cut.any():
+        yield (
+            f"{cut.sum():,} of {counted(len(cut), 'answer')} ({cut.mean():.0%}) were left out of the measures, "
+            "because the force limit cut the force."
+        )
 
 
 def _timing(cohort: Cohort) -> Iterator[str]:

@@ -7,8 +7,9 @@ from experiment.analysis.cohort import Cohort
 from experiment.analysis.contrasts import PersonMeans, SideValues
 from experiment.analysis.hypotheses import Evidence, Verdict
 from experiment.analysis.inference import Result
+from experiment.engine.fair_tests import resolve_fairly
 from protocols.analysis import Hypothesis
-from protocols.hypotheses import Contrast, Untestable, Windows, resolve
+from protocols.hypotheses import Contrast, Untestable, Windows
 
 
 class Estimate(NamedTuple):
@@ -36,7 +37,7 @@ def _estimate(cohort: Cohort, verdict: Verdict, evidence: Evidence) -> Estimate:
     unresolved = Estimate(hypothesis, settings.windows, settings.alpha, evidence, result, None, {})
     means = PersonMeans(cohort, evidence.metric)
     try:
-        contrast = resolve(cohort.protocol, settings.windows, hypothesis, evidence.metric, cohort.design_cells)
+        contrast = resolve_fairly(cohort.protocol, settings.windows, hypothesis, evidence.metric, cohort.design_cells)
         values = means.by_side(contrast, hypothesis.than)
     except Untestable:  # the result's note says why
         return unresolved
@@ -49,8 +50,8 @@ def _estimate(cohort: Cohort, verdict: Verdict, evidence: Evidence) -> Estimate:
 def main_measures(cohort: Cohort) -> list[str]:
     """For each condition, the first that it has of those that the reports name, or else of all that are reported."""
     preferred = [name for name in cohort.report.main_measures if name in cohort.reported] + cohort.measures
-    by_condition: dict[str, set[str]] = {}
+    by_condition: dict[tuple[str, str], set[str]] = {}  # and by group, which may have another procedure
     for cell in cohort.design_cells:
-        by_condition.setdefault(cell.condition, set()).update(cell.metrics)
+        by_condition.setdefault((cell.group, cell.condition), set()).update(cell.metrics)
     chosen = {next((name for name in preferred if name in measured), "") for measured in by_condition.values()}
     return [name for name in dict.fromkeys(preferred) if name in chosen]

@@ -1,12 +1,13 @@
 """All that is found in one cohort, and the CSV files that hold it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
+from experiment.analysis.against_reference import AGAINST_REFERENCE, cell_tested
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.estimates import Estimate, estimates, main_measures
 from experiment.analysis.hypotheses import Verdict, verdicts
@@ -92,7 +93,7 @@ def find(cohort: Cohort, original: AnalysisPlan, with_everyone: Cohort | None) -
         cohort,
         original,
         results=all_tests(cohort),
-        task_tests=list(cohort.report.tests(cohort)),
+        task_tests=[_with_basis(result, cohort) for result in cohort.report.tests(cohort)],
         tables=list(cohort.report.tables(cohort)),
         verdicts=verdicts(cohort, original),
         verdicts_with_everyone=verdicts(with_everyone, original) if with_everyone else [],
@@ -100,6 +101,13 @@ def find(cohort: Cohort, original: AnalysisPlan, with_everyone: Cohort | None) -
         excluded_people=len(with_everyone.people) - len(cohort.people) if with_everyone else 0,
         outliers=outliers(cohort),
     )
+
+
+def _with_basis(result: Result, cohort: Cohort) -> Result:
+    """A PSE that was held against its reference has the unit of its own cell."""
+    if result.family != AGAINST_REFERENCE:
+        return result
+    return replace(result, basis=cohort.bases(result.metric).get((result.group, cell_tested(result))))
 
 
 def write_tables(found: list[Findings], folder: Path) -> None:

@@ -8,9 +8,12 @@ from experiment.analysis.cohort import Cohort
 from experiment.analysis.contrasts import PersonMeans
 from experiment.analysis.inference import Result
 from experiment.analysis.plan import AnalysisPlan
+from experiment.analysis.wording import subjects
+from experiment.engine.fair_tests import basis_in, resolve_fairly, shared_trials
 from experiment.engine.hypothesis_checks import caution
 from protocols.analysis import Analysis, Hypothesis
-from protocols.hypotheses import Untestable, Windows, resolve
+from protocols.hypotheses import Contrast, Untestable, Windows
+from protocols.results import SETS_NEEDED
 
 AS_PREDICTED = "as predicted"
 OPPOSITE = "opposite to the prediction"
@@ -120,7 +123,7 @@ def contrast(cohort: Cohort, hypothesis: Hypothesis, metric: str, windows: Windo
         return replace(blank, note=f"This study has no values named '{metric}'. Its measures are: {measures}.")
     windows = cohort.analysis.windows if windows is None else windows
     try:
-        resolved = resolve(cohort.protocol, windows, hypothesis, metric, cohort.design_cells)
+        resolved = resolve_fairly(cohort.protocol, windows, hypothesis, metric, cohort.design_cells)
         result = PersonMeans(cohort, metric).test(resolved, hypothesis.than, hypothesis.within)
     except Untestable as reason:
         return replace(blank, note=f"The hypothesis {reason}.")
@@ -128,8 +131,26 @@ def contrast(cohort: Cohort, hypothesis: Hypothesis, metric: str, windows: Windo
         (result,) = inference.noting([result], "Flagged fits count as missing.")
     if advice := caution(cohort.protocol, resolved, metric):
         (result,) = inference.noting([result], f"{advice}.")
+    if shared := shared_trials(cohort.protocol, resolved):
+        (result,) = inference.noting([result], f"The test has {shared}, which makes a difference look smaller.")
+    if metric == SETS_NEEDED and result.tested:
+        result = _with_unmet_criteria(cohort, hypothesis, resolved, result)
+    result = replace(result, basis=basis_in(cohort.protocol, resolved.sides[0].cells[0], metric))
     where = {"phase": resolved.phase, "condition": resolved.condition, "group": resolved.group}
     return replace(result, metric=metric, family="hypotheses", **where)  # type: ignore[arg-type]
+
+
+def _with_unmet_criteria(cohort: Cohort, hypothesis: Hypothesis, resolved: Contrast, result: Result) -> Result:
+    """Somebody who never met the criterion needed more sets than they did, by an unknown number."""
+    places = {(cell.group, cell.phase) for side in resolved.sides for cell in side.cells}
+    rows = cohort.exported["criteria"].fillna({"group": ""})
+    never = {row.subject for row in rows[rows.met.eq(False)].itertuples() if (row.group, row.phase) in places}
+    if not never:
+        return result
+    note = f"The criterion was never met by {subjects(never)}. The sets that they did are fewer than they needed"
+    if hypothesis.same or (hypothesis.than is not None and not result.favours_first):
+        return Result(result.test, result.effect, result.n, note=f"{note}, so the true mean may be any amount higher.")
+    return inference.noting([result], f"{note}.")[0]
 
 
 def _finding(hypothesis: Hypothesis, result: Result, alpha: float) -> str:

@@ -15,6 +15,7 @@ from scipy import special, stats
 
 from experiment.analysis import intervals
 from experiment.analysis.intervals import Interval
+from experiment.plugins.basis import Basis
 
 LEAST_PEOPLE = 3
 RANK_TESTS = {"friedman", "kruskal", "wilcoxon", "mann_whitney"}
@@ -52,6 +53,8 @@ class Result:
     family: str = ""  # the part of the analysis that it belongs to
     label: str = ""  # the effect in the report, if its name in statistics.csv would not do
     levels: tuple[str, ...] = ()  # of a pair
+    basis: Basis | None = None  # of its values, where the measure has several
+    of_logs: bool = False  # logarithms were tested, so its means are geometric
 
     @property
     def tested(self) -> bool:

@@ -114,7 +114,8 @@ def _joined(by_part: list[Sequence[Metric]]) -> list[Metric]:
     functions: dict[str, dict[int, Callable[[Any], float | str | None]]] = {}
     for place, of_part in enumerate(by_part):
         for measure in of_part:
-            measures.setdefault(measure.name, measure)
+            if measures.setdefault(measure.name, measure).unit != measure.unit:
+                measures[measure.name] = replace(measures[measure.name], unit="")  # each condition has its own
             functions.setdefault(measure.name, {})[place] = measure.function
     return [replace(measure, function=partial(_measured, functions[name])) for name, measure in measures.items()]
 

@@ -10,6 +10,7 @@ from typing import Any
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.terms import Terms
 from experiment.analysis.wording import capitalised, listed
+from experiment.plugins.basis import Basis
 from protocols.analysis import Window
 from protocols.factors import VARIANT, Factor, Level, level_name
 from protocols.units import Unit, for_people, unit_of
@@ -42,13 +43,26 @@ class Labels:
         record = self._records.get(name)
         return self._given.get(name, record.label if record else _spaced(name).capitalize())
 
-    def unit(self, measure: str) -> Unit:
+    def unit(self, measure: str, basis: Basis | None = None) -> Unit:
+        """Where its unit differs between conditions, `basis` says which is meant. Those are never rescaled."""
+        if basis and len(self._cells_by_unit(measure)) > 1:
+            return Unit(basis.unit)
         record = self._records.get(measure)
         return record.shown_unit if record else Unit("")
 
     def axis(self, measure: str) -> str:
         """For values that were multiplied by the scale of `unit`."""
+        if len(by_unit := self._cells_by_unit(measure)) > 1:
+            units = (f"{unit or 'no unit'} in {self.cells(cells)}" for unit, cells in by_unit.items())
+            return f"{self.measure(measure)}, {'; '.join(units)}"
         return self.unit(measure).caption(self.measure(measure))
+
+    def _cells_by_unit(self, measure: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for (_, cell), basis in self._cohort.bases(measure).items():
+            if cell not in found.setdefault(basis.unit, []):
+                found[basis.unit].append(cell)
+        return found
 
     def settings(self, names: Sequence[str]) -> str:
         """For a title or an axis, such as "Stiffness of the surface"."""

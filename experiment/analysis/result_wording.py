@@ -5,12 +5,15 @@ They are HTML, since symbols are in italics. `Markup.format` escapes what is put
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup, escape
 
 from experiment.analysis import wording
+from experiment.analysis.against_reference import AGAINST_REFERENCE, cell_tested
+from experiment.analysis.cell_sets import in_words
 from experiment.analysis.estimates import Estimate
 from experiment.analysis.findings import Findings
 from experiment.analysis.hypotheses import PLANNED, Verdict
@@ -42,6 +45,13 @@ SIMULATED = "These results are of simulated data from virtual participants, and 
 PILOT = "These results are of pilot sessions."
 
 
+class Place(NamedTuple):
+    """A cell in a group, and its people's values."""
+
+    words: str
+    values: pd.Series
+
+
 def of_estimate(estimate: Estimate, findings: Findings) -> Markup:
     """One sentence on one metric of a hypothesis."""
     labels, hypothesis, result = findings.labels, estimate.hypothesis, estimate.evidence.result
@@ -59,8 +69,12 @@ def of_estimate(estimate: Estimate, findings: Findings) -> Markup:
     return Markup("{} {} ({}).").format(wording.capitalised(subject), claim, _method(result, estimate))
 
 
+def _unit(estimate: Estimate, labels: Labels) -> Unit:
+    return labels.unit(estimate.metric, estimate.evidence.result.basis)
+
+
 def _untested(estimate: Estimate, labels: Labels) -> Markup:
-    measure, unit = wording.capitalised(labels.measure(estimate.metric)), labels.unit(estimate.metric)
+    measure, unit = wording.capitalised(labels.measure(estimate.metric)), _unit(estimate, labels)
     filled = [levels for levels, values in estimate.values.items() if len(values)]
     if not estimate.contrast or not 0 < len(filled) <= MAX_MEANS:
         return escape(f"{measure} could not be tested.")
@@ -72,28 +86,34 @@ def _untested(estimate: Estimate, labels: Labels) -> Markup:
 
 def _pair(estimate: Estimate, contrast: Contrast, labels: Labels) -> Markup:
     """The later of the two in the protocol comes first, as a treatment does before its control."""
-    result, unit, margin = estimate.evidence.result, labels.unit(estimate.metric), estimate.hypothesis.within
+    result, unit, margin = estimate.evidence.result, _unit(estimate, labels), estimate.hypothesis.within
     earlier, later = (
         Markup("{} ({})").format(_side(estimate, contrast, labels, levels), _described(values, unit))
         for levels, values in estimate.values.items()
     )
     was, is_significant = _was(labels.measure(estimate.metric)), result.p < estimate.alpha
+    ((factor, levels),) = contrast.axes
+    name = _taken_from(*(labels.level(factor, level) for level in reversed(levels)))
     if margin is not None:
         shown = was if is_significant else f"{was} not shown to be"
         claim = Markup("{} equivalent, within ±{}, {} and {}").format(shown, unit.quantity(margin), later, earlier)
         interval = wording.equivalence_interval(result, estimate.alpha)
-        difference = _difference(_kind(result, "difference"), result, unit, -1, interval)
+        difference = _difference(_kind(result, name), result, unit, -1, interval)
         return Markup("{}, {}, {}").format(claim, difference, _test(result))
     if is_significant:
         claim = Markup("{} {} {} than {}").format(was, "lower" if result.favours_first else "higher", later, earlier)
     else:
         claim = Markup("{} not significantly different {} than {}").format(was, later, earlier)
-    difference = _difference(_kind(estimate.of_means, "difference"), estimate.of_means, unit, -1)
+    difference = _difference(_kind(estimate.of_means, name), estimate.of_means, unit, -1)
     return Markup("{}, {}, {}").format(claim, difference, _test(result, -1))
 
 
+def _taken_from(first: str, second: str) -> str:
+    return f"difference ({first} minus {second})"
+
+
 def _against_number(estimate: Estimate, contrast: Contrast, labels: Labels, than: float) -> Markup:
-    result, unit, (levels,) = estimate.evidence.result, labels.unit(estimate.metric), estimate.values
+    result, unit, (levels,) = estimate.evidence.result, _unit(estimate, labels), estimate.values
     relation = "above" if result.favours_first else "below"
     if result.p >= estimate.alpha:
         relation = "not significantly different from"
@@ -109,13 +129,14 @@ def _against_number(estimate: Estimate, contrast: Contrast, labels: Labels, than
 
 
 def _interaction(estimate: Estimate, contrast: Contrast, labels: Labels) -> Markup:
-    result, unit = estimate.evidence.result, labels.unit(estimate.metric)
+    result, unit = estimate.evidence.result, _unit(estimate, labels)
     factors = wording.listed(labels.factor(axis.factor) for axis in contrast.axes)
     claim = f"showed {'an' if result.p < estimate.alpha else 'no significant'} interaction of {factors}"
     if isfinite(result.df2):
         return Markup("{}, {}").format(claim, _test(result))
     if len(contrast.axes) == 2:
-        claim, name = f"{claim}: {_simple_effects(estimate, contrast, labels)}", "difference"
+        claim = f"{claim}: {_simple_effects(estimate, contrast, labels)}"
+        name = _taken_from("the first change", "the second")
     else:
         steps = (" less ".join(labels.at_level(factor, level) for level in levels) for factor, levels in contrast.axes)
         name = f"contrast ({') × ('.join(steps)})"
@@ -126,7 +147,7 @@ def _interaction(estimate: Estimate, contrast: Contrast, labels: Labels) -> Mark
 def _simple_effects(estimate: Estimate, contrast: Contrast, labels: Labels) -> str:
     """Of a 2 × 2. The first change that is named, less the second, is the contrast."""
     (outer, places), (inner, (start, end)) = contrast.axes
-    unit, places = labels.unit(estimate.metric), places[::-1]
+    unit, places = _unit(estimate, labels), places[::-1]
     changes = [estimate.values[place, end].mean() - estimate.values[place, start].mean() for place in places]
     said = [
         f"by {unit.after(change)} {_at(labels, outer, place)}"
@@ -222,6 +243,8 @@ def _method(result: Result, estimate: Estimate | None = None) -> str:
         name = "two one-sided t tests"
     elif wording.symbol(result) in ("t", "W", "U"):
         name = f"two-sided {name}"
+    if result.of_logs:
+        name += " of logarithms"
     if model in COVARIATES:
         name += f"{' of ranks' if result.by_rank else ''} adjusted for {_covariates(model, estimate)}"
     return f"{name}, {CORRECTED[result.correction]}-corrected" if result.correction else name
@@ -238,33 +261,55 @@ def _covariates(model: str, estimate: Estimate | None) -> str:
 def of_measure(measure: str, findings: Findings) -> list[Markup]:
     """For a study without hypotheses: its means, and the tests of whether anything in the design matters."""
     if not findings.cohort.means[measure].notna().any(axis=None):
-        return [escape(f"Nobody has a value of {wording.in_sentence(findings.labels.measure(measure))}.")]
+        return [_nobody(measure, findings)]
     overall = _overall_tests(measure, findings)
-    sentences = [_means(measure, findings), *(_effect(result, findings) for result in overall[:MAX_EFFECTS])]
+    sentences = [_means(measure, places, unit, findings.labels) for unit, places in _by_unit(measure, findings).items()]
+    sentences += _flagged(measure, findings)
+    for result in overall[:MAX_EFFECTS]:
+        of_result = _against_reference if result.family == AGAINST_REFERENCE else _effect
+        sentences.append(of_result(result, findings))
     if overall[MAX_EFFECTS:]:
         sentences.append(escape(f"statistics.csv has {wording.counted(len(overall) - MAX_EFFECTS, 'more test')}."))
     return sentences
 
 
-def _means(measure: str, findings: Findings) -> Markup:
-    labels, places = findings.labels, dict(_by_place(measure, findings))
-    name, unit = wording.capitalised(labels.measure(measure)), labels.unit(measure)
+def _means(measure: str, places: list[Place], unit: Unit, labels: Labels) -> Markup:
+    name = wording.capitalised(labels.measure(measure))
     if len(places) > MAX_MEANS:
-        lowest, *_, highest = sorted(places, key=lambda place: places[place].mean())
+        lowest, *_, highest = sorted(places, key=lambda place: place.values.mean())
         return Markup("{} {} lowest {} ({}) and highest {} ({}).").format(
-            name, _was(name), lowest, _mean(places[lowest], unit), highest, _mean(places[highest], unit)
+            name, _was(name), lowest.words, _mean(lowest.values, unit), highest.words, _mean(highest.values, unit)
         )
-    said = [Markup("{}, {}").format(place, _mean(values, unit)) for place, values in places.items()]
+    said = [Markup("{}, {}").format(place, _mean(values, unit)) for place, values in places]
     return Markup("{}: {}.").format(name, Markup("; ").join(said))
 
 
-def _by_place(measure: str, findings: Findings) -> Iterator[tuple[str, pd.Series]]:
-    cohort, labels = findings.cohort, findings.labels
+def _by_unit(measure: str, findings: Findings) -> dict[Unit, list[Place]]:
+    cohort, labels, found = findings.cohort, findings.labels, dict[Unit, list[Place]]()
     for cell in cohort.cells_with(measure):
         for group, people in (cohort.groups or {"": cohort.people.index}).items():
             values = cohort.means[measure][cell].loc[people].dropna()
             if len(values):
-                yield f"in {labels.cell(cell)}" + (f" {_at(labels, 'group', group)}" if group else ""), values
+                unit = labels.unit(measure, cohort.bases(measure).get((group, cell)))
+                found.setdefault(unit, []).append(Place(_in_cell(labels, cell, group), values))
+    return found
+
+
+def _in_cell(labels: Labels, cell: str, group: str) -> str:
+    return f"in {labels.cell(cell)}" + (f" {_at(labels, 'group', group)}" if group else "")
+
+
+def _nobody(measure: str, findings: Findings) -> Markup:
+    words = f"Nobody has a value of {wording.in_sentence(findings.labels.measure(measure))}."
+    if any(_flagged(measure, findings)):
+        words += " Every fit was flagged. The table of each person's fit says why."
+    return escape(words)
+
+
+def _flagged(measure: str, findings: Findings) -> Iterator[Markup]:
+    flagged = findings.cohort.flagged
+    if measure in flagged and (count := int(flagged[measure].sum())):
+        yield escape(f"That is without {wording.counted(count, 'flagged fit')}.")
 
 
 def _mean(values: pd.Series, unit: Unit) -> Markup:
@@ -275,12 +320,12 @@ def _mean(values: pd.Series, unit: Unit) -> Markup:
 
 def _overall_tests(measure: str, findings: Findings) -> list[Result]:
     """With block position in the model where there is such a test, and then the task's own."""
-    found: dict[tuple[str, str, str], Result] = {}
+    found: dict[tuple, Result] = {}
     for result in findings.results:
         is_overall = result.family in ("factors", "omnibus", "period") and result.metric == measure
         is_incidental = result.effect in ("position", "carry_over") or "path" in result.effect.split(":")
         if is_overall and result.tested and not result.group and not is_incidental:
-            found[result.phase, result.condition, result.effect] = result
+            found[result.phase, result.condition, result.effect, result.basis] = result
     of_task = [result for result in findings.task_tests if result.metric == measure and result.tested]
     return sorted(found.values(), key=lambda result: result.effect.count(":")) + of_task
 
@@ -289,9 +334,28 @@ def _effect(result: Result, findings: Findings) -> Markup:
     labels, effect = findings.labels, wording.effect(result, findings.labels)
     said = [_test(result)]
     if isfinite(result.difference):
-        said.insert(0, _difference("difference", result, labels.unit(result.metric)))
+        name = _taken_from(*map(labels.cell, result.levels)) if len(result.levels) == 2 else "difference"
+        said.insert(0, _difference(name, result, labels.unit(result.metric, result.basis)))
+    if result.basis and any(result.basis):
+        effect += f" on the values {in_words(result.basis)}"
     outcome = "significant" if result.p < findings.cohort.alpha else "not significant"
     return Markup("The effect of {} was {}, {} ({}).").format(effect, outcome, Markup(", ").join(said), _method(result))
+
+
+def _against_reference(result: Result, findings: Findings) -> Markup:
+    labels, reference = findings.labels, result.mean_b
+    unit = labels.unit(result.metric, result.basis)
+    ends = [reference + value for value in (result.difference, result.difference_low, result.difference_high)]
+    relation = "above" if result.favours_first else "below"
+    return Markup("{} {} was {} the reference of {}, {}, {} ({}).").format(
+        wording.capitalised(labels.measure(result.metric)),
+        _in_cell(labels, cell_tested(result), result.group),
+        relation if result.p < findings.cohort.alpha else "not significantly different from",
+        unit.quantity(reference).replace("-", "−"),
+        _with_interval("geometric mean" if result.of_logs else Markup("<i>M</i>"), ends, unit),
+        _test(result),
+        _method(result),
+    )
 
 
 def paragraph(findings: Findings) -> Markup:

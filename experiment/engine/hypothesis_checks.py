@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from experiment.engine.fair_tests import refuse_unfair, shared_trials, trials_counted
 from experiment.plugins.metric import Metric
 from experiment.plugins.procedure import Procedure, measures_among, procedure_tables
 from experiment.plugins.task import Task
@@ -32,7 +34,17 @@ class PlannedContrast(NamedTuple):
 def check_hypotheses(protocol: Protocol, questionnaires: Questionnaires) -> None:
     for name, window in protocol.analysis.windows.items():
         _check_window(protocol, name, window)
-    planned_contrasts(protocol, questionnaires)
+    for hypothesis, metric, contrast in planned_contrasts(protocol, questionnaires):
+        with _refusing(hypothesis):
+            refuse_unfair(protocol, hypothesis, metric, contrast)
+
+
+@contextmanager
+def _refusing(hypothesis: Hypothesis) -> Iterator[None]:
+    try:
+        yield
+    except Untestable as reason:
+        raise ProtocolError(f"The protocol's hypothesis {hypothesis.name} {reason}. {INHERITED}.") from None
 
 
 def planned_contrasts(protocol: Protocol, questionnaires: Questionnaires) -> list[PlannedContrast]:
@@ -46,23 +58,23 @@ def planned_contrasts(protocol: Protocol, questionnaires: Questionnaires) -> lis
     planned = []
     for hypothesis in protocol.hypotheses:
         for metric in hypothesis.metrics:
-            try:
+            with _refusing(hypothesis):
                 contrast = resolve(protocol, protocol.analysis.windows, hypothesis, metric, cells)
                 _check_windows_of(contrast, metric, protocol, questionnaires)
                 _check_baseline(contrast, protocol)
-            except Untestable as reason:
-                raise ProtocolError(f"The protocol's hypothesis {hypothesis.name} {reason}. {INHERITED}.") from None
             planned.append(PlannedContrast(hypothesis, metric, contrast))
     return planned
 
 
 def cautions(protocol: Protocol, questionnaires: Questionnaires) -> list[str]:
     """About hypotheses that can be tested, but hardly as they were meant."""
-    return [
-        f"hypothesis {hypothesis.name} averages over groups. {advice}"
-        for hypothesis, metric, contrast in planned_contrasts(protocol, questionnaires)
-        if (advice := caution(protocol, contrast, metric))
-    ]
+    found = []
+    for hypothesis, metric, contrast in planned_contrasts(protocol, questionnaires):
+        if advice := caution(protocol, contrast, metric):
+            found.append(f"hypothesis {hypothesis.name} averages over groups. {advice}")
+        if shared := shared_trials(protocol, contrast):
+            found.append(f"hypothesis {hypothesis.name} has {shared}, which makes a difference look smaller")
+    return list(dict.fromkeys(found))
 
 
 def caution(protocol: Protocol, contrast: Contrast, metric: str) -> str:
@@ -95,7 +107,7 @@ def cells_of(protocol: Protocol, questionnaires: Questionnaires) -> list[Cell]:
 
 
 def _check_window(protocol: Protocol, name: str, window: Window) -> None:
-    counted = [_trials_counted(protocol, window, group) for group in protocol.listed]
+    counted = [trials_counted(protocol, window, group) for group in protocol.listed]
     sizes = [size for sizes_by_condition in counted for size in sizes_by_condition.values()]
     if not sizes:
         raise ProtocolError(f"The protocol's window '{name}' is empty: {window.phase} has no {window.condition}.")
@@ -105,18 +117,6 @@ def _check_window(protocol: Protocol, name: str, window: Window) -> None:
             f"The protocol's window '{name}' is {window}, but there are only {min(sizes)}. "
             f"Set analysis.windows.{name}.{end} to that or less."
         )
-
-
-def _trials_counted(protocol: Protocol, window: Window, group: str) -> dict[str, int]:
-    """By condition, the number of trials of which the window is the first or last."""
-    phase = _phase(protocol, window.phase)
-    if not phase.conditions_of(group, protocol.listed[group]):
-        return {}
-    sets = least_sets(protocol, phase, group)
-    counts = {name: count * sets for name, count in protocol.trial_counts(phase, group).items()}
-    if window.condition:
-        return {name: count for name, count in counts.items() if name == window.condition}
-    return dict.fromkeys(counts, sum(counts.values())) if phase.is_one_block else counts
 
 
 def _check_windows_of(contrast: Contrast, metric: str, protocol: Protocol, questionnaires: Questionnaires) -> None:
@@ -137,7 +137,7 @@ def _check_not_empty(protocol: Protocol, window: Window, cell: Cell) -> None:
         expected: float = (order[: window.size] if window.first else order[-window.size :]).count(cell.condition)
     else:
         trials = protocol.trial_counts(phase, cell.group)[cell.condition] * least_sets(protocol, phase, cell.group)
-        expected = window.size * trials / _trials_counted(protocol, window, cell.group)[cell.condition]
+        expected = window.size * trials / trials_counted(protocol, window, cell.group)[cell.condition]
     if expected < 1:
         raise Untestable(
             f"needs trials of {cell.condition} among {window}, where many people would have none. "

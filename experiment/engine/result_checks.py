@@ -8,11 +8,9 @@ from protocols.blocks import least_sets
 from protocols.errors import ProtocolError
 from protocols.hypotheses import Cell
 from protocols.phases import Phase
-from protocols.results import FromResult
+from protocols.results import Criterion, FromResult
 from protocols.schema import Protocol
 from protocols.soundness import check_known
-
-OF_ANSWERS = ("correct", "response_time_s")
 
 
 def check_results(protocol: Protocol, questionnaires: Questionnaires) -> None:
@@ -49,6 +47,7 @@ def _check_group(protocol: Protocol, group: str, cells: list[Cell], of_trials: C
             for cell in _cells_in(cells, phase.name, phase.until.condition, place):
                 available = [name for name in cell.metrics if name in of_trials]
                 _check_measured(protocol, phase.until.metric, cell, available, place)
+            _check_within_reach(protocol, phase.until, place)
             if least_sets(protocol, phase, group) > phase.most_sets:
                 raise ValueError(f"{place} takes the last {phase.until.last} trials, but all its sets have fewer")
         for setting, rule in phase.from_results.items():
@@ -57,6 +56,15 @@ def _check_group(protocol: Protocol, group: str, cells: list[Cell], of_trials: C
                 _check_comes_earlier(rule.phase, phase, earlier, place)
                 _check_source(protocol, rule, _cells_in(cells, rule.phase, rule.condition, place), place)
         earlier.append(phase)
+
+
+def _check_within_reach(protocol: Protocol, criterion: Criterion, place: str) -> None:
+    shares = {"correct", *(metric.name for metric in protocol.metrics() if metric.is_share or metric.dtype is bool)}
+    if criterion.metric in shares and criterion.is_met_by(0) == criterion.is_met_by(1):
+        raise ValueError(
+            f"{place} waits for {criterion.in_words()}, but that is a share, from 0 to 1. "
+            "Give a bound between those, such as 0.8 for 80%"
+        )
 
 
 def _cells_in(cells: list[Cell], phase: str, condition: str | None, place: str) -> list[Cell]:
@@ -89,8 +97,10 @@ def _check_source(protocol: Protocol, rule: FromResult, cells: list[Cell], place
 
 def _check_measured(protocol: Protocol, name: str, cell: Cell, available: Collection[str], place: str) -> None:
     phase = next(phase for phase in protocol.phases if phase.name == cell.phase)
-    if Procedure.of(protocol.in_phase(phase, cell.condition, cell.group)).keeps_records:
-        available = [*available, *OF_ANSWERS]
+    procedure = Procedure.of(protocol.in_phase(phase, cell.condition, cell.group))
+    if procedure.keeps_records:
+        of_answers = ["correct", "response_time_s"] if procedure.has_right_answers else ["response_time_s"]
+        available = [*available, *of_answers]
     if name not in available:
         raise ValueError(
             f"{place} names '{name}', which it cannot take from {cell.condition} in '{cell.phase}'. "

@@ -4,6 +4,7 @@ from experiment.controller.codes import AttemptState, Key, Outcome
 from experiment.controller.kernel import hand_kernel, kernel, record
 from experiment.controller.plan import Channel, Impedance, Memory, Term, Timing
 from experiment.errors import Refusal
+from experiment.plugins.basis import Basis, Claim
 from experiment.plugins.force_law import ForceLaw
 from experiment.plugins.hand import Seen, VirtualHand
 from experiment.plugins.metric import Metric, TrialData
@@ -38,9 +39,11 @@ __all__ = [
     "Attempt",
     "AttemptState",
     "Attempted",
+    "Basis",
     "Channel",
     "Charts",
     "Choice",
+    "Claim",
     "Column",
     "Condition",
     "Disc",

@@ -50,6 +50,8 @@ class Metric:
     shown_in: Unit | None = None
     """The unit that people think of it in, such as `Unit("ms", 1000)`. The report uses it, and the tables never do.
     Without it, metres are shown as millimetres, and everything else as it is."""
+    is_share: bool = False
+    """Whether it lies between 0 and 1, so that `check` can refuse a criterion that is written as a percentage."""
 
     @property
     def shown_unit(self) -> Unit:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, cast
 
+from experiment.plugins.basis import Basis, Claim
 from experiment.plugins.metric import Metric
 from experiment.plugins.observer import VirtualObserver
 from experiment.plugins.task_report import Column, Row, TaskReport
@@ -26,6 +27,8 @@ class Procedure(ProcedureTable):
     """If its `each_frame` answers only its observer's `press`, say False. A rehearsal is then many times as fast."""
     unlike_measures: ClassVar[tuple[str, ...]] = ()
     """Not the same as another procedure's of that name. Beside one, they end in this procedure's name."""
+    has_right_answers: ClassVar[bool] = True
+    """If no answer is ever `correct`, say False, and `check` refuses a criterion that waits for one."""
     keeps_records: ClassVar[bool] = True
     """Its trial counts once `run` returns, and begins again after a pause. Otherwise its one attempt completes it."""
 
@@ -65,6 +68,14 @@ class Procedure(ProcedureTable):
     def measure_names(self, tables: Sequence[Self]) -> list[str]:
         """Those of its report's measures that a condition with this table has."""
         return [measure.name for measure in self.report(tables).measures]
+
+    def basis(self, measure: str, trials: int) -> Basis:
+        """What sets the size of that measure under this table, if a person does so many trials."""
+        return Basis()
+
+    def objection(self, measure: str, claim: Claim) -> str:
+        """Why a test of this kind would mislead, and what to do instead. `check` then refuses the hypothesis."""
+        return ""
 
 
 def procedure_tables(protocols: Iterable[Protocol]) -> dict[str, list[Procedure]]:

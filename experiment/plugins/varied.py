@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from experiment.plugins.basis import Basis
 from experiment.plugins.procedure import Procedure
 from protocols.procedure import Settings
 from protocols.units import Unit, shown_unit_of, unit_of
@@ -39,6 +40,19 @@ class VariesSetting(Procedure):
     def shown_unit(self) -> Unit:
         """For sentences and axes."""
         return shown_unit_of(self.settings[0])
+
+    @property
+    def quantity(self) -> str:
+        """What is varied, whichever force it belongs to, such as "stiffness_n_m"."""
+        return self.settings[0].rpartition(".")[2]
+
+    def threshold_basis(self, measure: str, reference: float) -> Basis:
+        """For `basis`, of a procedure that gives a PSE and a JND. Their names may have an ending."""
+        if measure.startswith("pse"):
+            return Basis(self.quantity, self.unit.symbol, f"a reference of {self.shown_unit.quantity(reference)}")
+        if measure.startswith("jnd"):
+            return Basis(self.quantity, self.unit.symbol)
+        return Basis(self.quantity) if measure.startswith("log_jnd") else Basis()
 
     def at(self, level: float | str) -> Settings:
         """For `trial.attempt`."""

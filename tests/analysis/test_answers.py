@@ -38,7 +38,7 @@ def said(cohort, **record):
 
 
 def numbers_after(words, sentence):
-    found = re.search(rf"{words} = (\S+?)(?: \w+)?, \d+% CI \[(\S+), (\S+)\]", sentence)
+    found = re.search(rf"{words}(?: \(.+? minus .+?\))? = (\S+?)(?: \w+)?, \d+% CI \[(\S+), (\S+)\]", sentence)
     return [float(number) for number in found.groups()]
 
 
@@ -99,6 +99,7 @@ def test_a_verdict_from_ranks_still_has_an_interval_and_says_of_what():
     design = PlantedDesign(protocol_named("thesis"))
     cohort = one_study(design, 3.0 * design.where("wHSC"), H={"lower": "waHSC", "higher": "wHSC"})
     sentence, findings = said(cohort, test="ranks")
+    assert "difference (waHSC minus wHSC) = -" in sentence
     assert "was lower in waHSC" in sentence and "t test of ranks adjusted for block position" in sentence
     assert numbers_after("difference", sentence) == numbers_after("difference", said(cohort)[0])
     assert "are of the values themselves" in result_wording.paragraph(findings)

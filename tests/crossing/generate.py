@@ -284,8 +284,12 @@ def hypotheses(written, rng):
     if written.phases and not written.procedure:
         written.base["analysis.windows.Late"] = {"phase": written.phases[-1]["name"], "last": 2}
         claims += [{"higher": "Late", "than": 0.0}, {"lower": "Late", "than": 9.0, "baseline": "P0"}]
+    if metric == "information_bits":
+        metric = "corrected_information_bits"
     if rng.random() < 0.5:
-        written.hypotheses.append({"name": "H", "metrics": [metric]} | rng.choice(claims))
+        hypothesis = {"name": "H", "metrics": [metric]} | rng.choice(claims)
+        if written.procedure or not any("until" in phase for phase in written.phases):  # else it may be refused
+            written.hypotheses.append(hypothesis)
 
 
 @feature

@@ -11,6 +11,7 @@ import numpy as np
 
 from experiment.plugins import (
     Attempted,
+    Basis,
     Charts,
     Column,
     TaskReport,
@@ -32,6 +33,7 @@ DECIDING_TURNS = 3  # the last ones, on which a match rests. The very last may h
 
 class Adjustment(AdjustmentTable):
     name = "adjustment"
+    has_right_answers = False
     needs_every_frame = False
     unlike_measures = ("jnd", "log_jnd", "weber_fraction")
 
@@ -91,6 +93,9 @@ class Adjustment(AdjustmentTable):
         from experiment.procedures.adjustment.report import AdjustmentReport  # slow to import
 
         return AdjustmentReport(tables)
+
+    def basis(self, measure: str, trials: int) -> Basis:
+        return self.threshold_basis(measure, self.reference)
 
 
 class Matching:

@@ -39,6 +39,7 @@ class AimingObserver(VirtualObserver):
 
 class Aiming(Procedure):
     name = "aiming"
+    has_right_answers = False
     metrics = METRICS
 
     question: str = Field("Where will you aim?", min_length=1, max_length=200)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from experiment.plugins import (
+    Basis,
     Charts,
     Choice,
     Column,
@@ -83,6 +84,9 @@ class ComparisonProcedure(Comparison):
         from experiment.procedures.comparison.report import ComparisonReport  # slow to import
 
         return ComparisonReport(tables)
+
+    def basis(self, measure: str, trials: int) -> Basis:
+        return self.threshold_basis(measure, self.reference)
 
     def measure_names(self, tables: Sequence[Self]) -> list[str]:
         return list(self.names_among(tables).values())

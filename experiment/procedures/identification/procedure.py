@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from experiment.plugins import (
+    Basis,
     Charts,
     Choice,
+    Claim,
     Column,
     Metric,
     TaskReport,
@@ -18,6 +20,14 @@ from experiment.procedures.identification.observer import NamingObserver
 from experiment.procedures.identification.settings import IdentificationTable
 
 CHOOSING_S, READING_S = 2.0, 1.5
+OBJECTIONS = {
+    ("information_bits", Claim.ABOVE_A_NUMBER): (
+        "It is too high, so that even guessing lies above 0. Test corrected_information_bits, which errs low"
+    ),
+    ("corrected_information_bits", Claim.BELOW_A_NUMBER): (
+        "It errs low, which favours this claim. Test information_bits, which errs high"
+    ),
+}
 
 
 def _identified(trial: TrialData) -> bool | None:
@@ -34,6 +44,7 @@ IDENTIFIED = Metric(
     _identified,
     meaning="1 if the stimulus was given its name, else 0; empty if the force limit cut its force",
     reported=False,
+    is_share=True,
 )
 
 
@@ -84,6 +95,15 @@ class Identification(IdentificationTable):
         from experiment.procedures.identification.report import IdentificationReport  # slow to import
 
         return IdentificationReport(tables)
+
+    def basis(self, measure: str, trials: int) -> Basis:
+        if measure != "information_bits":
+            return Basis()
+        instead = "Give them equally many names and trials, or test corrected_information_bits"
+        return Basis(anchor=f"{len(self.levels)} names in {trials} trials", instead=instead)
+
+    def objection(self, measure: str, claim: Claim) -> str:
+        return OBJECTIONS.get((measure, claim), "")
 
     def _has_introduced(self, record: TrialRecord) -> bool:
         """Whatever its condition. Doing it again within a set would give a hidden change of condition away."""

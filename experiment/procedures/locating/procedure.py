@@ -17,6 +17,7 @@ START_RADIUS_M = 0.004
 
 class Locating(Procedure):
     name = "locating"
+    has_right_answers = False
     metrics = METRICS
 
     question: str = Field("Where is your hand now?", min_length=1, max_length=200)

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from experiment.plugins import (
+    Basis,
     Charts,
+    Claim,
     Column,
     Number,
     TaskReport,
@@ -20,6 +22,8 @@ TYPING_S = 4.0
 
 
 class Magnitude(MagnitudeTable):
+    has_right_answers = False
+
     def run(self, trial: TrialRun) -> None:
         level, attempts, notes = trial.balanced(self.levels), [], []
         if self.standard:
@@ -63,6 +67,22 @@ class Magnitude(MagnitudeTable):
         from experiment.procedures.magnitude.report import MagnitudeReport  # slow to import
 
         return MagnitudeReport(tables)
+
+    def basis(self, measure: str, trials: int) -> Basis:
+        if measure != "log_estimate":
+            return Basis()
+        anchor = "no standard"
+        if self.standard:
+            anchor = f"a standard of {self.unit.quantity(self.standard)} called {self.standard_number:g}"
+        return Basis(self.quantity, anchor=anchor, instead="Give them the same standard and number, or test exponent")
+
+    def objection(self, measure: str, claim: Claim) -> str:
+        if measure != "log_estimate" or self.standard or claim is Claim.WITHIN_A_VISIT:
+            return ""
+        return (
+            "Without a standard, each person chooses their own scale, and anew at each visit. "
+            "Give it a standard, compare conditions within one visit, or test exponent"
+        )
 
     def _with_number(self, words: str) -> str:
         return words.replace("{number}", f"{self.standard_number:g}")
