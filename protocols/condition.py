@@ -72,6 +72,12 @@ class Condition(Table):
         """For a type checker: the same condition, as the `condition_type` of its task."""
         return cast(Self, condition)
 
+    @model_validator(mode="after")
+    def _procedures_know_the_units(self) -> Self:
+        for table in self.procedure_tables:
+            table.take_units(self.task.setting_units())
+        return self
+
     @property
     def procedure_tables(self) -> list[ProcedureTable]:
         """The base may have several, for its conditions to choose from."""

@@ -6,6 +6,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
+from pydantic import PrivateAttr
+
 from protocols.fields import Table
 from protocols.live_setting import LiveSetting
 from protocols.plugins import PROCEDURES
@@ -32,6 +34,12 @@ class ProcedureTable(Table):
     def of(cls, condition: "Condition") -> Self:
         """`condition.procedure`, which a type checker then knows to be of this class."""
         return cast(Self, condition.procedure)
+
+    _stated_units: Mapping[str, str] = PrivateAttr(default_factory=dict)
+
+    def take_units(self, units: Mapping[str, str]) -> None:
+        """Its condition gives it the task's `setting_units`."""
+        self._stated_units = units
 
     def levels_shown(self) -> list[Settings]:
         """All that it may give to an attempt. `munin check` tests each, and an attempt with any other is refused."""

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from experiment.analysis import result_wording
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.findings import Findings
+from experiment.analysis.orders import lacks_orders
 from experiment.analysis.report_tables import without_samples
 from experiment.analysis.wording import capitalised, counted, in_sentence, listed, p_clause, subjects
+from protocols.schedule import TRAINING
 
 
 def concerns(findings: Findings) -> list[str]:
@@ -20,6 +22,7 @@ def concerns(findings: Findings) -> list[str]:
         *_missing(cohort),
         *_cut_by_force_limit(cohort),
         *_timing(cohort),
+        *_orders(findings),
         *_carry_over(findings),
     ]
 
@@ -99,6 +102,14 @@ def _timing(cohort: Cohort) -> Iterator[str]:
         yield f"The force limit cut the force in {saturated:,} of {ticks:,} ticks ({saturated / ticks:.2%})."
     if lost := int(quality.lost_frames.sum()):
         yield f"The link to the device lost {counted(lost, 'frame')}."
+
+
+def _orders(findings: Findings) -> Iterator[str]:
+    recorded = findings.cohort.recorded_trials
+    for phase, trials in recorded[recorded.condition != TRAINING].groupby("phase", sort=False):
+        if lacks_orders(trials):
+            where = f" in {findings.labels.name(phase)}" if phase else ""
+            yield f"The order{where} is not balanced: there were too few people for every condition to come first."
 
 
 def _carry_over(findings: Findings) -> Iterator[str]:

@@ -22,7 +22,9 @@ from experiment.analysis.inference import DECIMALS, LEAST_PEOPLE, NO_ERROR, Resu
 
 LEAST_DF = 2  # of each arm's error term
 TOO_FEW_FOR_BASELINE = "With a baseline, it needs at least 4 people with values in each group."
-NO_ROOM_FOR_POSITION = "Block position is not in the model: too few people did these in different orders."
+NO_ROOM_FOR_POSITION = (
+    "Practice and fatigue could not be taken out (by block position): too few people had different orders."
+)
 
 
 @dataclass(frozen=True)

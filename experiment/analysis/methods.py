@@ -14,6 +14,7 @@ from experiment.analysis.design_wording import phase_sentences, trial_paragraphs
 from experiment.analysis.findings import Findings
 from experiment.analysis.forms import subscales
 from experiment.analysis.labels import Labels
+from experiment.analysis.orders import orders_in_words
 from experiment.analysis.statistics_methods import statistics_methods
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import capitalised, counted, listed, subjects
@@ -106,7 +107,7 @@ def _phases(cohort: Cohort, labels: Labels) -> Iterator[str]:
             visit = f" (visit {_either(of_phase.visit)})" if trials.visit.max() > 1 else ""
             text = f"in the phase {labels.name(phase)}{visit}, {text}"
         yield f"{capitalised(text)}."
-        if order := _orders(of_phase):
+        if order := orders_in_words(of_phase):
             by_order.setdefault(order, []).append(labels.name(phase))
     for order, phases in by_order.items():
         yield f"In {listed(phases)}, {order}" if len(phases) < cohort.cells.phase.nunique() else capitalised(order)
@@ -117,21 +118,6 @@ def _trials_done(counts: pd.Series, labels: Labels) -> str:
     if len(counts) > 1 and counts.nunique() == 1:
         return f"{counted(counts.iloc[0], 'trial')} of each of {labels.conditions(list(counts.index))}"
     return listed(f"{counted(count, 'trial')} of {labels.condition(name)}" for name, count in counts.items())
-
-
-def _orders(trials: pd.DataFrame) -> str:
-    blocks = trials[["subject", "block", "condition"]].drop_duplicates()
-    if blocks.duplicated(["subject", "block"]).any():
-        return "the conditions were mixed trial by trial."
-    if not blocks.drop_duplicates(["subject", "condition"]).duplicated("subject").any():
-        return ""
-    orders = blocks.groupby("subject").condition.agg(tuple).value_counts()
-    if len({frozenset(order) for order in orders.index}) == len(orders):
-        return "the conditions came in blocks, in one order, so their differences include practice and fatigue."
-    return (
-        "the conditions came in blocks. The orders were rows of a Williams square: "
-        f"{counted(len(orders), 'order')}, with n = {_either(orders)} each."
-    )
 
 
 def _skips(cohort: Cohort, labels: Labels) -> str:

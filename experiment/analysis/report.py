@@ -37,7 +37,7 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (cohort_of, concerns, data_address, every_setting, first_mentions, methods, versions)
+    helpers = (cohort_of, concerns, data_address, every_setting, first_mentions, methods, shared_notes, versions)
     environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {"wording": wording, "result_wording": result_wording, "tables": report_tables}
     study, cohorts = dataset.study, [section.findings.cohort for section in sections]
@@ -72,6 +72,12 @@ def _title(cohorts: list[Cohort], cohort: Cohort) -> str:
         return cohort.name
     tasks = wording.listed(dict.fromkeys(cohort.tasks.values()))
     return f"{cohort.name} ({tasks}; {wording.subjects(cohort.people.index)})"
+
+
+def shared_notes(findings: Findings) -> list[str]:
+    """A note that all of several estimates have is said once, below them."""
+    notes = [estimate.evidence.result.note for estimates in findings.estimates for estimate in estimates]
+    return notes[:1] if len(notes) > 1 and len(set(notes)) == 1 and notes[0] else []
 
 
 def data_address(svg: Path) -> str:

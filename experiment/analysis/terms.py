@@ -13,7 +13,7 @@ from protocols.units import Unit, shown_unit_of, without_unit
 
 DOTTED_NAME = re.compile(r"[a-z]\w*(?:\.[\w-]+)+")
 NOT_NAMED = ("task", "block", "forces")  # tables whose name would add nothing
-NOUNS = {"left": "leftward offset", "ahead": "forward offset"}
+NOUNS = {"left": "leftward offset", "ahead": "forward offset", "thing": "thing presented"}
 
 
 def usual_label(setting: str) -> str:

@@ -104,6 +104,8 @@ def report_among(name: str, study: Mapping[str, Sequence[Procedure]]) -> TaskRep
             return measure
         return replace(measure, name=renamed[measure.name], label=f"{measure.label} ({name})")
 
+    if not report.main_measures:
+        report.main_measures = [measure.name for measure in (*report.measures, *procedure.metrics)]
     if renamed:
         report.measures, report.at_bounds = list(map(named, report.measures)), list(map(named, report.at_bounds))
         report.main_measures = [renamed.get(measure, measure) for measure in report.main_measures]

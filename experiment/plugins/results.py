@@ -8,6 +8,7 @@ from experiment.plugins.task_report import Column, Row
 from experiment.storage.session import Session
 from experiment.storage.trial_records import TrialRecord
 from protocols.schedule import TRAINING
+from protocols.units import for_people
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,3 +50,8 @@ def with_cell(cohort: "Cohort", table: str) -> "pd.DataFrame":
     cells = cohort.cells[["phase", "condition"]].rename_axis("cell").reset_index()
     rows = cohort.exported[table].fillna({"phase": "", "group": ""})
     return cells.merge(rows.astype({"phase": str, "condition": str}), on=["phase", "condition"])
+
+
+def log_jnd_label(unit: str) -> str:
+    """Where the JND itself is shown in another unit, this says which."""
+    return "Log JND" if for_people(unit).scale == 1 else f"Log of the JND in {unit}"

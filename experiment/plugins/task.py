@@ -150,6 +150,10 @@ class Task(Table):
 
     # Words, figures and rehearsal
 
+    def setting_units(self) -> dict[str, str]:
+        """By dotted name, the units of those of its settings whose names end in none."""
+        return {}
+
     def in_words(self, condition: Condition) -> list[str]:
         """What sets a condition apart, for `munin check`."""
         return [f"{name} = {value}" for name, value in self.model_dump(exclude={"kind"}, exclude_defaults=True).items()]

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from experiment.plugins.basis import Basis
 from experiment.plugins.procedure import Procedure
 from protocols.procedure import Settings
-from protocols.units import Unit, shown_unit_of, unit_of
+from protocols.units import Unit, for_people, unit_of
 
 
 class VariesSetting(Procedure):
@@ -34,12 +34,12 @@ class VariesSetting(Procedure):
 
     @property
     def unit(self) -> Unit:
-        return Unit(unit_of(self.settings[0]))
+        return Unit(self._stated_units.get(self.settings[0]) or unit_of(self.settings[0]))
 
     @property
     def shown_unit(self) -> Unit:
         """For sentences and axes."""
-        return shown_unit_of(self.settings[0])
+        return for_people(self.unit.symbol)
 
     @property
     def quantity(self) -> str:

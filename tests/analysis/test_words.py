@@ -1,18 +1,23 @@
-"""What the methods and `check` say of a design, before anybody has come."""
+"""What the report and `check` say of a design."""
 
 from functools import partial
 
+import pandas as pd
 import pytest
 
+from experiment.analysis.analyze import analyze_study
 from experiment.analysis.as_run import designed_in_words, in_order
 from experiment.analysis.attribution import of_protocol
 from experiment.analysis.design_wording import phase_sentences, trial_paragraphs
 from experiment.analysis.joined_report import JoinedReport, Part
+from experiment.analysis.orders import lacks_orders, orders_in_words
 from experiment.analysis.terms import Terms, usual_label
 from experiment.plugins.procedure import procedure_tables, report_among
+from experiment.simulation.cohort import simulate
 from protocols.errors import ProtocolError
 from protocols.schema import validate
 from protocols.source import locate, merged, read
+from tests.studies import study_of
 
 
 def bundled(name, **changes):
@@ -100,3 +105,40 @@ def test_a_refused_level_names_no_training_and_no_reference_where_there_is_none(
     with pytest.raises(ProtocolError, match=r"the base at a level of \[identification\]") as refusal:
         bundled("identification", identification=levels, training={"block": {"repetitions": 0}})
     assert "training" not in str(refusal.value) and "reference" not in str(refusal.value)
+
+
+def test_things_are_compared_in_the_unit_that_the_task_states():
+    stated = {"format_version": 3, "setup": {"device": "none"}, "conditions": {"Lifted": {}}}
+    stated["task"] = {"kind": "presented", "things": [80, 90, 100, 110, 120], "unit": "g"}
+    stated["comparison"] = {"setting": "task.thing", "reference": 100, "levels": [80, 90, 110, 120]}
+    protocol = validate(stated, "weights")
+    assert {measure.unit for measure in report_among("comparison", protocol.procedures).measures} == {"g", ""}
+    assert "reference was 100 g" in methods_of(protocol)["Procedure"]
+
+
+def test_the_log_of_a_length_says_that_it_is_of_metres():
+    labels = [measure.label for measure in report_among("comparison", bundled("localisation").procedures).measures]
+    assert any(label.startswith("Log of the JND in m") for label in labels)
+
+
+@pytest.mark.parametrize(("orders", "is_partial"), [(["ABC", "BCA"], True), (["ABC", "BCA", "CAB"], False)])
+def test_part_of_a_square_is_called_so(orders, is_partial):
+    rows = [(person, *block) for person, order in enumerate(orders) for block in enumerate(order)]
+    trials = pd.DataFrame(rows, columns=["subject", "block", "condition"])
+    assert lacks_orders(trials) == ("some of the rows" in orders_in_words(trials)) == is_partial
+
+
+def test_the_figure_of_aiming_goes_on_where_nobody_is_asked_and_a_note_is_said_once(tmp_path):
+    stated = read(locate("aiming"))
+    for phase in stated["phases"]:
+        phase["repetitions"] = 1
+    del stated["analysis"]
+    stated["hypotheses"] = [
+        {"name": name, "metrics": ["explicit_deg"], "higher": "Rotation", "than": 0} for name in "AB"
+    ]
+    study = study_of(tmp_path, stated, task={"targets": 2}, training={"block": {"repetitions": 0}})
+    list(simulate(study, 1, jobs=1))
+    analyze_study(study, report := tmp_path / "report")
+    assert ">After<" in (report / "figures" / "explicit_implicit.svg").read_text(encoding="utf-8")
+    first_screen, _, _ = (report / "report.html").read_text(encoding="utf-8").partition("These results as a paragraph")
+    assert first_screen.count("Needs at least") == 1

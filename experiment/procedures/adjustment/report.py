@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from experiment.plugins import Column, Condition, Metric, Plot, ReportTable, Row, TaskReport
-from experiment.plugins.results import CELL_COLUMNS, LOG_JND, by_cell, records_of, table_of, with_cell
+from experiment.plugins.results import CELL_COLUMNS, LOG_JND, by_cell, log_jnd_label, records_of, table_of, with_cell
 from experiment.plugins.varied import shared_unit
 from experiment.procedures.adjustment.figure import matches_plot
 from experiment.procedures.adjustment.matches import MOST_AT_END, Matches
@@ -130,7 +130,8 @@ class AdjustmentReport(TaskReport):
             return getattr(matches.at_bounds if at_bounds else matches.estimate, name)
 
         column = self.exported["matches"].get(name, LOG_JND)
-        return Metric(name, LABELS[name], column.unit, value, meaning=column.meaning, reported=name != "log_jnd")
+        label = log_jnd_label(self._unit) if name == "log_jnd" else LABELS[name]
+        return Metric(name, label, column.unit, value, meaning=column.meaning, reported=name != "log_jnd")
 
 
 def _people(cohort: Cohort) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from experiment.plugins import Condition
 from experiment.plugins.metric import Metric
-from experiment.plugins.results import LOG_JND, by_cell
+from experiment.plugins.results import LOG_JND, by_cell, log_jnd_label
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.plugins.varied import shared_unit
 from experiment.procedures.comparison import wording
@@ -107,7 +107,8 @@ class ComparisonReport(TaskReport):
                 return None
             return getattr(answers.at_bounds if at_bounds else answers.threshold, kind)
 
-        label = LABELS[kind] + ENDING_LABELS[name.removeprefix(kind)]
+        label = log_jnd_label(self._unit) if kind == "log_jnd" else LABELS[kind]
+        label += ENDING_LABELS[name.removeprefix(kind)]
         return Metric(name, label, column.unit, value, meaning=column.meaning, reported=kind not in TESTED_ON_REQUEST)
 
     def _people(self, cohort: Cohort) -> People:

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, StrMethodF
 from experiment.plugins import Plot, Unit
 from experiment.procedures.magnitude.power_law import fit_power_law
 from experiment.reporting import Cohort, Labels, Look
-from experiment.reporting.figures import add_legend, panels
+from experiment.reporting.figures import GREY, add_legend, panels
 
 MOST_TICKS = 10
 TICK_DIGITS = {10: (1, 1.5, 2, 3, 4, 5, 7), 1000: (1, 2, 5), np.inf: (1,)}  # by the ratio that the axis spans
@@ -42,12 +42,20 @@ def log_log_plot(cohort: Cohort, means: pd.DataFrame, units: Mapping[str, Unit])
     for axes, ((setting, group), of_panel) in zip(all_axes, parts, strict=True):
         for cell, of_cell in of_panel.groupby("cell", sort=False):
             _draw_cell(axes, of_cell, labels.cell_look(cell), labels.cell(cell))
+        _draw_slope_one(axes, of_panel)
         varied = units[setting].caption(labels.settings(setting.split(" and ")))
         axes.set(xscale="log", yscale="log", xlabel=varied, ylabel="Estimate")
         axes.set_title(labels.group(group) if group else "")
         _plain_ticks(axes, sorted(set(of_panel.level)), units[setting])
     add_legend(figure)
     return Plot("magnitude", CAPTION, figure, measures=["exponent", "log_estimate"])
+
+
+def _draw_slope_one(axes: Axes, means: pd.DataFrame) -> None:
+    """Through the middle of the estimates."""
+    ends = np.array([means.level.min(), means.level.max()])
+    per_level = geometric_mean(means.equalised / means.level)
+    axes.plot(ends, per_level * ends, ":", color=GREY, label="An exponent of 1")
 
 
 def _draw_cell(axes: Axes, means: pd.DataFrame, look: Look, label: str) -> None:

@@ -91,6 +91,9 @@ class Presented(Task):
             return self.things.get(self.thing, math.nan) if isinstance(self.things, dict) else math.nan
         return next(iter(self._labels)) if self.thing is None else self.thing
 
+    def setting_units(self) -> dict[str, str]:
+        return {"task.thing": self.unit}
+
     def things_in_words(self) -> str:
         if isinstance(self.things, dict):
             return ", ".join(f"{name} ({Unit(self.unit).quantity(value)})" for name, value in self.things.items())
@@ -139,7 +142,7 @@ class PresentedReport(TaskReport):
     def describe(self, condition: Condition) -> str:
         task = Presented.of(condition)
         return (
-            f"The experimenter presented one thing at a time, out of {task.things_in_words()}.\n"
+            f"The experimenter presented one thing at a time, from a set of {task.things_in_words()}.\n"
             f"The participant was asked to feel it for {task.duration_s:g} s. The experimenter knew which it was, and "
             "the participant's screen did not say."
         )

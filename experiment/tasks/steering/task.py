@@ -94,10 +94,10 @@ class Steering(Corridor, Task):
         guidance, adapter = steering.guidance, steering.adaptation.method
         reference = "a correct reference" if guidance.is_correct else "a wrong reference"
         parts = [
-            (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m towards {reference}"),
+            (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m of guidance towards {reference}"),
             (not guidance.enabled, "no guidance"),
             (guidance.enabled and guidance.least_stiffness_n_m is not None, "less stiff where demonstrations vary"),
-            (adapter != "none", f"adapted by {adapter}"),
+            (adapter != "none", f"the reference adapting to the person (method “{adapter}”)"),
             (guidance.recognition != "off", f"target recognised, and the move completed by the {guidance.recognition}"),
             (not steering.detection.walls, "no walls"),
         ]
