@@ -18,6 +18,7 @@ from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.selection import cohort_of
 from experiment.analysis.tables import Differences, Tables
+from experiment.analysis.terms import Terms
 from experiment.analysis.versions import Version
 from experiment.engine.fair_tests import basis_in
 from experiment.plugins import Basis, Trial
@@ -112,6 +113,11 @@ class Cohort:
     @property
     def analysis(self) -> Analysis:
         return self.plan.settings
+
+    @cached_property
+    def terms(self) -> Terms:
+        protocols = [version.protocol for version in self.numbered_versions.values()]
+        return Terms(protocols, self.analysis.labels, self.records)
 
     @property
     def alpha(self) -> float:

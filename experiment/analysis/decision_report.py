@@ -76,9 +76,7 @@ class DecisionReport(TaskReport):
         return session.progress.judged_sets[phase][-1].set if session.progress.is_settled(phase) else None
 
     def tables(self, cohort: "Cohort") -> Iterator[ReportTable]:
-        from experiment.analysis.labels import Labels  # it needs a cohort, which needs this report
-
-        terms = Labels(cohort).terms
+        terms = cohort.terms
         if "criteria" in self.exported:
             yield _criteria_table(cohort, terms)
         if "from_results" in self.exported:

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.terms import Terms
 from experiment.analysis.wording import capitalised, listed
 from experiment.plugins.basis import Basis
 from protocols.analysis import Window
@@ -27,7 +26,7 @@ class Labels:
         self._factors: dict[str, Factor] = {}
         for protocol in protocols:
             self._factors |= protocol.factors
-        self.terms = Terms(protocols, self._given, cohort.records)
+        self.terms = cohort.terms
 
     def name(self, name: str) -> str:
         """Of a phase or a window."""

@@ -6,12 +6,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from experiment.plugins import Condition, Plot, TaskReport
-from experiment.reporting import Cohort, Labels
+from experiment.reporting import Cohort, Labels, Look
 from experiment.reporting.angles import TURN_DEG, unwrapped
 from experiment.reporting.figures import GREY, INK, WIDTH_IN, add_legend, panels
 from experiment.reporting.statistics import half_interval
 
-CURVES = {  # without colour, which would say that they are conditions
+CURVES: dict[str, tuple[str, Look]] = {  # without colour, which would say that they are conditions
     "explicit_deg": ("Explicit: the reported aim", {"color": INK}),
     "implicit_deg": ("Implicit: the reach less the aim", {"color": GREY, "linestyle": "--"}),
     "adaptation_deg": ("Adaptation in all, also without a report", {"color": INK}),
