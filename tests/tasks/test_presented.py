@@ -12,6 +12,7 @@ from experiment.engine.screen import Action, Form, Notice, Response, TaskView
 from experiment.simulation.cohort import simulate
 from protocols import source
 from protocols.errors import ProtocolError
+from tests.console.driver import Console
 from tests.display.driver import Driver
 from tests.engine.scripted import Scripted
 from tests.sessions.running import Running
@@ -124,3 +125,24 @@ def test_without_a_console_the_terminal_names_each_weight_and_f5_goes_on(tmp_pat
     (row,) = load_table(study.folder, "responses").itertuples()
     assert row.answer == 2 and weights.pop(row.interval - 1) == row.level and weights == [100]
     assert (study.session(1).device, study.session(1).operator) == ("none", "hand")
+
+
+@pytest.mark.real_time
+def test_after_a_click_in_the_console_the_keys_go_to_the_participant(tmp_path, screen):
+    study = study_of(tmp_path, LIGHT, comparison={"trials": 1}, forms={"before": []})
+    driver = Driver(screen)
+    with Running(study, env=screen) as session:
+        for title in ("Welcome", "Your task", "Set 1"):
+            driver.read(title)
+        console = Console(screen, tmp_path, study.folder)
+        try:
+            for turn in ("First", "Second"):
+                console.sees(f"Comes next · {turn}")
+                console.focus()
+                console.click("It is in place")
+            driver.wait_for("Which was heavier?")
+            assert "missed" not in console.text()
+            driver.press("2")
+            session.wait_for(lambda status: status["trials_done"])
+        finally:
+            console.kill()
