@@ -20,6 +20,8 @@ WITH_A_MOUSE = {
     "The forces are off. ": "",
 }
 
+FOR_ONE_TRIAL = {"First come 1 trials": "First comes 1 trial", "has 1 trials": "has 1 trial"}
+
 # Those that are shown outside a trial, or by the window itself. No condition has its own.
 OF_THE_STUDY = re.compile(
     r"font|(welcome|thanks|teaching|skip|paused|leave)(_\w+)?|(\w+_)?(help|progress)|break_title|timed_break|see_you"
@@ -33,7 +35,10 @@ def is_of_the_study(name: str) -> bool:
 
 
 def fill(text: str, **values: object) -> str:
-    return PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
+    text = PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
+    for plural, singular in FOR_ONE_TRIAL.items():
+        text = text.replace(plural, singular)
+    return text
 
 
 class Texts(Table):
@@ -78,7 +83,9 @@ class Texts(Table):
     """The title of the page while the next part is prepared."""
     wait: str = "The next part is being prepared."
     """The page while the next part is prepared."""
-    wait_for_experimenter: str = "Please tell the experimenter that you are ready for the next part."
+    wait_for_experimenter_title: str = "Please call the experimenter"
+    """The title of the page while the experimenter must decide how to go on."""
+    wait_for_experimenter: str = "You are ready for the next part, which only they can start."
     """The page while the experimenter must decide how to go on."""
     thanks_title: str = "Thank you"
     """The title of the last page."""

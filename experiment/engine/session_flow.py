@@ -222,7 +222,7 @@ class SessionFlow(Listener):
         command = f"munin decide {self._study.folder} --subject {self._session.subject} --value NUMBER --reason TEXT"
         print(f"{awaited.in_words()}\nDecide in the console, or with: {command}", file=sys.stderr, flush=True)
         while self._progress.open_decision:
-            self._loop.show(Notice(self._texts.wait_title, self._texts.wait_for_experimenter))
+            self._loop.show(Notice(self._texts.wait_for_experimenter_title, self._texts.wait_for_experimenter))
 
     def _form(self, name: str, block: int | None, condition: str = "", trial: int | None = None) -> None:
         if trial is None:

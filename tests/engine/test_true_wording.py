@@ -106,6 +106,7 @@ def test_the_task_is_not_explained_again_when_a_procedure_falls_away_and_no_set_
     phases = [{"name": "A", "conditions": ["Asked"]}, {"name": "B", "conditions": ["Plain"], "sets": 2}]
     run = Scripted(study_of(tmp_path, REACHES | {"block": {"repetitions": 1}}, conditions=conditions, phases=phases))
     assert [page.title for page in pages_of(run)][1:-1] == ["Your task", "Set 1 of 3", "Set 2 of 3", "Set 3 of 3"]
+    assert pages_of(run)[-2].body.endswith("has 1 trial.")
     assert "Done!" not in {getattr(view, "prompt", "") for view, _ in run.views}  # a virtual clock does not linger
 
 
