@@ -18,6 +18,7 @@ from experiment.analysis.orders import orders_in_words
 from experiment.analysis.statistics_methods import statistics_methods
 from experiment.analysis.versions import Version
 from experiment.analysis.wording import capitalised, counted, listed, subjects
+from experiment.engine.wording import needs_handle
 from protocols.schedule import TRAINING
 
 PEOPLE = {"participant": "participant", "pilot": "pilot participant", "simulated": "virtual participant"}
@@ -152,7 +153,7 @@ def _outside_blocks(version: Version, name: str) -> str:
 
 
 def _processing(cohort: Cohort) -> str:
-    if cohort.people.device.iloc[0] == "none":
+    if not needs_handle(cohort.protocol):
         return ""
     sentences = ["Everyone's samples were put on a uniform grid of device time."]
     if cohort.filtered_channels:

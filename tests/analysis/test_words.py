@@ -17,7 +17,7 @@ from experiment.simulation.cohort import simulate
 from protocols.errors import ProtocolError
 from protocols.schema import validate
 from protocols.source import locate, merged, read
-from tests.studies import study_of
+from tests.studies import study_of, write_protocol
 
 
 def bundled(name, **changes):
@@ -142,3 +142,16 @@ def test_the_figure_of_aiming_goes_on_where_nobody_is_asked_and_a_note_is_said_o
     assert ">After<" in (report / "figures" / "explicit_implicit.svg").read_text(encoding="utf-8")
     first_screen, _, _ = (report / "report.html").read_text(encoding="utf-8").partition("These results as a paragraph")
     assert first_screen.count("Needs at least") == 1
+
+
+def test_cohorts_that_differ_in_their_task_are_told_apart_by_it(tmp_path):
+    brief = {"format_version": 3, "block": {"repetitions": 1}, "training": {"block": {"repetitions": 0}}}
+    brief |= {"conditions": {"A": {}}}
+    study = study_of(tmp_path, brief, task={"kind": "reaching", "targets": 1})
+    list(simulate(study, 1, jobs=1))
+    write_protocol(study.protocol_file, brief, task={"kind": "probing", "action": "hold", "duration_s": 0.3})
+    list(simulate(study, 1, jobs=1))
+    analyze_study(study, tmp_path / "report")
+    page = (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
+    assert "The sessions differ in their tasks." in page
+    assert "(reaching; subject 1)" in page and "(probing; subject 2)" in page

@@ -85,7 +85,9 @@ def test_a_virtual_participant_feels_the_weights_and_the_report_knows_no_handle(
     munin("analyze", study.folder, tmp_path / "report")
     page = (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
     methods = re.sub("<[^>]*>", "", page.partition("Participants and design")[2].partition("Statistics")[0])
-    assert "out of 70 g, 85 g" in methods and not re.search("handle|force limit|controller|cursor", methods)
+    assert "a set of 70 g, 85 g" in methods and not re.search(
+        "handle|force limit|controller|cursor|device time", methods
+    )
 
 
 @pytest.mark.parametrize(
