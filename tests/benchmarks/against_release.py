@@ -1,6 +1,6 @@
-"""`munin simulate`, `analyze` and `export` on 16 subjects, beside an older munin: the best of three runs each.
+"""`munin analyze`, `export` and `sweep` on the thesis, beside an older munin: the best of some runs each.
 
-python -m tests.benchmarks.against_release PATH_TO_THE_OLDER_MUNIN
+python -m tests.benchmarks.against_release PATH_TO_THE_OLDER_MUNIN [SUBJECTS [RUNS [COMMAND ...]]]
 """
 
 import os
@@ -11,40 +11,43 @@ import tempfile
 import time
 from pathlib import Path
 
+from experiment.storage.measured import MEASURED
 from tests.conftest import MUNIN
 
 
-def timed(munin, command, study, folder, *options):
-    """Wall and processor time, on a fresh copy: either munin notes its output in the study's journal."""
-    copy = shutil.copytree(study, folder / "run" / "study")
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run([munin, command, copy, folder / "run" / "out", *options], stdout=subprocess.DEVNULL, check=True)
-    times_s = time.perf_counter() - start, sum(os.times()[2:4]) - before
-    shutil.rmtree(folder / "run")
-    return times_s
+def timed(munin, command, study, *options):
+    """Wall time, processor time, and the most memory of any one process in MB."""
+    out, start = study.with_name("out"), time.perf_counter()
+    process = subprocess.Popen([munin, command, study, out, *options], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0
+    wall_s = time.perf_counter() - start
+    shutil.rmtree(out)
+    return wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
-def simulated(munin, study):
-    """Wall time on one core."""
-    shutil.rmtree(study, ignore_errors=True)
-    command, start = [munin, "simulate", study, "--subjects", "16", "--seed", "1"], time.perf_counter()
-    subprocess.run(["taskset", "-c", "0", *command], stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
+def side_by_side(older, command, studies, options):
+    for cache in studies["ours"].glob(f"*/{MEASURED}"):
+        cache.unlink()
+    figures = {"older": timed(older, command, studies["older"], *options)}
+    for name in ("first time",) if command == "sweep" else ("first time", "again"):
+        figures[name] = timed(MUNIN, command, studies["ours"], *options)
+    return figures
 
 
-def main(folder, older):
-    study = folder / "study"
-    runs = [(simulated(older, study), simulated(MUNIN, folder / "ours")) for _ in range(3)]
-    old_s, new_s = map(min, zip(*runs, strict=True))
-    print(f"simulate, one core {old_s:5.1f} s, now {new_s:4.1f} s: {old_s / new_s:.1f} x (target: 1.5)")
-    for command, options, target in (("analyze", [], 2), ("export", ["--samples", "none"], 3)):
-        runs = [
-            (timed(older, command, study, folder), timed(MUNIN, command, study, folder, *options)) for _ in range(3)
-        ]
-        for index, clock in enumerate(("wall", "processor")):
-            old_s, new_s = (min(run[side][index] for run in runs) for side in (0, 1))
+def main(folder, older, subjects="16", runs="3", *commands):
+    studies = {"older": folder / "older", "ours": folder / "ours"}
+    subprocess.run([older, "simulate", studies["older"], "--subjects", subjects, "--seed", "1"], check=True)
+    shutil.copytree(studies["older"], studies["ours"])  # each notes its output in the journal, in its own format
+    for command in commands or ("analyze", "export", "sweep"):
+        options = ["--subjects", subjects, "--seed", "1", "--jobs", "1"] if command == "sweep" else []
+        found = [side_by_side(older, command, studies, options) for _ in range(int(runs))]
+        best = {name: [min(run[name][figure] for run in found) for figure in range(3)] for name in found[0]}
+        for name, (wall_s, processor_s, memory_mb) in best.items():
             print(
-                f"{command:8} {clock:10} {old_s:5.1f} s, now {new_s:4.1f} s: {old_s / new_s:.1f} x (target: {target})"
+                f"{command:8} {name:10} wall {wall_s:5.1f} s, {best['older'][0] / wall_s:.2f} x; processor "
+                f"{processor_s:5.1f} s, {best['older'][1] / processor_s:.2f} x; {memory_mb:.0f} MB",
+                flush=True,
             )
 
 

@@ -1,5 +1,6 @@
 """A simulated study as each format stored it. Never make the archives anew: later code must go on reading them."""
 
+import math
 import shutil
 import sqlite3
 from contextlib import closing
@@ -100,3 +101,16 @@ def test_a_study_of_format_3_opens_whole(tmp_path, munin):
     assert [float(row["reach_angle_deg"]) for row in trials] == pytest.approx([1.378, -29.850], abs=1e-3)
     assert len(rows_of(out / "samples" / "sub-01.csv")) == 4432
     assert all(attempt.missed for attempt in Study(study).session(1).progress.attempts.values())
+
+
+def test_a_study_of_format_4_opens_whole(tmp_path, munin):
+    shutil.unpack_archive(Path(__file__).with_name("format-4.zip"), study := tmp_path / "study")
+    out = tmp_path / "out"
+    munin("verify", study)
+    assert not munin("export", study, out).stderr
+    *rated, reach = rows_of(out / "trials.csv")
+    assert [(row["level"], row["answer"]) for row in rated] == [("300.0", "74.0"), ("100.0", "52.0")]
+    assert float(reach["task.rotation_deg"]) == pytest.approx(2 * math.log(74 / 52, 3))  # twice the exponent
+    [criterion], samples = rows_of(out / "criteria.csv"), rows_of(out / "samples" / "sub-01.csv")
+    assert (criterion["sets_needed"], criterion["met"], criterion["sets_not_needed"]) == ("1", "true", "2")
+    assert (len(samples), sum(row["event_probe"] == "1" for row in samples)) == (3058, 2)
