@@ -5,7 +5,7 @@ from functools import partial
 
 from experiment.controller.codes import Carry, MovementEnd, Outcome
 from experiment.engine.screen import TaskView
-from experiment.plugins import Trial
+from experiment.plugins import Procedure, Trial
 from hardware.device import Record
 from protocols.texts import Texts
 
@@ -47,7 +47,7 @@ class TaskViews:
             prompt = self.texts.carrying
         if (of_task := task.prompt(trial, sample, self.texts)) is not None:
             prompt = of_task
-        if state == "done" and feedback and trial.condition.procedure.keeps_records:
+        if state == "done" and feedback and Procedure.of(trial.condition).keeps_records:
             prompt = ""  # above "Wrong", a green "Done!" would be read as right
         while len(self._trail) > 1 and self._trail[1][0] <= sample["t_us"] - delay_s * 1e6:
             self._trail.popleft()
