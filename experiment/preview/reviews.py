@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from experiment.analysis.as_run import designed_in_words
 from experiment.engine.design import Design, conditions_run, read_questionnaires
 from experiment.engine.provenance import changes_since_freeze
 from experiment.engine.wording import needs_handle
@@ -84,7 +85,10 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
         run = {key: condition for key, condition in protocol.resolved.items() if condition.block.repetitions}
         yield Verdict(
             _duration(design),
-            {key: (sketch_of(design, *key), condition.in_words()) for key, condition in run.items()},
+            {
+                key: (sketch_of(design, *key), designed_in_words(design.protocol, condition))
+                for key, condition in run.items()
+            },
             {group: _timeline(protocol, group, study.seed) for group in protocol.design},
             describe(design),
             not_run(design),
