@@ -103,7 +103,7 @@ def _pair(estimate: Estimate, contrast: Contrast, labels: Labels) -> Markup:
     if is_significant:
         claim = Markup("{} {} {} than {}").format(was, "lower" if result.favours_first else "higher", later, earlier)
     else:
-        claim = Markup("{} not significantly different {} than {}").format(was, later, earlier)
+        claim = Markup("{} not significantly different {} and {}").format(was, later, earlier)
     difference = _difference(_kind(estimate.of_means, name), estimate.of_means, unit, -1)
     return Markup("{}, {}, {}").format(claim, difference, _test(result, -1))
 
