@@ -161,8 +161,13 @@ def test_a_stored_study_gets_no_verdict_from_selected_trials_or_unfinished_pract
         assert (verdict != "not testable") == is_testable == ("never met by subject 2" not in note)
 
 
-def test_different_settings_keep_their_units_and_are_never_tested_together(tmp_path):
-    findings = simulated(tmp_path, MATCHING, 4)
+@pytest.fixture(scope="module")
+def matched(tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp("matched"), MATCHING, 4)
+
+
+def test_different_settings_keep_their_units_and_are_never_tested_together(matched):
+    findings = matched
     assert not [result for result in findings.results if result.metric == "pse" and result.tested]
     assert findings.labels.axis("pse") == "PSE, N/m in Stiff and Soft; N in Buzz"
     stiffness, vibration, against, *_ = (words.striptags() for words in result_wording.of_measure("pse", findings))
@@ -179,3 +184,14 @@ def test_different_settings_keep_their_units_and_are_never_tested_together(tmp_p
     flagged = find(replace(cohort, person_measures=measures, measures_at_bounds=at_bounds), cohort.plan, None)
     assert "1 fit of 8 had a flag, and no value to test (subject 1)." in concerns(flagged)
     assert "without 1 flagged fit" in result_wording.paragraph(flagged)
+
+
+def test_matches_whose_force_was_cut_are_counted_and_not_drawn(matched):
+    trials = matched.cohort.recorded_trials
+    is_cut = (trials.condition == "Stiff") & (trials.trial == 1)
+    # Beside an identification, the answers are text.
+    cohort = replace(matched.cohort, recorded_trials=trials.assign(force_limited=is_cut, answer=trials.answer.map(str)))
+    assert any("4 of 24 answers (17%) were left out" in words for words in concerns(replace(matched, cohort=cohort)))
+    (plot,) = (plot for plot in cohort.report.figures(cohort) if plot.name == "matches")
+    drawn = {value for dots in plot.figure.axes[0].collections[:2] for value in dots.get_offsets()[:, 1]}
+    assert drawn == set(trials.answer[(trials.condition == "Stiff") & ~is_cut])

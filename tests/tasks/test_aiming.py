@@ -58,6 +58,7 @@ def test_virtual_people_use_the_strategy_that_they_report_and_learn_implicitly_b
     list(simulate(study, 2))
     trials = api.load_table(study.folder, "trials")
     assert set(trials.rotation_deg) == {-45, 0, 45}
+    assert api.load_table(study.folder, "two_state").empty  # the model cannot describe an aim that is dropped
     for _, of_person in trials.groupby("subject"):
         rotated, after = (of_person[of_person.phase == phase] for phase in ("Rotation", "After"))
         early, late = rotated.iloc[4:12], rotated.tail(8)
