@@ -142,5 +142,5 @@ def test_the_steering_law_is_recovered_for_each_kind_of_assistance(tmp_path):
 
     free, led = steering_law.fits(analysed(tmp_path, LINE + widths, 3, moves)[0])
     assert (free.name, free.times_s.columns.tolist()) == ("free5, free10, free20", [10, 20, 40])
-    np.testing.assert_allclose([free[2:5], led[2:5]], [[0.2, 0.03, 1], [0.2, 0.01, 1]])
+    np.testing.assert_allclose([free[3:6], led[3:6]], [[0.2, 0.03, 1], [0.2, 0.01, 1]])
     assert free.result.statistic == pytest.approx(0.03 / 0.001 * 3**0.5)
