@@ -1,7 +1,5 @@
 """The page on which a study is designed."""
 
-from typing import NamedTuple
-
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
@@ -16,14 +14,6 @@ from experiment.console.design.wording import WordingTab
 from experiment.console.widgets import button, column, named, row
 
 WATCH_MS = 500
-
-
-class Selection(NamedTuple):
-    """Where in the study the student has clicked. A name is empty if they have not chosen one."""
-
-    group: str = ""
-    phase: str = ""
-    condition: str = ""
 
 
 class TextTab(QPlainTextEdit):
@@ -54,12 +44,11 @@ class TextTab(QPlainTextEdit):
 
 
 class DesignPage(QWidget):
-    changed = pyqtSignal()  # `selection` or `runnable`
+    changed = pyqtSignal()
 
     def __init__(self, context: Context, checker: Checker) -> None:
         super().__init__()
         self.editor = editor = Editor(self, context, checker)
-        self.trying = row()  # for the buttons that try the study out, at the foot of the page
         self._table, self._text = SettingsTable(editor), named(TextTab(editor), "Protocol text")
         self._verdict, self._tabs = VerdictPanel(editor), QTabWidget()
         self._tabs.addTab(self._table, "Settings")
@@ -69,23 +58,13 @@ class DesignPage(QWidget):
         self._undo, self._redo = button("Undo", editor.undo), button("Redo", editor.redo)
         for keys, pressed in ((QKeySequence.StandardKey.Undo, self._undo), (QKeySequence.StandardKey.Redo, self._redo)):
             QShortcut(keys, self, pressed.click, context=Qt.ShortcutContext.WindowShortcut)
-        foot = row(self._undo, self._redo, None, self.trying)
+        foot = row(self._undo, self._redo, None)
         self.setLayout(row(column(self._tabs, foot), self._verdict, margin=12))
         self._watch = QTimer(self)
         self._watch.timeout.connect(editor.watch)
         self._table.selected.connect(self._review)
         editor.changed.connect(self._review)
         self._review()
-
-    @property
-    def selection(self) -> Selection:
-        chosen = self._table.column
-        return Selection(chosen.group, chosen.phase, chosen.condition) if chosen else Selection()
-
-    @property
-    def runnable(self) -> bool:
-        """What the page shows is in protocol.toml, and has passed the check."""
-        return self.editor.verdict is not None
 
     def showEvent(self, event: object) -> None:
         self.editor.watch()
@@ -100,5 +79,6 @@ class DesignPage(QWidget):
         self._redo.setEnabled(editor.draft.can_redo)
         if editor.fault and (editor.settings is None or editor.contents is None):
             self._tabs.setCurrentWidget(self._text)
-        self._verdict.look_at(self.selection.group, self.selection.condition)
+        chosen = self._table.column
+        self._verdict.look_at(chosen.group if chosen else "", chosen.condition if chosen else "")
         self.changed.emit()
