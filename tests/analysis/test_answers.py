@@ -54,7 +54,8 @@ def test_a_sentence_says_what_the_data_did_whatever_was_predicted(phased, claim,
     means = by_phase(cohort).loc[cohort.groups["one"]]
     test = stats.ttest_rel(means.After, means.Before)
     assert sentence.startswith(f"In the group one, error {relation}")
-    assert f"in After (M = {means.After.mean():.2f} s, SD = {means.After.std():.2f}) than in Before" in sentence
+    joint = "than" if truth else "and"
+    assert f"in After (M = {means.After.mean():.2f} s, SD = {means.After.std():.2f}) {joint} in Before" in sentence
     expected = [(means.After - means.Before).mean(), *test.confidence_interval()]
     assert numbers_after("difference", sentence) == pytest.approx(expected, abs=0.006)
     assert f"t({test.df}) = {test.statistic:.2f}" in sentence
