@@ -110,8 +110,8 @@ def test_paired_comparisons_go_from_the_window_through_a_kill_to_their_figure_an
 
 def test_the_manuals_procedure_runs_as_it_stands(tmp_path):
     page = (PAIRED.parents[1] / "procedures.md").read_text(encoding="utf-8")
-    procedure, metrics = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "mine.py").write_text(f"{procedure}    {metrics}", "utf-8")
+    (procedure,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "mine.py").write_text(procedure, "utf-8")
     base = source.merged(source.read_toml(PAIRED / "protocol.toml"), QUICK) | {"plugins": ["mine.py"], "hypotheses": []}
     base["pleasantness"] = base.pop("paired") | {"levels": [30, 400]}
     study = create_study(
