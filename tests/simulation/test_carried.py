@@ -42,7 +42,7 @@ def test_it_resumes_replays_exactly_and_never_crosses_conditions(tmp_path, monke
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(SessionFlow, "_attempt", leaving_in_the_first_block)
         list(cohort.simulate(study, 1))
-    cohort._sit(study.folder, Design.of(study.session(1)), 1, 1)
+    cohort.sit(study, study.session(1), Design.of(study.session(1)), 1)
 
     attempts, session = measured(study, begun_with), study.session(1)
     assert len(session.progress.sittings) == 2

@@ -77,7 +77,7 @@ def median_coverage(rates, size, studies, rng):
 def median_fit_coverage(series, size, studies, rng):
     """The truth is the fit to the median of the whole population."""
     plain = pd.DataFrame({"number": range(len(SCHEDULE)), "perturbation": SCHEDULE, "rotation_deg": 0.0})
-    plain = plain.assign(mirror_deg=np.nan, curl_ns_m=0.0, clamped=False)
+    plain = plain.assign(mirror_deg=np.nan, curl_ns_m=0.0, clamped=False, procedure_name="plain")
     intervals = []
     for _ in range(studies):
         people = [plain.assign(deviation=person) for person in rng.choice(series, size, replace=False)]
