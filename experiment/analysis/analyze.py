@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from experiment.analysis.cohort import make_cohort
+from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.dataset import Dataset, read_dataset
 from experiment.analysis.figures import draw_figures
 from experiment.analysis.findings import Findings, find, write_tables

@@ -12,18 +12,16 @@ import numpy as np
 import pandas as pd
 
 from experiment.analysis.averages import condition_means, path_means, ready_to_average
-from experiment.analysis.columns import TABLES, Columns
-from experiment.analysis.forms import Subscale, subscales
+from experiment.analysis.columns import Columns
+from experiment.analysis.forms import Subscale
 from experiment.analysis.joined_report import JoinedReport
 from experiment.analysis.plan import AnalysisPlan
-from experiment.analysis.selection import cohort_of
-from experiment.analysis.tables import Differences, Tables
+from experiment.analysis.tables import Differences
 from experiment.analysis.terms import Terms
 from experiment.analysis.versions import Version
 from experiment.engine.fair_tests import basis_in
 from experiment.plugins import Basis, Trial
 from experiment.plugins.metric import Metric
-from experiment.storage.study import Session
 from protocols.analysis import Analysis, Window
 from protocols.factors import level_name
 from protocols.hypotheses import Cell
@@ -393,96 +391,8 @@ class Cohort:
         return self.records[measure].period if measure in self.records else None
 
 
-def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = False) -> Cohort:
-    """Of `members`, whom `tables` holds. `with_excluded` puts the excluded people and trials back."""
-    dataset, reader = tables.dataset, tables.reader
-    subjects = [each.subject for each in members if with_excluded or not dataset.is_excluded(each.subject)]
-    frames = {name: tables[name].to_pandas() for name in tables.columns if name != "events"}
-    frames["measures"] = tables.person_measures(with_excluded)
-    frames["at_bounds"] = tables.person_measures(with_excluded, at_bounds=True)
-    frames = {name: frame[frame.subject.isin(subjects)] for name, frame in frames.items()}
-    if with_excluded:
-        frames = {
-            name: frame.assign(excluded=False) if "excluded" in frame else frame for name, frame in frames.items()
-        }
-    frames |= {name: _of_trials(frames[name], frames["trials"]) for name in ("answers", "scores")}
-    phases = frames["trials"].groupby("condition").phase.nunique(dropna=False)
-    for name in ("trials", "attempts", "answers", "scores", "measures", "at_bounds"):
-        frames[name] = with_cells(frames[name], phases.index[phases > 1])
-    versions = {subject: dataset.versions[subject] for subject in subjects}
-    numbered = {each.number: each for subject in subjects for each in dataset.visit_versions[subject].values()}
-    answers, scores = (frames[name][~frames[name].excluded] for name in ("answers", "scores"))
-    scores, scales = _split_by_scale(scores, numbered, tables.taken)
-    return Cohort(
-        name=cohort_of(members[0]),
-        plan=dataset.plan,
-        people=frames["participants"].set_index("subject"),
-        versions=versions,
-        numbered_versions=numbered,
-        recorded_trials=frames["trials"],
-        attempts=frames["attempts"],
-        answers=answers,
-        scores=scores,
-        quality=frames["quality"],
-        person_measures=frames["measures"].set_index(PERSON_IN_CELL)[list(reader.measures)],
-        exported={name: frames[name] for name in tables.columns if name not in TABLES},
-        factors=tables.factors,
-        between=tables.between,
-        subscales=scales,
-        records=reader.metrics | reader.measures,
-        filtered_channels=reader.filtered_channels,
-        report=reader.report,
-        records_of_tasks=reader.of_tasks,
-        differences={place: own for place, own in tables.differences.items() if place[0] in subjects},
-        measures_at_bounds=frames["at_bounds"].set_index(PERSON_IN_CELL)[list(reader.measures)],
-        devices={
-            session.subject: [sitting.get("device", {}) for sitting in session.progress.sittings]
-            for session in members
-            if session.subject in subjects
-        },
-    )
-
-
 def _beside(table: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """Its rows of the people, phases and conditions that these trials are of, as far as it has those columns."""
     keys = [key for key in ("subject", "phase", "condition") if key in table]
     wanted, present = (pd.MultiIndex.from_frame(rows[keys].fillna({"phase": ""})) for rows in (trials, table))
     return table[present.isin(wanted)]
-
-
-def _of_trials(forms: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """Without the forms of voided attempts. One that followed a mixed block counts for each of its conditions."""
-    completed = pd.MultiIndex.from_frame(trials[["subject", "attempt"]].astype(float))
-    voided = forms.attempt.notna() & ~pd.MultiIndex.from_frame(forms[["subject", "attempt"]].astype(float)).isin(
-        completed
-    )
-    conditions = trials[["subject", "block", "condition"]].drop_duplicates()
-    mixed = forms[forms.condition.isna()].drop(columns="condition").merge(conditions, "left", ["subject", "block"])
-    return pd.concat([forms[forms.condition.notna() & ~voided], mixed], ignore_index=True)
-
-
-def with_cells(table: pd.DataFrame, in_several_phases: pd.Index) -> pd.DataFrame:
-    phases = table.phase.fillna("")
-    cells = [
-        f"{condition} ({phase})" if phase and condition in in_several_phases else condition
-        for condition, phase in zip(table.condition, phases, strict=True)
-    ]
-    return table.assign(phase=phases, cell=pd.Series(cells, table.index, table.condition.dtype))
-
-
-def _split_by_scale(
-    scores: pd.DataFrame, versions: dict[int, Version], taken: set[str]
-) -> tuple[pd.DataFrame, dict[str, Subscale]]:
-    """The subscales that were rated in a cell. Where an amendment changed a scale, its scores get a new column."""
-    rated, found = scores[scores.cell.notna()], {}
-    columns: dict[tuple[str, Subscale], str] = {}
-    values: dict[str, list[pd.Series]] = {}
-    for number, version in sorted(versions.items()):
-        forms, own = version.questionnaires.values(), rated[rated.protocol_version == number]
-        for form in (each for each in forms if each.name in set(own.questionnaire)):
-            for name, scale in subscales(form, forms, taken).items():
-                column = columns.setdefault((name, scale), f"{name}_v{number}" if name in found else name)
-                found[column] = scale
-                values.setdefault(column, []).append(own[name][own.questionnaire == form.name])
-    split = {column: pd.concat(parts) for column, parts in values.items()}
-    return scores.assign(**{column: each[~each.index.duplicated()] for column, each in split.items()}), found

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from experiment.analysis import result_wording
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.findings import Findings
 from experiment.analysis.orders import lacks_orders
 from experiment.analysis.report_tables import without_samples
+from experiment.analysis.results_paragraph import other_verdicts
 from experiment.analysis.wording import capitalised, counted, in_sentence, listed, p_clause, subjects
 from protocols.schedule import TRAINING
 
@@ -39,7 +39,7 @@ def _other_data(findings: Findings) -> Iterator[str]:
     """That no verdict changes. One that does says so beside itself."""
     places = range(len(findings.verdicts))
     variants = dict.fromkeys(data for index in places for data in findings.variants(index))
-    if any(result_wording.other_verdicts(findings, index) for index in places):
+    if any(other_verdicts(findings, index) for index in places):
         yield "A verdict depends on what was left out, as it says above."
     elif variants:
         yield f"{capitalised(listed(variants))}, every verdict is the same."

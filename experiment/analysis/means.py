@@ -6,7 +6,8 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from experiment.analysis.cohort import Cohort, make_cohort
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.columns import DESIGN, GROUP, ORIGIN, SUBJECT, Column, Columns, count, measure
 from experiment.analysis.selection import select
 from experiment.analysis.spss_names import Parts, variable_names

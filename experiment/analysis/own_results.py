@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from experiment.analysis.cohort import Cohort, make_cohort
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.measuring import Measurements
 from experiment.analysis.plan import AnalysisPlan

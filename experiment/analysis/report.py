@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from experiment.analysis import report_tables, result_wording, wording
+from experiment.analysis import report_tables, results_paragraph, wording
 from experiment.analysis.attribution import every_setting, in_visits
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.concerns import concerns
@@ -17,6 +17,8 @@ from experiment.analysis.condition_wording import first_mentions
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.figures import Figures
 from experiment.analysis.findings import Findings
+from experiment.analysis.hypothesis_sentences import of_estimate
+from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.methods import methods
 from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_session
 from experiment.analysis.selection import LeftOut, cohort_of
@@ -38,8 +40,8 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
         lstrip_blocks=True,
     )
     helpers = (cohort_of, concerns, data_address, every_setting, first_mentions, methods, shared_notes, versions)
-    environment.globals |= {helper.__name__: helper for helper in helpers}
-    environment.globals |= {"wording": wording, "result_wording": result_wording, "tables": report_tables}
+    environment.globals |= {helper.__name__: helper for helper in (*helpers, of_estimate, of_measure)}
+    environment.globals |= {"wording": wording, "results_paragraph": results_paragraph, "tables": report_tables}
     study, cohorts = dataset.study, [section.findings.cohort for section in sections]
     page = environment.get_template("report.html").stream(
         title=(cohorts and cohorts[-1].protocol.title) or study.folder.resolve().name,

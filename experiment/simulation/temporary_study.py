@@ -10,7 +10,8 @@ from typing import Any
 
 import tomlkit
 
-from experiment.analysis.cohort import Cohort, make_cohort
+from experiment.analysis.cohort import Cohort
+from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.measuring import Measurements, Measurer
 from experiment.analysis.own_results import own_result

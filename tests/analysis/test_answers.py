@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from experiment.analysis import result_wording
+from experiment.analysis import results_paragraph
 from experiment.analysis.analyze import analyze_study
 from experiment.analysis.answer_figures import hypothesis_plot
 from experiment.analysis.findings import find
+from experiment.analysis.hypothesis_sentences import of_estimate
 from experiment.analysis.labels import Labels
 from experiment.analysis.protocol_hash import hash_of_design, is_as_at_freeze
 from experiment.engine.design import Design
@@ -34,7 +35,7 @@ def said(cohort, **record):
     """The first hypothesis's sentence, with the planted measure called Error."""
     records = cohort.records | {STUDY: replace(cohort.records[STUDY], label="Error", **{"unit": "s"} | record)}
     findings = find(replace(cohort, records=records), cohort.plan, None)
-    return result_wording.of_estimate(findings.estimates[0][0], findings).striptags().replace("−", "-"), findings
+    return of_estimate(findings.estimates[0][0], findings).striptags().replace("−", "-"), findings
 
 
 def numbers_after(words, sentence):
@@ -103,12 +104,12 @@ def test_a_verdict_from_ranks_still_has_an_interval_and_says_of_what():
     assert "difference (waHSC minus wHSC) = -" in sentence
     assert "was lower in waHSC" in sentence and "t test of ranks adjusted for block position" in sentence
     assert numbers_after("difference", sentence) == numbers_after("difference", said(cohort)[0])
-    assert "are of the values themselves" in result_wording.paragraph(findings)
+    assert "are of the values themselves" in results_paragraph.paragraph(findings)
 
 
 def test_the_paragraph_claims_no_absence_and_no_test_that_was_not_made(phased):
     _, findings = said(one_study(phased, H={"lower": "Before", "higher": "After", "group": "one"}))
-    paragraph = result_wording.paragraph(findings)
+    paragraph = results_paragraph.paragraph(findings)
     assert "was not supported" in paragraph and "does not show that there is no effect" in paragraph
     sentence, _ = said(one_study(PlantedDesign(phased.protocol, 2), H={"lower": "Before", "higher": "After"}))
     assert re.fullmatch(r".* averaged \S+ s in Before and \S+ s in After, and could not be tested\.", sentence)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from experiment.analysis import result_wording
+from experiment.analysis import results_paragraph
 from experiment.analysis.analyze import analyze_cohort
 from experiment.analysis.concerns import concerns
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.findings import find
 from experiment.analysis.hypotheses import verdicts
+from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.plan import AnalysisPlan
 from experiment.engine.design import read_questionnaires
 from experiment.engine.hypothesis_checks import cautions
@@ -170,7 +171,7 @@ def test_different_settings_keep_their_units_and_are_never_tested_together(match
     findings = matched
     assert not [result for result in findings.results if result.metric == "pse" and result.tested]
     assert findings.labels.axis("pse") == "PSE, N/m in Stiff and Soft; N in Buzz"
-    stiffness, vibration, against, *_ = (words.striptags() for words in result_wording.of_measure("pse", findings))
+    stiffness, vibration, against, *_ = (words.striptags() for words in of_measure("pse", findings))
     assert " N/m" in stiffness and "Buzz" not in stiffness and " N," in vibration
     pses = findings.cohort.means["pse"].Stiff
     assert f"the reference of 200 N/m, geometric mean = {pses.prod() ** (1 / 4):.2f} N/m" in against
@@ -183,7 +184,7 @@ def test_different_settings_keep_their_units_and_are_never_tested_together(match
     measures.loc[(1, "Stiff"), "pse"] = None
     flagged = find(replace(cohort, person_measures=measures, measures_at_bounds=at_bounds), cohort.plan, None)
     assert "1 fit of 8 had a flag, and no value to test (subject 1)." in concerns(flagged)
-    assert "without 1 flagged fit" in result_wording.paragraph(flagged)
+    assert "without 1 flagged fit" in results_paragraph.paragraph(flagged)
 
 
 def test_matches_whose_force_was_cut_are_counted_and_not_drawn(matched):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from experiment import api
-from experiment.analysis.cohort import make_cohort
+from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.dataset import read_dataset
 from experiment.analysis.hypotheses import verdicts
 from experiment.analysis.protocol_hash import hash_of_session

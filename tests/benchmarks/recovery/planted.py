@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from experiment.analysis.cohort import PERSON_IN_CELL, Cohort, with_cells
+from experiment.analysis.cohort import PERSON_IN_CELL, Cohort
+from experiment.analysis.cohort_building import with_cells
 from experiment.analysis.plan import AnalysisPlan
 from experiment.analysis.versions import Version
 from experiment.engine.design import read_questionnaires
