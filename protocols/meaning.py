@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from protocols.blocks import check_run_limits
+from protocols.condition import Condition
 from protocols.factors import check_factor_names
 from protocols.fields import why_unused
 from protocols.layers import Layer, combined
@@ -195,15 +196,23 @@ def _why_without_effect(protocol: Protocol, attempt: Variant, layer: Layer, sett
         return "it holds for a whole trial, and not for one of its attempts"
     if setting == "block.instructions" and phase and _runs_on(protocol, attempt.group, phase):
         return f"phase '{phase.name}' is not announced, so it has no page"
-    is_count = setting in ("block.repetitions", f"{procedure.name}.trials")
-    if is_count and phase and (phase.rows or phase.repetitions_of(attempt.name)):
-        return f"phase '{phase.name}' says itself how many trials it has"
-    if setting == "block.repetitions" and procedure.stated_trials and attempt.name != TRAINING:
-        return f"{procedure.name}.trials takes its place"
+    if reason := why_overruled(setting, attempt.condition, attempt.name, phase):
+        return reason
     reason = why_unused(attempt.condition, setting)
     if dotted(layer.differences).get(reason.removesuffix(" is false")) is False and not layer.varies:
         return ""  # it is switched off in the same breath, so nobody expects it to act
     return reason and f"wherever it applies, {reason}"
+
+
+def why_overruled(setting: str, condition: Condition, name: str, phase: Phase | None) -> str:
+    """If the setting is a number of trials that something else decides for the condition of this name, what does."""
+    procedure = condition.procedure
+    is_count = setting in ("block.repetitions", f"{procedure.name}.trials")
+    if is_count and phase and (phase.rows or phase.repetitions_of(name)):
+        return f"phase '{phase.name}' says itself how many trials it has"
+    if setting == "block.repetitions" and procedure.stated_trials and name != TRAINING:
+        return f"{procedure.name}.trials takes its place"
+    return ""
 
 
 def _runs_on(protocol: Protocol, group: str, phase: Phase) -> bool:

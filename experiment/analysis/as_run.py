@@ -30,7 +30,7 @@ def said_of_trials(
         return list(filter(None, say(protocol.varied(base, nested(settings)))))
 
     trials = _as_settings(base, _attempts(protocol, base, differences, whole_reference=False))
-    return _when(base, [said for alike in _split(trials, _apart_from_numbers) for said in _ranges(alike, say_of)])
+    return _when(base, [said for alike in _split(trials, apart_from_numbers) for said in _ranges(alike, say_of)])
 
 
 def settings_of_trials(
@@ -39,7 +39,7 @@ def settings_of_trials(
     """Likewise each setting that `listing` gives, by name and value. A number that changed is given as its range."""
     kinds = []
     attempts = _as_settings(base, _attempts(protocol, base, differences, whole_reference=True))
-    for alike in _split(attempts, _apart_from_numbers):
+    for alike in _split(attempts, apart_from_numbers):
         listed = listing(protocol.varied(base, nested(alike[0])))
         for name in (name for name in listed if _is_number(alike[0].get(name))):
             values = {float(trial[name]) if isinstance(listed[name], float) else trial[name] for trial in alike}
@@ -141,7 +141,7 @@ def _is_number(value: object) -> bool:
     return type(value) in (int, float)
 
 
-def _apart_from_numbers(trial: Settings) -> str:
+def apart_from_numbers(trial: Settings) -> str:
     return repr(sorted((name, None if _is_number(value) else value) for name, value in trial.items()))
 
 

@@ -18,6 +18,7 @@ from protocols.blocks import schedule
 from protocols.condition import Condition
 from protocols.condition_texts import differing_texts
 from protocols.fields import why_unused
+from protocols.meaning import why_overruled
 from protocols.schedule import TRAINING, Slot
 from protocols.schema import Differences, Protocol
 from protocols.texts import Texts
@@ -94,12 +95,26 @@ class Held(NamedTuple, Generic[T]):
     who: str  # and when; "" for everyone, always
 
 
-OfTrials = Callable[[Protocol, Condition, Iterable[Differences]], Iterable[tuple[T, str]]]
+class Trials(NamedTuple):
+    """Of one condition in one phase."""
+
+    protocol: Protocol
+    name: str
+    phase: str
+    condition: Condition
+    differences: Iterable[Differences]  # each way in which any of them differed from it
+
+
+OfTrials = Callable[[Trials], Iterable[tuple[T, str]]]  # each statement, and when it held
+
+
+def _said(say: Say, trials: Trials) -> Iterator[tuple[str, str]]:
+    return said_of_trials(trials.protocol, trials.condition, trials.differences, say)
 
 
 def as_held(cohort: Cohort, say: Say, names: Iterable[str]) -> list[Held[str]]:
     """What is said of the settings that trials really ran under, in each of these conditions."""
-    return [held for name in names for held in _held_in(cohort, name, partial(said_of_trials, say=say))]
+    return [held for name in names for held in _held_in(cohort, name, partial(_said, say))]
 
 
 def _held_in(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> Iterator[Held[T]]:
@@ -124,7 +139,7 @@ def _holders(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> dict[tuple[T,
             people = sorted(set(people_of_trials))
             distinct = {key: way for who in people for key, way in cohort.differences[who, phase, name].items()}
             condition = version.protocol.condition(name, group)
-            sequences.append(list(of_trials(version.protocol, condition, distinct.values())))
+            sequences.append(list(of_trials(Trials(version.protocol, name, phase, condition, distinct.values()))))
             for said in sequences[-1]:
                 holders.setdefault(said, {}).setdefault(phase, set()).update(people)
     return {said: holders[said] for said in in_order(sequences)}
@@ -132,7 +147,7 @@ def _holders(cohort: Cohort, name: str, of_trials: OfTrials[T]) -> dict[tuple[T,
 
 def of_conditions(cohort: Cohort, say: Say) -> dict[str, str]:
     """Each statement about any condition, with where it holds; "" for everywhere."""
-    return _of_conditions(cohort, partial(said_of_trials, say=say))
+    return _of_conditions(cohort, partial(_said, say))
 
 
 def _of_conditions(cohort: Cohort, of_trials: OfTrials[T]) -> dict[T, str]:
@@ -220,18 +235,23 @@ def whom(cohort: Cohort, people: set[int], everyone: set[int] | None = None) -> 
 
 def every_setting(cohort: Cohort) -> list[tuple[str, str, str]]:
     """Rows of setting, value and where it holds. Settings without effect are left out."""
-    phases = (phase for version in cohort.numbered_versions.values() for phase in version.protocol.phases)
-    is_overruled = any(phase.repetitions or phase.rows for phase in phases)
-
-    def in_use(condition: Condition) -> Settings:
-        unused = {"block": {"repetitions"}} if is_overruled or condition.procedure.stated_trials else None
-        settings = _flat(condition.model_dump(mode="json", exclude=unused))
-        return {name: value for name, value in settings if not why_unused(condition, name)}
-
-    found = _of_conditions(cohort, partial(settings_of_trials, listing=in_use))
+    found = _of_conditions(cohort, _settings_in_use)
     found |= of_people(cohort, lambda version, group: _outside_conditions(cohort, version.protocol, group))
     order = {name: place for place, name in enumerate(dict.fromkeys(name for name, _ in found))}
     return sorted(((name, value, where) for (name, value), where in found.items()), key=lambda row: order[row[0]])
+
+
+def _settings_in_use(trials: Trials) -> Iterator[tuple[tuple[str, str], str]]:
+    phase = next((phase for phase in trials.protocol.phases if phase.name == trials.phase), None)
+
+    def in_use(condition: Condition) -> Settings:
+        return {
+            setting: value
+            for setting, value in _flat(condition.model_dump(mode="json"))
+            if not why_unused(condition, setting) and not why_overruled(setting, condition, trials.name, phase)
+        }
+
+    return settings_of_trials(trials.protocol, trials.condition, trials.differences, in_use)
 
 
 def _outside_conditions(cohort: Cohort, protocol: Protocol, group: str) -> list[tuple[str, str]]:

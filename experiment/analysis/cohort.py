@@ -350,11 +350,7 @@ class Cohort:
             return False
         protocols = [version.protocol for version in self.numbered_versions.values()]
         conditions = (variant.condition for protocol in protocols for variant in protocol.variants)
-        plans = (Trial(condition).plan for condition in conditions)
-        return bool(self.quality.saturated_ticks.any()) or any(
-            (plan.task and plan.task.carries_to_m) or any(term.active for term in plan.forces.values())
-            for plan in plans
-        )
+        return bool(self.quality.saturated_ticks.any()) or any(Trial(condition).plan.acting for condition in conditions)
 
     def cells_with(self, measure: str) -> list[str]:
         """Where the measure was taken at all: a rating needs its questionnaire, and a metric may need a setting."""

@@ -18,6 +18,7 @@ from experiment.analysis.recordings import is_simulated, noting_damage
 from experiment.analysis.responses import ResponseReader
 from experiment.analysis.selection import cohort_of, withdrawal_reason
 from experiment.analysis.trials import TrialReader
+from experiment.analysis.unchanged_settings import UnchangedSettings
 from experiment.plugins.metric import metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
@@ -32,6 +33,7 @@ Differences = dict[tuple[int, str, str], dict[str, Row]]
 
 Value = TypeVar("Value")
 
+SETTING = "The value of this setting; empty where the setting did not exist, or had no effect"
 PER_SECOND = {"ms": 1e3, "us": 1e6}
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 
@@ -50,6 +52,8 @@ class Tables:
     differences: Differences = field(default_factory=dict)
     _rows: dict[str, list[Row]] = field(default_factory=dict)
     _measures: list[Row] = field(default_factory=list)
+    _unchanged: UnchangedSettings = field(default_factory=UnchangedSettings)
+    _unchanged_by_trial: list[Row] = field(default_factory=list)  # in the order of the trials' rows
 
     def __post_init__(self) -> None:
         self.reader = TrialReader(self.dataset, self.observing, self.rehearsed)
@@ -62,14 +66,23 @@ class Tables:
                 values = (row.get(key) or 0 for row in rows)
                 if column.type is float and key != "score" and all(v % 1 == 0 and abs(v) < 2**53 for v in values):
                     columns[key] = column._replace(type=int)
+        if name == "trials" and self.settings:
+            rows = [
+                self._with_unchanged(row, unchanged)
+                for row, unchanged in zip(rows, self._unchanged_by_trial, strict=True)
+            ]
         return arrow_table(rows, columns)
+
+    def _with_unchanged(self, row: Row, unchanged: Row) -> Row:
+        """Only now are the settings' columns known: a later person may be the first to change one."""
+        return {name: unchanged[name] for name in self.settings if name in unchanged} | row
 
     def described(self, name: str) -> Columns:
         """A table's columns in order, with those that the protocol and the tasks bring."""
         metrics = {m.name: Column(m.dtype, m.unit, m.meaning or m.label) for m in self.reader.metrics.values()}
         after = {"condition": _apart_from(self.columns[name], self.factors)} | {
             "participants": {"group": self.between_factors},
-            "trials": {"path": self.settings, "status": self.reader.answer_columns | metrics},
+            "trials": {"path": self._unchanged.held_by(self.settings), "status": self.reader.answer_columns | metrics},
         }.get(name, {})
         columns: Columns = {}
         for key, column in self.columns[name].items():
@@ -149,10 +162,12 @@ class Tables:
                 for level in factor.levels:
                     add_columns(self.factors, {name: level}, "The level of this factor")
         for row in trials:
-            own = session.progress.trial(row["block"], row["trial"]).settings
+            changed = session.progress.trial(row["block"], row["trial"]).settings
             place = session.subject, row["phase"] or "", row["condition"]
-            self.differences.setdefault(place, {})[json.dumps(own)] = own
-            add_columns(self.settings, dotted(own), "This setting, in trials that differ in it from their condition")
+            self.differences.setdefault(place, {})[json.dumps(changed)] = changed
+            add_columns(self.settings, dotted(changed), SETTING)
+            version = self.dataset.visit_versions[session.subject][row["visit"]]
+            self._unchanged_by_trial.append(self._unchanged.of(version, session.group, row["condition"], changed))
             labels = session.progress.blocks[row["block"]].trials[row["trial"] - 1].labels
             add_columns(self.settings, labels, "A label from the phase's table of trials")
         self.between.update(levels := session.protocol.levels(None, session.group))

@@ -98,6 +98,11 @@ class Term:
             return [*self.events, *(status.name for status in CARRY_EVENTS)]
         return list(self.events)
 
+    @property
+    def states_a_force(self) -> bool:
+        """Most tasks' own terms only watch the hand."""
+        return any([*self.impedance, self.push_n, self.carries_to_m, self.must_be_felt])
+
     def parameter_record(self) -> Record:
         return filled(self.kernel.records[1], self.parameters() if callable(self.parameters) else self.parameters)
 
@@ -142,6 +147,14 @@ class Plan:
     @property
     def terms(self) -> list[Term]:
         return [self.task, *self.forces.values()] if self.task else []
+
+    @property
+    def acting(self) -> dict[str, Term]:
+        """The terms that push on the hand, by what a message calls them."""
+        named = dict(self.forces)
+        if self.task and self.task.states_a_force:
+            named = {"the task's own force": self.task} | named
+        return {name: term for name, term in named.items() if term.active}
 
     @property
     def memories(self) -> dict[str, Memory]:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from experiment.controller.events import TICK_MARKERS
-from experiment.controller.plan import Impedance, Plan, Term
+from experiment.controller.plan import Impedance, Plan
 from experiment.controller.stability import is_stable
 from experiment.plugins import Trial
 from experiment.plugins.scene import outline_key
@@ -47,7 +47,7 @@ def device_fault(trial: Trial, rate_hz: float, device: str, rated: Ratings) -> s
 def _reach_fault(trial: Trial, device: str, rated: Ratings) -> str | None:
     way_m = trial.scene.way_m
     points_m = [*trial.condition.task.hand_way(), *(() if way_m is None else way_m)]
-    points_m += [point_m for term in _acting(trial.plan).values() for point_m in term.carries_to_m]
+    points_m += [point_m for term in trial.plan.acting.values() for point_m in term.carries_to_m]
     if not points_m or (furthest_m := np.hypot(*np.transpose(points_m)).max()) <= rated.reach_m + 1e-9:
         return None
     return (
@@ -71,15 +71,10 @@ def stability_fault(plan: Plan, rate_hz: float, delay_s: float, rated: Ratings) 
     return _hold_fault(safety, rate_hz, delay_s, rated)
 
 
-def _acting(plan: Plan) -> dict[str, Term]:
-    named = zip(["the task's own force", *plan.forces], plan.terms, strict=False)
-    return {name: term for name, term in named if term.active}
-
-
 def _simultaneous(plan: Plan) -> list[dict[str, Impedance]]:
     """What may act while an attempt runs, and what between two. The task's own force is in both."""
     running, between = {}, {}
-    for name, term in _acting(plan).items():
+    for name, term in plan.acting.items():
         if term is plan.task or not term.between_attempts:
             running[name] = term.impedance
         if term is plan.task or term.between_attempts:
@@ -120,7 +115,7 @@ def _rendering_fault(plan: Plan, rate_hz: float, device: str, rated: Ratings) ->
 
 
 def _mouse_fault(plan: Plan, device: str) -> str | None:
-    for name, term in _acting(plan).items():
+    for name, term in plan.acting.items():
         if term.between_attempts:
             return f"'{device}' has no motors, so it cannot carry the hand back. Set block.carry_back = false"
         if term.carries_to_m:

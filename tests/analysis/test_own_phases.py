@@ -1,5 +1,6 @@
 """Groups that each have a phase of their own, in which a setting changes from trial to trial."""
 
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -8,6 +9,7 @@ from experiment.analysis.attribution import every_setting
 from experiment.analysis.detail_figures import detail_plots
 from experiment.analysis.methods import methods
 from experiment.engine.design import read_questionnaires
+from experiment.export.formats import export_study
 from protocols.errors import ProtocolError
 from protocols.schema import validate
 from protocols.source import locate, nested, read
@@ -123,3 +125,32 @@ def test_a_hypothesis_that_could_never_be_tested_is_refused_beforehand(tmp_path,
     protocol = study_of(tmp_path, hypothesis).protocol()  # as a stored session's, it still opens
     with pytest.raises(ProtocolError, match=advice):
         read_questionnaires(protocol, tmp_path)
+
+
+def test_a_settings_column_has_the_value_of_every_trial_that_had_the_setting(tmp_path):
+    design = """
+guidance.stiffness_n_m = 150.5
+conditions = { Control = {}, Faded = {}, Manual = { guidance.enabled = false } }
+groups = { plain = {}, listed = {} }
+phases = [
+    { name = "Before" },
+    { name = "Fading", groups = ["listed"], conditions = ["Faded"], trials = "fade.csv" },
+    { name = "Late", conditions = ["Control"], settings.block.visual_delay_s = 0.1 },
+]
+"""
+    study = new_study(tmp_path / "study", LINE + design)
+    (study.folder / "fade.csv").write_text("guidance.stiffness_n_m\n250\n100\n", encoding="utf-8")
+    for _ in range(2):
+        add_session(study, lambda *_: Move(0.1))
+    export_study(study, tmp_path / "out", samples="none")
+    trials = pd.read_csv(tmp_path / "out" / "trials.csv")
+    stiffness = trials["guidance.stiffness_n_m"]
+    assert list(stiffness[trials.phase == "Fading"]) == [250, 100]
+    assert list(stiffness[(trials.phase != "Fading") & (trials.condition != "Manual")]) == [150.5] * 6
+    assert stiffness[trials.condition == "Manual"].isna().all()
+    assert list(trials["block.visual_delay_s"]) == [0.1 if phase == "Late" else 0 for phase in trials.phase]
+
+
+def test_the_list_of_settings_has_the_repetitions_only_where_they_counted(findings):
+    rows = [row for row in every_setting(findings.cohort) if row[0] == "block.repetitions"]
+    assert rows == [("block.repetitions", "1", "in Guided (Before) and Guided (After)")]

@@ -10,6 +10,7 @@ from experiment.analysis.as_run import designed_in_words, in_order
 from experiment.analysis.attribution import of_protocol
 from experiment.analysis.design_wording import phase_sentences, trial_paragraphs
 from experiment.analysis.joined_report import JoinedReport, Part
+from experiment.analysis.methods import methods
 from experiment.analysis.orders import lacks_orders, orders_in_words
 from experiment.analysis.terms import Terms, usual_label
 from experiment.plugins.procedure import procedure_tables, report_among
@@ -17,6 +18,7 @@ from experiment.simulation.cohort import simulate
 from protocols.errors import ProtocolError
 from protocols.schema import validate
 from protocols.source import locate, merged, read
+from tests.analysis.test_designs import analysed
 from tests.studies import study_of, write_protocol
 
 
@@ -155,3 +157,13 @@ def test_cohorts_that_differ_in_their_task_are_told_apart_by_it(tmp_path):
     page = (tmp_path / "report" / "report.html").read_text(encoding="utf-8")
     assert "The sessions differ in their tasks." in page
     assert "(reaching; subject 1)" in page and "(probing; subject 2)" in page
+
+
+def test_the_methods_name_the_force_limit_where_only_the_task_itself_pushes(tmp_path):
+    stated = read(locate("localisation")) | {"hypotheses": []}
+    stated["conditions"] = {"Point": merged(stated["conditions"]["Point"], {"block": {"repetitions": 1}})}
+    study = study_of(tmp_path, stated, training={"block": {"repetitions": 0}})
+    list(simulate(study, 1, jobs=1))
+    findings = analysed(study)[0]
+    assert not findings.cohort.quality.saturated_ticks.any()
+    assert "The protocol limited the force to 5 N." in " ".join(methods(findings)["Apparatus"])

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from experiment.plugins import Row, TrialRecord
 from experiment.procedures.adjustment.settings import AdjustmentTable
+from experiment.psychophysics.spread import unbiased_sd
 
 JND_PER_SD = NormalDist().inv_cdf(0.75)
 MOST_AT_END = 0.25  # of the matches
@@ -68,11 +69,6 @@ def estimate_of(values: Sequence[float], is_log: bool) -> Estimate:
     mean, sd, count = scaled.mean(), scaled.std(ddof=1), len(values)
     margin = stdtrit(count - 1, 0.975) * sd / math.sqrt(count)
     pse, low, high = (math.exp(x) if is_log else float(x) for x in (mean, mean - margin, mean + margin))
-    reach = JND_PER_SD * float(sd) / _expected_sd(count)
+    reach = JND_PER_SD * unbiased_sd(float(sd), count - 1)
     jnd = pse * math.sinh(reach) if is_log else reach
     return Estimate(pse, low, high, jnd, jnd / abs(pse) if pse else math.nan)
-
-
-def _expected_sd(count: int) -> float:
-    """Of a sample from a standard normal distribution. It is known as c4."""
-    return math.sqrt(2 / (count - 1)) * math.exp(math.lgamma(count / 2) - math.lgamma((count - 1) / 2))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, cast
 
 from experiment.plugins import Metric, TrialData
+from experiment.psychophysics.spread import unbiased_sd
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,9 +26,7 @@ def scatter_m(trials: "pd.DataFrame") -> float | None:
     if not freedom:
         return None
     residuals_m = errors[["error_x_m", "error_y_m"]] - errors.groupby("path").transform("mean")
-    # A plain SD is too low, the more so the fewer the trials. For normal errors, by this factor.
-    shortfall = math.sqrt(2 / freedom) * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
-    return math.sqrt((residuals_m**2).to_numpy().sum() / freedom) / shortfall
+    return unbiased_sd(math.sqrt((residuals_m**2).to_numpy().sum() / freedom), freedom)
 
 
 METRICS = (
