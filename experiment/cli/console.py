@@ -1,4 +1,4 @@
-"""The command that opens the experimenter's window."""
+"""The commands that open the experimenter's window."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,4 +20,12 @@ def console(
     run_console(opened)
 
 
-COMMANDS = [console]
+def shortcut() -> None:
+    """Put the console in your menu of applications, so that it opens with no terminal."""
+    from experiment.cli.desktop import installed
+    from experiment.console.shortcut import add_to_menu
+
+    print(f"munin is in your menu now. To take it out, delete {add_to_menu(installed('munin-console'))}")
+
+
+COMMANDS = [console, shortcut]

@@ -187,6 +187,31 @@ def practice(
     practise(opened, Request(device, port, operator, screen=screen, windowed=windowed), condition)
 
 
+def tryout(
+    study: StudyFolder,
+    phase: Annotated[str, Option(metavar="NAME", help="Start at this phase.")] = "",
+    condition: Annotated[str, Option(metavar="NAME", help="Start at this condition.")] = "",
+    group: Annotated[str, Option(metavar="NAME", help="Default: the first that has them.")] = "",
+    device: Device = None,
+    port: Port = None,
+    operator: Operator = None,
+    headless: Headless = False,
+    speed: Speed = "1",
+    screen: Screen = None,
+    windowed: Windowed = False,
+) -> None:
+    """Do the study as a participant would, from any phase or condition. Nothing is recorded."""
+    from experiment.storage.study import Study
+
+    opened = Study(study)
+    request = Request(device, port, operator, headless, _times_real_time(speed), screen, windowed)
+    from experiment.cli.tryout import try_out
+    from experiment.engine.tryout import Start
+
+    try_out(opened, request, Start(group, phase, condition))
+    print("Nothing was recorded.")
+
+
 def teach(
     study: StudyFolder,
     out: Annotated[Path | None, Option(help="A new CSV file. Default: demonstrations.csv in the study.")] = None,
@@ -234,4 +259,4 @@ def doctor(
     sys.exit(0 if ready else 1)
 
 
-COMMANDS = [demo, run, practice, teach, doctor]
+COMMANDS = [demo, run, practice, tryout, teach, doctor]

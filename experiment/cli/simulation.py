@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from experiment.cli.options import Jobs, Seed, StudyFolder
-from experiment.cli.progress import tracked
+from experiment.cli.progress import tracked, warn
 from experiment.errors import Refusal
 
 
@@ -29,6 +29,32 @@ def simulate(
     opened = Study(study) if exists else create_study(study, protocol or "thesis", seed, tracked)
     done = list(tracked(cohort.simulate(opened, subjects, seed, jobs or -1), "Simulating", subjects))
     print(f"Simulated subjects {min(done)} to {max(done)} in {study}. Next: munin analyze or munin export.")
+
+
+def rehearse(
+    study: StudyFolder,
+    out: Annotated[Path, Argument(metavar="OUT", help="A new folder.")],
+    subjects: Annotated[int, Option(min=1, max=10_000, help="Virtual participants.")] = 16,
+    seed: Seed = None,
+    jobs: Jobs = None,
+) -> None:
+    """Let virtual participants do a copy of a study, and write their report. The study stays as it is."""
+    from experiment.outputs import refuse_existing
+    from experiment.storage.study import Study
+
+    opened = Study(study)
+    refuse_existing(out)
+    from experiment.analysis.analyze import analyze_study
+    from experiment.engine.design import Design
+    from experiment.simulation import cohort
+    from experiment.simulation.temporary_study import study_files, temporary_study
+
+    design = Design.prepare(opened.protocol(), study, track=tracked)
+    settings = opened.settings() | {"title": design.protocol.title or study.resolve().name}
+    with temporary_study(study_files(settings, design, study), opened.seed) as copy:
+        list(tracked(cohort.simulate(copy, subjects, seed, jobs or -1), "Simulating", subjects))
+        warn(*analyze_study(copy, out, track=tracked))
+    print(f"The simulated report is {out / 'report.html'}")
 
 
 def sweep(
@@ -70,4 +96,4 @@ def sweep(
     print(f"The tables and plots are in {out}.\n{trust}")
 
 
-COMMANDS = [simulate, sweep]
+COMMANDS = [simulate, rehearse, sweep]

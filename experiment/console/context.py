@@ -59,6 +59,13 @@ class Context(QObject):
             lambda text: finish("That was not done", text),
         )
 
+    def launch(self, name: str, *options: str) -> None:
+        """Start `munin NAME STUDY ...` as a session, which outlives the console."""
+        try:
+            self.link.start([name, str(self.study.folder), *options])
+        except OSError as error:
+            self.sheets.tell("The session did not start", f"Cannot write to {self.study.folder}: {error.strerror}.")
+
     def refresh(self) -> None:
         self._stamps, self._readings = self._stamped(), self._readings + 1
         reading = self._readings

@@ -51,7 +51,7 @@ class Home(QWidget):
         self._balance, self._balanced = TableWidget("Balance", "Row", "Complete", "Order"), label("Balance", "heading")
         self._balance.setSelectionMode(TableWidget.SelectionMode.NoSelection)
         self._quality, self._verdict = passage("Quality"), label("Quality", "heading")
-        self._setup = setup = SetupForm(context)
+        self.setup = setup = SetupForm(context)
         self._starter, self._preflight = Starter(context, setup), Preflight(context, setup)
         self._withdraw = button("Withdraw…", self._ask_withdrawal)
         self._amend = button("Amend…", lambda: study_actions.ask_amendment(context, setup.device, setup.operator))

@@ -122,7 +122,7 @@ class Live(QWidget):
             self._show_warnings(status)
         self._show_counts(status)
         (self._controls if practice else self._tuning).hide()  # first, or the window would grow to hold both
-        (side := self._tuning if practice else self._controls).show()
+        (side := self._tuning if practice else self._controls).setVisible(not practice or "tuning" in status)
         side.review()
         self._holds.review()
         key = self.session.group if self.session else status.get("group", ""), status.get("condition") or ""

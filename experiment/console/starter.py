@@ -131,7 +131,7 @@ class Starter(Card):
                 f"Start subject {subject}?",
                 *parts,
                 verb="Start",
-                then=lambda: self._launch("run", *arguments, *person.options()),
+                then=lambda: self._context.launch("run", *arguments, *person.options()),
                 ready=lambda: other.isChecked() or not numbers,
                 current=lambda: self._context.idle,
             )
@@ -159,7 +159,7 @@ class Starter(Card):
         )
 
     def _start_visit(self, subject: int, *options: str) -> None:
-        start = partial(self._launch, "run", "--resume", f"--subject={subject}", *options)
+        start = partial(self._context.launch, "run", "--resume", f"--subject={subject}", *options)
         overview = self._context.overview
         if not (changes := overview and overview.visit_changes.get(subject)):
             start()
@@ -182,11 +182,4 @@ class Starter(Card):
     def _practise(self) -> None:
         setup = self._setup
         options = [*setup.device_options(), *setup.screen_options(practice=True)]
-        self._launch("practice", f"--operator={setup.operator}", *options)
-
-    def _launch(self, command: str, *options: str) -> None:
-        folder = self._context.study.folder
-        try:
-            self._context.link.start([command, str(folder), *options])
-        except OSError as error:
-            self._context.sheets.tell("The session did not start", f"Cannot write to {folder}: {error.strerror}.")
+        self._context.launch("practice", f"--operator={setup.operator}", *options)

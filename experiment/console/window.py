@@ -19,6 +19,7 @@ from experiment.console.link import PRACTICE
 from experiment.console.live import Live
 from experiment.console.setup import traits_of
 from experiment.console.sheets import DialogSheet, Sheets
+from experiment.console.trying import TryingBar
 from experiment.console.widgets import (
     PathField,
     button,
@@ -121,6 +122,7 @@ class Window(QWidget):
         self._home: Home = Home(context)
         self._live: Live = Live(context)
         self._design: DesignPage = DesignPage(context, self._checker)
+        self._design.foot.addWidget(TryingBar(self._design.editor, self._home.setup))
         self._pages.addWidget(self._home)
         self._pages.addWidget(self._design)
         self._pages.addWidget(self._live)

@@ -13,7 +13,7 @@ from experiment.storage.progress import Person
 from experiment.storage.session import taken_slots
 from experiment.storage.study import JOURNAL, MODELS, Session, Study, sha256_of
 from protocols.blocks import Block, schedule
-from protocols.schedule import next_slot
+from protocols.schedule import Slot, next_slot
 from questionnaires.consent import agreeing_option
 
 if TYPE_CHECKING:
@@ -65,8 +65,9 @@ def enrol(
     device: str,
     operator: str,
     person: Person | None = None,
+    plan: tuple[Slot, list[Block]] | None = None,
 ) -> Session:
-    """The caller holds the register's lock."""
+    """The caller holds the register's lock. Without a `plan`, they get the next row and all its blocks."""
     sessions = study.sessions()
     refuse_used(sessions, subject)
     refuse_code(sessions, (person := person or Person()).code)
@@ -75,16 +76,20 @@ def enrol(
             f"Subject {subject} has a folder that the study does not list. Take it in with `munin adopt`, "
             f"or leave out --subject; the next free number is {study.next_number()}."
         )
-    slot = next_slot(design.protocol.orders, taken_slots(sessions, kind, design.protocol.orders))
-    place = {"subject": subject or study.next_number(), "kind": kind, **slot._asdict()}
+    subject = subject or study.next_number()
+    if plan is None:
+        slot = next_slot(design.protocol.orders, taken_slots(sessions, kind, design.protocol.orders))
+        plan = slot, schedule(design.protocol, slot, study.seed, subject)
+    slot, blocks = plan
+    place = {"subject": subject, "kind": kind, **slot._asdict()}
     place |= {"order": design.protocol.orders[slot], "driver": driver, "device": device, "operator": operator}
     session = Session(study.folder, **place, identity=uuid.uuid4().hex)
-    plan = {
+    planned = {
         "identity": session.identity,
         "study": study.identity,
         "enrolment": place,  # so that the folder can be adopted without the register
         "person": person._asdict(),  # here alone, so that erasing takes the code too
-        **plan_entry(session, design, schedule(design.protocol, slot, study.seed, session.subject)),
+        **plan_entry(session, design, blocks),
     }
 
     # The folder appears whole, and before the register has it. A draft that a kill left holds a plan and no data.
@@ -93,7 +98,7 @@ def enrol(
     draft.mkdir()
     journal = Journal(draft / JOURNAL, session.journal.durable)
     journal.create()
-    journal.append("session_planned", plan, 0.0)
+    journal.append("session_planned", planned, 0.0)
     draft.rename(session.folder)
     study.journal.append("enrolled", place | {"identity": session.identity})
     return session

@@ -20,7 +20,7 @@ from experiment.outputs import refuse_existing
 from experiment.plugins.procedure import measures_among, procedure_tables
 from experiment.plugins.task_report import Row
 from experiment.progress_bars import Track, untracked
-from experiment.simulation import precision, sweep_plots
+from experiment.simulation import precision, sample_size, sweep_plots
 from experiment.simulation.arm import validation_of
 from experiment.simulation.grid import Cell, cells, settings_at
 from experiment.simulation.power import power_rows
@@ -70,10 +70,10 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
                 draft.write_text(json.dumps(found), encoding="utf-8")
                 draft.replace(parts[number])
             found_in_all = [json.loads(part.read_text(encoding="utf-8")) for part in parts]
-            needed = _write(found_in_all, grid, out, design.protocol.texts.font)["precision"]
+            answer = _write(found_in_all, grid, out, design.protocol)
             (out / "README.txt").write_text(trust + "\n", encoding="utf-8")
     shutil.rmtree(out / PARTS)
-    return f"{precision.in_words(needed)}\n{trust}" if len(needed) else trust
+    return f"{answer}\n{trust}"
 
 
 def check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
@@ -129,7 +129,8 @@ def _means(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     return people[["subject", *DESIGN, *metrics, "trials_skipped"]], summary
 
 
-def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) -> dict[str, pd.DataFrame]:
+def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, protocol: Protocol) -> str:
+    """Returns how many people and trials are needed, in words."""
     tables = {}
     for name in ("people", "summary", "power", "precision"):
         rows: list[Row] = []
@@ -140,8 +141,12 @@ def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, font: str) 
         if rows:
             write_csv(tables[name], out / f"{name}.csv")
     labels = {name: label for of_cell in found for name, label in of_cell["labels"].items()}
-    sweep_plots.draw(tables["summary"], tables["power"], labels, grid, CAVEAT, out, font)
-    return tables
+    sweep_plots.draw(tables["summary"], tables["power"], labels, grid, CAVEAT, out, protocol.texts.font)
+    answer = sample_size.in_words(tables["power"], protocol, labels, len(grid))
+    if len(tables["precision"]):
+        answer += f"\n{precision.in_words(tables['precision'])}"
+    (out / "sample-size.txt").write_text(answer + "\n", encoding="utf-8")
+    return answer
 
 
 def _open(out: Path, request: str) -> None:

@@ -58,8 +58,8 @@ class DesignPage(QWidget):
         self._undo, self._redo = button("Undo", editor.undo), button("Redo", editor.redo)
         for keys, pressed in ((QKeySequence.StandardKey.Undo, self._undo), (QKeySequence.StandardKey.Redo, self._redo)):
             QShortcut(keys, self, pressed.click, context=Qt.ShortcutContext.WindowShortcut)
-        foot = row(self._undo, self._redo, None)
-        self.setLayout(row(column(self._tabs, foot), self._verdict, margin=12))
+        self.foot = row(self._undo, self._redo, None)
+        self.setLayout(row(column(self._tabs, self.foot), self._verdict, margin=12))
         self._watch = QTimer(self)
         self._watch.timeout.connect(editor.watch)
         self._table.selected.connect(self._review)
