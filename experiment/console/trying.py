@@ -49,7 +49,9 @@ class TryingBar(QWidget):
         if self._context.job:
             return self._context.job
         if self._editor.fault:
-            return "Mend the design first."
+            return "The check has refused the design."
+        if self._context.fault:
+            return "The study cannot be read."
         if self._editor.verdict is None or self._context.overview is None:
             return "Waiting for the check."
         return ""
@@ -79,7 +81,7 @@ class TryingBar(QWidget):
         self._context.sheets.ask(
             DialogSheet(
                 "Try it yourself",
-                label("You get what a participant gets, and nothing is recorded. Escape leaves, and F12 stops."),
+                label("You get what a participant gets, but nothing is recorded.\nEscape leaves, and F12 stops."),
                 form({"Start at": start}),
                 label(f"Device: {setup.device}. Operator: {setup.operator}. Change them on the Run page.", "muted"),
                 verb="Start",
@@ -92,6 +94,7 @@ class TryingBar(QWidget):
         assert self._context.overview
         square = balanced_size(self._context.overview.protocol.orders)
         people, folder = QSpinBox(), new_folder(self._context, "rehearsal")
+        people.setMinimumHeight(28)
         people.setRange(1, MOST_PEOPLE)
         people.setValue(square * math.ceil(USUAL_PEOPLE / square) if square <= MOST_PEOPLE else USUAL_PEOPLE)
 
@@ -102,7 +105,7 @@ class TryingBar(QWidget):
         self._context.sheets.ask(
             DialogSheet(
                 "Rehearse the study",
-                label("Virtual participants do a copy of the study. Their simulated report opens in your browser."),
+                label("Virtual participants do a copy of the study.\nTheir simulated report opens in your browser."),
                 form({"Virtual participants": people, "Folder": folder}),
                 verb="Rehearse",
                 then=begin,

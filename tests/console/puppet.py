@@ -8,9 +8,9 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import (
     QAbstractButton,
+    QAbstractSpinBox,
     QApplication,
     QComboBox,
-    QDoubleSpinBox,
     QFileDialog,
     QLabel,
     QLineEdit,
@@ -34,7 +34,7 @@ def words(widget):
         return widget.currentText()
     if isinstance(widget, QFileDialog):
         return "a modal dialog" if widget.isModal() else ""
-    return widget.text() if isinstance(widget, QLabel | QAbstractButton | QLineEdit | QDoubleSpinBox) else None
+    return widget.text() if isinstance(widget, QLabel | QAbstractButton | QLineEdit | QAbstractSpinBox) else None
 
 
 def spots(widget):
