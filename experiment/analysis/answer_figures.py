@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from experiment.analysis.drawing import draw_people, name_axis
 from experiment.analysis.estimates import Estimate
-from experiment.analysis.intervals import half_interval
+from experiment.analysis.intervals import mean_interval
 from experiment.analysis.labels import Labels, Look
 from experiment.analysis.style import GREY, INK, add_legend, name_ticks, neutral_looks, panels
 from experiment.analysis.wording import equivalence_interval
@@ -57,7 +57,7 @@ def _draw_sides(panel: Axes, estimate: Estimate, contrast: Contrast, labels: Lab
     ((factor, levels),) = contrast.axes
     columns = {level: pd.Series(estimate.values[level,]) for level in levels}
     looks = [_look(contrast, labels, place) for place in range(len(levels))]
-    draw_people(panel, pd.DataFrame(columns), looks, joined=not contrast.between)
+    draw_people(panel, pd.DataFrame(columns), looks, estimate.limits, joined=not contrast.between)
     name_ticks(panel, [fill(labels.at_level(factor, level), TICK_LETTERS) for level in levels], room=40)
     caption = "Dots are people." + _about_bars(estimate)
     if estimate.hypothesis.than is not None:
@@ -90,7 +90,8 @@ def _draw_equivalence(panel: Axes, estimate: Estimate, contrast: Contrast, label
         panel.plot(np.linspace(-0.1, 0.1, len(differences)), differences, "o", color=GREY, markersize=3.5)
         caption = "Dots are people's differences. "
     low, high, level = equivalence_interval(result, estimate.alpha)
-    panel.errorbar([0.24], [-result.difference], [(high - low) / 2], color=INK, marker="_", markersize=9, lw=1.2)
+    panel.plot([0.24], [-result.difference], color=INK, marker="_", markersize=9)
+    panel.vlines(0.24, *np.clip([-high, -low], *estimate.limits.of_difference), color=INK, lw=1.2)
     name_ticks(panel, [f"{labels.at_level(factor, later)} less {labels.at_level(factor, earlier)}"], room=60)
     return f"{caption}The bar is the difference with its {100 * level:g}% confidence interval; the band is the margin."
 
@@ -108,6 +109,6 @@ def _draw_interaction(panel: Axes, estimate: Estimate, contrast: Contrast, label
         x = np.arange(len(along.levels)) + 0.2 * ((index + 0.5) / len(lines) - 0.5)
         name = ", ".join(labels.at_level(axis.factor, level) for axis, level in zip(others, levels, strict=True))
         panel.plot(x, values.mean(), label=name, **look)
-        panel.errorbar(x, values.mean(), half_interval(values), linestyle="", color=look["color"], lw=0.9)
+        panel.vlines(x, *mean_interval(values, estimate.limits), color=look["color"], lw=0.9)
     name_ticks(panel, [labels.at_level(along.factor, level) for level in along.levels], room=50)
     return "Parallel lines mean no interaction." + _about_bars(estimate)

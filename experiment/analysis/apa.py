@@ -13,6 +13,7 @@ from experiment.analysis import wording
 from experiment.analysis.estimates import Estimate
 from experiment.analysis.inference import Result
 from experiment.analysis.labels import Labels
+from experiment.plugins.metric import Limits
 from protocols.units import Unit
 
 MAX_MEANS = 4  # that one sentence lists
@@ -60,15 +61,17 @@ def described(values: np.ndarray, unit: Unit) -> Markup:
 
 
 def difference(
-    name: str, result: Result, unit: Unit, sign: int = 1, interval: wording.Confidence | None = None
+    name: str, result: Result, unit: Unit, limits: Limits, sign: int = 1, interval: wording.Confidence | None = None
 ) -> Markup:
+    """Of two means, which each lie within `limits`."""
     low, high, level = interval or wording.Confidence(result.difference_low, result.difference_high)
-    return with_interval(name, [sign * result.difference, *sorted([sign * low, sign * high])], unit, level)
+    ends = [sign * result.difference, *sorted([sign * low, sign * high])]
+    return with_interval(name, ends, unit, limits.of_difference, level)
 
 
-def with_interval(name: str, ends: Sequence[float], unit: Unit, level: float = 0.95) -> Markup:
-    """`ends` are an estimate and the ends of its interval, which may be NaN."""
-    middle, low, high = numbers(ends, unit)
+def with_interval(name: str, ends: Sequence[float], unit: Unit, limits: Limits, level: float = 0.95) -> Markup:
+    """`ends` are an estimate and the ends of its interval, which may be NaN. They stop at the limits."""
+    middle, low, high = numbers(np.clip(ends, *limits).tolist(), unit)
     said = Markup("{} = {}").format(name, unit.after(middle))
     return said + f", {100 * level:g}% CI [{low}, {high}]" if isfinite(ends[1]) else said
 

@@ -49,11 +49,14 @@ def settings_of_trials(
 
 
 def designed_in_words(protocol: Protocol, condition: Condition) -> str:
+    return ", ".join(designed_parts(protocol, condition)) or condition.in_words()
+
+
+def designed_parts(protocol: Protocol, condition: Condition) -> list[str]:
     """With what its procedure varies as a range. Where no range can be worded, the procedure's own words say it."""
     if not condition.procedure.varied:
-        return condition.in_words()
-    said = said_of_trials(protocol, condition, [{}], Condition.parts_in_words)
-    return ", ".join(part for part, when in said if not when)
+        return condition.parts_in_words()
+    return [part for part, when in said_of_trials(protocol, condition, [{}], Condition.parts_in_words) if not when]
 
 
 def as_written(value: object) -> str:

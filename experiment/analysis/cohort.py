@@ -21,7 +21,7 @@ from experiment.analysis.terms import Terms
 from experiment.analysis.versions import Version
 from experiment.engine.fair_tests import basis_in
 from experiment.plugins import Basis, Trial
-from experiment.plugins.metric import Metric
+from experiment.plugins.metric import NO_LIMITS, Limits, Metric
 from protocols.analysis import Analysis, Window
 from protocols.factors import level_name
 from protocols.hypotheses import Cell
@@ -382,6 +382,12 @@ class Cohort:
 
     def by_rank(self, measure: str) -> bool:
         return measure in self.records and self.records[measure].test == "ranks"
+
+    def limits(self, measure: str) -> Limits:
+        """What it can be at all."""
+        if scale := self.subscales.get(measure):
+            return Limits(scale.lowest, scale.highest)
+        return self.records[measure].limits if measure in self.records else NO_LIMITS
 
     def period(self, measure: str) -> float | None:
         return self.records[measure].period if measure in self.records else None

@@ -20,7 +20,7 @@ from experiment.analysis.drawing import (
     whole_numbers,
     with_values,
 )
-from experiment.analysis.intervals import half_interval
+from experiment.analysis.intervals import mean_interval
 from experiment.analysis.labels import Labels, Look
 from experiment.analysis.statistics import order_groups
 from experiment.analysis.style import GREY, add_legend, neutral_looks, panels, restyled
@@ -61,7 +61,7 @@ def _along(cohort: Cohort, name: str, caption: str, x: pd.Series, axis: str, bar
 
     def draw(panel: Axes, metric: str, people: pd.Index) -> None:
         series = _series(trials[trials.subject.isin(people)], metric, "cell", look)
-        draw_means(panel, series, look, 0.3 if bars else 0, bars)
+        draw_means(panel, series, look, cohort.limits(metric), 0.3 if bars else 0, bars)
         whole_numbers(panel, axis)
 
     return Plot(name, caption, by_group(cohort, cohort.metrics, draw))
@@ -85,7 +85,7 @@ def learning_plots(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
     def draw(panel: Axes, measure: str, people: pd.Index) -> None:
         theirs = trials[trials.subject.isin(people)]
         for _, part in theirs.groupby("_part"):
-            draw_means(panel, _series(part, measure, "condition", looks), looks, 0, bars=False)
+            draw_means(panel, _series(part, measure, "condition", looks), looks, cohort.limits(measure), 0, bars=False)
         for start in theirs._start[theirs._start > 0].unique():
             panel.axvline(start + 0.5, color=GREY, lw=0.6, linestyle=":")
         whole_numbers(panel, "Trial")
@@ -145,7 +145,7 @@ def _order_of_pair(cohort: Cohort, measures: list[str]) -> Iterator[Plot]:
             for first, people in orders.items()
         }
         looks = dict(zip(series, neutral_looks(len(series)), strict=True))
-        draw_named(panel, series, looks, {name: labels.condition(name) for name in orders})
+        draw_named(panel, series, looks, cohort.limits(measure), {name: labels.condition(name) for name in orders})
 
     if found and not groups_share_cells(cohort):
         caption = (
@@ -162,13 +162,12 @@ def _acceptance(cohort: Cohort) -> Plot:
     for panel, (group, people) in zip(axes, groups.items(), strict=True):
         for name in cohort.cells_with("usefulness"):
             scores = pd.DataFrame({scale: cohort.means[scale][name][people] for scale in scales})
-            (x, y), (x_half, y_half) = scores.mean(), half_interval(scores).fillna(0)
+            x, y = scores.mean()
+            x_ends, y_ends = (mean_interval(scores[scale], cohort.limits(scale)) for scale in scales)
             panel.plot(
                 scores.satisfying, scores.usefulness, linestyle="", alpha=0.3, **restyled(look[name], label=None)
             )
-            panel.plot(
-                [x - x_half, x + x_half, np.nan, x, x], [y, y, np.nan, y - y_half, y + y_half], look[name]["color"]
-            )
+            panel.plot([*x_ends, np.nan, x, x], [y, y, np.nan, *y_ends], look[name]["color"])
             panel.plot(x, y, linestyle="", markersize=9, markeredgecolor="w", **look[name])
         panel.axvline((x_scale.lowest + x_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)
         panel.axhline((y_scale.lowest + y_scale.highest) / 2, color=GREY, lw=0.6, zorder=0)

@@ -16,9 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from experiment.analysis.cohort import Cohort
-from experiment.analysis.intervals import half_interval
+from experiment.analysis.intervals import mean_interval
 from experiment.analysis.labels import Labels, Look
 from experiment.analysis.style import GREY, INK, add_legend, name_ticks, panels, restyled
+from experiment.plugins.metric import Limits
 from protocols.units import Unit
 
 Series = Mapping[str, pd.DataFrame]  # by name: a row for each person, a column for each place on the x axis
@@ -87,7 +88,7 @@ def _finish(cohort: Cohort, panel: Axes, measure: str, from_zero: bool) -> None:
         panel.set_ylim(bottom=-0.03 * panel.get_ylim()[1])
 
 
-def draw_people(panel: Axes, values: pd.DataFrame, looks: Sequence[Look], joined: bool) -> None:
+def draw_people(panel: Axes, values: pd.DataFrame, looks: Sequence[Look], limits: Limits, joined: bool) -> None:
     """A dot for each value, and beside each column its mean with a bar."""
     places = np.arange(values.shape[1])
     x = places + np.linspace(-0.1, 0.1, len(values) + 2)[1:-1, None]
@@ -95,18 +96,23 @@ def draw_people(panel: Axes, values: pd.DataFrame, looks: Sequence[Look], joined
         panel.add_collection(LineCollection(list(np.dstack([x, values])), color=GREY, alpha=0.35, lw=0.6))
     for place, look in enumerate(looks):
         panel.plot(x[:, place], values.iloc[:, place].to_numpy(), linestyle="", markersize=3.5, alpha=0.75, **look)
-    means, halves = values.mean().to_numpy(), half_interval(values).to_numpy()
-    panel.plot(places + 0.24, means, "_", color=INK, markersize=9, markeredgewidth=1.5)
-    _draw_bars(panel, places + 0.24, means, halves, INK)
+    panel.plot(places + 0.24, values.mean().to_numpy(), "_", color=INK, markersize=9, markeredgewidth=1.5)
+    _draw_bars(panel, places + 0.24, values, limits, INK)
 
 
-def _draw_bars(panel: Axes, x: np.ndarray, means: np.ndarray, halves: np.ndarray, colour: str) -> None:
-    ends = np.column_stack([means - halves, means + halves, np.full(len(x), np.nan)])
+def _draw_bars(panel: Axes, x: np.ndarray, values: pd.DataFrame, limits: Limits, colour: str) -> None:
+    ends = np.column_stack([*mean_interval(values, limits), np.full(len(x), np.nan)])
     panel.plot(x.repeat(3), ends.ravel(), color=colour, lw=1)
 
 
 def draw_means(
-    panel: Axes, series: Series, looks: Mapping[str, Look], spread: float = 0.3, bars: bool = True, people: bool = False
+    panel: Axes,
+    series: Series,
+    looks: Mapping[str, Look],
+    limits: Limits,
+    spread: float = 0.3,
+    bars: bool = True,
+    people: bool = False,
 ) -> None:
     """A look's `label`, or else the series' name, stands in the legend."""
     for index, (name, values) in enumerate(series.items()):
@@ -117,7 +123,7 @@ def draw_means(
         means = values.mean().to_numpy()
         panel.plot(x, means, **look)
         if bars:
-            _draw_bars(panel, x, means, half_interval(values).to_numpy(), look["color"])
+            _draw_bars(panel, x, values, limits, look["color"])
         if people:
             beside = np.tile(x, len(values)) - 0.04
             panel.plot(
@@ -126,13 +132,18 @@ def draw_means(
 
 
 def draw_named(
-    panel: Axes, series: Series, looks: Mapping[str, Look], ticks: Mapping[Any, str], people: bool = False
+    panel: Axes,
+    series: Series,
+    looks: Mapping[str, Look],
+    limits: Limits,
+    ticks: Mapping[Any, str],
+    people: bool = False,
 ) -> None:
     """`ticks` has the words for each column."""
     numbered = {
         name: values.reindex(columns=list(ticks)).set_axis(range(len(ticks)), axis=1) for name, values in series.items()
     }
-    draw_means(panel, numbered, looks, people=people)
+    draw_means(panel, numbered, looks, limits, people=people)
     name_ticks(panel, list(ticks.values()))
 
 

@@ -1,14 +1,16 @@
-"""The sentence that gives the result of a hypothesis on one metric."""
+"""The sentences that give the result of a hypothesis on one metric."""
 
+from collections.abc import Iterator
 from math import isfinite
 
 from markupsafe import Markup, escape
 
 from experiment.analysis import apa, wording
-from experiment.analysis.estimates import Estimate
+from experiment.analysis.estimates import Estimate, factor_effects
 from experiment.analysis.findings import Findings
 from experiment.analysis.inference import Result
 from experiment.analysis.labels import Labels
+from experiment.plugins.metric import NO_LIMITS
 from protocols.hypotheses import Contrast
 from protocols.units import Unit
 
@@ -28,6 +30,22 @@ def of_estimate(estimate: Estimate, findings: Findings) -> Markup:
     if where := _where(estimate, estimate.contrast, findings):
         subject = f"{where}, {wording.in_sentence(subject)}"
     return Markup("{} {} ({}).").format(wording.capitalised(subject), claim, apa.method(result, estimate))
+
+
+def of_factors(estimate: Estimate, findings: Findings) -> Iterator[Markup]:
+    """After an interaction, a sentence on each factor's own effect, which is what a reader asks next."""
+    labels = findings.labels
+    for effect in factor_effects(findings.cohort, estimate):
+        assert effect.contrast and estimate.contrast
+        (axis,), result = effect.contrast.axes, effect.evidence.result
+        others = wording.listed(labels.factor(other.factor) for other in estimate.contrast.axes if other != axis)
+        if len(axis.levels) == 2:
+            claim = _pair(effect, effect.contrast, labels)
+        else:
+            outcome = "depended" if result.p < effect.alpha else "did not depend significantly"
+            claim = Markup("{} on {}, {}").format(outcome, labels.factor(axis.factor), apa.statistics(result))
+        measure, method = wording.in_sentence(labels.measure(effect.metric)), apa.method(result, effect)
+        yield Markup("Averaged over {}, {} {} (exploratory {}).").format(others, measure, claim, method)
 
 
 def _unit(estimate: Estimate, labels: Labels) -> Unit:
@@ -59,13 +77,13 @@ def _pair(estimate: Estimate, contrast: Contrast, labels: Labels) -> Markup:
         shown = was if is_significant else f"{was} not shown to be"
         claim = Markup("{} equivalent, within ±{}, {} and {}").format(shown, unit.quantity(margin), later, earlier)
         interval = wording.equivalence_interval(result, estimate.alpha)
-        difference = apa.difference(_kind(result, name), result, unit, -1, interval)
+        difference = apa.difference(_kind(result, name), result, unit, estimate.limits, -1, interval)
         return Markup("{}, {}, {}").format(claim, difference, apa.statistics(result))
     if is_significant:
         claim = Markup("{} {} {} than {}").format(was, "lower" if result.favours_first else "higher", later, earlier)
     else:
         claim = Markup("{} not significantly different {} and {}").format(was, later, earlier)
-    difference = apa.difference(_kind(estimate.of_means, name), estimate.of_means, unit, -1)
+    difference = apa.difference(_kind(estimate.of_means, name), estimate.of_means, unit, estimate.limits, -1)
     return Markup("{}, {}, {}").format(claim, difference, apa.statistics(result, -1))
 
 
@@ -80,7 +98,7 @@ def _against_number(estimate: Estimate, contrast: Contrast, labels: Labels, than
         apa.was(labels.measure(estimate.metric)),
         relation,
         unit.quantity(than).replace("-", "−"),
-        apa.with_interval(Markup(_kind(result, "<i>M</i>")), ends, unit),
+        apa.with_interval(Markup(_kind(result, "<i>M</i>")), ends, unit, estimate.limits),
         apa.statistics(result),
     )
 
@@ -97,7 +115,7 @@ def _interaction(estimate: Estimate, contrast: Contrast, labels: Labels) -> Mark
     else:
         steps = (" less ".join(labels.at_level(factor, level) for level in levels) for factor, levels in contrast.axes)
         name = f"contrast ({') × ('.join(steps)})"
-    difference = apa.difference(_kind(estimate.of_means, name), estimate.of_means, unit)
+    difference = apa.difference(_kind(estimate.of_means, name), estimate.of_means, unit, NO_LIMITS)
     return Markup("{}, {}, {}").format(claim, difference, apa.statistics(result))
 
 

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
+from experiment.plugins.metric import Limits
+
 TAILS = (0.975, 0.025)
 RESAMPLES = 2000
 
@@ -17,6 +19,12 @@ Interval = tuple[float, float]
 def half_interval(values: pd.DataFrame | pd.Series) -> pd.Series:
     """Of the mean over people, who are the rows. NaN for one person."""
     return values.sem() * special.stdtrit(values.count() - 1, TAILS[0])
+
+
+def mean_interval(values: pd.DataFrame | pd.Series, limits: Limits) -> tuple[pd.Series, pd.Series]:
+    """Its ends. No true mean lies beyond the limits, so stopping there leaves it right just as often."""
+    mean, half = values.mean(), half_interval(values)
+    return np.clip(mean - half, *limits), np.clip(mean + half, *limits)
 
 
 def of_partial_eta_squared(eta_squared: float, df1: float, df2: float) -> Interval:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import pandas as pd
 
-from experiment.plugins.metric import Metric, TrialData
+from experiment.plugins.metric import NO_LIMITS, Metric, TrialData
 from experiment.plugins.task_report import Column, Plot, ReportTable, Row, TaskReport
 from experiment.storage.session import Session
 from protocols.condition import Condition
@@ -116,6 +116,8 @@ def _joined(by_part: list[Sequence[Metric]]) -> list[Metric]:
         for measure in of_part:
             if measures.setdefault(measure.name, measure).unit != measure.unit:
                 measures[measure.name] = replace(measures[measure.name], unit="")  # each condition has its own
+            if measures[measure.name].limits != measure.limits:
+                measures[measure.name] = replace(measures[measure.name], is_share=False, **NO_LIMITS._asdict())
             functions.setdefault(measure.name, {})[place] = measure.function
     return [replace(measure, function=partial(_measured, functions[name])) for name, measure in measures.items()]
 

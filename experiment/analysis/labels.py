@@ -3,6 +3,7 @@
 A protocol's own, under [analysis.labels], come first. The tables keep the names.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ Look = dict[str, Any]  # Matplotlib's color and marker
 
 class Labels:
     def __init__(self, cohort: Cohort) -> None:
-        self._records, self._given = cohort.records, cohort.analysis.labels
+        self._records = cohort.records
         self._cohort = cohort = cohort.part_of or cohort  # one task's view must not give out the colours anew
         protocols = [version.protocol for version in cohort.numbered_versions.values()]
         self._protocols = [cohort.protocol, *protocols]
@@ -27,6 +28,33 @@ class Labels:
         for protocol in protocols:
             self._factors |= protocol.factors
         self.terms = cohort.terms
+
+    @cached_property
+    def _given(self) -> dict[str, str]:
+        """Where two of a kind would have one label, each has its name beside it."""
+        stated = self._cohort.analysis.labels
+        given = dict(stated)
+        for names in self._kinds():
+            shown = Counter(stated.get(key, name) for key, name in names.items())
+            for key in names.keys() & stated.keys():
+                if shown[stated[key]] > 1 and stated[key] != names[key]:
+                    given[key] = f"{stated[key]} ({names[key]})"
+        return given
+
+    def _kinds(self) -> list[dict[str, str]]:
+        """What a reader must tell apart: the names of each kind, by their keys under [analysis.labels]."""
+        cohort, protocols = self._cohort, self._protocols
+        plain = [
+            [*cohort.records, *cohort.subscales],
+            [*cohort.analysis.windows, *(phase.name for protocol in protocols for phase in protocol.phases)],
+            [name for protocol in protocols for name in protocol.conditions],
+            [name for protocol in protocols for name in protocol.groups],
+            list(self._factors),
+        ]
+        kinds = [{name: name for name in names} for names in plain]
+        for name, factor in self._factors.items():
+            kinds.append({f"{name}.{level}": level for level in map(level_name, factor.levels)})
+        return kinds
 
     def name(self, name: str) -> str:
         """Of a phase or a window."""
@@ -147,12 +175,7 @@ class Labels:
 
     def unknown(self) -> list[str]:
         """The names under [analysis.labels] that the study does not have."""
-        cohort = self._cohort
-        known = {*cohort.records, *cohort.subscales, *cohort.analysis.windows, *self._factors}
-        for protocol in self._protocols:
-            known |= {*protocol.conditions, *protocol.groups, *(phase.name for phase in protocol.phases)}
-        for name, factor in self._factors.items():
-            known |= {f"{name}.{level_name(level)}" for level in factor.levels}
+        known = {key for names in self._kinds() for key in names}
         return [name for name in self._given if name not in known and name not in self.terms.settings]
 
     @cached_property

@@ -36,7 +36,8 @@ def _conditions(cohort: Cohort, measures: list[str], results: list[Result]) -> P
 
     def draw(panel: Axes, measure: str) -> None:
         cells = cohort.cells_with(measure)
-        draw_people(panel, cohort.means[measure][cells], [labels.cell_look(cell) for cell in cells], joined)
+        looks = [labels.cell_look(cell) for cell in cells]
+        draw_people(panel, cohort.means[measure][cells], looks, cohort.limits(measure), joined)
         name_ticks(panel, [stacked.get(cell) or labels.cell(cell) for cell in cells], 120 // columns)
         panel.set_xlabel(" / ".join(map(labels.factor, factors)))
         _draw_brackets(panel, cells, significant[measure])
@@ -106,7 +107,8 @@ def _groups(cohort: Cohort, measures: list[str]) -> Plot:
 
     def draw(panel: Axes, measure: str) -> None:
         series = {group: cohort.means[measure].loc[people] for group, people in cohort.groups.items()}
-        draw_named(panel, series, looks, {cell: labels.cell(cell) for cell in cohort.cells_with(measure)}, people=True)
+        ticks = {cell: labels.cell(cell) for cell in cohort.cells_with(measure)}
+        draw_named(panel, series, looks, cohort.limits(measure), ticks, people=True)
 
     figure = measure_panels(cohort, measures, draw, columns=3 if len(cohort.cells) < 10 else 1, height_in=3.4)
     return Plot("groups", f"The groups in each condition: each person, and the mean.{about_bars(cohort)}", figure)
@@ -135,7 +137,9 @@ def _interactions(cohort: Cohort, name: str, phase: str, crossings: dict[str, Cr
         }
         looks = dict(zip(series, neutral_looks(len(series)), strict=True))
         levels = rows[first].drop_duplicates().tolist()
-        draw_named(panel, series, looks, {level: labels.level(first, level) for level in levels})
+        draw_named(
+            panel, series, looks, cohort.limits(measure), {level: labels.level(first, level) for level in levels}
+        )
         panel.set_xlabel(labels.factor(first))
 
     factors = listed(map(labels.factor, next(iter(crossings.values())).factors))

@@ -14,6 +14,7 @@ from experiment.analysis.findings import Findings
 from experiment.analysis.inference import Result
 from experiment.analysis.intervals import half_interval
 from experiment.analysis.labels import Labels
+from experiment.plugins.metric import NO_LIMITS, Limits
 from protocols.units import Unit
 
 MAX_EFFECTS = 7  # that one paragraph lists
@@ -31,7 +32,7 @@ def of_measure(measure: str, findings: Findings) -> list[Markup]:
     if not findings.cohort.means[measure].notna().any(axis=None):
         return [_nobody(measure, findings)]
     overall = _overall_tests(measure, findings)
-    sentences = [_means(measure, places, unit, findings.labels) for unit, places in _by_unit(measure, findings).items()]
+    sentences = [_means(measure, places, unit, findings) for unit, places in _by_unit(measure, findings).items()]
     sentences += _flagged(measure, findings)
     for result in overall[:MAX_EFFECTS]:
         of_result = _against_reference if result.family == AGAINST_REFERENCE else _effect
@@ -41,14 +42,19 @@ def of_measure(measure: str, findings: Findings) -> list[Markup]:
     return sentences
 
 
-def _means(measure: str, places: list[Place], unit: Unit, labels: Labels) -> Markup:
-    name = wording.capitalised(labels.measure(measure))
+def _means(measure: str, places: list[Place], unit: Unit, findings: Findings) -> Markup:
+    name, limits = wording.capitalised(findings.labels.measure(measure)), findings.cohort.limits(measure)
     if len(places) > apa.MAX_MEANS:
         lowest, *_, highest = sorted(places, key=lambda place: place.values.mean())
         return Markup("{} {} lowest {} ({}) and highest {} ({}).").format(
-            name, apa.was(name), lowest.words, _mean(lowest.values, unit), highest.words, _mean(highest.values, unit)
+            name,
+            apa.was(name),
+            lowest.words,
+            _mean(lowest.values, unit, limits),
+            highest.words,
+            _mean(highest.values, unit, limits),
         )
-    said = [Markup("{}, {}").format(place, _mean(values, unit)) for place, values in places]
+    said = [Markup("{}, {}").format(place, _mean(values, unit, limits)) for place, values in places]
     return Markup("{}: {}.").format(name, Markup("; ").join(said))
 
 
@@ -80,9 +86,9 @@ def _flagged(measure: str, findings: Findings) -> Iterator[Markup]:
         yield escape(f"That is without {wording.counted(count, 'flagged fit')}.")
 
 
-def _mean(values: pd.Series, unit: Unit) -> Markup:
+def _mean(values: pd.Series, unit: Unit, limits: Limits) -> Markup:
     mean, half = values.mean(), half_interval(values)
-    said = apa.with_interval(Markup("<i>M</i>"), [mean, mean - half, mean + half], unit)
+    said = apa.with_interval(Markup("<i>M</i>"), [mean, mean - half, mean + half], unit, limits)
     return Markup("{}, <i>n</i> = {}").format(said, len(values))
 
 
@@ -103,7 +109,8 @@ def _effect(result: Result, findings: Findings) -> Markup:
     said = [apa.statistics(result)]
     if isfinite(result.difference):
         name = apa.taken_from(*map(labels.cell, result.levels)) if len(result.levels) == 2 else "difference"
-        said.insert(0, apa.difference(name, result, labels.unit(result.metric, result.basis)))
+        limits = findings.cohort.limits(result.metric) if len(result.levels) == 2 else NO_LIMITS
+        said.insert(0, apa.difference(name, result, labels.unit(result.metric, result.basis), limits))
     if result.basis and any(result.basis):
         effect += f" on the values {in_words(result.basis)}"
     outcome = "significant" if result.p < findings.cohort.alpha else "not significant"
@@ -122,7 +129,12 @@ def _against_reference(result: Result, findings: Findings) -> Markup:
         _in_cell(labels, cell_tested(result), result.group),
         relation if result.p < findings.cohort.alpha else "not significantly different from",
         unit.quantity(reference).replace("-", "−"),
-        apa.with_interval("geometric mean" if result.of_logs else Markup("<i>M</i>"), ends, unit),
+        apa.with_interval(
+            "geometric mean" if result.of_logs else Markup("<i>M</i>"),
+            ends,
+            unit,
+            findings.cohort.limits(result.metric),
+        ),
         apa.statistics(result),
         apa.method(result),
     )

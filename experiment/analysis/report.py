@@ -17,7 +17,7 @@ from experiment.analysis.condition_wording import first_mentions
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.figures import Figures
 from experiment.analysis.findings import Findings
-from experiment.analysis.hypothesis_sentences import of_estimate
+from experiment.analysis.hypothesis_sentences import of_estimate, of_factors
 from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.methods import methods
 from experiment.analysis.protocol_hash import hash_at_freeze, hash_of_session
@@ -40,7 +40,7 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
         lstrip_blocks=True,
     )
     helpers = (cohort_of, concerns, data_address, every_setting, first_mentions, methods, shared_notes, versions)
-    environment.globals |= {helper.__name__: helper for helper in (*helpers, of_estimate, of_measure)}
+    environment.globals |= {helper.__name__: helper for helper in (*helpers, of_estimate, of_factors, of_measure)}
     environment.globals |= {"wording": wording, "results_paragraph": results_paragraph, "tables": report_tables}
     study, cohorts = dataset.study, [section.findings.cohort for section in sections]
     page = environment.get_template("report.html").stream(

@@ -8,7 +8,7 @@ from experiment.analysis import wording
 from experiment.analysis.estimates import Estimate
 from experiment.analysis.findings import Findings
 from experiment.analysis.hypotheses import PLANNED, Verdict
-from experiment.analysis.hypothesis_sentences import of_estimate
+from experiment.analysis.hypothesis_sentences import of_estimate, of_factors
 from experiment.analysis.measure_sentences import of_measure
 
 SIMULATED = "These results are of simulated data from virtual participants, and are no finding about people."
@@ -43,6 +43,7 @@ def _of_verdict(verdict: Verdict, estimates: Iterable[Estimate], findings: Findi
         yield of_estimate(estimate, findings)
         if estimate.evidence.result.note:
             yield estimate.evidence.result.note
+        yield from of_factors(estimate, findings)
 
 
 def other_verdicts(findings: Findings, index: int) -> list[str]:

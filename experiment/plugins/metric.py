@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, ClassVar, Literal, Protocol, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -28,6 +28,18 @@ class Samples(Protocol):
     """Samples by channel. A stored channel is read only when it is asked for."""
 
     def __getitem__(self, channel: str, /) -> np.ndarray: ...
+
+
+class Limits(NamedTuple):
+    lowest: float = -math.inf
+    highest: float = math.inf
+
+    @property
+    def of_difference(self) -> "Limits":
+        return Limits(self.lowest - self.highest, self.highest - self.lowest)
+
+
+NO_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,13 @@ class Metric:
     Without it, metres are shown as millimetres, and everything else as it is."""
     is_share: bool = False
     """Whether it lies between 0 and 1, so that `check` can refuse a criterion that is written as a percentage."""
+    lowest: float = -math.inf
+    highest: float = math.inf
+    """What it can be at all, such as no time below 0. The report lets the interval of a mean stop there."""
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(0, 1) if self.is_share else Limits(self.lowest, self.highest)
 
     @property
     def shown_unit(self) -> Unit:
@@ -195,6 +214,9 @@ def shared_record(by_task: Mapping[str, Metric]) -> Metric:
         meaning=". ".join(dict.fromkeys(meanings)),
         test=min((metric.test for metric in metrics), key=("ranks", "means", "none").index),
         reported=any(metric.reported for metric in metrics),
+        is_share=all(metric.is_share for metric in metrics),
+        lowest=min(metric.limits.lowest for metric in metrics),
+        highest=max(metric.limits.highest for metric in metrics),
         dtype=min((metric.dtype for metric in metrics), key=(str, float, int, bool).index),
     )
 

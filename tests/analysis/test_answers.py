@@ -13,8 +13,10 @@ from experiment.analysis import results_paragraph
 from experiment.analysis.analyze import analyze_study
 from experiment.analysis.answer_figures import hypothesis_plot
 from experiment.analysis.findings import find
-from experiment.analysis.hypothesis_sentences import of_estimate
+from experiment.analysis.hypothesis_sentences import of_estimate, of_factors
 from experiment.analysis.labels import Labels
+from experiment.analysis.main_figures import overview_plot
+from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.protocol_hash import hash_of_design, is_as_at_freeze
 from experiment.engine.design import Design
 from experiment.engine.provenance import changes_since_freeze, fingerprint, hold_to_frozen
@@ -33,7 +35,9 @@ def phased():
 
 def said(cohort, **record):
     """The first hypothesis's sentence, with the planted measure called Error."""
-    records = cohort.records | {STUDY: replace(cohort.records[STUDY], label="Error", **{"unit": "s"} | record)}
+    records = cohort.records | {
+        STUDY: replace(cohort.records[STUDY], label="Error", **{"unit": "s", "lowest": -np.inf} | record)
+    }
     findings = find(replace(cohort, records=records), cohort.plan, None)
     return of_estimate(findings.estimates[0][0], findings).striptags().replace("−", "-"), findings
 
@@ -179,3 +183,64 @@ def test_no_colour_means_both_a_condition_and_a_group(phased):
     labels = Labels(cohort)
     looks = [*map(labels.look, cohort.conditions), *map(labels.group_look, cohort.groups)]
     assert len({look["color"] for look in looks}) == len(looks) > 2
+
+
+def relabel(cohort, **labels):
+    return replace(cohort, plan=replace(cohort.plan, settings=cohort.analysis.model_copy(update={"labels": labels})))
+
+
+def legend_of(plot):
+    return [text.get_text() for text in plot.figure.legends[0].get_texts()]
+
+
+def test_two_groups_or_phases_with_one_label_are_still_told_apart(phased):
+    cohort = one_study(phased, H={"lower": "one", "higher": "two", "phase": "After"})
+    cohort = relabel(cohort, one="Trained", two="Trained", Before="After")
+    sentence, findings = said(cohort)
+    assert "group Trained (one) (M" in sentence and "group Trained (two) (M" in sentence
+    assert legend_of(overview_plot(cohort, [STUDY], [])) == ["Trained (one)", "Trained (two)"]
+    assert [findings.labels.name(phase) for phase in ("Before", "After")] == ["After (Before)", "After"]
+
+
+def test_two_levels_or_conditions_with_one_label_each_keep_their_line():
+    cohort = one_study(PlantedDesign(protocol_named("factorial")), H={"interaction": ["stiffness", "delay"]})
+    _, findings = said(relabel(cohort, **{"stiffness.100": "firm", "stiffness.300": "firm"}))
+    assert legend_of(hypothesis_plot("h", findings.estimates[0], findings.labels)) == ["firm (100)", "firm (300)"]
+    labels = Labels(relabel(cohort, **dict.fromkeys(cohort.conditions, "Guided")))
+    assert len(set(map(labels.cell, cohort.conditions))) == 4
+
+
+def test_an_interaction_comes_with_each_factors_own_effect():
+    design = PlantedDesign(protocol_named("factorial"), 16)
+    planted = 5.0 * (design.where("stiffness_100_delay_0.3") | design.where("stiffness_300_delay_0.3"))
+    _, findings = said(one_study(design, planted, H={"interaction": ["stiffness", "delay"]}))
+    stiffness, delay = (words.striptags().replace("−", "-") for words in of_factors(findings.estimates[0][0], findings))
+    assert stiffness.startswith("Averaged over delay, error was not significantly different with stiffness 300 N/m")
+    assert delay.startswith("Averaged over stiffness, error was higher with delay 0.3 s") and "exploratory" in delay
+    _, low, high = numbers_after("difference", delay)
+    assert 4 < low < 5 < high < 6
+    assert "Averaged over stiffness" in results_paragraph.paragraph(findings)
+
+
+@pytest.mark.parametrize(
+    ("record", "values", "end"),
+    [({"is_share": True}, [1.0, 1.0, 0.7], 1), ({"lowest": 0}, [0.01, 0.02, 0.3], 0)],
+)
+def test_an_interval_stops_at_what_the_measure_can_be_and_the_test_stays(record, values, end):
+    cohort = one_study(PlantedDesign(protocol_named("thesis"), 3), H={"higher": "wHSC", "than": 0.5})
+    trials = cohort.recorded_trials
+    cohort = replace(cohort, recorded_trials=trials.assign(**{STUDY: np.array(values)[trials.subject - 1]}))
+    sentence, findings = said(cohort, **record)
+    test = stats.ttest_1samp(values, 0.5)
+    low, high = test.confidence_interval()
+    assert low < end < high
+    expected = [low, end] if end else [end, high]
+    assert numbers_after("M", sentence)[1:] == pytest.approx(expected, abs=0.006)
+    assert numbers_after("M", of_measure(STUDY, findings)[0].striptags())[1:] == pytest.approx(expected, abs=0.006)
+    assert findings.judged[0].p == pytest.approx(test.pvalue)
+    for plot in (
+        hypothesis_plot("h", findings.estimates[0], findings.labels),
+        overview_plot(findings.cohort, [STUDY], []),
+    ):
+        bars = next(line.get_ydata() for line in plot.figure.axes[0].lines if np.isnan(line.get_ydata()).any())
+        assert bars[:2] == pytest.approx(expected)

@@ -166,8 +166,8 @@ def test_a_gradual_setting_is_in_the_trials_and_the_methods(retention):
         "In the phase Learning (visit 1), everyone did 3 trials of Practice and 1 trial of Unguided.",
         "In Learning, the conditions were mixed trial by trial.",
         "Over the trials in Learning, the stiffness of the guidance went in equal steps from 300 to 0 N/m.",
-        "Practice, for group control, had no guidance, a corridor",
-        "Practice, for group guided, had 0–300 N/m of guidance towards",
+        "Practice, for group control, also had no guidance.",
+        "Practice, for group guided, also had 0–300 N/m of guidance towards",
         "was asked after each trial of Unguided (Baseline), Practice,",
     ):
         assert sentence in text

@@ -8,9 +8,12 @@ import pytest
 from experiment.analysis import results_paragraph
 from experiment.analysis.analyze import analyze_cohort
 from experiment.analysis.concerns import concerns
+from experiment.analysis.condition_wording import conditions_paragraph, first_mentions
 from experiment.analysis.dataset import read_dataset
+from experiment.analysis.estimates import main_measures
 from experiment.analysis.findings import find
 from experiment.analysis.hypotheses import verdicts
+from experiment.analysis.labels import Labels
 from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.plan import AnalysisPlan
 from experiment.engine.design import read_questionnaires
@@ -196,3 +199,27 @@ def test_matches_whose_force_was_cut_are_counted_and_not_drawn(matched):
     (plot,) = (plot for plot in cohort.report.figures(cohort) if plot.name == "matches")
     drawn = {value for dots in plot.figure.axes[0].collections[:2] for value in dots.get_offsets()[:, 1]}
     assert drawn == set(trials.answer[(trials.condition == "Stiff") & ~is_cut])
+
+
+def test_unlike_identifications_open_with_the_corrected_information_transfer(tmp_path):
+    two = {"levels": {"Soft": 80, "Hard": 400}, "introductions": 1}
+    settings = probing("identification", Few=two, Many=two)
+    settings["conditions"]["Few"]["block"] = {"repetitions": 1}
+    findings = simulated(tmp_path, settings | {"block": {"repetitions": 2}}, 1)
+    assert findings.main_measures == ["corrected_information_bits"]
+    trials = findings.cohort.recorded_trials
+    alike = replace(findings.cohort, recorded_trials=trials[trials.condition == "Many"])
+    assert main_measures(alike) == ["information_bits"]
+
+
+def test_a_condition_is_explained_by_what_sets_it_apart(matched):
+    ((stiff, soft, buzz),) = first_mentions(matched)
+    assert stiff.startswith("Stiff: ") and "match 200 N/m" in stiff and "holding still" in buzz
+    trials = matched.cohort.recorded_trials
+    cohort = replace(matched.cohort, recorded_trials=trials[trials.condition != "Buzz"])
+    ((stiff, soft),) = first_mentions(find(cohort, cohort.plan, None))
+    assert stiff.startswith("Stiff: stiffness of the surface adjusted to match 200 N/m")
+    assert "100 N/m" in soft and "wall" not in soft and "press" not in soft
+    assert conditions_paragraph(cohort, Labels(cohort)).startswith(
+        "Stiff and Soft had 1 press into a surface. Stiff also"
+    )

@@ -62,8 +62,8 @@ def test_the_methods_give_the_settings_that_trials_had(findings):
     assert "300 N/m" not in text and "Butterworth" in text
     for sentence in (
         "In Guided (Listed): Guidance pulled with 50–250 N/m",
-        "Guided (Gradual) had 0–200 N/m",
-        "Guided (Before) and Guided (After) had no guidance",
+        "Guided (Gradual) also had 0–200 N/m",
+        "Guided (Before) and Guided (After) also had no guidance",
         "set the stiffness of the guidance to 250, 100 and 50 N/m.",
     ):
         assert sentence in text

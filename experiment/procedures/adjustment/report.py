@@ -1,5 +1,6 @@
 """Each person's PSE and JND from their matches."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -131,7 +132,10 @@ class AdjustmentReport(TaskReport):
 
         column = self.exported["matches"].get(name, LOG_JND)
         label = log_jnd_label(self._unit) if name == "log_jnd" else LABELS[name]
-        return Metric(name, label, column.unit, value, meaning=column.meaning, reported=name != "log_jnd")
+        is_log = all(table.is_log for table in self._tables)
+        lowest = 0 if name in ("jnd", "weber_fraction") or (name == "pse" and is_log) else -math.inf
+        reported = name != "log_jnd"
+        return Metric(name, label, column.unit, value, meaning=column.meaning, reported=reported, lowest=lowest)
 
 
 def _people(cohort: Cohort) -> pd.DataFrame:

@@ -73,6 +73,13 @@ def _draw(panel: Axes, line: Line) -> None:
     mean = fits[0]._replace(**numbers.mean())
     panel.plot(along, mean.chance(along), lw=2.2, **restyled(line.look, marker=""))
     half = np.nan_to_num(half_interval(numbers.pse))
+    below = min(half, mean.pse) if is_log else half  # such a level is never negative
     panel.errorbar(
-        mean.pse, mean.chance(mean.pse), xerr=half, color=colour, marker=line.look["marker"], ms=7, capsize=3
+        mean.pse,
+        mean.chance(mean.pse),
+        xerr=[[below], [half]],
+        color=colour,
+        marker=line.look["marker"],
+        ms=7,
+        capsize=3,
     )

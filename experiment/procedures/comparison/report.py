@@ -1,5 +1,6 @@
 """Thresholds, for any task."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -109,7 +110,10 @@ class ComparisonReport(TaskReport):
 
         label = log_jnd_label(self._unit) if kind == "log_jnd" else LABELS[kind]
         label += ENDING_LABELS[name.removeprefix(kind)]
-        return Metric(name, label, column.unit, value, meaning=column.meaning, reported=kind not in TESTED_ON_REQUEST)
+        is_log = all(comparison.fitted_scale == "log" for comparison in self._comparisons)
+        lowest = 0 if kind in ("jnd", "weber_fraction") or (kind == "pse" and is_log) else -math.inf
+        reported = kind not in TESTED_ON_REQUEST
+        return Metric(name, label, column.unit, value, meaning=column.meaning, reported=reported, lowest=lowest)
 
     def _people(self, cohort: Cohort) -> People:
         people: People = {}

@@ -1,6 +1,8 @@
 """Confusion matrices, the share correct and the information transfer."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -50,13 +52,15 @@ HEADINGS = {
 
 
 class IdentificationReport(TaskReport):
-    main_measures = ("information_bits",)
+    main_measures = ("information_bits", "corrected_information_bits")  # the second where the first is biased unequally
 
     def __init__(self, tables: Sequence[IdentificationTable]) -> None:
         self.exported = {"confusions": CONFUSIONS, "identifications": IDENTIFICATIONS}
+        most_bits = math.log2(max(len(table.levels) for table in tables))
         self.measures = [
-            Metric(name, LABELS[name], column.unit, partial(_measure, name), meaning=column.meaning)
-            for name, column in MEASURES.items()
+            replace(_metric("share_correct"), is_share=True),
+            replace(_metric("information_bits"), lowest=0, highest=most_bits),
+            replace(_metric("corrected_information_bits"), highest=most_bits),
         ]
 
     def summarise(self, session: Session, trials: pd.DataFrame) -> Confusions:
@@ -109,6 +113,10 @@ class IdentificationReport(TaskReport):
             "Trials in which the force limit cut the force were left out, and every stimulus was then given the same "
             "weight, in these measures and in the share correct."
         )
+
+
+def _metric(name: str) -> Metric:
+    return Metric(name, LABELS[name], MEASURES[name].unit, partial(_measure, name), meaning=MEASURES[name].meaning)
 
 
 def _measure(name: str, confusions: Confusions) -> float | None:

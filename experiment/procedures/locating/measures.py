@@ -50,8 +50,14 @@ METRICS = (
         "m",
         lambda trial: abs(error_m(trial)),
         meaning="From the hand to where the person pointed",
+        lowest=0,
     ),
 )
 SCATTER = Metric(
-    "scatter_m", "Scatter", "m", scatter_m, meaning="The SD of the pointing errors about their mean, along one axis"
+    "scatter_m",
+    "Scatter",
+    "m",
+    scatter_m,
+    meaning="The SD of the pointing errors about their mean, along one axis",
+    lowest=0,
 )

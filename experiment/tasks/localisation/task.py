@@ -57,6 +57,7 @@ METRICS = (
         meaning="How often the robot was resisted, so that the trial began again",
         reported=False,
         dtype=int,
+        lowest=0,
     ),
 )
 

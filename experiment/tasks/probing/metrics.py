@@ -26,9 +26,11 @@ def rendered_stiffness(trial: TrialData) -> float | None:
 
 
 METRICS = (
-    Metric("peak_force_n", "Peak force", "N", peak_force, meaning="The largest force that was sent to the device"),
+    Metric(
+        "peak_force_n", "Peak force", "N", peak_force, meaning="The largest force that was sent to the device", lowest=0
+    ),
     Metric("depth_m", "Depth", "m", deepest, meaning="The furthest that the handle went into the surface"),
-    Metric("duration_s", "Time taken", "s", lambda trial: trial.duration_s, meaning="Of the interval"),
+    Metric("duration_s", "Time taken", "s", lambda trial: trial.duration_s, meaning="Of the interval", lowest=0),
     Metric("probes", "Probes", "", probes, "none", "Presses into the surface", reported=False, dtype=int),
     Metric(
         "rendered_stiffness_n_m",

@@ -30,7 +30,7 @@ def _mean_of(name: str, label: str, unit: str, meaning: str) -> Metric:
     def mean(summary: Summary) -> float:
         return summary.sequences[name].astype(float).mean()
 
-    return Metric(name, label, unit, mean, meaning=f"{meaning}, averaged over the sequences")
+    return Metric(name, label, unit, mean, meaning=f"{meaning}, averaged over the sequences", lowest=0)
 
 
 def _rate(name: str, meaning: str) -> Metric:
@@ -38,7 +38,9 @@ def _rate(name: str, meaning: str) -> Metric:
         return getattr(summary.fit, name) if summary.fit else None
 
     meaning += ", by the two-state fit to all the person's trials"
-    return Metric(name, name.replace("_", " ").capitalize(), "", rate, meaning=meaning, reported=False)
+    return Metric(
+        name, name.replace("_", " ").capitalize(), "", rate, meaning=meaning, reported=False, lowest=0, highest=1
+    )
 
 
 MEASURES = (

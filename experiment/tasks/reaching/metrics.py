@@ -299,6 +299,7 @@ METRICS = (
         "s",
         lambda reach: round(float(reach.trial["moved_s"][-1]), 6),
         "From when the hand had gone task.onset_m until the crossing, the stop or the click",
+        lowest=0,
     ),
     Metric(
         "selection_time_s",
@@ -307,6 +308,7 @@ METRICS = (
         selection_time,
         meaning="On a ring, from the last selection to this one",
         in_context=from_last_selection,
+        lowest=0,
     ),
     _measured(
         "end_error_m",
@@ -315,6 +317,7 @@ METRICS = (
         lambda reach: abs(reach.end_m - reach.target_m),
         "From the target's middle to where the cursor ended, seen or not",
         reported=False,
+        lowest=0,
     ),
     _measured(
         "missed",
@@ -324,6 +327,7 @@ METRICS = (
         "1 if the cursor ended outside the target",
         test="ranks",
         dtype=int,
+        is_share=True,
     ),
     *_place("start", "Where the cursor began", lambda trial: reach_of(trial).start_m),
     *_place("end", "Where the cursor ended", lambda trial: reach_of(trial).end_m),

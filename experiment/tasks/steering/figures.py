@@ -21,7 +21,7 @@ from experiment.reporting.figures import (
     panels,
     restyled,
 )
-from experiment.reporting.statistics import half_interval
+from experiment.reporting.statistics import mean_interval
 from experiment.tasks.steering.metrics import COMPLETION_TIME
 from experiment.tasks.steering.steering_law import SteeringLawFit
 from experiment.tasks.steering.traces import MAX_LINES, STATIONS, PathTraces, Place, Traces
@@ -146,9 +146,8 @@ def steering_law(cohort: Cohort, fits: list[SteeringLawFit]) -> Plot:
     figure, (panel,) = panels(1, height_in=3.2)
     for fit, look in zip(fits, neutral_looks(len(fits)), strict=True):
         x, times_s = fit.times_s.columns.to_numpy(float), fit.times_s
-        panel.errorbar(
-            x, times_s.mean(), half_interval(times_s), lw=0.9, label=fit.label, **restyled(look, linestyle="")
-        )
+        panel.plot(x, times_s.mean(), label=fit.label, **restyled(look, linestyle=""))
+        panel.vlines(x, *mean_interval(times_s, cohort.limits("completion_time_s")), color=look["color"], lw=0.9)
         panel.plot(x, fit.intercept_s + fit.slope_s * x, **restyled(look, marker=""))
     panel.set_xlabel("Index of difficulty")
     name_axis(panel.yaxis, Labels(cohort), COMPLETION_TIME.name)

@@ -101,6 +101,7 @@ COMPLETION_TIME = Metric(
     "s",
     lambda trial: trial.duration_s,
     meaning="From entering the running state to the finish",
+    lowest=0,
 )
 METRICS = (
     COMPLETION_TIME,
@@ -112,6 +113,7 @@ METRICS = (
         test="ranks",
         meaning="Attempts at this trial that ended in a collision, voided ones aside",
         dtype=int,
+        lowest=0,
     ),
     Metric(
         "y_reversals",
@@ -120,6 +122,7 @@ METRICS = (
         lambda trial: reversals(y_turns_m(trial), trial.analysis.reversal_travel_m),
         meaning="Changes of direction of the filtered tool y, each with the least travel after it",
         dtype=int,
+        lowest=0,
     ),
     Metric(
         "max_conflict_force_n",
@@ -127,6 +130,7 @@ METRICS = (
         "N",
         lambda trial: conflict_force_n(trial).max(),
         meaning="Largest filtered guidance force; empty without guidance",
+        lowest=0,
     ),
     Metric(
         "y_reversals_literal",
@@ -144,6 +148,7 @@ METRICS = (
         lambda trial: conflict_force_n(trial).mean(),
         meaning="Mean filtered guidance force; empty without guidance",
         reported=False,
+        lowest=0,
     ),
     Metric(
         "lateral_rms_m",
@@ -152,6 +157,7 @@ METRICS = (
         lateral_rms_m,
         meaning="Root mean square over time of the filtered tool's distance from the path's centre line",
         reported=False,
+        lowest=0,
     ),
     Metric(
         "least_clearance_m",
@@ -161,7 +167,15 @@ METRICS = (
         meaning="Least distance of the filtered tool from the edge of its own path; negative outside it",
         reported=False,
     ),
-    Metric("path_length_m", "Path length", "m", path_length_m, meaning="The filtered tool's travel", reported=False),
+    Metric(
+        "path_length_m",
+        "Path length",
+        "m",
+        path_length_m,
+        meaning="The filtered tool's travel",
+        reported=False,
+        lowest=0,
+    ),
     Metric(
         "smoothness",
         "Smoothness",
