@@ -19,7 +19,7 @@ def replay(
         Path | None, Option(metavar="FILE", help="A new .mp4, .mkv or .mov file, instead of a window.")
     ] = None,
 ) -> None:
-    """Play an attempt back, with its force, reference and Gaussians."""
+    """Play an attempt back, as the participant saw it, with their hand and any force."""
     from experiment.display.screens import screen_is_available
     from experiment.storage.study import Study
 

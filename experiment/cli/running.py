@@ -149,7 +149,8 @@ def _sit(session: Session, design: Design, equipment: Equipment, to_freeze: dict
         )
     except (Refusal, DeviceError, OSError) as failure:
         cause = f"Cannot write to {session.folder}: {failure.strerror}." if isinstance(failure, OSError) else failure
+        saved = "The forces are off, and all" if equipment.rig.traits.renders_force else "All"
         raise Refusal(
-            f"{cause} The forces are off, and all earlier attempts are saved. "
+            f"{cause} {saved} earlier attempts are saved. "
             f"Carry on with: munin run {study.folder} --resume --subject {session.subject}"
         ) from failure

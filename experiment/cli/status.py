@@ -58,7 +58,8 @@ def _print_outlook(balance: dict, upcoming: dict) -> None:
     print(f"\nComplete {balance['kind']} sessions by row ({'balanced' if balance['balanced'] else 'not balanced'}):")
     for each in balance["rows"]:
         print(f"{each['complete']:>7}  {_place(each)}")
-    print(f"\nNext: subject {upcoming['subject']}, {_place(upcoming)}")
+    place = "whose group is shown once they are enrolled" if upcoming["group"] else _place(upcoming)
+    print(f"\nNext: subject {upcoming['subject']}, {place}")
 
 
 def _place(slot: dict) -> str:

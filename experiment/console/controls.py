@@ -4,9 +4,10 @@ from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from experiment.console import study_actions
 from experiment.console.context import Context
-from experiment.console.reading import outcome_in_words
+from experiment.console.reading import attempt_in_words, outcome_in_words
 from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import Card, DropDown, button, clock, column, label, line, passage, restyle
+from experiment.engine.numbering import Numbering
 from experiment.engine.remote import Message
 from experiment.engine.session_commands import Offer
 from experiment.storage.decisions import OpenDecision
@@ -17,10 +18,10 @@ LOGGED = {
     "sitting_ended": "{cause}",
     "note": "Note: {text}",
     "forces_stopped": "{cause}",
-    "forces_allowed": "Re-armed",
-    "attempt_ended": "Attempt {number}: {outcome}",
+    "forces_allowed": "Carried on",
+    "attempt_ended": "{trial}: attempt {number} {outcome}",
     "attempt_voided": "Attempt {number} voided: {reason}",
-    "trial_skipped": "Trial {trial} skipped: {reason}",
+    "trial_skipped": "{trial} skipped: {reason}",
     "training_extended": "More training",
     "set_judged": "Set {set} of {phase}: criterion {verdict}",
     "decision_awaited": "{cause}",
@@ -41,14 +42,12 @@ def grid(*buttons: QPushButton) -> QGridLayout:
     return layout
 
 
-def log_line(entry: Entry) -> str:
+def log_line(entry: Entry, numbering: Numbering) -> str:
     detail = entry.detail | {"outcome": outcome_in_words(entry.detail.get("outcome", ""))}
     detail["verdict"] = "met" if detail.get("met") else "not met"
+    if entry.kind in ("attempt_ended", "trial_skipped"):
+        detail["trial"] = numbering.number(entry.detail["block"], entry.detail["trial"]).in_words()
     return f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**detail)}"
-
-
-def trial_name(attempt: Offer) -> str:
-    return f"trial {attempt.trial} of {attempt.condition}"
 
 
 class Holds(Card):
@@ -66,6 +65,7 @@ class Holds(Card):
         self._pausing &= live and not held
         self._pause.setEnabled(live and not held and not self._pausing)
         self._pause.setText("Pausing…" if self._pausing else "Pause")
+        self._arm.setText("Re-arm…" if link.renders_force else "Carry on…")
         self._arm.setEnabled(link.answering and held and not link.stopping)
         restyle(self._arm, "role", "primary" * held)
         restyle(self._leave, "role", "primary" * bool(status.get("complete")))
@@ -81,15 +81,15 @@ class Holds(Card):
 
     def _ask_arm(self) -> None:
         link, cause, stops = self._link, self._link.status["held"], self._link.stops
-        question, ready = "Carry on?", "is ready"
+        question, ready, verb = "Carry on?", "is ready", "Carry on"
         if link.renders_force:
-            question, ready = "Turn the forces back on?", "holds the handle and is ready"
+            question, ready, verb = "Turn the forces back on?", "holds the handle and is ready", "Re-arm"
         self._context.sheets.ask(
             DialogSheet(
                 question,
                 label(cause, "remark"),
                 label(f"Check that the cause is dealt with, and that the participant {ready}."),
-                verb="Re-arm",
+                verb=verb,
                 then=lambda: link.send("arm"),
                 current=lambda: link.answering and (link.status["held"], link.stops) == (cause, stops),
             )
@@ -170,21 +170,26 @@ class Controls(QWidget):
         self._log, self._note = passage("Log"), line("Note", "A note, then Enter. No names.")
         self._note.returnPressed.connect(self._send_note)
         self._sent_note = ""
+        self._numbering: Numbering | None = None  # once the journal has been read
         self._deciding = Deciding(context)
         buttons = grid(self._void, self._skip, self._train, self._backup, self._withdraw)
         self.setLayout(column(self._deciding, Card("", buttons), Card("Log", self._log, self._note)))
         context.link.answered.connect(self._heard)
 
-    def show_journal(self, entries: list[Entry]) -> None:
-        if not entries:  # a draft must not land in the next person's journal
-            self._note.clear()
+    def forget(self) -> None:
+        self._numbering = None
+        self._note.clear()  # a draft must not land in the next person's journal
+        self._log.clear()
+
+    def show_journal(self, entries: list[Entry], numbering: Numbering) -> None:
+        self._numbering = numbering
         logged = [entry for entry in reversed(entries) if entry.kind in LOGGED]
-        self._log.setPlainText("\n".join(map(log_line, logged)))
+        self._log.setPlainText("\n".join(log_line(entry, numbering) for entry in logged))
 
     def review(self) -> None:
         self._deciding.review()
         known = self._link.answering and "voidable" in self._link.status
-        live = known and not self._link.status["complete"]
+        live = known and self._numbering is not None and not self._link.status["complete"]
         self._void.setEnabled(live and bool(self._voidable()))
         self._skip.setEnabled(live and self._skippable() is not None)
         self._train.setEnabled(live and self._link.status["may_train"])
@@ -201,12 +206,9 @@ class Controls(QWidget):
     def _ask_void(self) -> None:
         """The attempt goes by its number, since the session moves on while the reason is typed."""
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
+        assert self._numbering
         attempt = DropDown(
-            (
-                f"Attempt {each.attempt}: {trial_name(each)}, {outcome_in_words(each.outcome)}",
-                each.attempt,
-            )
-            for each in self._voidable()
+            (attempt_in_words(self._numbering, offer, offer.attempt), offer.attempt) for offer in self._voidable()
         )
         self._context.sheets.ask(
             DialogSheet(
@@ -222,7 +224,7 @@ class Controls(QWidget):
         )
 
     def _ask_skip(self) -> None:
-        if not (offer := self._skippable()):
+        if not (self._numbering and (offer := self._skippable())):
             return
         name, reason = self._link.name, line("Reason", "Why? This is kept with the data.")
         place = {"block": offer.block, "trial": offer.trial}
@@ -234,7 +236,7 @@ class Controls(QWidget):
 
         self._context.sheets.ask(
             DialogSheet(
-                f"Skip {trial_name(offer)}?",
+                f"Skip {self._numbering.number(offer.block, offer.trial).in_words().lower()}?",
                 label("It will be missing from this person's data."),
                 reason,
                 verb="Skip",
@@ -248,7 +250,7 @@ class Controls(QWidget):
         self._context.sheets.ask(
             DialogSheet(
                 "Add a round of training?",
-                label("Every path is done once more before the first set."),
+                label("Every path, or every level, is done once more before the first set."),
                 verb="Add training",
                 then=lambda: self._link.send("train"),
                 current=lambda: self._link.status.get("may_train"),

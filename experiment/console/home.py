@@ -140,6 +140,7 @@ class Home(QWidget):
         self._withdraw.setEnabled(settled and selected is not None and not selected["erased"])
         self._amend.setEnabled(context.idle and bool(context.overview and context.overview.summary["frozen"]))
         self._backup.setEnabled(context.idle)
+        self._replay.setVisible(not (selected and selected["device"] == "none"))  # no movement is recorded
         self._replay.setEnabled(settled and bool(selected and selected["ticks"]))
         for each in (self._export, self._analyse):
             each.setEnabled(context.idle and bool(self._summaries))

@@ -45,6 +45,8 @@ class Link(QObject):
         self.busy = False  # something is starting or running
         self.stopping = False  # a stop has yet to be confirmed
         self.stops = 0
+        self.expects_force = True  # of the device that is chosen, until a session says
+        self.console_at: tuple[int, int] | None = None  # the top left corner of the console's screen
         self._folder, self._heard_s, self._written_ns = live_folder, 0.0, 0
         self._caller: Caller | None = None
         for period_ms, task in ((POLL_MS, self._poll), (PATROL_MS, self.patrol)):
@@ -54,8 +56,7 @@ class Link(QObject):
 
     @property
     def renders_force(self) -> bool:
-        """Taken to be so until the session says otherwise."""
-        return self.status.get("renders_force", True)
+        return self.status.get("renders_force", self.expects_force)
 
     @property
     def answering(self) -> bool:
@@ -71,7 +72,7 @@ class Link(QObject):
         self.changed.emit()
 
     def send(self, do: str, **details: Any) -> None:
-        if sys.platform == "win32" and do in ("prepared", "arm"):  # the participant's window then takes the keyboard
+        if sys.platform == "win32" and do in ("prepared", "arm", "decide"):  # the other window then takes the keyboard
             ctypes.windll.user32.AllowSetForegroundWindow(ANY_PROCESS)
         if self._caller:
             self._caller.send(do, **details)
@@ -128,6 +129,6 @@ class Link(QObject):
             self.status["trace"] = trace
         if self.stopping:
             self.send("stop")
-        self.send("status")
+        self.send("status", console_at=self.console_at)
         if self.busy:
             self.changed.emit()

@@ -7,16 +7,19 @@ from PyQt6.QtWidgets import QProgressBar, QWidget
 from experiment.console.context import Context
 from experiment.console.controls import Controls, Holds
 from experiment.console.link import PRACTICE
-from experiment.console.plots import ForcePlot, TaskPlot
+from experiment.console.plots import ForcePlot
 from experiment.console.preparation import PreparationCard
-from experiment.console.reading import BlockStage, read_session
+from experiment.console.reading import read_session, running_protocol
+from experiment.console.task_view import TaskCard
 from experiment.console.trials import Trials
 from experiment.console.tuning import Tuning
 from experiment.console.widgets import SIDE_WIDTH, Card, clock, column, label, named, panel, restyle, row
+from experiment.engine.numbering import Numbering
 from experiment.engine.remote import Message
 from experiment.storage.journal import Entry
 from experiment.storage.study import Session
 from experiment.storage.summary import MISSED_SHARE, quality_text, session_summary
+from protocols.schema import Protocol
 
 STATES = {
     "returning": "Going to the start",
@@ -50,7 +53,7 @@ class Live(QWidget):
         super().__init__()
         self._context, self._link = context, context.link
         self.session: Session | None = None
-        self._stage: BlockStage | None = None
+        self._has_camera = False
         self._signs: list[object] | None = None  # of the status when the journal was last read
         self._reading, self._quality, self._second = False, "", 0
         self._headline, self._detail = named(label(role="title"), "State"), named(label(), "Detail")
@@ -59,8 +62,8 @@ class Live(QWidget):
         self._warnings = named(label(role="remark"), "Warnings")
         self._banner = Card("", self._headline, self._detail, self._warnings, self._bar)
         self._banner.box.setSpacing(5)
-        self._tiles = {name: Tile(name) for name in ("Trials", "Failed attempts", "Time left", *HEALTH)}
-        self._task, self._forces = TaskPlot(), ForcePlot()
+        self._tiles = {name: Tile(name) for name in ("Trials done", "Failed attempts", "Time left", *HEALTH)}
+        self._task, self._forces = TaskCard(), ForcePlot()
         self._trials = Trials(context)
         self._holds, self._controls, self._tuning = Holds(context), Controls(context), Tuning(context.link)
 
@@ -70,7 +73,7 @@ class Live(QWidget):
             tiles.setStretch(index, stretch)
         self._force_card.setFixedHeight(160)
         self._preparation = PreparationCard(context.link)
-        self._of_handle = panel(column(Card("", self._task.legend, self._task), self._force_card))
+        self._of_handle = panel(column(self._task, self._force_card))
         middle = row(self._of_handle, self._trials)
         middle.setStretch(0, 6)
         middle.setStretch(1, 5)
@@ -90,21 +93,21 @@ class Live(QWidget):
     def _attached(self) -> None:
         context, name, subject = self._context, self._link.name, self._link.subject
 
-        def keep(stage: BlockStage) -> None:
+        def keep(protocol: Protocol) -> None:
             if name == self._link.name:
-                self._stage = stage
-                self._tuning.offer(stage.protocol)
-                self._forces.limit(stage.protocol.safety.max_force_n)
+                self._has_camera = protocol.setup.camera is not None
+                self._tuning.offer(protocol)
+                self._forces.limit(protocol.safety.max_force_n)
 
         context.background.run(
-            lambda: BlockStage.of(context.study, subject),
+            lambda: running_protocol(context.study, subject),
             keep,
-            lambda why: context.sheets.tell("The task is not shown", why),
+            lambda why: context.sheets.tell("The protocol cannot be read", why),
         )
 
     def _forget(self) -> None:
-        self.session, self._stage, self._signs, self._quality = None, None, None, ""
-        self._controls.show_journal([])
+        self.session, self._has_camera, self._signs, self._quality = None, False, None, ""
+        self._controls.forget()
         self._trials.forget()
 
     def _heard(self, reply: Message) -> None:
@@ -125,17 +128,21 @@ class Live(QWidget):
         (side := self._tuning if practice else self._controls).setVisible(not practice or "tuning" in status)
         side.review()
         self._holds.review()
-        key = self.session.group if self.session else status.get("group", ""), status.get("condition") or ""
-        if self._stage and key in self._stage.walls:
-            self._task.lay(self._stage.walls[key])
         self._trials.setVisible(not practice)
         self._trials.offer(status.get("series", {}))
-        self._task.follow(status)
-        for of_handle in (self._of_handle, *(self._tiles[name] for name in HEALTH)):
-            of_handle.setVisible(status.get("has_handle", True))
+        self._task.follow(status, is_mirrored=bool(self.session and self.session.progress.person.mirrored))
         self._preparation.review()
-        self._force_card.setVisible(bool(status) and self._link.renders_force)
         self._forces.follow(status)
+        self._show_what_applies(status)
+
+    def _show_what_applies(self, status: Message) -> None:
+        has_handle = status.get("has_handle", False)
+        self._of_handle.setVisible(has_handle)
+        self._force_card.setVisible(self._link.renders_force)
+        self._tiles["Time left"].setVisible(self._link.name != PRACTICE)
+        self._tiles["Loop"].setVisible(has_handle)
+        self._tiles["Link"].setVisible(bool(status.get("round_trip_us") or status.get("lost_frames")))
+        self._tiles["Camera"].setVisible(has_handle and self._has_camera)
 
     def _read_journal(self, status: Message) -> None:
         """Only after something has happened, which is between attempts."""
@@ -143,11 +150,11 @@ class Live(QWidget):
         if not subject or self._reading or signs == self._signs:
             return
 
-        def keep(read: tuple[Session, list[Entry]]) -> None:
+        def keep(read: tuple[Session, list[Entry], Numbering]) -> None:
             self._reading = False
             if subject == self._link.subject:
-                self.session, entries = read
-                self._controls.show_journal(entries)
+                self.session, entries, numbering = read
+                self._controls.show_journal(entries, numbering)
                 self._trials.measure(self.session)
                 over = self.session.status != "in_progress" or status.get("complete")
                 self._quality = quality_text(session_summary(self.session)).replace("\n  ", "\n") if over else ""
@@ -160,9 +167,10 @@ class Live(QWidget):
 
     def _state(self, status: Message) -> tuple[str, str, str]:
         """A headline, its detail and its tone."""
-        if not status:
-            return "Starting…", "This can take half a minute. If the device has motors, keep hands off it.", ""
         pushes = self._link.renders_force
+        if not status:
+            advice = " If the device has motors, keep hands off it." if pushes else ""
+            return "Starting…", f"This can take half a minute.{advice}", ""
         if not self._link.answering:
             advice = "If the handle pushes, press the device's red button." if pushes else ""
             return "The session is not answering", advice, "bad"
@@ -170,12 +178,13 @@ class Live(QWidget):
             return "Forces held" if pushes else "Session held", status["held"], "bad"
         if self._quality:
             return "Before they leave", self._quality, "warning" if "\nCheck: " in self._quality else "good"
-        if status["preparation"]:
+        if status["preparation"] or status.get("open_decision"):
             return "Waiting for you", "Forces are off." if pushes else "", "warning"
         if not status["state"]:
             return f"On their screen: {status['showing']}", "Forces are off." if pushes else "", ""
         forces = f"forces are {'on' if status['armed'] else 'off'}" if pushes else ""
-        details = [status["showing"], status["condition"], f"path {status['path']}", forces]
+        path = f"path {status['path']}" if status["paths"] > 1 else ""
+        details = [status["showing"], status["condition"], path, status["level"], forces]
         return STATES[status["state"]], " · ".join(filter(None, details)), ""
 
     def _show_state(self, status: Message) -> None:
@@ -195,15 +204,13 @@ class Live(QWidget):
         self._bar.setVisible(bool(total))
         self._bar.setValue(round(100 * done / total) if total else 0)
         at_most = "≤ " if status.get("may_need_fewer") else ""
-        self._tiles["Trials"].say(f"{done} of {at_most}{total}" if total else str(done))
+        self._tiles["Trials done"].say(f"{done} of {at_most}{total}" if total else str(done))
         self._tiles["Failed attempts"].say(str(status.get("failed_attempts", "–")))
         self._tiles["Time left"].say("–" if left_s is None else f"{at_most or '≈ '}{math.ceil(left_s / 60)} min")
 
     def _show_health(self, status: Message) -> None:
         """Once a second: figures that flicker cannot be read."""
         if not status:
-            for name in HEALTH:
-                self._tiles[name].say("–")
             return
         missed = status["missed_ticks"] / max(1, status["ticks"] + status["missed_ticks"])
         lost, age_s = status["lost_frames"], status["frame_age_s"]

@@ -6,28 +6,27 @@ from itertools import cycle
 
 import numpy as np
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QPainter, QPainterPath
-from PyQt6.QtWidgets import QBoxLayout, QGraphicsPathItem
+from PyQt6.QtWidgets import QBoxLayout, QLabel
 
 # isort: split
 import pyqtgraph as pg  # after PyQt6, so that it takes no other binding
 
-from experiment.console.style import AMBER, BLUE, DESK, FAINT, GREEN, INK, MUTED, PAPER
+from experiment.console.style import AMBER, BLUE, FAINT, GREEN, INK, MUTED, PAPER
 from experiment.console.widgets import label, row
+from experiment.engine.monitor import TRACE
 from experiment.engine.remote import Message
 
 SHOWN_S = 15
-TRAIL_POINTS = 600
 SERIES = (INK, BLUE, AMBER, GREEN, "#8a4fb0", "#1593a5")
 MAX_NAMED = len(SERIES)
-MARGIN_M = 0.02  # a wrong reference lies outside the corridor
 
 
-def legend(heading: str, keys: dict[str, str]) -> QBoxLayout:
-    labels = [label(text, wrap=False) for text in keys]
-    for each, colour in zip(labels, keys.values(), strict=True):
-        each.setStyleSheet(f"color: {colour}")
-    return row(label(heading, "heading", wrap=False), None, *labels)
+def legend(heading: str, colours: dict[str, str]) -> tuple[QBoxLayout, dict[str, QLabel]]:
+    """With the label of each key."""
+    keys = {text: label(text, wrap=False) for text in colours}
+    for text, key in keys.items():
+        key.setStyleSheet(f"color: {colours[text]}")
+    return row(label(heading, "heading", wrap=False), None, *keys.values()), keys
 
 
 class LivePlot(pg.PlotWidget):
@@ -50,62 +49,10 @@ class LivePlot(pg.PlotWidget):
         return curve
 
 
-class TaskPlot(LivePlot):
-    def __init__(self) -> None:
-        super().__init__()
-        self.legend = legend("Task", {"● tool": INK, "— reference": BLUE, "○ start and target": MUTED})
-        self.hideAxis("left")
-        self.hideAxis("bottom")
-        self.setAspectLocked()
-        self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._walls = QGraphicsPathItem()
-        self._walls.setPen(pg.mkPen(FAINT))
-        self._walls.setBrush(pg.mkBrush(DESK))
-        self._walls.setCacheMode(QGraphicsPathItem.CacheMode.DeviceCoordinateCache)
-        self.addItem(self._walls)
-        self._reference, self._trail = self.curve(BLUE, 2, smooth=True), self.curve(INK, smooth=True)
-        self._ends = pg.ScatterPlotItem(size=16, pen=pg.mkPen(MUTED, width=2), brush=None)
-        self._tool = pg.ScatterPlotItem([0], [0], size=11, pen=None, brush=INK)
-        self.addItem(self._ends)
-        self.addItem(self._tool)
-        self._trail_m: deque[list[float]] = deque(maxlen=TRAIL_POINTS)
-        self._laid: list[np.ndarray] | None = None
-        self._drawn: tuple[object, ...] = ()
-        self._state: str | None = None
-        self.follow({})
-
-    def lay(self, walls: list[np.ndarray]) -> None:
-        if walls is self._laid:
-            return
-        self._laid, self._drawn, outline = walls, (), QPainterPath()
-        for ring in walls:
-            outline.addPath(pg.arrayToQPath(*ring.T))
-        self._walls.setPath(outline)
-        self.setRange(outline.boundingRect().adjusted(0, -MARGIN_M / 2, 0, MARGIN_M / 2), padding=0.02)
-
-    def follow(self, status: Message) -> None:
-        state, signs_m, reference_m = status.get("state"), status.get("signs_m", []), status.get("reference_m", [])
-        if (signs_m, reference_m) != self._drawn:
-            self._drawn = signs_m, reference_m
-            self._reference.setData(*np.reshape(reference_m, (-1, 2)).T)
-            self._ends.setData(*np.reshape(signs_m, (-1, 2)).T)
-        if state != self._state and state in ("ready", "running", None):
-            self._trail_m.clear()
-        if state == "running":
-            self._trail_m.extend(point[1:3] for point in status["trace"])
-        if state == "running" or state != self._state:
-            self._trail.setData(*np.reshape(self._trail_m, (-1, 2)).T)
-        self._state = state
-        tool_m = status.get("slave_x_m", np.nan), status.get("slave_y_m", np.nan)
-        self._tool.setVisible(visible := bool(state and np.isfinite(tool_m).all()))
-        if visible:
-            self._tool.setPos(*tool_m)
-
-
 class ForcePlot(LivePlot):
     def __init__(self) -> None:
         super().__init__()
-        self.legend = legend("Force", {"— wanted, before the limit": AMBER, "— sent to the device": INK})
+        self.legend, _ = legend("Force", {"— wanted, before the limit": AMBER, "— sent to the device": INK})
         self._wanted, self._command = self.curve(AMBER), self.curve(INK)
         self._points: deque[list[float]] = deque()
         self.label_axes()
@@ -125,10 +72,10 @@ class ForcePlot(LivePlot):
         self._points.extend(status.get("trace", ()))
         while self._points and self._points[0][0] < status["t_s"] - SHOWN_S:
             self._points.popleft()
-        t_s, _, _, wanted_n, command_n = np.reshape(self._points, (-1, 5)).T
-        ago_s = t_s - status.get("t_s", 0)
-        self._wanted.setData(ago_s, wanted_n)
-        self._command.setData(ago_s, command_n)
+        trace = dict(zip(TRACE, np.reshape(self._points, (-1, len(TRACE))).T, strict=True))
+        ago_s = trace["t_s"] - status.get("t_s", 0)
+        self._wanted.setData(ago_s, trace["wanted_n"])
+        self._command.setData(ago_s, trace["command_n"])
 
 
 class SeriesPlot(LivePlot):
@@ -137,16 +84,22 @@ class SeriesPlot(LivePlot):
     def __init__(self) -> None:
         super().__init__()
         self.label_axes()
-        self._key = self.addLegend(offset=(-2, 1), labelTextColor=INK, verSpacing=-6, colCount=3, labelTextSize="8pt")
+        self._key = self.addLegend(offset=(-2, 1), labelTextColor=INK, verSpacing=-6, colCount=2, labelTextSize="8pt")
 
-    def draw(self, lines: dict[str, list[tuple[float, float]]]) -> None:
+    def draw(
+        self, lines: dict[str, list[tuple[float, float]]], across: str, ticks: list[tuple[float, str]] | None = None
+    ) -> None:
+        """`across` names what the points are counted by. A point of NaN breaks its line."""
         self.plotItem.clear()
         for (name, points), colour in zip(lines.items(), cycle(SERIES)):
             marks = {"symbol": "o", "symbolSize": 5, "symbolPen": None, "symbolBrush": colour}
-            line = self.plot(*np.reshape(points, (-1, 2)).T, pen=colour, antialias=True, **marks)
+            line = self.plot(*np.reshape(points, (-1, 2)).T, pen=colour, antialias=True, connect="finite", **marks)
             if len(self._key.items) < MAX_NAMED:
                 self._key.addItem(line, html.escape(name))
+        self.getAxis("bottom").setLabel(across, color=MUTED)
+        self.getAxis("bottom").setTicks(None if ticks is None else [ticks])
         if everything := [point for points in lines.values() for point in points]:
-            (first, low), (last, high) = np.min(everything, axis=0), np.max(everything, axis=0)
+            (first, low), (last, high) = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
             span = high - low or abs(high) or 1
-            self.setRange(xRange=(first, max(last, first + 9)), yRange=(low, high + 0.4 * span))  # room for the names
+            self.setXRange(first, max(last, first + 9), padding=0.09)  # room for the name of a set
+            self.setYRange(low, high + 0.4 * span)  # and for those of the lines

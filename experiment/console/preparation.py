@@ -12,8 +12,9 @@ class PreparationCard(Card):
         self._done.setMinimumSize(200, 64)
         line = row(self._words, self._done)
         line.setStretch(0, 1)
+        self._done.setShortcut("F5")
         self._heading = label(role="heading")
-        super().__init__("", self._heading, line, label("Or press F5 in the participant's window.", "muted"))
+        super().__init__("", self._heading, line, label("Or press F5, here or in the participant's window.", "muted"))
         self.hide()
 
     def review(self) -> None:

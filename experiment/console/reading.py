@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
 
-import numpy as np
-
 from experiment.engine.later_visits import changes_since_last_visit
+from experiment.engine.numbering import Numbering
 from experiment.engine.provenance import changes_since_freeze
+from experiment.engine.session_commands import Offer
 from experiment.storage.journal import Entry
-from experiment.storage.progress import Progress
+from experiment.storage.progress import Attempt, Progress
 from experiment.storage.session import taken_slots
 from experiment.storage.study import Session, Study
 from experiment.storage.summary import order_in_words, study_summary
 from protocols.errors import ProtocolError
-from protocols.schedule import next_slot
+from protocols.schedule import Slot, next_slot
 from protocols.schema import Protocol
 
 KINDS = ("participant", "pilot", "simulated")
@@ -41,10 +41,7 @@ class Overview:
                 raise
             protocol, fault = study.session(unfinished[-1]).protocol, str(error)
         slots = {kind: next_slot(protocol.orders, taken_slots(sessions, kind, protocol.orders)) for kind in KINDS}
-        places = {
-            kind: f"Row {place(*slot)}: {shorten(order_in_words(protocol.orders[slot], ' → '), 130)}"
-            for kind, slot in slots.items()
-        }
+        places = {kind: _next_place(protocol, slot) for kind, slot in slots.items()}
         driver, operator = (
             (frozen["driver"], frozen["operator"]) if frozen else (protocol.setup.device, protocol.setup.operator)
         )
@@ -80,8 +77,27 @@ class Overview:
         return likeliest[-1]["subject"] if likeliest else None
 
 
+def _next_place(protocol: Protocol, slot: Slot) -> str:
+    """Who knows the next group may choose whom to invite next."""
+    if slot.group:
+        return "Their group is shown once they are enrolled."
+    return f"Row {slot.row}: {shorten(order_in_words(protocol.orders[slot], ' → '), 130)}"
+
+
+def attempt_in_words(numbering: Numbering, attempt: Attempt | Offer, number: int) -> str:
+    trial = numbering.number(attempt.block, attempt.trial).in_words()
+    return f"{trial} · {attempt.condition} · attempt {number}, {outcome_in_words(attempt.outcome)}"
+
+
+def attempts_to_replay(session: Session) -> list[tuple[str, int]]:
+    """Those that began to run, newest first, each in words and by its number."""
+    numbering, attempts = Numbering.of(session), reversed(session.progress.attempts.values())
+    begun = (attempt for attempt in attempts if attempt.started_t_s is not None)
+    return [(attempt_in_words(numbering, attempt, attempt.number), attempt.number) for attempt in begun]
+
+
 def place(group: str, row: int) -> str:
-    return f"{row} of {group}" if group else str(row)
+    return f"{group}, row {row}" if group else str(row)
 
 
 def outcome_in_words(outcome: str) -> str:
@@ -91,24 +107,16 @@ def outcome_in_words(outcome: str) -> str:
     )
 
 
-def read_session(study: Study, subject: int) -> tuple[Session, list[Entry]]:
+def read_session(study: Study, subject: int) -> tuple[Session, list[Entry], Numbering]:
     session = study.session(subject)
     entries = session.entries()
     session.progress = Progress.of(entries)
-    return session, entries
+    return session, entries, Numbering.of(session)
 
 
-@dataclass
-class BlockStage:
-    """What a running session draws on: its own protocol, or in practice the study's."""
-
-    protocol: Protocol
-    walls: dict[tuple[str, str], list[np.ndarray]]  # by group and condition
-
-    @classmethod
-    def of(cls, study: Study, subject: int | None) -> "BlockStage":
-        protocol = study.session(subject).protocol if subject else study.protocol()
-        return cls(protocol, {key: condition.task.outline() for key, condition in protocol.resolved.items()})
+def running_protocol(study: Study, subject: int | None) -> Protocol:
+    """A session's own, or in practice the study's."""
+    return study.session(subject).protocol if subject else study.protocol()
 
 
 def ending(study: Study, subject: int) -> str:

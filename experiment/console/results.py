@@ -5,11 +5,10 @@ from PyQt6.QtGui import QDesktopServices
 
 from experiment.console.background import munin
 from experiment.console.context import Context
-from experiment.console.reading import outcome_in_words
+from experiment.console.reading import attempts_to_replay
 from experiment.console.sheets import DialogSheet
 from experiment.console.study_actions import new_folder
 from experiment.console.widgets import DropDown, label, named
-from experiment.storage.progress import Attempt
 
 FORMATS = {
     "Tables as CSV": ["--samples=none"],
@@ -60,11 +59,8 @@ def ask_replay(context: Context, subject: int) -> None:
         arguments = context.study.folder, f"--subject={subject}", f"--attempt={number}"
         context.background.run(lambda: munin("replay", *arguments), lambda _: None, refused)
 
-    def ask(attempts: list[Attempt]) -> None:
-        names = (
-            f"Attempt {a.number}: trial {a.trial} of {a.condition}, {outcome_in_words(a.outcome)}" for a in attempts
-        )
-        choice = named(DropDown(zip(names, (each.number for each in attempts), strict=True)), "Attempt")
+    def ask(attempts: list[tuple[str, int]]) -> None:
+        choice = named(DropDown(attempts), "Attempt")
         context.sheets.ask(
             DialogSheet(
                 f"Replay subject {subject}",
@@ -76,4 +72,4 @@ def ask_replay(context: Context, subject: int) -> None:
             )
         )
 
-    context.background.run(lambda: list(context.study.session(subject).progress.attempts.values())[::-1], ask, refused)
+    context.background.run(lambda: attempts_to_replay(context.study.session(subject)), ask, refused)

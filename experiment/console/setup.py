@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from importlib.metadata import entry_points
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import QSignalBlocker, pyqtSignal
 from PyQt6.QtGui import QColor, QGuiApplication, QTextCharFormat
 from PyQt6.QtWidgets import QWidget
 from serial.tools.list_ports import comports
@@ -19,7 +19,7 @@ from hardware.device import Traits
 from hardware.drivers import declared_traits, is_only_a_model
 from hardware.errors import DeviceError
 
-OPERATORS = (("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual"))
+HAND, MOUSE, VIRTUAL = ("Hand", "hand"), ("Mouse", "mouse"), ("Virtual (simulated)", "virtual")
 SPEEDS = (("Real time", 1), ("3 × real time", 3), ("10 × real time", 10), ("As fast as possible", "max"))
 WINDOWED, HEADLESS = "--windowed", "--headless"
 RESULTS = {"ok": ("✓", GREEN), "warning": ("Warning:", AMBER), "failed": ("Failed:", RED)}
@@ -39,6 +39,15 @@ def traits_of(device: str) -> Traits | None:
         return None
 
 
+def _operators(traits: Traits | None, usual: str | None) -> list[tuple[str, str]]:
+    """Those that can work such a device."""
+    if traits is None:
+        return [HAND, MOUSE, VIRTUAL]
+    if not traits.has_handle:
+        return [("A person", "mouse" if usual == "mouse" else "hand"), VIRTUAL]  # a study may be frozen with either
+    return [MOUSE, VIRTUAL] if traits.simulated else [HAND]
+
+
 class SetupForm(QWidget):
     changed = pyqtSignal()
 
@@ -52,7 +61,7 @@ class SetupForm(QWidget):
         self._device = DropDown((name, name) for name in sorted(entry_points(group="munin.devices").names))
         self._port, self._operator, self._speed, self._screen = (
             DropDown(),
-            DropDown(OPERATORS),
+            DropDown([HAND, MOUSE, VIRTUAL]),
             DropDown(SPEEDS),
             DropDown(),
         )
@@ -84,10 +93,14 @@ class SetupForm(QWidget):
         return self._operator.currentData()
 
     @property
-    def simulated(self) -> bool:
-        """The device is on no port, and no hand holds it."""
+    def _has_port(self) -> bool:
         traits = traits_of(self.device)
-        return traits is not None and traits.simulated
+        return traits is None or (traits.has_handle and not traits.simulated)
+
+    @property
+    def shares_screen(self) -> bool:
+        """The participant's window is on the console's screen."""
+        return self._screen.currentData() in (self._own_screen, WINDOWED)
 
     @property
     def pushes(self) -> bool:
@@ -105,7 +118,7 @@ class SetupForm(QWidget):
 
     def port_options(self) -> list[str]:
         port = self._port.currentText().strip()
-        return [f"--port={port}"] if port and not self.simulated else []
+        return [f"--port={port}"] if port and self._has_port else []
 
     def device_options(self) -> list[str]:
         return [f"--device={self.device}", *self.port_options()]
@@ -150,11 +163,11 @@ class SetupForm(QWidget):
         self._screen.pick(self._chosen_screen or self._usual_screen())
 
     def _usual_screen(self) -> str:
-        """Beside a window, a wide click lands on the console. So a mouse gets a whole screen, even the only one."""
+        """A person gets a whole screen, even the only one: the console would give their condition away."""
         wanted = f"--screen={self._context.overview.protocol.setup.screen}" if self._context.overview else ""
         if self._other_screens:
             return wanted if wanted in self._other_screens else self._other_screens[0]
-        return self._own_screen if self.operator == "mouse" else WINDOWED
+        return WINDOWED if self.operator == "virtual" else self._own_screen
 
     def _follow_study(self) -> None:
         if (overview := self._context.overview) and (usual := (overview.driver, overview.operator)) != self._usual:
@@ -165,15 +178,22 @@ class SetupForm(QWidget):
 
     def _fit_operator(self) -> None:
         usual = self._usual[1] if self._usual and self._usual[0] == self.device else None
-        self._operator.pick(usual or ("mouse" if self.simulated else "hand"))
+        with QSignalBlocker(self._operator):
+            self._operator.offer(_operators(traits_of(self.device), usual))
+            self._operator.pick(usual)
+        self._fit_screen()
+        self._review()
 
     def _review(self) -> None:
-        self._form.setRowVisible(self._port, not self.simulated)
+        traits = traits_of(self.device)
+        self._context.link.expects_force = traits is None or traits.renders_force
+        self._form.setRowVisible(self._port, self._has_port)
         self._form.setRowVisible(self._speed, self._hurries())
         setup = self._context.overview.protocol.setup if self._context.overview else None
         if typed := self._port.lineEdit():
             typed.setPlaceholderText(setup.port if setup and setup.device == self.device else None)
         self.changed.emit()
+        self._context.link.changed.emit()
 
 
 class Preflight(Card):

@@ -10,6 +10,7 @@ from experiment.console.setup import SetupForm
 from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import Card, DropDown, Part, button, form, label, line, restyle, row
 from experiment.engine.wording import needs_handle
+from experiment.plugins import Trial
 from hardware.drivers import is_only_a_model
 from protocols.schema import Protocol
 
@@ -22,6 +23,15 @@ ONLY_A_DEMONSTRATION = (
     "This study asks what is felt, and a mouse feels nothing: it is only a demonstration. "
     "Cancel and tick Pilot, or choose a real device."
 )
+ONE_SCREEN = "The console comes back when you are needed, and at the end. F12 pauses, and brings it back at any time."
+SECRET_ON_SHARED_SCREEN = (
+    "This screen will also tell you what to present. Use a second screen, or turn this one away from the participant."
+)
+
+
+def _presents_things(protocol: Protocol) -> bool:
+    conditions = (variant.condition for variant in protocol.variants)
+    return any(condition.task.preparation(Trial(condition)) for condition in conditions)
 
 
 def _asks_what_is_felt(protocol: Protocol) -> bool:
@@ -110,9 +120,11 @@ class Starter(Card):
         subject = overview.summary["next"]["subject"]
         arguments = [f"--subject={subject}", f"--operator={setup.operator}", *["--pilot"] * (kind == "pilot")]
         arguments += [*setup.device_options(), *setup.screen_options(), *setup.speed_options()]
-        parts: list[Part] = [
-            label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}. Operator: {setup.operator}.")
-        ]
+        parts: list[Part] = [label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}.")]
+        if kind != "simulated" and setup.shares_screen:
+            parts.append(label(ONE_SCREEN, "muted"))
+            if _presents_things(overview.protocol):
+                parts.append(label(SECRET_ON_SHARED_SCREEN, "remark"))
         if kind == "participant" and not overview.summary["frozen"]:
             freezes = (
                 "The first participant who consents freezes the protocol, model, device, operator and calibration."

@@ -5,6 +5,7 @@ from PyQt6.QtWidgets import QApplication
 
 INK, MUTED, FAINT, LINE, DESK, PAPER = "#1d2733", "#5b6775", "#a3acb7", "#d9dee5", "#f1f3f6", "#ffffff"
 BLUE, GREEN, AMBER, RED = "#1f62b3", "#1b7a4b", "#a35f00", "#c22a22"
+PURPLE = "#b04f8f"
 PALE_BLUE, PALE_GREEN, PALE_AMBER, PALE_RED = "#e4eefa", "#e2f3e9", "#fdf0d5", "#fce6e4"
 
 SHEET = f"""

@@ -23,9 +23,7 @@ class Tuning(Card):
         self._knobs: dict[str, QDoubleSpinBox] = {}
         self._controls = QWidget()
         parts = form({"Condition": self._condition}), self._controls
-        hint = label(
-            "A change restarts the attempt, and the force fades in again. The protocol stays as it is.", "muted"
-        )
+        hint = label("A change restarts the attempt. The protocol stays as it is.", "muted")
         super().__init__("Try settings", *parts, hint, self._verdict, None)
         self._verdict.hide()
         link.answered.connect(self._heard)

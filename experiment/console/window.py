@@ -17,7 +17,6 @@ from experiment.console.design.page import DesignPage
 from experiment.console.home import Home
 from experiment.console.link import PRACTICE
 from experiment.console.live import Live
-from experiment.console.setup import traits_of
 from experiment.console.sheets import DialogSheet, Sheets
 from experiment.console.trying import TryingBar
 from experiment.console.widgets import (
@@ -42,6 +41,7 @@ class Window(QWidget):
         super().__init__()
         self._background, self._job = BackgroundJob(self), ""
         self._context: Context | None = None
+        self._has_the_screen = self._is_a_person = False  # of the running session
         self._title, self._place = label("Munin", "title", wrap=False), label(role="muted", wrap=False)
         self._badge = named(label(role="badge", wrap=False), "Badge")
         self._stop = button("Stop forces (F12)", self.stop_forces, "stop")
@@ -128,6 +128,8 @@ class Window(QWidget):
         self._pages.addWidget(self._live)
         for signal in (context.read, context.changed, context.link.changed, self._design.changed):
             signal.connect(self._review)
+        context.link.changed.connect(self._follow_session)
+        context.link.ended.connect(self._after_session)
         context.read.connect(self._open_at_fault, Qt.ConnectionType.SingleShotConnection)
         context.refresh()
         context.link.patrol()
@@ -146,7 +148,7 @@ class Window(QWidget):
         context = self._context
         busy = bool(context and context.link.busy)
         self._stop.setEnabled(busy or bool(context and context.abort))
-        self._stop.setText("Stop forces (F12)" if self._may_push() else "Stop (F12)")
+        self._stop.setText("Stop forces (F12)" if not context or context.link.renders_force else "Stop (F12)")
         for each in (self._new, self._open):
             each.setVisible(not busy)
             each.setEnabled(self._pages.isEnabled() and not self._job and (not context or context.idle))
@@ -167,13 +169,26 @@ class Window(QWidget):
             self._title.setText(f"Subject {context.link.subject} · {title}" if context.link.subject else title)
             self._place.setText(str(context.study.folder))
 
-    def _may_push(self) -> bool:
-        """Of the running session's device, or else of the study's."""
-        context = self._context
-        if context and context.link.status:
-            return context.link.renders_force
-        traits = traits_of(context.overview.driver) if context and context.overview else None
-        return traits is None or traits.renders_force
+    def _follow_session(self) -> None:
+        """The participant's window makes way if it covers this one, and the experimenter is needed."""
+        assert self._context
+        link, screen = self._context.link, self.screen()
+        link.console_at = (screen.geometry().x(), screen.geometry().y()) if screen else None
+        had_the_screen, self._has_the_screen = self._has_the_screen, bool(link.status.get("window_is_away"))
+        if self._has_the_screen and not had_the_screen:
+            self._come_forward()
+        if self._live.session:
+            self._is_a_person = self._live.session.operator != "virtual"
+
+    def _after_session(self) -> None:
+        if self._is_a_person:
+            self._come_forward()
+        self._is_a_person = False
+
+    def _come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
 
     def _marks(self) -> str:
         if not self._context:

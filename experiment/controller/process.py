@@ -79,10 +79,8 @@ def control(
         pass
     else:
         if abandoned:
-            print(
-                "munin: The engine died, and the forces are off. Carry on with `munin run --resume`.",
-                file=sys.stderr,
-            )
+            forces = ", and the forces are off" if device.traits.renders_force else ""
+            print(f"munin: The engine died{forces}. Carry on with `munin run --resume`.", file=sys.stderr)
 
 
 def _closing(mailbox: Record) -> bool:

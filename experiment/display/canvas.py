@@ -43,7 +43,7 @@ class Canvas:
         self._painter, self._listener = Painter(typeface), InputListener(self._native)
         self._shown: list[Shape] | None = None
         self._desktop_to_stage: np.ndarray | None = None
-        self._next_frame_s = 0.0
+        self._next_frame_s, self._is_away = 0.0, False
         self._pointer_is_visible, self._pointer_is_confined = True, False
         self._native.on_expose = self._native.on_resize = self._native.on_move = self._forget_shown
         self._opened = ExitStack()
@@ -141,7 +141,20 @@ class Canvas:
             self._native.set_mouse_visible(visible)
 
     def take_keyboard(self) -> None:
-        self._native.activate()
+        if not self._is_away:
+            self._native.activate()
+
+    def set_away(self, is_away: bool) -> None:
+        """Take a window that fills its screen off it, or bring it back."""
+        if is_away == self._is_away:
+            return
+        self._is_away = is_away
+        if sys.platform == "linux" and not is_away:
+            self._native._set_wm_state("_NET_WM_STATE_FULLSCREEN")  # X11 forgets that of a hidden window
+        self._native.set_visible(not is_away)
+        self._forget_shown()
+        if not is_away:
+            self.take_keyboard()
 
     def put_pointer(self, at: Point) -> None:
         """Where the desktop allows it. A tablet's pen stays where it is."""

@@ -111,6 +111,7 @@ class ParticipantWindow:
         self._dialog: Dialog | QuestionDialog | None = None
         self._resumable: Dialog | QuestionDialog | None = None
         self._echoes = EchoFilter()
+        self._is_fullscreen, self._makes_way_at_s = fullscreen, math.inf
         self._feed: Feed | None = None
         with ExitStack() as opened, ThreadPoolExecutor() as meanwhile:
             widths = meanwhile.submit(physical_widths)
@@ -127,6 +128,8 @@ class ParticipantWindow:
             self._opened = opened.pop_all()
 
     def frame(self, view: View) -> Response:
+        is_away = self._must_make_way(view)
+        self._canvas.set_away(is_away)
         if self._experimenter_has_acted(view):
             self._canvas.take_keyboard()
         if isinstance(view, Place):
@@ -136,6 +139,8 @@ class ParticipantWindow:
         )
         self._canvas.keep_pointer_in_sight(self._follows_pointer and isinstance(view, TaskView))
         response, events = self._task_frame(view) if isinstance(view, TaskView) else self._dialog_frame(view)
+        if is_away:
+            response = replace(response, is_away=True)
         if Key("f12") in events:
             return replace(response, action=Action.STOP)
         if Key("escape") in events:
@@ -151,6 +156,17 @@ class ParticipantWindow:
 
     def close(self) -> None:
         self._opened.close()
+
+    def _must_make_way(self, view: View) -> bool:
+        """For a console under this window, once the participant has read that the experimenter is needed.
+
+        A desktop may refuse to bring another program forward, but it always lets a window go.
+        """
+        if not (isinstance(view, Notice) and self._is_fullscreen and view.console_at == self._canvas.screen[:2]):
+            self._makes_way_at_s = math.inf
+            return False
+        self._makes_way_at_s = min(self._makes_way_at_s, time.perf_counter() + view.reading_s)
+        return time.perf_counter() >= self._makes_way_at_s
 
     def _experimenter_has_acted(self, view: View) -> bool:
         """If that was a click in the console, the participant's keys would go there from now on."""

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from experiment.engine.numbering import Numbering
 from experiment.engine.screen import Page
 from experiment.engine.wording import Wording
 from experiment.storage.progress import Attempt
 from experiment.storage.session import Session
 from experiment.storage.trial_progress import Score
+from experiment.storage.visits import NextVisit
 from protocols.blocks import Block, announced_sets
 from protocols.condition import Condition
 from protocols.schema import Protocol
-from protocols.texts import fill
+from protocols.texts import Texts, fill
 
 SENTENCE = re.compile(r".+?(?:[.!?。]\s*|$)", re.DOTALL)  # with the space after it
 
@@ -101,7 +104,7 @@ class Briefing:
     def caption(self, block: Block, trial: int) -> tuple[str, float]:
         """With the share of the set that is done."""
         text = self._texts.progress if block.number else self._texts.training_progress
-        counts, before = self._counts(block), sum(len(e.trials) for e in self.set_of(block) if e.number < block.number)
+        counts, before = self._counts(block), Numbering([self.set_of(block)]).number(block.number, 0).trial
         done = before + len(block.trials) - len(self._progress.open_trials(block.number))
         return fill(text, trial=before + trial, **counts), done / counts["trials"]
 
@@ -152,7 +155,37 @@ class Briefing:
         count: int | str = len(firsts)
         if self._progress.may_need_fewer_sets(block.visit):
             count = fill(self._texts.at_most, sets=count)
-        return {"set": sum(first <= block.number for first in firsts), "sets": count, "trials": trials}
+        return {"set": Numbering(sets).number(block.number, 1).set, "sets": count, "trials": trials}
+
+
+def farewell(texts: Texts, due: NextVisit | None) -> Page:
+    """The last page of a visit. Under a protocol's own words, which may be in any language, the times stand alone."""
+    if due is None:
+        return Page(texts.thanks_title, texts.thanks)
+    is_usual = texts.see_you == Texts.model_fields["see_you"].default
+    when = _when_to_return(due) if is_usual else _times_to_return(due)
+    return Page(texts.thanks_title, f"{texts.see_you}\n\n{when}".strip())
+
+
+def _when_to_return(due: NextVisit) -> str:
+    def in_words(moment: datetime) -> str:
+        local = moment.astimezone()
+        return f"{local:%A} {local.day} {local:%B} at {local:%H:%M}"
+
+    if due.min_gap_h and due.closes:
+        return f"Please come back between {in_words(due.opens)} and {in_words(due.closes)}."
+    if due.closes:
+        return f"Please come back before {in_words(due.closes)}."
+    if due.min_gap_h:
+        return f"Please come back after {in_words(due.opens)}."
+    return "Please agree with them when to come back."
+
+
+def _times_to_return(due: NextVisit) -> str:
+    if not (due.min_gap_h or due.closes):
+        return ""
+    times = (f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "…" for moment in (due.opens, due.closes))
+    return " – ".join(times)
 
 
 def _conditions_in(block: Block) -> list[str]:

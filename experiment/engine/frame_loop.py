@@ -82,6 +82,7 @@ class FrameLoop:
         self.view: View | None = None
         self.trial: Trial | None = None
         self.frame_age_s = math.nan
+        self.window_is_away = False  # it has made way for a console
         self.replan = False  # a command has changed what comes next
         self.feedback = ""  # a line under the prompt
         self.steering: Steering | None = None  # of the attempt under way
@@ -134,7 +135,8 @@ class FrameLoop:
     def show(self, view: View) -> Response:
         """One frame of `view`, or of the notice that stands in for it."""
         self.view, notice = view, self._hold.notice()
-        response = self.screen.frame(notice or view)
+        response = self.screen.frame(self._with_console(notice or view))
+        self.window_is_away = response.is_away
         if self.trial and self.trial.condition.task.hand_is_passive:
             self.rig.let_go()
         elif response.pointer_m:
@@ -162,6 +164,11 @@ class FrameLoop:
         if self._hold.is_trouble and not (self._watched or (self._remote and self._remote.attended)):
             raise Refusal(self.held)
         return Response() if notice else response
+
+    def _with_console(self, view: View) -> View:
+        if isinstance(view, Notice) and view.needs_experimenter and self._remote:
+            return replace(view, console_at=self._remote.console_at)
+        return view
 
     def ask(self, view: Page | Form | Question, keep_armed: bool = False) -> Response | None:
         """Show it until it is dealt with. None if a command changed the plan.
@@ -288,7 +295,8 @@ class FrameLoop:
         news = not self.held
         self._hold.begin(cause)
         if news and self._watched:
-            print(f"Paused, with the forces off. {cause}", file=sys.stderr, flush=True)
+            paused = "Paused, with the forces off" if self.rig.traits.renders_force else "Paused"
+            print(f"{paused}. {cause}", file=sys.stderr, flush=True)
 
     def fault_in(self, sample: Record) -> str:
         """In words; empty if there is none."""

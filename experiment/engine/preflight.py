@@ -43,17 +43,19 @@ def insist(findings: list[Finding]) -> None:
 def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool = True) -> list[Finding]:
     """`rig` is connected. Its handle is pushed, gently, only if the link is sound."""
     traits, rate_hz = rig.traits, protocol.setup.rate_hz
-    force = f"at most {traits.max_force_n:g} N" if traits.renders_force else "it gives no force"
-    findings = [Finding("device", "ok", f"{traits.name} is running; {force}.")]
     if not traits.has_handle:  # so no timing matters
-        return [*findings, check_disk(study.folder if study else Path(), protocol)]
+        return [Finding("device", "ok", "None is used."), check_disk(study.folder if study else Path(), protocol)]
+    force = f"; at most {traits.max_force_n:g} N" if traits.renders_force else ""
+    findings = [Finding("device", "ok", f"{traits.name} is running{force}.")]
     rig.collect()
     time.sleep(WATCH_S)
     if len(samples := rig.collect()) < 2:
         findings = [Finding("device", "failed", FAULT_CAUSES[Fault.stale])]
     else:
         measured = timing(samples, rate_hz)
-        findings += [_round_trip(measured["round_trip_ms"], protocol, rig), _loop(measured, rate_hz, rig.priority)]
+        if traits.renders_force or not traits.simulated:  # a mouse has no link
+            findings.append(_round_trip(measured["round_trip_ms"], protocol, rig))
+        findings.append(_loop(measured, rate_hz, rig.priority))
     if traits.renders_force and all(finding.result != "failed" for finding in findings):
         findings.append(_direction(rig, protocol))
     if study:

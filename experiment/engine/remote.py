@@ -29,12 +29,18 @@ class Remote:
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind((LOOPBACK, 0))
         self._socket.setblocking(False)
+        self._console_at: tuple[int, int] | None = None
         file.touch(0o600)
         file.write_text(json.dumps({"port": self._socket.getsockname()[1], "secret": self._secret}), encoding="utf-8")
 
     @property
     def attended(self) -> bool:
         return time.monotonic() - self._heard_s < ATTENDED_S
+
+    @property
+    def console_at(self) -> tuple[int, int] | None:
+        """The top left corner of the screen that a console is on, while there is one."""
+        return self._console_at if self.attended else None
 
     def serve(self, answer: Callable[[Message], Message]) -> None:
         while True:
@@ -46,6 +52,8 @@ class Remote:
             if not secrets.compare_digest(secret, self._secret.encode()):
                 continue
             self._heard_s, request = time.monotonic(), json.loads(text)
+            if corner := request.pop("console_at", None):
+                self._console_at = corner[0], corner[1]
             reply = {"to": request["do"], **answer(request)}
             with contextlib.suppress(OSError):
                 self._socket.sendto(json.dumps(reply).encode(), sender)

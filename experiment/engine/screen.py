@@ -63,6 +63,13 @@ class Notice:
     body: str
     asks_to_leave: bool = False  # offers `Texts.stay` and `Texts.leave`
     ends_by_itself: bool = False  # and so not by a click in the console
+    reading_s: float = 1.0  # after which a window makes way for a console that it covers
+    console_at: tuple[int, int] | None = field(default=None, compare=False)
+    """The top left corner of the screen that a console is on. `FrameLoop.show` fills it in."""
+
+    @property
+    def needs_experimenter(self) -> bool:
+        return not (self.asks_to_leave or self.ends_by_itself)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +140,7 @@ class Response:
     wheel: float = 0.0  # notches that the mouse's wheel was turned on a TaskView since the last frame
     frame_age_s: float | None = None  # of the camera picture that was just drawn
     trouble: str | None = None  # why the task cannot be seen, such as an unplugged camera
+    is_away: bool = False  # the window has made way for a console
     frame: Frame | None = field(default=None, compare=False)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from experiment.controller.codes import Outcome
-from experiment.engine.briefing import Briefing
+from experiment.engine.briefing import Briefing, farewell
 from experiment.engine.decisions import Decision, Decisions, ResultMeasurer, record
 from experiment.engine.design import Design, outlines
 from experiment.engine.enrolment import withdraw
@@ -39,6 +39,7 @@ from protocols.blocks import Block, PlannedTrial, announced_sets, break_before
 
 DONE_S = 1.5  # "Done!" stays this long after a block
 BEFORE_PAGE_S = 0.7  # and this long before a question or a break
+CALL_S = 6.0  # to read that the experimenter must be called, before a console takes the screen
 MAX_FALSE_STARTS = 100  # they are harmless, but a virtual hand must not go on for ever
 
 Step = Callable[[], object]
@@ -145,11 +146,11 @@ class SessionFlow(Listener):
             if step := self._step_in(block):
                 return step
         if progress.blocks_of(self._visit + 1):
-            return partial(self._finish, "visit_completed", self._texts.see_you, visit=self._visit)
+            return partial(self._finish, "visit_completed", visit=self._visit)
         for name in forms.after:
             if not progress.answered(name, progress.after_blocks):
                 return partial(self._form, name, progress.after_blocks)
-        return partial(self._finish, "session_completed", self._texts.thanks)
+        return partial(self._finish, "session_completed")
 
     def _step_in(self, block: Block) -> Step | None:
         progress, decisions = self._progress, self._decisions
@@ -221,8 +222,9 @@ class SessionFlow(Listener):
         self._stop_recording()
         command = f"munin decide {self._study.folder} --subject {self._session.subject} --value NUMBER --reason TEXT"
         print(f"{awaited.in_words()}\nDecide in the console, or with: {command}", file=sys.stderr, flush=True)
+        call = Notice(self._texts.wait_for_experimenter_title, self._texts.wait_for_experimenter, reading_s=CALL_S)
         while self._progress.open_decision:
-            self._loop.show(Notice(self._texts.wait_for_experimenter_title, self._texts.wait_for_experimenter))
+            self._loop.show(call)
 
     def _form(self, name: str, block: int | None, condition: str = "", trial: int | None = None) -> None:
         if trial is None:
@@ -321,10 +323,10 @@ class SessionFlow(Listener):
         self._loop.feedback = ""
         self._recorder.close()
 
-    def _finish(self, kind: str, farewell: str, **detail: Any) -> None:
+    def _finish(self, kind: str, **detail: Any) -> None:
         self._stop_recording()
         self.log(kind, **detail)
-        self._loop.ask(Page(self._texts.thanks_title, farewell))
+        self._loop.ask(farewell(self._texts, self._progress.next_visit))
 
     def _send_away(self) -> None:
         withdraw(self._study, self._session, erase=True)

@@ -13,9 +13,12 @@ from experiment.plugins.metric import Metric
 from experiment.plugins.observer import VirtualObserver
 from experiment.plugins.task_report import Column, Row, TaskReport
 from experiment.plugins.trial_run import TrialRun
-from experiment.storage.trial_records import TrialRecord
-from protocols.procedure import ProcedureTable
+from experiment.storage.trial_records import Answer, TrialRecord
+from protocols.condition import Condition
+from protocols.fields import value_of
+from protocols.procedure import ProcedureTable, Settings
 from protocols.schema import Protocol
+from protocols.units import MILLIMETRES, for_people, unit_of
 
 Charts = dict[str, dict[str, list[tuple[float, float]]]]  # points (trial, value), by a chart's title and a line's name
 ANSWER_S = 1.5
@@ -43,6 +46,27 @@ class Procedure(ProcedureTable):
     def series(self, records: Sequence[TrialRecord]) -> Charts:
         """For the console to draw, from one condition's trials so far in this phase."""
         return {}
+
+    def level_in(self, condition: Condition) -> Settings:
+        """The values that it has given to an attempt with these settings."""
+        return {setting: value_of(condition, setting) for setting in self.varied}
+
+    def level_in_words(self, level: Settings) -> str:
+        """For the console and a replay, with the unit."""
+        words = []
+        for setting, value in level.items():
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                unit = for_people(self._stated_units.get(setting) or unit_of(setting))
+                words.append(unit.quantity(float(f"{value:.4g}")))
+            elif value is not None:
+                words.append(str(value))
+        return ", ".join(dict.fromkeys(words))
+
+    def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
+        """Likewise, what the person answered in a trial with these settings."""
+        if len(record.answers) == 1:
+            return _answer_in_words(record.answers[0])
+        return "; ".join(f"{answer.name} {_answer_in_words(answer)}" for answer in record.answers)
 
     def observer(self) -> type[VirtualObserver]:
         return VirtualObserver
@@ -76,6 +100,12 @@ class Procedure(ProcedureTable):
     def objection(self, measure: str, claim: Claim) -> str:
         """Why a test of this kind would mislead, and what to do instead. `check` then refuses the hypothesis."""
         return ""
+
+
+def _answer_in_words(answer: Answer) -> str:
+    if isinstance(answer.value, tuple):
+        return MILLIMETRES.quantities(round(place_m, 4) for place_m in answer.value)
+    return answer.value if isinstance(answer.value, str) else f"{answer.value:g}"
 
 
 def procedure_tables(protocols: Iterable[Protocol]) -> dict[str, list[Procedure]]:

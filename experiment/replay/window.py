@@ -36,7 +36,7 @@ class View(QWidget):
 class ReplayWindow(QWidget):
     def __init__(self, playback: Playback) -> None:
         super().__init__()
-        self.setWindowTitle(f"munin replay: {playback.label}, attempt {playback.attempt.number}")
+        self.setWindowTitle(f"munin replay: {playback.label} · {playback.number.in_words()}")
         view, self._button, self._timer = View(Picture(playback)), QPushButton(), QTimer(self)
         self._slider = QSlider(Qt.Orientation.Horizontal)
         self._slider.setRange(0, math.ceil(1000 * playback.duration_s))

@@ -196,8 +196,9 @@ def quality_text(summary: dict[str, Any]) -> str:
         "  Trials: {trials_completed} of {at_most}{trials_planned}, with {failed_attempts} failed, "
         "{interrupted} interrupted and {voided} voided attempts",
         "  Forms: {forms_answered} of {at_most}{forms_planned}",
-        "  Ticks: {ticks}" + limited + "; {missed_ticks} missed",
     ]
+    if summary["device"] != "none":
+        lines.append("  Ticks: {ticks}" + limited + "; {missed_ticks} missed")
     return "\n".join(
         [
             *(line.format(at_most=at_most, **summary) for line in lines),

@@ -65,7 +65,7 @@ def test_a_bundled_protocol_starts_with_the_defaults(name, console, screen, open
         console.click("Start…", "Start")
         wait_for_welcome(console)
         window = Driver(screen).xdotool("search", "--onlyvisible", "--name", "^Munin", "getwindowgeometry")
-        assert ("Geometry: 1280x720" in window) == (study.session(1).operator == "mouse")
+        assert "Geometry: 1280x720" in window
         assert ("force" in console.text().lower()) == (study.protocol().setup.device != "mouse"), console.text()
         end_the_sitting(console)
         console.sees("Subject 1 is unfinished", "The session was left.")

@@ -277,17 +277,17 @@ def test_a_second_visit_is_started_watched_exported_and_replayed_past_an_abandon
     console.until(lambda: console.find("Pause").get("enabled"))
     assert study.session(1).protocol.title == "Renamed"
     console.click("Stop forces (F12)")
-    console.sees("Forces held", " is done. Completion time, s: ")
+    console.sees("Forces held", " is done.\nCompletion time: ")
     console.choose("Chart", "Table")
     done = next(each for each in study.session(1).progress.attempts.values() if each.outcome == "completed")
-    console.sees(f"\n1|{done.condition}|{done.ended_t_s - done.started_t_s:.3g}|")
+    console.sees(f"\nSet 1, trial 1|{done.condition}|{done.ended_t_s - done.started_t_s:.3g}|")
     console.click("End the sitting…", "End the sitting", "Close", "Export…")
     console.type("Export folder", tmp_path / "tables")
     console.click("Export")
     console.sees("Exported to")
     assert len(rows_of(tmp_path / "tables" / "trials.csv")) >= 6
     console.click("Close", "Replay…")
-    console.sees("Replay subject 1", ": trial ")
+    console.sees("Replay subject 1", "set 1, trial ")
 
 
 @pytest.mark.real_time
@@ -295,7 +295,7 @@ def test_practice_is_tuned_live_and_records_nothing(study, open_console):
     console = open_console(study.folder)
     console.choose("Operator", "Virtual")
     console.click("Practice")
-    console.sees("PRACTICE: not recorded", "waHSC · path 1")
+    console.sees("PRACTICE: not recorded", "· waHSC")
     console.focus()
     caller = Caller(study.live_folder / "practice.json")
 

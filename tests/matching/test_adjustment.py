@@ -119,7 +119,7 @@ def test_a_known_match_is_in_every_table_and_the_force_never_steps(tmp_path):
             yield from [None] * 5
             yield Response(keys=Key.enter)
         yield from run.until(lambda: len(run.session.progress.records) == 2)
-        from_above, from_below = (yield from run.call("status"))["series"]["Match"].values()
+        from_above, from_below = (yield from run.call("status"))["series"]["Match, N/m"].values()
         assert len(from_above) == len(from_below) == 1
 
     study = study_of(tmp_path, ONE, adjustment={"trials": 2}, block={"questionnaires": ["confidence"]})

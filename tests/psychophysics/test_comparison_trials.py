@@ -77,7 +77,7 @@ def test_a_trial_that_is_stopped_or_voided_is_done_again_whole(tmp_path):
         yield Response(Action.ARM)
         yield from run.until(lambda: run.session.progress.records)
         (answer,) = run.session.progress.records.values()
-        assert (yield from run.call("status"))["series"] == {"Level": {"Soft, track 1": [[1, answer["level"]]]}}
+        assert (yield from run.call("status"))["series"] == {"Level, N/m": {"Soft, track 1": [[1, answer["level"]]]}}
         assert "refused" not in (yield from run.call("void", reason="Sneezed", attempt=answer.attempts[0]))
 
     study = short(tmp_path, "stiffness", 2, comparison={"procedure": "constant"})

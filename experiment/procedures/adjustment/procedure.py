@@ -14,6 +14,7 @@ from experiment.plugins import (
     Basis,
     Charts,
     Column,
+    Condition,
     TaskReport,
     TrialRecord,
     TrialRun,
@@ -68,7 +69,10 @@ class Adjustment(AdjustmentTable):
         for number, record in enumerate(records, 1):
             line = "from above" if record["started_above"] else "from below"
             lines.setdefault(line, []).append((number, record["level"]))
-        return {"Match": dict(sorted(lines.items()))}
+        return {self.unit.caption("Match"): dict(sorted(lines.items()))}
+
+    def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
+        return f"a match for {self.shown_unit.quantity(record['reference'])}"
 
     def observer(self) -> type[VirtualObserver]:
         return AdjustingObserver

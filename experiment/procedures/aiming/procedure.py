@@ -75,6 +75,9 @@ class Aiming(Procedure):
                 ends.append((float(number), record["end_angle_deg"]))
         return {"Angle from the target, °": {"aim": aims, "hand": ends}}
 
+    def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
+        return f"an aim {round(record['aim_deg'])}° from the target"
+
     def in_words(self) -> str:
         return "a report of the aim before each trial"
 

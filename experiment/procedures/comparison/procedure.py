@@ -63,7 +63,14 @@ class ComparisonProcedure(Comparison):
             if record["track"] != CATCH:
                 points = lines.setdefault(f"track {record['track']}", [])
                 points.append((len(points) + 1, record["level"]))
-        return {"Level": dict(sorted(lines.items()))} if lines else {}
+        return {self.unit.caption("Level"): dict(sorted(lines.items()))} if lines else {}
+
+    def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
+        chosen = self._choice(condition, Texts()).options[record["answer"] - 1]
+        if self.intervals == 1:
+            return chosen
+        value = record["level"] if record["chose_level"] else record["reference"]
+        return f"{chosen} ({self.level_in_words(self.at(value))})"
 
     def observer(self) -> type[VirtualObserver]:
         if self.intervals <= 2:

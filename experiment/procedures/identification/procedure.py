@@ -10,6 +10,7 @@ from experiment.plugins import (
     Claim,
     Column,
     Metric,
+    Settings,
     TaskReport,
     TrialData,
     TrialRecord,
@@ -76,6 +77,11 @@ class Identification(IdentificationTable):
             right += record["answer"] == record["level"]
             points.append((number, right / number))
         return {"Share correct": {"so far": points}}
+
+    def level_in_words(self, level: Settings) -> str:
+        words = super().level_in_words(level)
+        name = next((name for name, value in self.levels if value == level[self.settings[0]]), words)
+        return name if name == words else f"{name} ({words})"
 
     def observer(self) -> type[VirtualObserver]:
         return NamingObserver

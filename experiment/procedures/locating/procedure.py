@@ -1,5 +1,6 @@
 """The [locating] table: the task is done once, and the person points to where they feel their hand."""
 
+import math
 from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Self
@@ -7,7 +8,18 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from experiment.plugins import Charts, Column, Disc, Place, Procedure, Scene, TaskReport, TrialRecord, TrialRun
+from experiment.plugins import (
+    Charts,
+    Column,
+    Condition,
+    Disc,
+    Place,
+    Procedure,
+    Scene,
+    TaskReport,
+    TrialRecord,
+    TrialRun,
+)
 from experiment.plugins.scene import GREY, Point
 from experiment.procedures.locating.measures import METRICS, SCATTER
 
@@ -43,6 +55,10 @@ class Locating(Procedure):
             rightwards.append((float(number), 1000 * (x_m - record["hand_x_m"])))
             forwards.append((float(number), 1000 * (y_m - record["hand_y_m"])))
         return {"Pointing error, mm": {"to the right": rightwards, "forwards": forwards}}
+
+    def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
+        error_m = math.dist(record["pointed"], (record["hand_x_m"], record["hand_y_m"]))
+        return f"a place {1000 * error_m:.0f} mm from the hand"
 
     def in_words(self) -> str:
         return "pointing to the unseen hand after each trial"
