@@ -147,17 +147,41 @@ def sample_columns(sessions: Iterable[Session]) -> Columns:
     return columns | {"simulated": ORIGIN["simulated"]}
 
 
-def sample_table(session: Session, file: str, named: bool = True) -> pa.Table | None:
-    """One recording in SI units, with nulls where a value does not exist. `named` gives names for codes."""
+def sample_arrays(session: Session, file: str) -> Arrays | None:
+    """One recording in SI units, by the names of its exported columns."""
     if (table := _readable(session, file)) is None:
         return None
+    arrays = {
+        in_seconds(name): values / 1e6 if name.endswith("_us") else values
+        for name, values in column_arrays(table).items()
+    }
+    return arrays | {"simulated": np.full(len(table), is_simulated(session))}
+
+
+def sample_table(session: Session, file: str, named: bool = True) -> pa.Table | None:
+    arrays = sample_arrays(session, file)
+    return None if arrays is None else exported_table(arrays, named)
+
+
+def exported_table(arrays: Arrays, named: bool = True) -> pa.Table:
+    """With nulls where a value does not exist. `named` gives names for codes."""
     columns = {}
-    for name, values in column_arrays(table).items():
+    for name, values in arrays.items():
         if name in CODES and named:
-            columns[name] = pa.DictionaryArray.from_arrays(values.astype("i1"), [code.name for code in CODES[name]])
+            known = _with_nulls(values).cast(pa.int8())
+            columns[name] = pa.DictionaryArray.from_arrays(known, [code.name for code in CODES[name]])
         else:
-            columns[in_seconds(name)] = pa.array(values / 1e6 if name.endswith("_us") else values, from_pandas=True)
-    return pa.table(columns | {"simulated": pa.repeat(is_simulated(session), len(table))})
+            columns[name] = _with_nulls(values)
+    return pa.table(columns)
+
+
+def _with_nulls(values: np.ndarray) -> pa.Array:
+    if values.dtype.kind != "f":
+        return pa.array(values)
+    # Arrow's own search for NaN takes thirty times as long.
+    is_number = np.packbits(~np.isnan(values), bitorder="little")
+    buffers = [pa.py_buffer(is_number), pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def is_simulated(session: Session) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from experiment.analysis.recordings import sample_columns, sample_table
 from experiment.engine.creation import create_study
-from experiment.export.csv_files import write_samples
+from experiment.export.sample_files import write_samples
 from experiment.simulation.cohort import simulate
 
 
