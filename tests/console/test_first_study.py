@@ -11,6 +11,7 @@ import pytest
 
 from experiment.console.launch import Launch
 from experiment.display.scene import fitted
+from tests.cli.test_rehearsing import contents
 from tests.conftest import virtual_screen
 from tests.console.designing import design_a_study, type_value
 from tests.console.driver import Console
@@ -41,13 +42,17 @@ class Student(Console):
         return widgets
 
     def reads(self, page):
-        self.until(lambda: page.as_uri() in self._opened.read_text() or self.find("Close"))
-        self.until(lambda: page.exists() or pytest.fail(self.text()))
         self.until(lambda: page.as_uri() in self._opened.read_text())
         return page.read_text(encoding="utf-8")
 
     def processes(self):
         return set(psutil.Process(self.process.pid).children(recursive=True))
+
+
+class Hand(Driver):
+    def caption(self):
+        """Qt has a hidden window that is called munin too."""
+        return self.xdotool("search", "--onlyvisible", "--name", "^Munin", "getwindowname", check=False).strip()
 
 
 @pytest.fixture(scope="module")
@@ -67,11 +72,6 @@ def student(tmp_path_factory):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def contents(study):
-    files = (file for file in study.folder.rglob("*") if file.is_file() and study.live_folder not in file.parents)
-    return {file: file.read_bytes() for file in files}
-
-
 def point_round_the_ring(hand, task):
     to_stage = fitted([task.outline()], task.hand_way())
 
@@ -88,11 +88,11 @@ def point_round_the_ring(hand, task):
 
 
 def test_from_an_empty_console_to_a_rehearsal_a_pilot_and_a_report(student, tmp_path):
-    study, hand = student.study, Driver(student.environment)
+    study, hand = student.study, Hand(student.environment)
     as_designed = contents(study)
 
     student.click("Try it…")
-    student.choose("Start at", "on")
+    student.choose("Start at", "pull_on")
     student.click("Start")
     hand.read("Welcome")
     hand.read("Your task")
