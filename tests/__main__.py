@@ -12,7 +12,7 @@ PLUGINS = ("-p", "tests.stalls", "-p", "tests.ordering")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 TEST_PACKAGES = (
     *("xvfb", "xdotool", "dbus-daemon", "iproute2", "octave"),
-    *("chromium", "poppler-utils", "git", "gcc", "libc6-dev"),
+    *("chromium", "poppler-utils", "git", "gcc", "libc6-dev", "libglib2.0-bin"),
 )
 
 install_debian_packages(*WINDOW_PACKAGES, *TEST_PACKAGES)

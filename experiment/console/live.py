@@ -82,6 +82,7 @@ class Live(QWidget):
         side = column(self._holds, self._controls, self._tuning)
         side.setStretch(1, 1)
         side.setStretch(2, 1)
+        side.addStretch()  # a try shows neither
         (sidebar := panel(side)).setFixedWidth(SIDE_WIDTH)
         self.setLayout(row(main, sidebar, margin=12))
         self._tuning.hide()

@@ -77,7 +77,8 @@ def sweep(study: Study, out: Path, request: SweepRequest, workers: int | str, tr
 
 
 def check_smallest(smallest: dict[str, float], protocol: Protocol) -> None:
-    metrics = [metric.name for metric in protocol.metrics() if metric.test == "means"]
+    of_people = (measure for task in protocol.tasks.values() for measure in task.measures())
+    metrics = list(dict.fromkeys(metric.name for metric in (*protocol.metrics(), *of_people) if metric.test == "means"))
     study = procedure_tables([protocol])
     for tables in study.values():
         metrics += dict.fromkeys(name for table in tables for name in measures_among(table, study))
