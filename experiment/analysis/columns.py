@@ -35,10 +35,12 @@ DESIGN = GROUP | {
 }
 BLOCK = {"block": count("The set of trials, in the order done; 0 is training")} | DESIGN
 EXCLUDED = {"excluded": flag("True if `munin exclude` has left the person or the trial out of the analysis")}
-TRIAL = BLOCK | {
+NUMBERS = {
     "trial": count("Counts up within a block"),
-    "path": count("The trial's variant, as the protocol numbers them; 1 if the task has none"),
+    "set_number": count("The set as the participant, the console and a replay count it in this visit; 0 is training"),
+    "trial_in_set": count("The trial as they count it. It differs from `trial` only after an unannounced phase began"),
 }
+TRIAL = BLOCK | NUMBERS | {"path": count("The trial's variant, as the protocol numbers them; 1 if the task has none")}
 FORM = BLOCK | {
     "trial": count("The trial that the question followed; empty after a block"),
     "attempt": count("The attempt that completed that trial"),

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from experiment.engine.numbering import Numbering
 from experiment.errors import Refusal
 from experiment.storage.exclusions import standing_exclusions
 from experiment.storage.progress import Place
@@ -56,5 +57,6 @@ def _find(session: Session, attempt: int | None) -> tuple[Place, str]:
         raise Refusal(
             f"Subject {session.subject} has no attempt {attempt}. The column `attempt` of trials.csv has them."
         )
-    what = f"Trial {found.trial} of subject {session.subject}'s block {found.block} ({found.condition})"
+    trial = Numbering.of(session).number(found.block, found.trial).in_words()
+    what = f"{trial} of subject {session.subject} ({found.condition})"
     return (found.block, found.trial), what

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from experiment.analysis.columns import BLOCK, EXCLUDED, Column, Columns, count, measure, text
+from experiment.analysis.columns import BLOCK, EXCLUDED, NUMBERS, Column, Columns, count, measure, text
 from experiment.analysis.trial_answers import OF_AN_ANSWER, add_recorded, value_columns
 from experiment.plugins.metric import Metric
 from experiment.plugins.procedure import Procedure
 from experiment.plugins.task_report import Row
 from experiment.storage.session import Session
 
-PLACE = BLOCK | {"trial": count("Counts up within a block")}
+PLACE = BLOCK | NUMBERS
 LEVEL = {"level": measure("", "The value that the procedure showed, if it records one")}
 ANSWER = {
     "question": text("The name that the procedure gave it"),

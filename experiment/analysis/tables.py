@@ -19,6 +19,7 @@ from experiment.analysis.responses import ResponseReader
 from experiment.analysis.selection import cohort_of, withdrawal_reason
 from experiment.analysis.trials import TrialReader
 from experiment.analysis.unchanged_settings import UnchangedSettings
+from experiment.engine.numbering import Numbering
 from experiment.plugins.metric import metric_row
 from experiment.plugins.task_report import Row, TaskReport
 from experiment.storage.progress import Attempt
@@ -131,6 +132,7 @@ class Tables:
         rows["attempts"] = [_attempt(each) | position(session, each.block, each.condition) for each in attempts]
         if session.progress.protocol:
             person |= self._meet_design(session, rows["trials"])
+            _number(session, [*rows["trials"], *rows["attempts"]])
         if any(tables[0].keeps_records for tables in self.reader.procedures.values()) and rows["trials"]:
             rows["responses"] = self._response_rows(session, rows["trials"])
         if rows["trials"] and ((report := self.reader.report).exported or report.measures):
@@ -244,6 +246,15 @@ def _events(session: Session) -> Iterator[Row]:
             detail = detail | {"plan": {"blocks": detail["plan"]["blocks"]}}
         as_json = json.dumps(detail, ensure_ascii=False)
         yield {"t_s": entry.t_s, "event": entry.kind, "detail": as_json, "time_utc": entry.time, "visit": visit}
+
+
+def _number(session: Session, rows: list[Row]) -> None:
+    """As the participant counted them."""
+    numbering = Numbering.of(session)
+    for row in rows:
+        number = numbering.number(row["block"], row["trial"])
+        row.setdefault("set_number", number.set)  # unless a factor has that name
+        row.setdefault("trial_in_set", number.trial)
 
 
 def _attempt(attempt: Attempt) -> Row:

@@ -45,6 +45,8 @@ def grid(*buttons: QPushButton) -> QGridLayout:
 def log_line(entry: Entry, numbering: Numbering) -> str:
     detail = entry.detail | {"outcome": outcome_in_words(entry.detail.get("outcome", ""))}
     detail["verdict"] = "met" if detail.get("met") else "not met"
+    if detail["outcome"] == "completed":
+        detail["outcome"] = "done"  # so that the line fits
     if entry.kind in ("attempt_ended", "trial_skipped"):
         detail["trial"] = numbering.number(entry.detail["block"], entry.detail["trial"]).in_words()
     return f"{clock(entry.t_s or 0)}  {LOGGED[entry.kind].format(**detail)}"

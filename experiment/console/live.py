@@ -19,6 +19,7 @@ from experiment.engine.remote import Message
 from experiment.storage.journal import Entry
 from experiment.storage.study import Session
 from experiment.storage.summary import MISSED_SHARE, quality_text, session_summary
+from protocols.schedule import TRAINING
 from protocols.schema import Protocol
 
 STATES = {
@@ -185,7 +186,8 @@ class Live(QWidget):
             return f"On their screen: {status['showing']}", "Forces are off." if pushes else "", ""
         forces = f"forces are {'on' if status['armed'] else 'off'}" if pushes else ""
         path = f"path {status['path']}" if status["paths"] > 1 else ""
-        details = [status["showing"], status["condition"], path, status["level"], forces]
+        condition = "" if status["condition"] == TRAINING else status["condition"]
+        details = [status["showing"], condition, path, status["level"], forces]
         return STATES[status["state"]], " · ".join(filter(None, details)), ""
 
     def _show_state(self, status: Message) -> None:

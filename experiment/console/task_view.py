@@ -59,7 +59,7 @@ class TaskPlot(LivePlot):
         self._drawn = picture
         self._draw_trails(status, picture["delay_s"])
         _put(self._cursor, *picture["cursor_m"])
-        _put(self._hand, status["master_x_m"], status["master_y_m"])
+        _put(self._hand, *picture["hand_m"])
 
     def forget(self) -> None:
         self._trace.clear()

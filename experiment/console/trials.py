@@ -47,8 +47,8 @@ def _in_words(trial: Measured, names: list[str]) -> str:
 
 def _cells(trial: Measured, names: list[str]) -> dict[str, str]:
     """By heading."""
-    cells = {"Trial": trial.number.in_words(), "Condition": trial.condition}
-    cells |= {"Level": trial.words.level, "Answer": trial.words.answer, "Was": trial.words.verdict}
+    cells = {"Trial": trial.number.in_words(), "Level": trial.words.level, "Result": trial.words.verdict}
+    cells |= {"Answer": trial.words.answer, "Condition": trial.condition}
     for metric in sorted(trial.values, key=lambda metric: names.index(metric.name)):
         cells[caption(metric)] = _number(trial.values[metric])
     return cells
@@ -129,7 +129,8 @@ class Trials(Card):
     def _fill_table(self) -> None:
         names = self._measured.names
         rows = [_cells(trial, names) for trial in reversed(self._measured.trials)]
-        headings = list(dict.fromkeys(heading for cells in rows for heading, cell in cells.items() if cell))
+        known = dict.fromkeys(heading for cells in rows for heading in cells)
+        headings = [heading for heading in known if any(cells.get(heading) for cells in rows)]
         self._table.setColumnCount(len(headings))
         self._table.setHorizontalHeaderLabels(headings)
         self._table.fill([[cells.get(heading) or "–" for heading in headings] for cells in rows])

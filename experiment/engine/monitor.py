@@ -12,10 +12,9 @@ from experiment.engine.frame_loop import FrameLoop
 from experiment.engine.remote import Message
 from experiment.engine.screen import Form, TaskView, View
 from experiment.plugins import Choice, Place, Procedure, Scene, Trial
+from hardware.device import Record
 
 SHOWN = (
-    "master_x_m",
-    "master_y_m",
     "slave_x_m",
     "slave_y_m",
     "command_fx_n",
@@ -59,10 +58,13 @@ def _outline_m(scene: Scene) -> list[list[list[float]]]:
     return []
 
 
-def _picture(view: View | None) -> Message | None:
+def _picture(view: View | None, latest: Record) -> Message | None:
     """What is drawn on the participant's screen. None for a page, a form or a question without a scene."""
     if not isinstance(view, TaskView | Place) or view.scene is None or view.scene.only_words:
         return None
+    cursor_m, delay_s, sample = (math.nan, math.nan), 0.0, latest
+    if isinstance(view, TaskView):
+        cursor_m, delay_s, sample = view.tool_m, view.visual_delay_s, view.sample
     return {
         "outline_m": _outline_m(view.scene),
         "signs": [(sign.at_m, sign.text) for sign in view.scene.signs],
@@ -70,8 +72,9 @@ def _picture(view: View | None) -> Message | None:
             ((float(x_m), float(y_m)), float(radius_m), colour, bool(filled))
             for (x_m, y_m), radius_m, colour, filled in view.marks[:MAX_MARKS]
         ],
-        "cursor_m": view.tool_m if isinstance(view, TaskView) else (math.nan, math.nan),
-        "delay_s": view.visual_delay_s if isinstance(view, TaskView) else 0.0,
+        "cursor_m": cursor_m,
+        "hand_m": (float(sample["master_x_m"]), float(sample["master_y_m"])),
+        "delay_s": delay_s,
     }
 
 
@@ -106,7 +109,7 @@ class Monitor:
         status: Message = {name: float(loop.latest[name]) for name in SHOWN} | {
             "t_s": loop.t_s,
             "trace": _trace(frames),
-            "picture": _picture(view),
+            "picture": _picture(view, loop.latest),
             "words": loop.texts.paused_title if loop.held else _words(view),
             "simulated_device": loop.rig.traits.simulated and loop.rig.traits.renders_force,  # a mouse is real
             "renders_force": loop.rig.traits.renders_force,

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from experiment.analysis.columns import TABLES, Columns, measure, text
+from experiment.analysis.columns import NUMBERS, TABLES, Columns, measure, text
 from experiment.analysis.layout import add_columns
 from experiment.analysis.tables import Tables, arrow_table
 from experiment.controller.events import COLUMN_PREFIX
@@ -16,7 +16,7 @@ FIRST = {
     "duration": measure("s", "Until it ended"),
     "trial_type": text("The condition"),
 }
-OF_ATTEMPTS = ("attempt", "block", "phase", "visit", "trial", "path", "interval", "outcome")
+OF_ATTEMPTS = ("attempt", "block", "phase", "visit", *NUMBERS, "path", "interval", "outcome")
 OF_TRIALS = ("excluded", "has_gap", "longest_gap_s")
 OF_BIDS = (*FIRST, "sample", "value", "response_time", "stim_file", "channel", "HED")  # it defines what these mean
 ON_THE_SESSIONS_CLOCK = "_t_s"  # how the name of such a metric ends

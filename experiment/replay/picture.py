@@ -33,12 +33,10 @@ class Picture:
     def __init__(self, playback: Playback) -> None:
         self._playback, samples = playback, playback.samples
         acting = {name: term for name, term in playback.plan.forces.items() if term.active}
-        self._pushed = bool(acting) and playback.renders_force
         self._curves = {name: curve for term in acting.values() for name, curve in term.curves.items()}
         self._hand_m = np.column_stack([samples["master_x_m"], samples["master_y_m"]])
-        self._force_n = np.zeros_like(self._hand_m)
-        for name in acting:
-            self._force_n += np.column_stack([samples[f"{name}_fx_n"], samples[f"{name}_fy_n"]])
+        self._force_n = np.column_stack([samples["command_fx_n"], samples["command_fy_n"]])
+        self._pushed = playback.renders_force and bool(acting or self._force_n.any())
         self._stride = 1 + len(samples) // LINE_POINTS
         self._lines: dict[str, Line2D] = {}
         with styled(playback.font, []):
@@ -97,7 +95,9 @@ class Picture:
 
     def _draw_headings(self) -> None:
         playback, attempt, figure = self._playback, self._playback.attempt, self._figure
-        title = f"{playback.label} · {playback.number.in_words()} · {attempt.condition[:30]}"
+        title = f"{playback.label} · {playback.number.in_words()}"
+        if playback.number.set:
+            title += f" · {attempt.condition[:30]}"
         figure.text(0.06, 0.955, title, size=12, parse_math=False)
         details = [f"Attempt {attempt.number}: {OUTCOMES.get(attempt.outcome, attempt.outcome).replace('_', ' ')}"]
         if len(playback.trial.condition.task.path_numbers) > 1:

@@ -54,7 +54,7 @@ class Locating(Procedure):
             x_m, y_m = record["pointed"]
             rightwards.append((float(number), 1000 * (x_m - record["hand_x_m"])))
             forwards.append((float(number), 1000 * (y_m - record["hand_y_m"])))
-        return {"Pointing error, mm": {"to the right": rightwards, "forwards": forwards}}
+        return {"Direction of the error, mm": {"to the right": rightwards, "forwards": forwards}}
 
     def answers_in_words(self, record: TrialRecord, condition: Condition) -> str:
         error_m = math.dist(record["pointed"], (record["hand_x_m"], record["hand_y_m"]))
