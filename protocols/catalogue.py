@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, get_args
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from protocols.errors import ProtocolError
-from protocols.statements import value_text
+from protocols.statements import pairs_text, value_text
 from protocols.units import unit_of, without_unit
 
 Schema = dict[str, Any]
@@ -26,11 +26,13 @@ class Setting(NamedTuple):
     choices: tuple[Any, ...] = ()  # if it has no other values
     default: Any = None
     required: bool = False
-    suggestions: tuple[str, ...] = ()
+    suggestions: Mapping[str, str] = {}  # names that it may take, each with a word on what it is
+    example: str = ""  # of what is typed
+    borrowed_unit: str = ""  # where its name has none, as a procedure's levels have that of the varied setting
 
     @property
     def unit(self) -> str:
-        return unit_of(self.name)
+        return unit_of(self.name) or self.borrowed_unit
 
     @property
     def label(self) -> str:
@@ -50,6 +52,8 @@ class Setting(NamedTuple):
             with suppress(ProtocolError):
                 if self.read(plain) == list(value):
                     return plain
+        if isinstance(value, dict) and value and "object" in self.types:
+            return pairs_text(value)
         return value_text(value)
 
     def read(self, typed: str) -> Any:
@@ -59,17 +63,23 @@ class Setting(NamedTuple):
         if self.types - {"null"} == {"string"}:
             return typed
         value = _literal(typed)
+        if value is None and "object" in self.types:
+            value = _literal(f"{{{typed}}}")
         if "array" in self.types and not isinstance(value, dict):
             return self._list(typed.strip(), value)
         if value is None and "string" not in self.types:
             unit = f" in {self.unit}" if self.unit else ""
-            example = f"a number{unit}, such as 12 or 0.5" if self.types & NUMBERS else "a table, as { name = 1 }"
-            raise ProtocolError(f"“{typed.strip()[:40]}” is not a value for {self.name}. Type {example}.")
+            example = f"a number{unit}, such as 12 or 0.5" if self.types & NUMBERS else "names and values: a = 1, b = 2"
+            raise ProtocolError(
+                f"“{typed.strip()[:40]}” is not a value for {self.name}. Type {self.example or example}."
+            )
         return typed.strip() if value is None else value
 
     def _list(self, typed: str, value: Any) -> Any:
         if isinstance(value, list):
             return value
+        if "=" in typed and "object" in self.types:
+            raise ProtocolError(f'In {self.name}, give every value a name, and put words in quotes: a = 0.5, b = "c".')
         if "," not in typed and (self.types & NUMBERS if value is not None else "string" in self.types):
             return typed if value is None else value  # it may be one value or several
         if self.item_types & NUMBERS and re.search(r"\d,\d", typed) and re.search(r",\s", typed):
@@ -116,9 +126,10 @@ def _described(kind: type[BaseModel], name: str) -> Setting:
     options = list(_options(schema["properties"].get(name, {}), schema))
     items = [item for option in options for item in (option.get("items", {}), *option.get("prefixItems", ()))]
     inherited = (getattr(parent, "model_fields", {}).get(name) for parent in kind.__mro__)
+    docstring = next((found.description for found in inherited if found and found.description), "")
     return Setting(
         name,
-        meaning=" ".join(next((found.description for found in inherited if found and found.description), "").split()),
+        meaning=re.sub("`(.*?)`", r"“\1”", " ".join(docstring.split())),
         types=_types(options) or frozenset({"string", "number", "object"}),
         item_types=_types([option for item in items for option in _options(item, schema)]),
         choices=_choices(options),

@@ -4,6 +4,7 @@ import codecs
 import difflib
 import os
 import shutil
+from itertools import chain, count
 from pathlib import Path
 
 from protocols.source import read_text
@@ -18,6 +19,7 @@ class Draft:
         self._saved: Texts = {}  # as last seen on disk
         self._steps: list[Texts] = [{}]  # each has the files that it or an earlier one changed
         self._opened: Texts = {}  # before the first step
+        self._new: set[Path] = set()  # each is on disk only while it has a text
         self._now = 0
         self._typing_in: object = None
 
@@ -42,6 +44,14 @@ class Draft:
         if file not in self._opened:
             self._opened[file] = self._saved[file] = read_text(file)
         return self.texts[file]
+
+    def new_file(self, wanted: Path) -> Path:
+        """Under that name, or a numbered one if it is taken. Undoing the change that fills it removes it again."""
+        numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
+        file = next(file for file in chain([wanted], numbered) if not (file.exists() or self.texts.get(file)))
+        self._opened[file] = self._saved[file] = ""
+        self._new.add(file)
+        return file
 
     def change(self, texts: Texts, typing_in: object = None) -> None:
         """Changes that follow each other while `typing_in` one place are undone together."""
@@ -69,7 +79,10 @@ class Draft:
 
     def is_outdated(self) -> bool:
         """Whether somebody else has changed a file. Raises ProtocolError or OSError."""
-        return any(read_text(file) != text for file, text in self._saved.items())
+        return any(self._on_disk(file) != text for file, text in self._saved.items())
+
+    def _on_disk(self, file: Path) -> str:
+        return "" if file in self._new and not file.exists() else read_text(file)
 
     def unsaved_lines(self) -> str:
         changes = (difflib.ndiff(self._saved[file].split("\n"), text.split("\n")) for file, text in self.texts.items())
@@ -79,17 +92,23 @@ class Draft:
         """False, with nothing written, if it is outdated. Raises ProtocolError or OSError."""
         if self.is_outdated():
             return False
-        for file, text in reversed(self.texts.items()):  # a form before the protocol that names it
-            if text != self._saved[file]:
+        changed = {file: text for file, text in self.texts.items() if text != self._saved[file]}
+        gone = [file for file, text in changed.items() if file in self._new and not text]
+        for file, text in reversed(changed.items()):  # a form before the protocol that names it
+            if file not in gone:
                 _write(file, text)
                 self._saved[file] = text
+        for file in gone:
+            file.unlink()
+            self._saved[file] = ""
         return True
 
 
 def _write(file: Path, text: str) -> None:
     """Whole or not at all, with the line ends and the byte order mark that the file had."""
     file = file.resolve()
-    with file.open("r+b") as opened:  # a file that was made read-only is refused here
+    with file.open("a+b") as opened:  # a file that was made read-only is refused here
+        opened.seek(0)
         old = opened.read()
     part = file.with_name(f".{file.name}.part")
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"

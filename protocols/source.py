@@ -164,6 +164,10 @@ def as_if(texts: Mapping[Path, str]) -> Iterator[None]:
         _unsaved.reset(token)
 
 
+def exists(file: Path) -> bool:
+    return bool(_unsaved.get({}).get(file)) or file.is_file()
+
+
 def read_text(file: Path) -> str:
     unsaved = _unsaved.get({}).get(file)
     if (file.stat().st_size if unsaved is None else len(unsaved.encode())) > MAX_BYTES:

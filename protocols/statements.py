@@ -77,6 +77,17 @@ def value_text(value: Any) -> str:
     return tomlkit.item(value).as_string()
 
 
+def pairs_text(table: dict[str, Any], above: Key = ()) -> str:
+    """Such as "task.gain = 2, block.repetitions = 1"."""
+    pairs = []
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            pairs.append(pairs_text(value, (*above, name)))
+        else:
+            pairs.append(f"{key_text((*above, name))} = {value_text(value)}")
+    return ", ".join(pairs)
+
+
 def _string_text(value: str) -> str:
     """Paragraphs stay readable. The escapes are those of TOML 1.0, which is what munin reads."""
     escapes = {code: f"\\u{code:04x}" for code in (*range(32), 127) if chr(code) != "\n"}

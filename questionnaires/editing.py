@@ -1,13 +1,15 @@
 """Edits of a questionnaire that a protocol asks. A bundled one is first copied into the study."""
 
-from itertools import count
+import re
 from pathlib import Path
+from typing import Any
 
 from protocols.catalogue import Setting, settings_of
 from protocols.drafts import Draft, Texts
 from protocols.editing import Edit, edited, settings_in
 from protocols.parts import with_form_renamed
 from protocols.source import read_text
+from protocols.statements import value_text
 from questionnaires.library import BUNDLED, bundled_names
 from questionnaires.schema import SETTINGS, Item, Questionnaire
 
@@ -17,8 +19,18 @@ def form_settings() -> list[Setting]:
 
 
 def item_settings(kind: str) -> list[Setting]:
-    own = (name for name in Item.model_fields if name in SETTINGS[kind])
-    return list(settings_of(Item, only=("text", *own, "key", "optional")))
+    of_kind = (name for name in Item.model_fields if name in SETTINGS[kind])
+    needed = {"bipolar": ("left", "right"), "choice": ("text", "options")}.get(kind, ("text",))
+    settings = settings_of(Item, only=("text", *of_kind, "key", "optional"))
+    return [setting._replace(required=setting.name in needed) for setting in settings]
+
+
+def new_form(draft: Draft, folder: Path, title: str, item: dict[str, Any]) -> tuple[Path, str]:
+    """Its file and its text. It is named after its title."""
+    name = "_".join(re.findall("[a-z][a-z0-9]*", title.lower()))[:24] or "questions"
+    file = draft.new_file(folder / f"{name}.toml")
+    heading = f"name = {value_text(file.stem.replace('-', '_'))}\ntitle = {value_text(title)}\n"
+    return file, edited(heading, [Edit(("items", 0), item)])
 
 
 def item_removal(form: Questionnaire, index: int) -> list[Edit]:
@@ -35,7 +47,7 @@ def with_form_edited(draft: Draft, protocol: Path, name: str, asked: list[int], 
     if name not in bundled_names():
         return {protocol.parent / name: edited(draft.text_of(protocol.parent / name), edits)}
     original = read_text(BUNDLED / f"{name}.toml")
-    copy = _copy(original, protocol.parent, name)
+    copy = draft.new_file(protocol.parent / f"{name}.toml")
     # Only a bundled form drops its questions about a handle by itself. That about video is dropped from any.
     items = enumerate(settings_in(original)["items"])
     unasked = [Edit(("items", index)) for index, item in items if index not in asked and item.get("key") != "video"]
@@ -46,12 +58,3 @@ def with_form_edited(draft: Draft, protocol: Path, name: str, asked: list[int], 
         copy: edited(original, in_order),
         protocol: edited(text, with_form_renamed(settings_in(text), name, copy.name)),
     }
-
-
-def _copy(text: str, folder: Path, name: str) -> Path:
-    """Under a name that no other file has."""
-    files = (folder / (f"{name}-{number}.toml" if number > 1 else f"{name}.toml") for number in count(1))
-    file = next(file for file in files if not file.exists() or file.read_bytes() == text.encode())
-    if not file.exists():
-        file.write_bytes(text.encode())
-    return file

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from protocols.errors import ProtocolError
 from protocols.fields import explain
-from protocols.source import read_toml
+from protocols.source import exists, read_toml
 from questionnaires.errors import QuestionnaireError
 from questionnaires.schema import Item, Questionnaire
 
@@ -21,7 +21,7 @@ def bundled_names() -> list[str]:
 def load(name_or_file: str, folder: Path) -> Questionnaire:
     """A bundled questionnaire by its name, or a TOML file relative to `folder`."""
     path = BUNDLED / f"{name_or_file}.toml" if name_or_file in bundled_names() else folder / name_or_file
-    if not path.is_file():
+    if not exists(path):
         raise QuestionnaireError(
             f"There is no questionnaire {path}. Name a TOML file, or one of: {', '.join(bundled_names())}."
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from experiment.preview.settings import attempts_by_place, values_in_words
-from protocols.catalogue import Setting, settings_of
+from protocols.catalogue import NUMBERS, Setting, settings_of
 from protocols.condition import Condition
 from protocols.editing import key_of, value_at
 from protocols.factors import level_name
@@ -19,12 +19,15 @@ from protocols.plugins import TASKS
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
 from protocols.source import dotted, written
-from protocols.statements import Key
+from protocols.statements import Key, pairs_text
+from protocols.units import unit_of
 from protocols.variants import Variant, of_condition
 
 OF_THE_STUDY = ("title", "setup", "safety", "recorders", "forms", "texts", "analysis")
 REPETITIONS = "block.repetitions"
 UNUSED = "–"
+WINDOWS = "analysis.windows"  # they are parts of the study, as its hypotheses are
+IN_THE_VARIED_UNIT = ("reference", "standard", "range", "levels")  # of a procedure
 
 
 class Place(NamedTuple):
@@ -77,9 +80,7 @@ def grid_of(protocol: Protocol, stated: Settings) -> Grid:
     of_columns = [
         _settings_by_name(first.condition, tuple(type(first.condition).model_fields)) for first, *_ in attempts
     ]
-    settings = dict(of_base)
-    for own in (*of_columns, of_study):
-        settings |= {name: setting for name, setting in own.items() if name not in settings}
+    settings = _united([of_base, *of_columns, of_study])
     stated_above = [[set(dotted(layer.differences)) for layer in first.layers] for first, *_ in attempts]
     rows = []
     for name, setting in settings.items():
@@ -91,9 +92,21 @@ def grid_of(protocol: Protocol, stated: Settings) -> Grid:
         analysed = (cell for cell, (first, *_) in zip(cells[1:], attempts, strict=True) if first.name != TRAINING)
         differs = len({cell.text for cell in analysed} - {UNUSED, ""}) > 1
         is_stated = value_at(stated, key_of(stated, (), name)) is not None or any(cell.origin for cell in cells)
-        rows.append(Row(_with_suggestions(protocol, setting), cells, is_stated, differs))
+        rows.append(Row(setting, cells, is_stated, differs))
+    variable = variable_settings(rows)
+    rows = [row._replace(setting=_with_suggestions(protocol, row.setting, variable)) for row in rows]
     base = Column("", "", "", "Base", "", [EVERYWHERE])
     return Grid([base, *(_column(protocol, stated, first) for first, *_ in attempts)], rows)
+
+
+def variable_settings(rows: list[Row]) -> dict[str, str]:
+    """Those that a factor or a procedure can vary, each with its label. The stated ones come first."""
+    found = {}
+    for setting in (row.setting for row in sorted(rows, key=lambda row: not row.is_stated)):
+        is_simple = setting.choices or setting.types & NUMBERS
+        if is_simple and setting.name.partition(".")[0] not in OF_THE_STUDY:
+            found[setting.name] = setting.label
+    return found
 
 
 def _attempts_by_column(protocol: Protocol) -> Iterator[list[Variant]]:
@@ -107,12 +120,31 @@ def _attempts_by_column(protocol: Protocol) -> Iterator[list[Variant]]:
 
 def _settings_by_name(condition: Condition, tables: tuple[str, ...]) -> dict[str, Setting]:
     lacking = {"forces", *condition.procedure_names}  # where there is one, its keys stand in place of its name
-    return {s.name: s for s in settings_of(condition, only=tables) if s.name not in lacking}
+    listed = (setting for setting in settings_of(condition, only=tables) if not setting.name.startswith(WINDOWS))
+    settings = {setting.name: setting for setting in listed if setting.name not in lacking}
+    for procedure in condition.procedure_tables:
+        units = {unit_of(name) or condition.task.setting_units().get(name, "") for name in procedure.varied}
+        for name in (f"{procedure.name}.{key}" for key in IN_THE_VARIED_UNIT):
+            if name in settings and len(units) == 1:
+                settings[name] = settings[name]._replace(borrowed_unit=next(iter(units)))
+    return settings
 
 
-def _with_suggestions(protocol: Protocol, setting: Setting) -> Setting:
+def _united(of_columns: list[dict[str, Setting]]) -> dict[str, Setting]:
+    """A row has a unit only if its columns agree on it."""
+    settings: dict[str, Setting] = {}
+    for of_column in of_columns:
+        for name, setting in of_column.items():
+            if settings.setdefault(name, setting).unit != setting.unit:
+                settings[name] = settings[name]._replace(borrowed_unit="")
+    return settings
+
+
+def _with_suggestions(protocol: Protocol, setting: Setting, variable: dict[str, str]) -> Setting:
     if setting.name == "task.kind":
-        return setting._replace(choices=(), suggestions=tuple(protocol.found_plugins.names(TASKS)))
+        return setting._replace(choices=(), suggestions=dict.fromkeys(protocol.found_plugins.names(TASKS), ""))
+    if setting.name.endswith(".setting"):
+        return setting._replace(suggestions=variable)
     if setting.name == "setup.device":
         return setting._replace(choices=tuple(sorted(entry_points(group="munin.devices").names)))
     return setting
@@ -211,4 +243,6 @@ def _plain_value(condition: Condition, name: str) -> Any:
 def _in_words(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(written, value)) or "none"
+    if isinstance(value, dict) and value:
+        return pairs_text(value)
     return "not set" if value in (None, "", {}) else " ".join(written(value).split())

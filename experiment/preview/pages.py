@@ -66,12 +66,26 @@ def _readings(protocol: Protocol, stated: Settings, wording: Wording) -> Iterato
         if phase.announced:
             yield before(f"Before the phase {phase.name}", ("phases", number, "instructions"), phase.instructions)
     for name, condition in {name: found for (_, name), found in protocol.resolved.items()}.items():
-        if value_at(stated, ("conditions", name)) is not None:
+        if value_at(stated, ("conditions", name)) is not None and _is_announced(protocol, name):
             key = ("conditions", name, "block", "instructions")
             yield before(f"Before the condition {name}", key, condition.block.instructions)
     trials = sum(len(block.trials) for members in sets[:1] for block in members)
     yield of_texts("Before each set", "set", set=1, sets=len(sets), trials=trials)
     yield of_texts("Thanks", "thanks")
+
+
+def _is_announced(protocol: Protocol, condition: str) -> bool:
+    phases = (phase for group in protocol.design for phase, names in protocol.phases_of(group) if condition in names)
+    return any(phase.announced for phase in phases)
+
+
+def _of_procedure(stated: Settings, condition: str, procedure: str, words: str, page: Page) -> Reading:
+    """In the condition's own table, if that states the words or is the only one."""
+    key = ("training", procedure) if condition == TRAINING else ("conditions", condition, procedure)
+    table = value_at(stated, key)
+    if isinstance(table, dict) and ("instructions" in table or procedure not in stated):
+        return Reading(f"How to answer in {condition}", (*key, "instructions"), words, page)
+    return Reading("How to answer", (procedure, "instructions"), words, page)
 
 
 def _instructions(protocol: Protocol, stated: Settings, wording: Wording) -> Iterator[Reading]:
@@ -88,4 +102,6 @@ def _instructions(protocol: Protocol, stated: Settings, wording: Wording) -> Ite
         if len(table) < 2 or value_at(stated, table) is not None:
             label = f"Instructions of {name}" if seen else "Instructions"
             yield Reading(label, (*table, "texts", "instructions"), words, page)
+        if (introduction := getattr(condition.procedure, "instructions", None)) is not None:
+            yield _of_procedure(stated, name, condition.procedure.name, introduction, page)
         seen.add(page)

@@ -70,14 +70,12 @@ def describe(design: Design) -> str:
         lines += settings_table(protocol, group)
         lines += [f"  Row {s.row}: {order_in_words(o)}" for s, o in protocol.orders.items() if s.group == group]
         lines += ["", f"  Allow about {minutes_in_words(design, group, blocks)} minutes a person.", ""]
-    lines += not_run(design)
     for language in protocol.languages:
         if lacking := Wording(protocol, design.questionnaires, language).untranslated():
             more = f" and {len(lacking) - LISTED} more" if lacking[LISTED:] else ""
             lines.append(f"Not translated into {language}, and shown as they are: {', '.join(lacking[:LISTED])}{more}.")
             lines += _phrases_to_add(protocol, language)
-    lines += [f"Note: {sentence}." for sentence in unreached_in_base(protocol)]
-    lines += [f"Note: {sentence}." for sentence in cautions(protocol, design.questionnaires)]
+    lines += notes(design)
     if (people := balanced_size(protocol.orders)) > 1:
         lines.append(f"The order is balanced for multiples of {people} people.")
     return "\n".join(lines).rstrip()
@@ -102,10 +100,20 @@ def _fewest(design: Design, group: str, blocks: list[Block]) -> list[Block]:
     return [block for block in blocks if block.number not in optional]
 
 
-def not_run(design: Design) -> list[str]:
-    run = {name for names in design.protocol.design.values() for name in names}
-    idle = (name for name in design.protocol.conditions if name not in run)
-    return [f"No phase has the condition {name}, so it is not run." for name in idle]
+def duration_in_words(design: Design) -> str:
+    """Of one person, in whichever group."""
+    protocol = design.protocol
+    spans = (minutes_in_words(design, group, schedule(protocol, Slot(group, 1), 0, 1)) for group in protocol.design)
+    return f"{' or '.join(dict.fromkeys(spans))} minutes"
+
+
+def notes(design: Design) -> list[str]:
+    """What can run, but hardly as it was meant."""
+    protocol = design.protocol
+    run = {name for names in protocol.design.values() for name in names}
+    idle = [f"No phase has the condition {name}, so it is not run." for name in protocol.conditions if name not in run]
+    doubts = [*unreached_in_base(protocol), *cautions(protocol, design.questionnaires)]
+    return idle + [f"Note: {sentence}." for sentence in doubts]
 
 
 def _phrases_to_add(protocol: Protocol, language: str) -> list[str]:

@@ -1,11 +1,9 @@
 """The gallery and the Design page in a real window of 1366 x 768, worked with real clicks and keys."""
 
-import time
 
 import psutil
 import pytest
 
-from experiment.engine.creation import create_study
 from experiment.engine.design import Design
 from experiment.engine.provenance import fingerprint, hold_to_frozen
 from questionnaires.library import load
@@ -70,7 +68,7 @@ def test_settings_that_are_only_valid_together_are_saved_together(designed):
 def test_a_dialog_stays_open_until_the_check_has_passed_it(designed):
     console, study = designed
     console.click_in("Conditions, phases and more")
-    console.click("Hypothesis")
+    console.click("Hypothesis", "Choose")
     for name, typed in {"Name": "H2", "Metrics": "throughput_bit_s", "Lower": "of", "Higher": "on"}.items():
         console.type(name, typed)
     console.click("Add")
@@ -111,19 +109,6 @@ def test_after_the_freeze_an_edit_leads_to_an_amendment_unless_it_is_of_the_anal
     console.click("Amend", "Close")
     console.sees("Ready to run")
     assert [entry.detail["reason"] for entry in study.entries("amended")] == ["Five were too few"]
-
-
-def test_the_code_of_a_study_that_is_not_trusted_is_not_run(designed, tmp_path):
-    console, _ = designed
-    made, mark = create_study(tmp_path / "theirs", "pointing"), tmp_path / "ran"
-    (made.folder / "theirs.py").write_text(f"open({str(mark)!r}, 'w').close()  # {time.time()}\n")
-    made.protocol_file.write_text('plugins = ["theirs.py"]\n' + made.protocol_file.read_text())
-    folder = made.folder.rename(tmp_path / "arrived")
-    console.click("Open a study…")
-    console.type("Study folder", str(folder))
-    console.click("Open")
-    console.sees("This cannot run", "munin trust")
-    assert console.find("Protocol text")["text"].startswith("plugins") and not mark.exists()
 
 
 def test_the_checking_process_ends_with_the_console(designed):

@@ -61,6 +61,7 @@ NAMES = Setting("conditions", "", frozenset({"array"}), frozenset({"string"}))
         (NUMBERS, "100, 300", [100, 300]),
         (NUMBERS, "soft, firm", ["soft", "firm"]),
         (NAMES, "1", ["1"]),
+        (Setting("settings", "", frozenset({"object"})), "task.gain = 2, a = 1", {"task": {"gain": 2}, "a": 1}),
         (Setting("title", ""), "12", "12"),
     ],
 )

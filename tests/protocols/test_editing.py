@@ -4,6 +4,7 @@ import copy
 import random
 import re
 import tomllib
+from collections import Counter
 
 import pytest
 
@@ -11,7 +12,8 @@ from protocols import source
 from protocols.drafts import Draft
 from protocols.editing import Edit, edited, moved_up, settings_in
 from protocols.errors import ProtocolError
-from protocols.parts import kept_table, parts_of, removal
+from protocols.parts import kept_table, parts_of
+from protocols.removals import removal
 from protocols.schema import validate
 
 EDITS = 20  # in a row, for each protocol
@@ -94,10 +96,11 @@ def test_any_edit_changes_only_the_setting_that_it_names(name):
 
 
 def _untouched(text, result):
-    """Whether all but two statements are letter for letter as they were."""
+    """Whether all but one statement are letter for letter as they were, and in their order."""
     old, new = text.splitlines(), result.splitlines()
-    lost = [line for line in old if line.strip() and line not in new]
-    return len([line for line in lost if re.match(r'[\w."=\- ]+ = ', line)]) <= 2
+    lost = list((Counter(old) - Counter(new)).elements())
+    statements = [line for line in lost if re.match(r'[\w."=\- ]+ = ', line)]
+    return len(statements) <= 1 and is_within([line for line in old if line not in lost], new)
 
 
 @pytest.mark.parametrize("name", ["thesis", "demo", "steering", "retention"])
@@ -110,16 +113,22 @@ def test_a_changed_value_changes_one_line_or_adds_to_a_file_that_extends(name):
             assert comments(result) == comments(text), key
 
 
-@pytest.mark.parametrize("name", ["thesis", "demo", "steering", "rotation", "retention", "pointing"])
+@pytest.mark.parametrize("name", source.bundled_names())
 def test_a_part_is_removed_with_whatever_names_it(name):
     text = text_of(name)
-    removable = [part for part in parts_of(settings_in(text)) if part.kind != "Group"]
-    for part in removable:
-        if part.name in ("wHSC", "Unguided", "Practice"):  # without these, the student has more to decide
-            continue
-        settings = settings_in(edited(text, removal(settings_in(text), part)[0]))
-        assert (part.kind, part.name) not in [(left.kind, left.name) for left in parts_of(settings)]
-        validate(settings, part)
+    for part in parts_of(settings_in(text)):
+        is_needed = part.kind == "Force" or list(settings_in(text).get("conditions", ())) == [part.name]
+        if not is_needed:
+            settings = settings_in(edited(text, removal(settings_in(text), part).edits))
+            assert (part.key, part.name) not in [(left.key, left.name) for left in parts_of(settings)]
+            validate(settings, part)
+
+
+def test_a_condition_runs_as_before_when_the_one_that_it_is_like_is_removed():
+    before = settings_in(text := text_of("thesis"))
+    (part,) = (part for part in parts_of(before) if part.name == "wHSC")
+    after = settings_in(edited(text, removal(before, part).edits))
+    assert validate(after, "after").condition("waHSC") == validate(before, "before").condition("waHSC")
 
 
 def test_taking_out_what_is_inherited_spells_the_file_out_and_keeps_its_comments():

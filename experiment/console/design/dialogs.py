@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QCloseEvent
+from PyQt6.QtWidgets import QWidget
 
 from experiment.console.design.editor import Editor
 from experiment.console.design.fields import field_for, value_in
@@ -16,7 +18,15 @@ from protocols.errors import ProtocolError
 Values = dict[str, Any]  # by dotted name. None takes one out
 AT_FIRST = 5  # settings that are shown before "More settings"
 MAX_HEIGHT = 380
-NAME_WIDTH = 150
+NAME_WIDTH, LINE_WIDTH = 150, 540
+
+
+def _explained(setting: Setting, field: QWidget) -> QWidget:
+    name = label(setting.label, "name" if setting.required else "")
+    name.setFixedWidth(NAME_WIDTH)
+    lines = column(row(name, field), label(setting.meaning, "hint"))
+    lines.setSpacing(2)
+    return panel(lines)
 
 
 class FormSheet(DialogSheet):
@@ -30,27 +40,33 @@ class FormSheet(DialogSheet):
         settings: Sequence[Setting],
         values: Mapping[str, Any],
         texts_with: Callable[[Values], Texts],
+        words: str = "",
     ) -> None:
         self._editor, self._values, self._texts_with = editor, values, texts_with
         self._is_waiting = False
         self._fields = [(setting, field_for(setting, values.get(setting.name))) for setting in settings]
-        self._lines = []
-        for number, (setting, field) in enumerate(self._fields):
-            name = label(setting.label)
-            name.setFixedWidth(NAME_WIDTH)
-            lines = column(row(name, field), label(setting.meaning, "hint"))
-            lines.setSpacing(2)
-            self._lines.append(panel(lines))
-            if number >= AT_FIRST and not setting.required and values.get(setting.name) is None:
-                self._lines[-1].hide()
+        self._lines = [_explained(setting, field) for setting, field in self._fields]
+        for setting, lines in list(zip(settings, self._lines, strict=True))[AT_FIRST:]:
+            if not setting.required and values.get(setting.name) is None:
+                lines.hide()
+        opening = label(words, "muted")
         self._scroll = scrolling(column(*self._lines, None, margin=4))
         self._more = button("More settings", self._show_all)
         self._fault = named(label(role="fault"), "Refusal")
         self._keep = button("Keep it unsaved, and change more", self._keep_unsaved)
-        below = row(self._more, self._keep, None)
+        parts = opening, self._scroll, self._fault, row(self._more, self._keep, None)
+        draft = editor.draft  # another takes its place when another program changes the file
         super().__init__(
-            title, self._scroll, self._fault, below, verb=verb, then=self._try, ready=self._is_ready, closes=False
+            title,
+            *parts,
+            verb=verb,
+            then=self._try,
+            ready=lambda: not self._is_waiting,
+            current=lambda: editor.draft is draft,
+            closes=False,
         )
+        opening.setVisible(bool(words))
+        self._scroll.setVisible(bool(settings))
         self._fault.hide()
         self._keep.hide()
         self._more.setVisible(any(lines.isHidden() for lines in self._lines))
@@ -58,12 +74,9 @@ class FormSheet(DialogSheet):
         editor.changed.connect(self._follow)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self._editor.changed.disconnect(self._follow)
         if self._is_waiting:
+            self._is_waiting = False
             self._editor.withdraw()
-
-    def _is_ready(self) -> bool:
-        return not self._is_waiting
 
     def _show_all(self) -> None:
         for lines in self._lines:
@@ -73,7 +86,7 @@ class FormSheet(DialogSheet):
 
     def _fit(self) -> None:
         shown = [lines for lines in self._lines if not lines.isHidden()]
-        height = sum(lines.heightForWidth(530) + 10 for lines in shown) + 12
+        height = sum(lines.heightForWidth(LINE_WIDTH) + 10 for lines in shown) + 12
         self._scroll.setFixedHeight(min(height, MAX_HEIGHT if self._fault.isHidden() else MAX_HEIGHT - 90))
 
     def _apply(self) -> bool:
@@ -101,6 +114,8 @@ class FormSheet(DialogSheet):
 
     def _follow(self) -> None:
         editor = self._editor
+        if not self.current():
+            self._is_waiting = False
         if self._is_waiting and (editor.verdict or editor.fault):
             self._is_waiting = False
             if editor.verdict:
@@ -125,6 +140,7 @@ class SearchSheet(DialogSheet):
         self._meaning = label(role="muted")
         self._list.setFixedHeight(min(290, 40 + 26 * len(entries)))
         self._meaning.setFixedHeight(54)
+        self._meaning.setAlignment(Qt.AlignmentFlag.AlignTop)
         parts = self._search, self._list, self._meaning
         super().__init__(title, *parts, verb="Choose", then=lambda: then(self._chosen), ready=self._list.selectedItems)
         self._search.textChanged.connect(self._filter)

@@ -1,6 +1,7 @@
 """A study's protocol while it is edited. An edit is saved once the check has passed it, and never before."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,11 +14,13 @@ from experiment.preview.server import Fault
 from protocols.drafts import Draft, Texts
 from protocols.editing import ORIGIN, Edit, edited, settings_in
 from protocols.errors import ProtocolError
+from protocols.hypotheses import INHERITED
 from protocols.parts import Settings, parts_of
 from protocols.source import MAX_BYTES
 
 REVIEW, SCREENSHOT = "review", "screenshot"  # the checker's topics
 TYPING_MS = 250
+OF_THE_ANALYSIS = ("Hypothesis", "Window")
 READ_BY_THE_CHECK = (".toml", ".py", ".csv", ".json")
 
 
@@ -67,6 +70,16 @@ class Editor(QObject):
         if is_new := any(before.get(file) != text for file, text in texts.items()):
             self._restart(TYPING_MS if typing_in else 0)
         return is_new
+
+    def attempt(self, texts: Callable[[], Texts], typing_in: object = None) -> None:
+        """As `change`, for texts that it may not be possible to make."""
+        try:
+            self.change(texts(), typing_in)
+        except (ProtocolError, OSError) as error:
+            self.context.sheets.tell("That was not done", self._plainly(str(error)))
+
+    def check_again(self) -> None:
+        self._restart()
 
     def undo(self) -> None:
         self.draft.undo()
@@ -129,7 +142,7 @@ class Editor(QObject):
     def _parts(self) -> object:
         if self.settings is None:
             return None
-        return [(part.key, part.name) for part in parts_of(self.settings) if part.kind != "Hypothesis"]
+        return [(part.key, part.name) for part in parts_of(self.settings) if part.kind not in OF_THE_ANALYSIS]
 
     def _restart(self, pause_ms: int = 0) -> None:
         self.checker.forget(REVIEW)
@@ -171,4 +184,5 @@ class Editor(QObject):
     def _plainly(self, message: str) -> str:
         for name in (self.file, ORIGIN):
             message = message.removeprefix(f"{name}: ")
-        return message.replace(str(self.file), self.file.name)
+        message = message.replace(f" {INHERITED}.", "")  # here a hypothesis is removed by a button
+        return message.replace(f"{self.file.parent}{os.sep}", "")

@@ -9,28 +9,43 @@ from protocols.catalogue import Setting
 from protocols.source import written
 
 PROSE_LETTERS = 60
+LISTED_NAMES, LIST_WIDTH = 16, 640
 
 
 class NameField(DropDown):
     """A name is typed, or picked from the suggestions. Where there may be several, picking one adds it."""
 
     def __init__(self, setting: Setting, typed: str) -> None:
-        super().__init__((name, name) for name in setting.suggestions)
-        self._typed = typed
+        super().__init__(
+            (f"{name}  ·  {words}" if words else name, name) for name, words in setting.suggestions.items()
+        )
+        self._typed, self._takes_several = (
+            typed,
+            "array" in setting.types and setting.name.rpartition(".")[2] != "setting",
+        )
         self.setEditable(True)
         self.setCompleter(None)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setMaxVisibleItems(LISTED_NAMES)
         self.setCurrentIndex(-1)
         self.setEditText(typed)
-        if "array" in setting.types and (field := self.lineEdit()):
-            field.textEdited.connect(self._keep)
-            self.textActivated.connect(self._add)
+        field = self.lineEdit()
+        assert field
+        field.setPlaceholderText("Pick one or more from the list" if self._takes_several else "Pick from the list")
+        field.textEdited.connect(self._keep)
+        self.activated.connect(self._pick)
+
+    def showPopup(self) -> None:
+        if view := self.view():
+            view.setMinimumWidth(min(view.sizeHintForColumn(0) + 30, LIST_WIDTH))
+        super().showPopup()
 
     def _keep(self, typed: str) -> None:
         self._typed = typed
 
-    def _add(self, picked: str) -> None:
-        names = (name.strip(" []") for name in (*self._typed.split(","), picked))
+    def _pick(self, number: int) -> None:
+        earlier = self._typed.split(",") if self._takes_several else []
+        names = (name.strip(" []") for name in (*earlier, self.itemData(number)))
         self._typed = ", ".join(dict.fromkeys(filter(None, names)))
         self.setEditText(self._typed)
 
@@ -58,7 +73,8 @@ def field_for(setting: Setting, value: Any) -> QWidget:
         prose.setFixedHeight(90)
         return prose
     default = "" if setting.default in ([], {}) else setting.typed(setting.default)
-    field = line(setting.label, default or ("Several, with commas between them" if "array" in setting.types else ""))
+    several = "several, with commas between them" if "array" in setting.types else ""
+    field = line(setting.label, default or setting.example or several)
     field.setMaxLength(max(field.maxLength(), 2 * len(typed)))
     field.setText(typed)
     return field

@@ -1,16 +1,15 @@
 """The bundled protocols, from which a new study starts."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
+from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from experiment.console.design.checker import Checker
 from experiment.console.design.pictures import SketchView
 from experiment.console.widgets import GAP, button, column, label, named, row, scrolling
-from experiment.preview.reviews import HAPTIC_DEVICE, Showcase, question_of, showcase
 from experiment.preview.server import Fault
+from experiment.preview.showcases import ONLY_A_MOUSE, Showcase, Summary, showcase, summary_of
 from protocols import source
 
 COLUMNS = 3
@@ -18,16 +17,21 @@ CARD_HEIGHT, PICTURE = 148, 100
 
 
 class ProtocolCard(QPushButton):
-    def __init__(self, name: str) -> None:
+    def __init__(self, summary: Summary) -> None:
         super().__init__()
-        file = source.locate(name)
-        self.name, self.title, self.needs = name, source.read_toml(file).get("title", name), ""
-        self._sketch, self._facts = SketchView(), label("…", "facts")
+        self.summary, self.is_whole = summary, False
+        self._needs = "needs a haptic device" if summary.needs_a_device else ONLY_A_MOUSE
+        self._sketch, self._facts = SketchView(), label(f"… · {self._needs}", "facts")
         self._sketch.setFixedSize(PICTURE, PICTURE)
-        words = column(label(self.title, "name"), label(question_of(file), "hint"), None, self._facts)
+        name = label(summary.name, "hint")  # by which the manual knows it
+        name.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        picture = column(self._sketch, name)
+        picture.setSpacing(2)
+        words = column(label(summary.title, "name"), label(summary.question, "hint"), None, self._facts)
         words.setSpacing(3)
-        self.setLayout(row(self._sketch, words, margin=10))
-        named(self, name).setProperty("role", "card")
+        self.setLayout(layout := row(picture, words, margin=10))
+        layout.setStretch(1, 1)
+        named(self, summary.name).setProperty("role", "card")
         self.setFixedHeight(CARD_HEIGHT)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
@@ -35,9 +39,9 @@ class ProtocolCard(QPushButton):
         if isinstance(answer, Fault):
             self._facts.setText(answer.message[:80])
             return
-        self.needs = answer.needs
+        self.is_whole = True
         self._sketch.show_sketch(answer.sketch)
-        self._facts.setText(f"{answer.duration} · needs {answer.needs}")
+        self._facts.setText(f"{answer.duration} · {self._needs}")
 
 
 class Gallery(QWidget):
@@ -45,43 +49,30 @@ class Gallery(QWidget):
 
     def __init__(self, checker: Checker, chosen: Callable[[str, str], object]) -> None:
         super().__init__()
-        self._checker, self._cards = checker, [ProtocolCard(name) for name in source.bundled_names()]
+        summaries = map(summary_of, source.bundled_names())
+        in_order = sorted(summaries, key=lambda summary: (summary.needs_a_device, summary.task))
+        self._checker, self._cards = checker, [ProtocolCard(summary) for summary in in_order]
         for card in self._cards:
-            card.clicked.connect(lambda _, card=card: chosen(card.name, card.title))
-        self._no_device = QCheckBox("I have no haptic device")
-        self._no_device.toggled.connect(self._arrange)
-        self._grid = QGridLayout()
-        self._grid.setSpacing(GAP)
-        for number in range(COLUMNS):
-            self._grid.setColumnStretch(number, 1)
+            card.clicked.connect(lambda _, card=card: chosen(card.summary.name, card.summary.title))
+        grid = QGridLayout()
+        grid.setSpacing(GAP)
+        for number, card in enumerate(self._cards):
+            grid.addWidget(card, *divmod(number, COLUMNS))
+            grid.setColumnStretch(number % COLUMNS, 1)
         heading = column(
             label("Start a new study", "title"),
             label("Click the one that is nearest to your question. You can change all of it afterwards.", "muted"),
         )
         heading.setSpacing(2)
-        above = row(heading, self._no_device, button("From a file…", lambda: chosen("", "")))
+        above = row(heading, button("From a file…", lambda: chosen("", "")))
         above.setStretch(0, 1)
-        self.setLayout(column(above, scrolling(column(self._grid, None)), margin=12))
-        self._arrange()
+        self.setLayout(column(above, scrolling(column(grid, None)), margin=12))
 
     def showEvent(self, event: object) -> None:
-        for card in (card for card in self._cards if not card.needs):
-            self._checker.ask(f"showcase {card.name}", partial(self._take, card), showcase, card.name)
+        for card in self._cards:
+            if not card.is_whole:
+                self._checker.ask(f"showcase {card.summary.name}", card.take, showcase, card.summary.name)
 
     def hideEvent(self, event: object) -> None:
         for card in self._cards:
-            self._checker.forget(f"showcase {card.name}")
-
-    def _take(self, card: ProtocolCard, answer: Showcase | Fault) -> None:
-        card.take(answer)
-        if self._no_device.isChecked():
-            self._arrange()
-
-    def _arrange(self) -> None:
-        shown = [card for card in self._cards if not (self._no_device.isChecked() and card.needs == HAPTIC_DEVICE)]
-        for card in self._cards:
-            self._grid.removeWidget(card)
-        for number, card in enumerate(shown):
-            self._grid.addWidget(card, *divmod(number, COLUMNS))
-        for card in self._cards:
-            card.setVisible(card in shown)
+            self._checker.forget(f"showcase {card.summary.name}")

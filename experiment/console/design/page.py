@@ -1,46 +1,20 @@
 """The page on which a study is designed."""
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut
-from PyQt6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
+from PyQt6.QtGui import QKeySequence, QShortcut
+from PyQt6.QtWidgets import QTabWidget, QWidget
 
 from experiment.console.context import Context
 from experiment.console.design.checker import Checker
 from experiment.console.design.editor import Editor
 from experiment.console.design.structure import Structure
 from experiment.console.design.table import SettingsTable
+from experiment.console.design.text import TextTab
 from experiment.console.design.verdict import VerdictPanel
 from experiment.console.design.wording import WordingTab
 from experiment.console.widgets import button, column, named, row
 
 WATCH_MS = 500
-
-
-class TextTab(QPlainTextEdit):
-    def __init__(self, editor: Editor) -> None:
-        super().__init__()
-        self._editor, self._shown = editor, ""
-        self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.textChanged.connect(self._type)
-        editor.changed.connect(self._show)
-
-    def _show(self) -> None:
-        self.setReadOnly(not self._editor.is_open)
-        if (text := self._editor.text) != self._shown:
-            self._shown, bar = text, self.verticalScrollBar()
-            assert bar
-            scrolled = bar.value()
-            self.blockSignals(True)
-            self.setPlainText(text)
-            self.blockSignals(False)
-            bar.setValue(scrolled)
-
-    def _type(self) -> None:
-        document = self.document()
-        assert document
-        self._shown = document.toRawText().replace("\N{PARAGRAPH SEPARATOR}", "\n")  # plain text loses no-break spaces
-        self._editor.change({self._editor.file: self._shown}, typing_in=self.textCursor().blockNumber() + 1)
 
 
 class DesignPage(QWidget):

@@ -63,9 +63,9 @@ class SketchView(Picture):
 
 
 class Timeline(Picture):
-    """A lane for each condition, from the first trial to the last. The phases' names stand above."""
+    """A lane for each condition, from the first trial to the last. The phases' names stand above, in two rows."""
 
-    NAMES_WIDTH, HEADING, LANE, MAX_LANES_HEIGHT = 84, 16, 15, 105
+    NAMES_WIDTH, HEADING, LANE, MAX_LANES_HEIGHT = 84, 26, 15, 105
 
     def __init__(self) -> None:
         super().__init__()
@@ -89,6 +89,7 @@ class Timeline(Picture):
         for number, name in enumerate(names if lane >= 10 else ()):
             self._write(painter, QRectF(0, self.HEADING + number * lane, self.NAMES_WIDTH - 4, lane), name)
         x, last_visit = float(self.NAMES_WIDTH), 1
+        starts = []
         for (visit, phase), stretches in groupby(self._stretches, key=lambda stretch: stretch[:2]):
             left = x
             for stretch in stretches:
@@ -98,13 +99,24 @@ class Timeline(Picture):
                 painter.fillRect(bar, QColor(colour))
                 x = bar.right()
             painter.setPen(QPen(QColor(INK), 2) if visit != last_visit else QPen(QColor(LINE), 1))
-            painter.drawLine(QPointF(left, 0), QPointF(left, self.height()))
-            self._write(painter, QRectF(left + 3, 0, x - left - 3, self.HEADING), phase)
+            painter.drawLine(QPointF(left, self.HEADING), QPointF(left, self.height()))
+            if phase:
+                starts.append((left, phase))
             last_visit = visit
+        self._name_phases(painter, starts)
+
+    def _name_phases(self, painter: QPainter, starts: list[tuple[float, str]]) -> None:
+        """Each begins with its phase, unless the next in its row or the edge leaves it no room there."""
+        rights = [float(self.width())] * 2
+        for number, (start, phase) in reversed(list(enumerate(starts))):
+            line, width = number % 2, painter.fontMetrics().horizontalAdvance(phase) + 2
+            left = max(0, min(start, rights[line] - width))
+            self._write(painter, QRectF(left, line * self.HEADING / 2, rights[line] - left, self.HEADING / 2), phase)
+            rights[line] = left - 6
 
     def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
         painter.setPen(QColor(MUTED))
-        fitting = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
+        fitting = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, max(0, int(box.width())))
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitting)
 
 

@@ -1,7 +1,9 @@
 """The table of the settings that will really run, in which a value is changed."""
 
+import re
 from collections.abc import Callable
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QAbstractItemModel, QModelIndex, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen
@@ -20,18 +22,28 @@ from experiment.console.design.editor import Editor
 from experiment.console.design.fields import field_for, is_prose, value_in
 from experiment.console.style import BLUE, INK, MUTED, PALE_AMBER, PALE_RED, PAPER, RED
 from experiment.console.widgets import DropDown, button, column, label, named, panel, row
-from experiment.preview.grid import Cell, Column, Grid, Place, Row
+from experiment.preview.grid import ABSENT, Cell, Column, Grid, Place, Row
 from protocols.catalogue import Setting
-from protocols.drafts import Texts
+from protocols.drafts import Draft, Texts
 from protocols.editing import Edit, key_of, value_at
 from protocols.errors import ProtocolError
 from protocols.parts import kept_table
-from protocols.source import written
 
 HINT = "Click a value to change it. Yellow values are a condition's or a phase's own. Grey ones follow the base."
 ON_OTHER_TABS = ("texts.", "forms.")
 TRIALS = Setting("trials", "How many one person does. They follow from the repetitions, the paths and the sets.")
 COLUMN_WIDTHS = 84, 190
+SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+
+
+class OpenCell(NamedTuple):
+    """As things were when somebody began to type in it."""
+
+    setting: Setting
+    column: Column
+    place: Place
+    value: Any
+    draft: Draft
 
 
 class ValueDelegate(QStyledItemDelegate):
@@ -99,9 +111,15 @@ class SettingsTable(QWidget):
         self.setLayout(column(table, self._fault, self._meaning, below, margin=10))
         table.currentCellChanged.connect(self._select)
         table.cellClicked.connect(self._begin)
-        self._delegate.closeEditor.connect(lambda: QTimer.singleShot(0, self._show))
+        self._places.activated.connect(self._begin)
         editor.changed.connect(self._show)
         self._show()
+
+    def showEvent(self, event: object) -> None:
+        self._show()
+
+    def resizeEvent(self, event: object) -> None:
+        self._fit_columns()
 
     @property
     def column(self) -> Column | None:
@@ -123,16 +141,16 @@ class SettingsTable(QWidget):
 
     def _cell(self, shown: Row, number: int) -> Cell:
         cell, edit = shown.cells[number], self._unsaved(shown.setting, self._grid.columns[number].heading)
-        return cell._replace(text=written(edit.value), value=edit.value) if edit and edit.value is not None else cell
+        if edit is None or edit.value is None:
+            return cell
+        return cell._replace(text=shown.setting.typed(edit.value), value=edit.value)
 
     def _show(self) -> None:
         editor = self._editor
-        if self._table.state() == QTableWidget.State.EditingState:
-            return
         self.setEnabled(editor.contents_fit)
         if editor.verdict:
             self._typed.clear()
-        if editor.contents:
+        if editor.contents and self.isVisible():
             self._fill(editor.contents.grid)
         self._explain()
 
@@ -148,9 +166,12 @@ class SettingsTable(QWidget):
         table.setColumnCount(len(grid.columns))
         table.setHorizontalHeaderLabels([column.heading for column in grid.columns])
         table.setVerticalHeaderLabels([r.setting.label for r in self._rows])
+        table.clearSpans()
         for down, shown in enumerate(self._rows):
             for across in range(len(grid.columns)):
-                table.setItem(down, across, self._item(shown, across))
+                self._fill_cell(shown, down, across)
+            if all(cell == ABSENT for cell in shown.cells[1:]):  # it is of the whole study
+                table.setSpan(down, 0, 1, len(grid.columns))
             if chosen and chosen.setting.name == shown.setting.name and down != table.currentRow():
                 table.setCurrentCell(down, table.currentColumn())
         self._fit_columns()
@@ -159,20 +180,34 @@ class SettingsTable(QWidget):
         table, (least, most) = self._table, COLUMN_WIDTHS
         across, down = table.horizontalHeader(), table.verticalHeader()
         assert across is not None and down is not None
-        share = (self.width() - down.sizeHint().width() - 40) // table.columnCount()
+        share = (self.width() - down.sizeHint().width() - 40) // max(1, table.columnCount())
         for number in range(table.columnCount()):
             table.setColumnWidth(number, max(least, across.sectionSizeHint(number), min(share, most)))
 
-    def _item(self, shown: Row, number: int) -> QTableWidgetItem:
-        cell, fault = self._cell(shown, number), self._editor.fault
-        item = QTableWidgetItem(cell.text[:200])
-        is_refused = bool(fault and self._unsaved(shown.setting, self._grid.columns[number].heading))
-        item.setBackground(QColor(PALE_RED if is_refused else PALE_AMBER if cell.origin else PAPER))
-        is_own = bool(cell.origin) or not number
-        item.setForeground(QColor(RED if is_refused else INK if is_own else MUTED))
-        if cell.is_fixed or is_prose(shown.setting, cell.value):
-            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
-        return item
+    def _fill_cell(self, shown: Row, down: int, across: int) -> None:
+        """Its item is kept, since somebody may be typing in it."""
+        if (item := self._table.item(down, across)) is None:
+            self._table.setItem(down, across, item := QTableWidgetItem())
+        cell, is_refused = self._cell(shown, across), self._is_refused(shown, across)
+        item.setText(cell.text[:200])
+        if is_refused:
+            ground, ink = PALE_RED, RED
+        elif cell.origin:
+            ground, ink = PALE_AMBER, INK
+        else:
+            ground, ink = PAPER, MUTED if across else INK
+        item.setBackground(QColor(ground))
+        item.setForeground(QColor(ink))
+        is_typed_here = not (cell.is_fixed or is_prose(shown.setting, cell.value))
+        item.setFlags(SHOWN | Qt.ItemFlag.ItemIsEditable if is_typed_here else SHOWN)
+
+    def _is_refused(self, shown: Row, across: int) -> bool:
+        """What was typed here; or, after a change elsewhere, every value of a setting that the refusal names."""
+        if not (fault := self._editor.fault):
+            return False
+        if self._typed:
+            return self._unsaved(shown.setting, self._grid.columns[across].heading) is not None
+        return "." in shown.setting.name and shown.setting.name in re.findall(r"\w+(?:\.\w+)+", fault)
 
     def _select(self) -> None:
         self._mistake = ""
@@ -181,7 +216,8 @@ class SettingsTable(QWidget):
         self.selected.emit()
 
     def _explain(self) -> None:
-        fault = self._mistake or (self._editor.fault if self._typed else "")
+        cells = product(self._rows, range(len(self._grid.columns)))
+        fault = self._mistake or (self._editor.fault if any(self._is_refused(*cell) for cell in cells) else "")
         self._fault.setText(fault[:400])
         self._fault.setVisible(bool(fault))
         if not (self._row and self.column):
@@ -192,9 +228,9 @@ class SettingsTable(QWidget):
         name = "" if setting is TRIALS else f"  [{setting.name}]"
         self._meaning.setText(f"{setting.label}. {setting.meaning} {cell.remark}".strip() + name)
         self._where.setVisible(not cell.is_fixed)
-        chosen = self._places.currentText()
-        self._places.offer((place.words, None) for place in self._places_here())
-        self._places.setCurrentText(chosen)
+        places = [place.words for place in self._places_here()]
+        if places != [self._places.itemText(number) for number in range(self._places.count())]:
+            self._places.offer((words, None) for words in places)
         self._reset.setEnabled(cell.origin is not None)
 
     def _places_here(self) -> list[Place]:
@@ -210,6 +246,7 @@ class SettingsTable(QWidget):
         if cell.is_fixed:
             return
         if not is_prose(setting, cell.value):
+            self._table.setFocus()
             self._table.editItem(self._table.currentItem())
             return
         key = self._places_here()[self._places.currentIndex()].key
@@ -221,20 +258,24 @@ class SettingsTable(QWidget):
         self._editor.context.sheets.ask(FormSheet(self._editor, setting.label, "Change", [setting], values, texts_with))
 
     def _open_field(self) -> QWidget:
-        setting, _, cell = self._current()
+        setting, shown, cell = self._current()
         if isinstance(cell.value, list) and "array" not in setting.types:  # the two ends of a gradual setting
             setting = setting._replace(types=frozenset({"array"}), item_types=setting.types)
-        self._opened = setting, self.column, self._places_here()[self._places.currentIndex()], cell.value
+        place = self._places_here()[self._places.currentIndex()]
+        self._opened = OpenCell(setting, shown, place, cell.value, self._editor.draft)
         return named(field_for(setting._replace(default=None), cell.value), "Value")
 
     def _close_field(self, field: QWidget) -> None:
-        setting, shown, place, before = self._opened
-        assert shown
+        setting, shown, place, before, draft = self._opened
         try:
-            if (value := value_in(field, setting)) != before:
-                self._set(setting, shown, place, value)
+            if (value := value_in(field, setting)) == before:
+                return
+            if draft is not self._editor.draft:
+                raise ProtocolError("Another program changed the file while you typed. Type your value again.")
+            self._set(setting, shown, place, value)
         except ProtocolError as error:
             self._mistake = str(error)
+            self._explain()
 
     def _set(self, setting: Setting, shown: Column, place: Place, value: Any) -> None:
         edit = Edit(place.key, value, kept_table(place.key))
@@ -265,5 +306,4 @@ class SettingsTable(QWidget):
         if added.cells[across].is_fixed:
             across = next((number for number, cell in enumerate(added.cells) if not cell.is_fixed), across)
         self._table.setCurrentCell([r.setting.name for r in self._rows].index(name), across)
-        self._table.setFocus()
         self._begin()

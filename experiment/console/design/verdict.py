@@ -1,14 +1,22 @@
 """What the check says of the protocol as it stands: whether it can run, how long it takes, and what it looks like."""
 
+import textwrap
+
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QFontDatabase
 from PyQt6.QtWidgets import QWidget
 
 from experiment.console import study_actions
 from experiment.console.design.editor import Editor
 from experiment.console.design.pictures import SketchView, Timeline
+from experiment.console.sheets import DialogSheet
 from experiment.console.widgets import SIDE_WIDTH, Card, button, column, label, named, passage, restyle, row
 from experiment.preview.reviews import Verdict
+from protocols import source
+from protocols.errors import ProtocolError
+from protocols.plugins import is_trusted
 
+CAPTION_LETTERS = 240
 FROZEN = "The study is frozen, so a change needs an amendment. Hypotheses and the analysis do not."
 
 
@@ -22,12 +30,13 @@ class VerdictPanel(QWidget):
         self._words.setProperty("role", "bare")
         self._discard = button("Go back to what is saved", editor.discard)
         self._amend = button("Record an amendment…", self._ask_amendment, "primary")
-        self._card = Card("", self._heading, self._words, self._discard, self._amend)
+        self._read_code = button("Read its code…", self._ask_trust, "primary")
+        self._card = Card("", self._heading, self._words, self._discard, self._amend, self._read_code)
         self._card.box.setSpacing(4)
         self._duration = named(label(role="heading"), "Duration")
         self._sketch, self._caption, self._timeline = SketchView(), label(role="hint"), Timeline()
         self._caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._caption.setFixedHeight(46)
+        self._caption.setMinimumHeight(46)
         self._whole = button("In words…", self._tell)
         heading = row(self._duration, self._whole)
         heading.setStretch(0, 1)
@@ -54,6 +63,7 @@ class VerdictPanel(QWidget):
         self._words.setFixedHeight(min(150, 14 + 18 * sum(1 + len(line) // 38 for line in words.split("\n"))))
         restyle(self._card, "tone", tone)
         self._discard.setVisible(bool(editor.fault) and not editor.draft.is_saved)
+        self._read_code.setVisible(bool(editor.fault) and self._has_untrusted_code())
         self._amend.setVisible(bool(verdict and verdict.changes))
         self._amend.setEnabled(editor.context.idle and editor.context.overview is not None)
         self._last = verdict or self._last
@@ -78,17 +88,41 @@ class VerdictPanel(QWidget):
         words = [FROZEN if verdict.is_frozen else "Everything is saved.", *verdict.notes]
         return "Ready to run", "\n".join(words), "good"
 
+    def _has_untrusted_code(self) -> bool:
+        return "plugins" in (self._editor.settings or {}) and not is_trusted(self._editor.file.parent)
+
     def _draw(self, verdict: Verdict) -> None:
         key = self._group, self._condition
         group, name = key if key in verdict.sketches else list(verdict.sketches)[-1]
         sketch, words = verdict.sketches[group, name]
         self._sketch.show_sketch(sketch)
-        self._caption.setText(f"{group} {name}: {words}".strip())
+        self._caption.setText(textwrap.shorten(f"{group} {name}: {words}", CAPTION_LETTERS, placeholder="…"))
         self._timeline.show_stretches(verdict.timelines[group])
 
     def _tell(self) -> None:
         if verdict := self._editor.verdict:
             self._editor.context.sheets.tell("The study in words", verdict.description)
+
+    def _ask_trust(self) -> None:
+        editor, context = self._editor, self._editor.context
+        try:
+            files = source.read(editor.file).get("plugins", {})
+        except (ProtocolError, OSError) as error:
+            context.sheets.tell("Its code cannot be read", str(error))
+            return
+        code = passage("Code", "\n\n".join(f"# {name}\n\n{text}" for name, text in files.items() if text))
+        code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        code.setFixedHeight(330)
+        context.sheets.ask(
+            DialogSheet(
+                "Run this study's code?",
+                label("It could do anything that you may do on this computer. Allow it only if you trust its author."),
+                code,
+                verb="Trust it",
+                role="danger",
+                then=lambda: context.command("Trusting…", "Trusted", "trust", then=editor.check_again),
+            )
+        )
 
     def _ask_amendment(self) -> None:
         context = self._editor.context

@@ -15,7 +15,6 @@ from experiment.preview.server import Fault
 from protocols.catalogue import Setting
 from protocols.drafts import Texts
 from protocols.editing import Edit, value_at
-from protocols.errors import ProtocolError
 from questionnaires import editing
 from questionnaires.schema import KINDS
 
@@ -44,7 +43,8 @@ class WordingTab(QWidget):
         self._remove = button("Remove the question", self._remove_item)
         changing = button("Change…", self._ask_change), button("Add a question…", self._ask_kind), self._remove
         self._of_form = panel(row(*changing, None))
-        right = column(self._words, self._of_form, self._screen, row(self._caption, None, self._next))
+        self._braces = label("Words in {braces} are filled in for each person.", "hint", wrap=False)
+        right = column(self._words, self._of_form, self._screen, row(self._caption, None, self._braces, self._next))
         right.setStretch(2, 1)
         self.setLayout(row(self._list, right, margin=10))
         self._list.itemSelectionChanged.connect(self._select)
@@ -85,6 +85,7 @@ class WordingTab(QWidget):
             return
         reading = entry.reading
         self._words.setVisible(isinstance(reading, Reading))
+        self._braces.setVisible(isinstance(reading, Reading) and "{" in reading.words)
         self._of_form.setVisible(isinstance(reading, FormReading))
         self._of_form.setEnabled(bool(self._editor.verdict or self._editor.fault))  # so that its items are today's
         self._remove.setEnabled(entry.item is not None)
@@ -123,13 +124,7 @@ class WordingTab(QWidget):
     def _type(self) -> None:
         if self._entry and isinstance(reading := self._entry.reading, Reading):
             edit = Edit(reading.key, self._words.toPlainText())
-            self._carry_out(lambda: self._editor.with_edits([edit]), typing_in=reading.key)
-
-    def _carry_out(self, texts: Callable[[], Texts], typing_in: object = None) -> None:
-        try:
-            self._editor.change(texts(), typing_in)
-        except (ProtocolError, OSError) as error:
-            self._sheets.tell("That was not done", str(error))
+            self._editor.attempt(lambda: self._editor.with_edits([edit]), typing_in=reading.key)
 
     def _form(self) -> tuple[FormReading, int | None]:
         assert self._entry and isinstance(self._entry.reading, FormReading)
@@ -167,4 +162,4 @@ class WordingTab(QWidget):
     def _remove_item(self) -> None:
         form, number = self._form()
         if number is not None:
-            self._carry_out(lambda: self._with_edits(form, editing.item_removal(form.whole, number)))
+            self._editor.attempt(lambda: self._with_edits(form, editing.item_removal(form.whole, number)))

@@ -1,4 +1,4 @@
-"""The [aiming] table: the person marks where they will aim, and then reaches."""
+"""The person marks where they will aim, and then reaches."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self, cast
