@@ -61,8 +61,6 @@ def student(tmp_path_factory):
     with virtual_screen("1366x768") as screen:
         student = Student(screen, folder)
         try:
-            student.click("I have no haptic device")
-            student.until(lambda: "needs a haptic device" not in student.text() and "· needs" in student.text())
             student.study = design_a_study(student, folder / "pointing")
             yield student
             assert "Traceback" not in student.errors.read_text()
