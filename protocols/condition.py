@@ -120,4 +120,4 @@ class Condition(Table):
             parts.append(f"a time limit of {block.time_limit_s:g} s")
         if words := self.procedure.in_words():
             parts.append(words)
-        return parts
+        return parts + self.procedure.reference_in_words()

@@ -80,7 +80,7 @@ class ProcedureTable(Table):
         return f"{self.name} ({', '.join(f'{key} = {written(value)}' for key, value in settings.items())})"
 
     def reference_in_words(self) -> list[str]:
-        """Whatever else differs in its reference, for `in_words`."""
+        """Whatever else differs in its reference, to follow `in_words`."""
         reference = dotted(self.reference_shown() or {})
         others = (name for name in reference if name not in self.varied)
         return [f"{name} {value_in_words(name, reference[name])} in the reference only" for name in others]

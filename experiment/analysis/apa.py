@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from experiment.analysis import wording
 from experiment.analysis.estimates import Estimate
@@ -34,6 +34,13 @@ TESTS = {
     "period_anova": "ANOVA adjusted for block position",
 }
 CORRECTED = {"holm": "Holm", "bonferroni": "Bonferroni", "greenhouse_geisser": "Greenhouse-Geisser"}
+
+
+def unbroken(sentence: Markup) -> Markup:
+    """So that no line ends between a symbol and its number."""
+    for sign in "=<>":
+        sentence = sentence.replace(escape(f" {sign} "), escape(f"\N{NO-BREAK SPACE}{sign}\N{NO-BREAK SPACE}"))
+    return sentence
 
 
 def taken_from(first: str, second: str) -> str:

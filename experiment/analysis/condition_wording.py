@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from experiment.analysis.as_run import designed_parts
 from experiment.analysis.attribution import Held, Place, as_held
@@ -37,9 +37,7 @@ def conditions_paragraph(cohort: Cohort, labels: Labels) -> str:
 def first_mentions(findings: Findings) -> list[list[str]]:
     """For each answer, what sets apart each condition that no earlier one has named. Levels explain themselves."""
     cohort, labels = findings.cohort, findings.labels
-    typical = _typical(cohort, labels)
-    plain = [name for name in typical if not labels.is_crossed(name)]
-    held = _apart_from(_shared(cohort, typical, with_ranges=False), cohort, plain, with_ranges=False) if plain else []
+    held = list(_setting_apart(cohort, labels))
     by_answer = [_named_in(estimates, held) for estimates in findings.estimates]
     if not findings.verdicts:
         by_answer = [set(cohort.cells.condition[cohort.cells_with(name)]) for name in findings.main_measures]
@@ -50,6 +48,16 @@ def first_mentions(findings: Findings) -> list[list[str]]:
         mentions.append([f"{', '.join(filter(None, subject))}: {words}." for subject, words in due.items()])
         explained |= named
     return mentions
+
+
+def _setting_apart(cohort: Cohort, labels: Labels) -> Iterator[Held[str]]:
+    """From the other conditions of the same task, or else from all others."""
+    typical = _typical(cohort, labels)
+    for task in dict.fromkeys(cohort.tasks[name] for name in typical):
+        of_task = [name for name in typical if cohort.tasks[name] == task]
+        if plain := [name for name in of_task if not labels.is_crossed(name)]:
+            shared = _shared(cohort, of_task if len(of_task) > 1 else typical, with_ranges=False)
+            yield from _apart_from(shared, cohort, plain, with_ranges=False)
 
 
 def _of_settings(cohort: Cohort) -> list[str]:
@@ -85,7 +93,7 @@ def _shared(cohort: Cohort, names: list[str], with_ranges: bool) -> list[str]:
 def _apart_from(shared: list[str], cohort: Cohort, names: list[str], with_ranges: bool) -> list[Held[str]]:
     def in_words(condition: Condition) -> list[str]:
         parts = _parts(cohort, condition, with_ranges)
-        return [cohort.terms.worded(listed(part for key, part in parts.items() if key not in shared))]
+        return [cohort.terms.worded(", ".join(part for key, part in parts.items() if key not in shared))]
 
     return as_held(cohort, in_words, names)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jinja2
 
 from experiment.analysis import report_tables, results_paragraph, wording
+from experiment.analysis.apa import unbroken
 from experiment.analysis.attribution import every_setting, in_visits
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.concerns import concerns
@@ -39,8 +40,9 @@ def write_report(file: Path, dataset: Dataset, sections: list[Section], left_out
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (cohort_of, concerns, data_address, every_setting, first_mentions, methods, shared_notes, versions)
-    environment.globals |= {helper.__name__: helper for helper in (*helpers, of_estimate, of_factors, of_measure)}
+    of_sentences = (first_mentions, of_estimate, of_factors, of_measure, shared_notes, unbroken)
+    helpers = (cohort_of, concerns, data_address, every_setting, methods, versions, *of_sentences)
+    environment.globals |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {"wording": wording, "results_paragraph": results_paragraph, "tables": report_tables}
     study, cohorts = dataset.study, [section.findings.cohort for section in sections]
     page = environment.get_template("report.html").stream(

@@ -13,6 +13,7 @@ from experiment.analysis.labels import Labels
 from experiment.plugins.task_report import ReportTable, Row
 
 MAX_TESTS = 24  # in one table. The rest are left to statistics.csv
+ROUNDING_ERROR = 1e-6  # as a share of the largest cell. The samples have seven digits
 OUTCOMES = ["completed", "timeout", "voided", "interrupted"]
 
 
@@ -29,7 +30,8 @@ def summary(cohort: Cohort, people: pd.Index) -> list[tuple[str, list[str]]]:
 def _digits(means: pd.DataFrame) -> int:
     """Enough for the spread, and for the smallest cell beside one that is far larger."""
     sizes = means.abs().mean()
-    return max(wording.digits_for(means.std().fillna(sizes).max()), wording.digits_for(sizes[sizes > 1e-9].min()))
+    smallest = sizes[sizes > ROUNDING_ERROR * sizes.max()].min()
+    return max(wording.digits_for(means.std().fillna(sizes).max()), wording.digits_for(smallest))
 
 
 def _described(by_person: pd.DataFrame, digits: int) -> list[str]:
@@ -70,7 +72,7 @@ class TestTable(NamedTuple):
 
 
 def test_tables(findings: Findings) -> Iterator[TestTable]:
-    """One for each measure, and for each family of the tasks' own tests."""
+    """One for each measure, and for each family of the tasks' own tests. None where there is nothing to compare."""
     labels = findings.labels
     by_caption: dict[str, list[Result]] = {}
     for result in findings.results:
@@ -80,6 +82,8 @@ def test_tables(findings: Findings) -> Iterator[TestTable]:
     for result in findings.task_tests:
         by_caption.setdefault(f"{labels.axis(result.metric)}: {result.family}", []).append(result)
     for caption, results in by_caption.items():
+        if not any(result.n for result in results):
+            continue
         shown = results
         if len(results) > MAX_TESTS:
             shown = [result for result in results if not result.levels and not result.group][:MAX_TESTS]

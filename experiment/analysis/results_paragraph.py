@@ -1,5 +1,6 @@
 """All results as one paragraph, and the notes that go with them."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
@@ -11,6 +12,7 @@ from experiment.analysis.hypotheses import PLANNED, Verdict
 from experiment.analysis.hypothesis_sentences import of_estimate, of_factors
 from experiment.analysis.measure_sentences import of_measure
 
+ABBREVIATION = re.compile(r"\b[A-Z]{3,}\b")
 SIMULATED = "These results are of simulated data from virtual participants, and are no finding about people."
 PILOT = "These results are of pilot sessions."
 
@@ -59,13 +61,27 @@ def other_verdicts(findings: Findings, index: int) -> list[str]:
 def reading_notes(findings: Findings) -> list[str]:
     """What a reader must know to take the numbers rightly."""
     if not findings.verdicts:
-        return ["No hypothesis was stated, so any test is exploratory."]
+        return [
+            *_abbreviations(findings.main_measures, findings),
+            "No hypothesis was stated, so any test is exploratory.",
+        ]
     tested = [estimate for found in findings.estimates for estimate in found if estimate.evidence.result.tested]
-    results, notes = [estimate.evidence.result for estimate in tested], []
+    results = [estimate.evidence.result for estimate in tested]
+    notes = _abbreviations([estimate.metric for estimate in tested], findings)
     if any(result.correction == "holm" for result in results):
         notes.append("Confidence intervals (CI) are not corrected for multiple tests.")
     if any(result.by_rank for result in results):
         notes.append("Where ranks were tested, the difference and its interval are of the values themselves.")
     if any(estimate.evidence.result.p >= estimate.alpha and not estimate.hypothesis.same for estimate in tested):
         notes.append("A result that is not significant does not show that there is no effect.")
+    return notes
+
+
+def _abbreviations(measures: list[str], findings: Findings) -> list[str]:
+    """What each measure is whose label has one, such as JND."""
+    notes = []
+    for measure in dict.fromkeys(measures):
+        label, record = findings.labels.measure(measure), findings.cohort.records.get(measure)
+        if ABBREVIATION.search(label) and record and record.meaning:
+            notes.append(f"{label} = {wording.in_sentence(record.meaning).rstrip('.')}.")
     return notes

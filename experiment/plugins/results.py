@@ -23,7 +23,9 @@ CELL_COLUMNS = {
     "visit": Column(int, "", "The visit to the lab, from 1"),
     "condition": Column(str, "", "The condition"),
 }
-LOG_JND = Column(float, "", "The natural logarithm of the JND. A difference of 0.69 is a factor of 2")
+LOG_JND = Column(
+    float, "", "The natural logarithm of the just-noticeable difference. A difference of 0.69 is a factor of 2"
+)
 
 
 def by_cell(trials: "pd.DataFrame") -> Iterator[tuple[Row, "pd.DataFrame"]]:

@@ -159,6 +159,7 @@ def test_without_hypotheses_the_main_measure_comes_first_and_the_rest_is_folded(
     times = pd.read_csv(out / "means.csv").query("width == 'wide' and delay == 0.3").completion_time_s
     assert f"in roomy, <b>lag</b> 0.3 s, M = {times.mean():.2f} s" in first_words
     assert "The effect of <b>lag</b> was significant, F(1, " in first_words and "exploratory" in first_words
+    assert "</i>\N{NO-BREAK SPACE}&lt;\N{NO-BREAK SPACE}.001" in first
     assert first.count("<img") == 1 and "<table" not in first and "<details open" not in page
     headings = re.findall(r"<h2[^>]*>(.*?)</h2>", rest)
     assert headings == ["What could undermine this", "Methods", "Everything else"]

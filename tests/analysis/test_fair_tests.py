@@ -188,6 +188,7 @@ def test_different_settings_keep_their_units_and_are_never_tested_together(match
     flagged = find(replace(cohort, person_measures=measures, measures_at_bounds=at_bounds), cohort.plan, None)
     assert "1 fit of 8 had a flag, and no value to test (subject 1)." in concerns(flagged)
     assert "without 1 flagged fit" in results_paragraph.paragraph(flagged)
+    assert "PSE = point of subjective equality" in results_paragraph.paragraph(flagged)
 
 
 def test_matches_whose_force_was_cut_are_counted_and_not_drawn(matched):

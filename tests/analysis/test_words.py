@@ -85,6 +85,7 @@ def test_a_setting_that_a_procedure_varies_is_never_one_value():
 def test_a_condition_is_explained_with_what_sets_it_apart():
     assert explained(bundled("steering"), "W8") == "no guidance, a corridor 8 mm wide"
     assert "block.visual_gain 1.5 in the reference only" in explained(bundled("matching"), "Deeper")
+    assert explained(bundled("noticing"), "Weak").startswith("100 N/m of guidance")
     judged = explained(bundled("localisation"), "Judge")
     assert "-30 to 30 mm" in judged and "yes or no" not in judged
 

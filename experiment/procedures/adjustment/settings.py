@@ -131,11 +131,10 @@ class AdjustmentTable(VariesSetting):
         return ["pse", "jnd", "log_jnd", "weber_fraction"] if self.reference else ["pse", "jnd", "log_jnd"]
 
     def in_words(self) -> str:
-        words = (
+        return (
             f"{self.settings_in_words} adjusted to match {self.shown_unit.quantity(self.reference)}, "
             f"over {self.range_in_words} in steps of {self.step_in_words}"
         )
-        return ", ".join([words, *self.reference_in_words()])
 
 
 @lru_cache(64)

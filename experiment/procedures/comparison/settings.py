@@ -350,4 +350,4 @@ class Comparison(VariesSetting):
         if self.easy:
             levels = f"at an easy {unit.quantities(self.easiest, ' or ')}"
         words = f"{self.settings_in_words} {levels} ({self.kind_in_words})"
-        return ", ".join([words, f"a reference of {unit.quantity(self.reference)}", *self.reference_in_words()])
+        return f"{words}, a reference of {unit.quantity(self.reference)}"

@@ -93,6 +93,8 @@ class Steering(Corridor, Task):
         steering = SteeringCondition.of(condition)
         guidance, adapter = steering.guidance, steering.adaptation.method
         reference = "a correct reference" if guidance.is_correct else "a wrong reference"
+        if any(setting.startswith("guidance.error.") for setting in condition.procedure.varied):
+            reference = "a path whose error varies"
         parts = [
             (guidance.enabled, f"{guidance.stiffness_n_m:g} N/m of guidance towards {reference}"),
             (not guidance.enabled, "no guidance"),
