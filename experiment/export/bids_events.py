@@ -4,7 +4,8 @@ import polars as pl
 
 from experiment.analysis.columns import NUMBERS, TABLES, Columns, measure, text
 from experiment.analysis.layout import add_columns
-from experiment.analysis.tables import Tables, arrow_table
+from experiment.analysis.tables import SETTING, Tables, arrow_table
+from experiment.analysis.unchanged_settings import UnchangedSettings
 from experiment.controller.events import COLUMN_PREFIX
 from experiment.plugins.task_report import Row
 from experiment.storage.progress import Attempt
@@ -35,7 +36,13 @@ class Events:
         trials, settings = tables.described("trials"), Columns()
         for attempt in session.progress.attempts.values():
             add_columns(settings, self._labels(attempt), "A label from the phase's table of trials")
-            add_columns(settings, dotted(attempt.settings), "This setting, where it differs from the condition's")
+            add_columns(settings, dotted(attempt.settings), SETTING)
+        unchanged, versions = UnchangedSettings(), tables.dataset.visit_versions[session.subject]
+        for attempt in session.progress.attempts.values():
+            version = versions[session.progress.visit_of(attempt.block)]
+            of_attempt = unchanged.of(version, session.group, attempt.condition, attempt.settings)
+            self._attempts[attempt.number] |= _only(of_attempt, *settings)
+        settings = unchanged.held_by(settings)
         columns = tables.factors | _only(TABLES["attempts"], *OF_ATTEMPTS) | settings | _only(trials, *OF_TRIALS)
         columns |= _only(trials, *self._metrics, *answers)
         if "responses" in tables.columns:

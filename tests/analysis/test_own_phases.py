@@ -149,6 +149,10 @@ phases = [
     assert list(stiffness[(trials.phase != "Fading") & (trials.condition != "Manual")]) == [150.5] * 6
     assert stiffness[trials.condition == "Manual"].isna().all()
     assert list(trials["block.visual_delay_s"]) == [0.1 if phase == "Late" else 0 for phase in trials.phase]
+    export_study(study, tmp_path / "bids", format="bids")
+    events = pd.concat(pd.read_csv(file, sep="\t") for file in (tmp_path / "bids").glob("sub-*/**/*_events.tsv"))
+    faded = events[(events.trial_type == "Faded") & (events.phase == "Before")]["guidance.stiffness_n_m"]
+    assert list(faded.dropna()) == [150.5]  # of the one person in whose session it changed
 
 
 def test_the_list_of_settings_has_the_repetitions_only_where_they_counted(findings):
