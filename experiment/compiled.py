@@ -78,7 +78,13 @@ event.register("numba:compile", _Notice())
 def compiled(function: Function) -> Function:
     """Compile on first use."""
     with _caching(function):
-        return numba.njit(**_options(function))(function)
+        return numba.njit(forceinline=True, **_options(function))(function)  # a tick is many small functions
+
+
+def compiled_for_threads(function: Function) -> Function:
+    """Other threads run while it does."""
+    with _caching(function):
+        return numba.njit(nogil=True, **_options(function))(function)
 
 
 def c_function(function: Callable, records: tuple[np.dtype, ...]) -> Any:

@@ -9,7 +9,7 @@ from experiment.analysis.findings import Findings, find, write_tables
 from experiment.analysis.output import note_copy
 from experiment.analysis.plan import original_plan
 from experiment.analysis.report import Section, write_report
-from experiment.analysis.selection import recorded_sessions, select
+from experiment.analysis.selection import recorded_sessions
 from experiment.analysis.tables import Tables
 from experiment.progress_bars import Track, untracked
 from experiment.storage.copies import copying
@@ -22,7 +22,7 @@ def analyze_study(
     """Make the folder `out`, whole or not at all. Returns warnings, such as of a damaged sample file."""
     recorded_sessions(study)
     dataset = read_dataset(study)
-    included, left_out = select(dataset.sessions, kind)
+    included, left_out = dataset.selection(kind)
     cohorts = dataset.cohorts(included)
     with copying(study, out) as draft:
         draft.mkdir()

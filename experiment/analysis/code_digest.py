@@ -12,7 +12,7 @@ from experiment.plugins.metric import Metric
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("experiment", "protocols", "questionnaires")
-LIBRARIES = ("numpy", "scipy", "shapely")
+LIBRARIES = ("numba", "numpy", "scipy", "shapely")
 
 
 def code_digest(metrics: Iterable[Metric]) -> str:

@@ -53,11 +53,7 @@ def make_cohort(tables: Tables, members: list[Session], with_excluded: bool = Fa
         records_of_tasks=reader.of_tasks,
         differences={place: differing for place, differing in tables.differences.items() if place[0] in subjects},
         measures_at_bounds=frames["at_bounds"].set_index(PERSON_IN_CELL)[list(reader.measures)],
-        devices={
-            session.subject: [sitting.get("device", {}) for sitting in session.progress.sittings]
-            for session in members
-            if session.subject in subjects
-        },
+        devices={subject: tables.devices[subject] for subject in subjects},
     )
 
 

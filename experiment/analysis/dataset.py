@@ -1,15 +1,15 @@
 """What holds across a study's people: the plan, their protocol versions, exclusions, and who cannot be read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from experiment.analysis.exclusions import Exclusion, Place, exclusions
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.plan import AnalysisPlan, present_plan
-from experiment.analysis.selection import cohort_of
+from experiment.analysis.selection import Selection, cohort_of, select, why_unusable
 from experiment.analysis.versions import Version, versions_of
 from experiment.errors import Refusal
-from experiment.storage.session import shared_codes
+from experiment.storage.session import shared_codes, why_unreadable
 from experiment.storage.study import Session, Study
 
 
@@ -23,6 +23,7 @@ class Dataset:
     visit_versions: dict[int, dict[int, Version]]  # by subject and visit
     exclusions: dict[tuple[int, Place], Exclusion]
     problems: list[str]  # warnings; whatever reads the data adds to them
+    unusable: dict[int, str] = field(default_factory=dict)  # by subject: why no report can have them, or nothing
 
     @cached_property
     def versions(self) -> dict[int, Version]:
@@ -35,6 +36,9 @@ class Dataset:
 
     def is_excluded(self, subject: int, place: Place = None) -> bool:
         return (subject, None) in self.exclusions or (subject, place) in self.exclusions
+
+    def selection(self, kind: str | None = None) -> Selection:
+        return select(self.sessions, self.unusable, kind)
 
     def cohorts(self, sessions: list[Session]) -> list[list[Session]]:
         """These complete sessions in sets that may be analysed together. Each has somebody who is not excluded."""
@@ -56,24 +60,31 @@ class Dataset:
 
 
 def read_dataset(study: Study, subject: str | int | None = None) -> Dataset:
-    """Of everyone, or of one person."""
+    """Of everyone, or of one person. Each journal is read once, and let go."""
     wanted = study.sessions() if subject is None else [study.session(subject)]
-    everyone, unreadable = study.readable_sessions()
-    damaged = [(each, unreadable[each.label]) for each in wanted if each.label in unreadable]
+    asked = {session.subject for session in wanted}
+    known: list[Version] = []
+    excluded: dict[tuple[int, Place], Exclusion] = {}
+    unreadable, unusable, versions, codes = {}, {}, {}, {}
+    losses = study.journal.losses()
+    for session in one_at_a_time(study.sessions()):
+        if problem := why_unreadable(session):
+            unreadable[session.label] = problem
+            continue
+        unusable[session.subject] = why_unusable(session)
+        if not session.to_erase:
+            versions[session.subject], codes[session.subject] = versions_of(session, known), session.code
+            if session.subject in asked:
+                losses += session.losses()
+                excluded |= exclusions(study, [session])
+
+    damaged = [(session, unreadable[session.label]) for session in wanted if session.label in unreadable]
     if len(damaged) == len(wanted) > 0:
         raise Refusal(damaged[0][1])
-    sessions = [each for each in wanted if each.label not in unreadable]
-    stored = [each for each in everyone if not each.to_erase]
-    problems = list(unreadable.values()) if subject is None else []
-    known: list[Version] = []
-    versions, codes, asked = {}, {}, {each.subject for each in sessions}
-    excluded: dict[tuple[int, Place], Exclusion] = {}
-    problems += study.journal.losses()
-    for session in one_at_a_time(stored):
-        versions[session.subject], codes[session.subject] = versions_of(session, known), session.code
-        if session.subject in asked:
-            problems += session.losses()
-            excluded |= exclusions(study, [session])
+    everyone = [session for session in study.sessions() if session.subject in unusable]
+    sessions = [session for session in wanted if session.subject in unusable]
+    problems = list((unreadable | study.unlisted()).values()) if subject is None else []
+    problems += losses
     problems += dict.fromkeys(notice for number, notice in shared_codes(codes).items() if number in asked)
-    plan = present_plan(study, stored, problems)
-    return Dataset(study, everyone, sessions, damaged, plan, versions, excluded, problems)
+    plan = present_plan(study, [session for session in everyone if session.subject in versions], problems)
+    return Dataset(study, everyone, sessions, damaged, plan, versions, excluded, problems, unusable)

@@ -9,7 +9,6 @@ import pyarrow as pa
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.cohort_building import make_cohort
 from experiment.analysis.columns import DESIGN, GROUP, ORIGIN, SUBJECT, Column, Columns, count, measure
-from experiment.analysis.selection import select
 from experiment.analysis.spss_names import Parts, variable_names
 from experiment.analysis.tables import Tables, arrow_table
 
@@ -63,6 +62,6 @@ def _with_origin(table: pd.DataFrame, cohort: Cohort) -> list[dict]:
 
 def all_tables(tables: Tables) -> dict[str, tuple[pa.Table, Columns]]:
     """Every table of an export but the samples, each with its columns."""
-    cohorts = tables.dataset.cohorts(select(tables.dataset.sessions).included)
+    cohorts = tables.dataset.cohorts(tables.dataset.selection().included)
     means = mean_tables([make_cohort(tables, members) for members in cohorts])
     return {name: (tables[name], tables.described(name)) for name in tables.columns} | means

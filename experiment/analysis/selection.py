@@ -1,6 +1,6 @@
 """Who goes into a report or a public archive, and why the others do not."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from experiment.errors import Refusal
@@ -25,9 +25,9 @@ def recorded_sessions(study: Study) -> list[Session]:
     return sessions
 
 
-def select(sessions: list[Session], kind: str | None = None) -> Selection:
-    """The complete sessions of one kind: by default the first of KINDS that has any."""
-    reasons = {session.subject: _unusable(replace(session)) for session in sessions}
+def select(sessions: list[Session], unusable: Mapping[int, str], kind: str | None = None) -> Selection:
+    """The complete sessions of one kind: by default the first of KINDS that has any. `unusable` is by subject."""
+    reasons = dict(unusable)
     complete = {session.kind for session in sessions if not reasons[session.subject]}
     kind = kind or next((each for each in KINDS if each in complete), KINDS[0])
     for session in sessions:
@@ -48,7 +48,8 @@ def withdrawal_reason(session: Session) -> str | None:
     return next((entry.detail["reason"] for entry in entries if entry.kind == "withdrawal_reason"), None)
 
 
-def _unusable(session: Session) -> str:
+def why_unusable(session: Session) -> str:
+    """Empty if it is complete."""
     if session.withdrawal:
         reason = withdrawal_reason(session) or "no reason given."
         return (

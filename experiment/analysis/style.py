@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -37,6 +38,17 @@ RC: dict[Any, Any] = {
     "svg.hashsalt": "munin",
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
+
+
+class _EmbeddingOptions(subset.Options):
+    """Half the time of saving a PDF would go on its font's rules for placing letters, which are placed already."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH"]
+
+
+subset.Options = _EmbeddingOptions  # Matplotlib has no setting for it
 
 
 @contextmanager

@@ -51,6 +51,7 @@ class Tables:
     between: set[str] = field(default_factory=set)  # the factors of which each person has one level
     settings: Columns = field(default_factory=dict)  # in which trials differ from their condition
     differences: Differences = field(default_factory=dict)
+    devices: dict[int, list[Row]] = field(default_factory=dict)  # by subject, as each sitting recorded it
     _rows: dict[str, list[Row]] = field(default_factory=dict)
     _measures: list[Row] = field(default_factory=list)
     _unchanged: UnchangedSettings = field(default_factory=UnchangedSettings)
@@ -120,6 +121,7 @@ class Tables:
         person |= {name: None if value == "" else value for name, value in session.progress.person._asdict().items()}
         person["withdrawal_reason"] = withdrawal_reason(session)
         person["screen_concerns"] = " and ".join(session.progress.screen_concerns) or None
+        self.devices[session.subject] = [sitting.get("device", {}) for sitting in session.progress.sittings]
         rows = {"participants": [person], "events": [] if self.observing else list(_events(session))}
         damage: list[str] = []
         with noting_damage(damage):

@@ -18,7 +18,6 @@ from experiment.storage.unwritten import UnwrittenRecording
 from protocols.blocks import Block, PlannedTrial
 
 FLUSH_US = 100_000  # with a frame's delay, the most that a kill can lose
-FILE_TICKS = 200_000  # the next attempt then begins a new file, so that reading one never needs much memory
 
 
 def settle(session: Session, cause: str = "") -> None:
@@ -46,7 +45,7 @@ class Recorder:
     def order(self, block: Block, trial: int, planned: PlannedTrial, interval: int | None = None) -> Attempt:
         """Journal the next attempt now, so that the disk is left alone while it runs."""
         progress = self._session.progress
-        if self._ticks > FILE_TICKS:
+        if self._writer and self._ticks > self._writer.most_ticks:
             self.close()
         self._turn_to(block)
         number = progress.last_attempt + 1

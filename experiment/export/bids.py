@@ -19,7 +19,6 @@ from experiment.analysis.columns import TABLES, Columns, measure
 from experiment.analysis.dataset import Dataset
 from experiment.analysis.output import one_at_a_time
 from experiment.analysis.recordings import CODES, is_simulated, noting_damage, sample_columns, sample_table
-from experiment.analysis.selection import select
 from experiment.analysis.tables import Tables
 from experiment.analysis.text import as_text
 from experiment.analysis.versions import questionnaires_of
@@ -66,7 +65,7 @@ sharing are included. Do not pool people whose device or operator differ (see pa
 
 def shareable(dataset: Dataset) -> list[Session]:
     sessions = dataset.sessions
-    included, left_out = select(sessions)
+    included, left_out = dataset.selection()
     reasons = {each.session.label: each.reason for each in left_out}
     for session in one_at_a_time(included):
         if not session.progress.agreed_to("public_sharing"):

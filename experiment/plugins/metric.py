@@ -9,7 +9,7 @@ RMS_ERROR = Metric("rms_error_m", "RMS error", "m", rms_error)
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, cast
 
 import numpy as np
@@ -118,6 +118,8 @@ class TrialData:
 
     def filtered(self, *channels: str) -> np.ndarray:
         """After the analysis plan's low-pass filter. Several channels give a row each, and take less time."""
+        from experiment.plugins.low_pass import low_pass  # Numba is slow to import, and a cached study needs none
+
         if due := [name for name in channels if name not in self._filtered]:
             cutoff, signals = self.analysis.filter_hz / self.rate_hz, np.array([self[name] for name in due], float)
             self._filtered.update(zip(due, low_pass(signals, cutoff, self.analysis.filter_order), strict=True))
@@ -219,24 +221,3 @@ def shared_record(by_task: Mapping[str, Metric]) -> Metric:
         highest=max(metric.limits.highest for metric in metrics),
         dtype=min((metric.dtype for metric in metrics), key=(str, float, int, bool).index),
     )
-
-
-def low_pass(rows: np.ndarray, cycles_per_sample: float, order: int) -> np.ndarray:
-    """A Butterworth filter, forwards and backwards, as `sosfiltfilt`. That would work out `settled` at every call."""
-    from scipy import signal  # slow to import, and a running session needs only the records
-
-    sections, settled = _butterworth(cycles_per_sample, order)
-    edge, start = min(3 * (order + 1), rows.shape[1] - 1), rows[:, :1]
-    padded = np.pad(rows - start, ((0, 0), (edge, edge)), "reflect", reflect_type="odd")
-    for _ in range(2):
-        padded = signal.sosfilt(sections, padded, zi=settled[:, None] * padded[:, :1])[0][:, ::-1]
-    return padded[:, edge : edge + rows.shape[1]] + start
-
-
-@cache
-def _butterworth(cycles_per_sample: float, order: int) -> tuple[np.ndarray, np.ndarray]:
-    """Its sections, and their state once they have settled on an input of 1."""
-    from scipy import signal
-
-    sections = signal.butter(order, cycles_per_sample, fs=1, output="sos")
-    return sections, signal.sosfilt_zi(sections)

@@ -73,6 +73,7 @@ def _measured_as_they_sit(study: Study, session: Session, design: Design, seed: 
             measurer.of_recording(file, list(progress.attempts.values()))
             del unwritten.recordings[file]
 
+    session.journal.disposable = True
     session.unwritten = unwritten = UnwrittenSamples(lambda: measure(apart_from=_files_of_open_trial(progress)))
     sit(study, session, design, seed, partial(own_result, rehearsed=measurements))
     measure(apart_from=())

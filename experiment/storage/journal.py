@@ -56,6 +56,7 @@ class Journal:
     def __init__(self, file: Path, durable: bool = True) -> None:
         self.file = file
         self.durable = durable  # wait for the disk: simulated data can be made again, so it need not
+        self.disposable = False  # nobody will read it after a crash, so it needs no second copy of any kind
         self.history = History(file.parent)
         self._open: sqlite3.Connection | None = None
 
@@ -76,7 +77,8 @@ class Journal:
         with self._connected() as database:
             database.execute("BEGIN IMMEDIATE")
             number, time = _last(database)
-            if not self.history.ends_with(number, time) and self.history.highest_number() > number:
+            is_known = self.disposable or self.history.ends_with(number, time)
+            if not is_known and self.history.highest_number() > number:
                 _insert(database, self.history.after(number, time))
                 number, time = _last(database)
             for row in rows:
@@ -84,8 +86,9 @@ class Journal:
                 number, time = number + 1, row.time
             _insert(database, [row for row, _ in added])
             database.execute("COMMIT")
-        for row, follows in added:
-            self.history.add(row, follows)
+        if not self.disposable:
+            for row, follows in added:
+                self.history.add(row, follows)
 
     def mend(self) -> bool:
         """Write back the entries that only the history has. Returns whether there were any."""
@@ -194,6 +197,8 @@ class Journal:
                     raise self.damaged("it has no format version")
                 if not self.durable:
                     database.execute("PRAGMA synchronous = OFF")
+                if self.disposable:
+                    database.execute("PRAGMA journal_mode = MEMORY")
                 yield database
         except UnicodeDecodeError:
             raise self.damaged("its table cannot be read") from None

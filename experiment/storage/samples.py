@@ -31,6 +31,8 @@ class DamagedSamples(UserWarning):
 
 
 class SampleWriter:
+    most_ticks = 200_000  # the next attempt then begins a new file, so that reading one never needs much memory
+
     def __init__(
         self, file: Path, further: Mapping[str, SampleColumn], durable: bool, events: Sequence[str] = ()
     ) -> None:

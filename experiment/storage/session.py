@@ -197,16 +197,21 @@ class Readable(NamedTuple):
 
 
 def readable(sessions: list[Session]) -> Readable:
-    """Set apart the sessions whose journal or stored protocol cannot be read, so that the rest can be used."""
-    problems = {}
-    for session in map(replace, sessions):  # copies, so that no journal stays in memory
-        try:
-            for plan in session.progress.plans.values():
-                if plan.protocol:
-                    session.during(plan.blocks[0].number).protocol  # noqa: B018
-        except (StorageError, ProtocolError) as error:
-            problems[session.label] = f"Subject {session.subject} is left out. {error}"
+    """Set apart the sessions that cannot be read, so that the rest can be used."""
+    copies = map(replace, sessions)  # so that no journal stays in memory
+    problems = {session.label: problem for session in copies if (problem := why_unreadable(session))}
     return Readable([session for session in sessions if session.label not in problems], problems)
+
+
+def why_unreadable(session: Session) -> str | None:
+    """A sentence, if its journal or its stored protocol cannot be read."""
+    try:
+        for plan in session.progress.plans.values():
+            if plan.protocol:
+                session.during(plan.blocks[0].number).protocol  # noqa: B018
+    except (StorageError, ProtocolError) as error:
+        return f"Subject {session.subject} is left out. {error}"
+    return None
 
 
 def shared_codes(codes: Mapping[int, str]) -> dict[int, str]:

@@ -12,6 +12,8 @@ from experiment.controller.records import SAMPLE_COLUMNS
 class UnwrittenRecording:
     """Stands in for a `SampleWriter`."""
 
+    most_ticks = 20_000  # so that they are measured while the processor still has them at hand
+
     def __init__(self, events: Sequence[str]) -> None:
         self._events = events
         self._parts: list[np.ndarray] = []

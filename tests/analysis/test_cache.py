@@ -16,6 +16,7 @@ from experiment.simulation.temporary_study import analysed, rehearsed, study_fil
 from experiment.storage import checksums
 from experiment.storage.measured import MEASURED
 from experiment.storage.study import Study
+from experiment.storage.unwritten import UnwrittenRecording
 from protocols.plugins import trust
 from tests.psychophysics.studies import short
 from tests.studies import BRIEF, write_protocol
@@ -141,7 +142,7 @@ def test_it_is_in_no_backup_and_is_erased_with_the_person(study, measured, tmp_p
 
 
 def test_a_rehearsal_writes_no_samples_and_finds_what_a_stored_study_does(tmp_path, monkeypatch):
-    monkeypatch.setattr("experiment.engine.recorder.FILE_TICKS", 1000)  # so that trials span recordings
+    monkeypatch.setattr(UnwrittenRecording, "most_ticks", 1000)  # so that trials span recordings
     stored = short(tmp_path, "stiffness", 4, block={"trial_questionnaires": ["confidence"]})
     files = study_files(stored.settings(), Design.prepare(stored.protocol(), stored.folder), stored.folder)
     list(simulate(stored, 1))

@@ -5,7 +5,8 @@ import pytest
 from scipy import signal
 
 from experiment.errors import Refusal
-from experiment.plugins.metric import Metric, TrialData, low_pass, metric_row
+from experiment.plugins.low_pass import low_pass
+from experiment.plugins.metric import Metric, TrialData, metric_row
 from experiment.tasks.steering.metrics import METRICS, reversals
 from protocols.analysis import Analysis
 from protocols.schema import validate
@@ -100,7 +101,7 @@ def test_a_jump_to_the_target_still_has_metrics(ticks):
 
 
 @pytest.mark.parametrize("length", [2, 9, 16, 3000])
-@pytest.mark.parametrize("order", [1, 4])
+@pytest.mark.parametrize("order", [1, 2, 3, 4, 7, 8])
 def test_the_filter_is_scipys(length, order):
     rows, sections = np.random.default_rng(0).normal(5, 1, (2, length)), signal.butter(order, 0.02, output="sos")
     expected = signal.sosfiltfilt(sections, rows, padlen=min(3 * (order + 1), length - 1))
