@@ -28,6 +28,12 @@ def log_density(dx: float, dy: float, xx: float, xy: float, yy: float) -> float:
 
 
 @compiled
+def exponential(x: float) -> float:
+    """A far state's would be 0 anyway, and the library is slow to say so."""
+    return 0.0 if x < -746 else math.exp(x)
+
+
+@compiled
 def weigh(adapting: Record, igmm: Record, x: float, y: float) -> None:
     """Set each state's p(k|x)."""
     greatest, total = -math.inf, 0.0
@@ -40,9 +46,9 @@ def weigh(adapting: Record, igmm: Record, x: float, y: float) -> None:
     for k in range(igmm.count):
         gaussian = adapting.gaussians[k]
         if igmm.posterior:
-            gaussian.likelihood = igmm.priors[k] * math.exp(gaussian.likelihood - greatest)
+            gaussian.likelihood = igmm.priors[k] * exponential(gaussian.likelihood - greatest)
         else:
-            gaussian.likelihood = math.exp(gaussian.likelihood)
+            gaussian.likelihood = exponential(gaussian.likelihood)
         total += gaussian.likelihood
     for k in range(igmm.count if igmm.posterior else 0):
         adapting.gaussians[k].likelihood /= total
