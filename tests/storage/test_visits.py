@@ -86,7 +86,9 @@ def choose(study, subject, amended):
 
 
 def angles(study, subject):
-    return load_table(study.folder, "trials", subject)["task.rotation_deg"].dropna().tolist()
+    """In the second visit. The first has no rotation."""
+    trials = load_table(study.folder, "trials", subject)
+    return trials["task.rotation_deg"][trials.visit == 2].tolist()
 
 
 def test_each_visit_is_analysed_under_the_version_that_it_ran(study, tmp_path):
