@@ -14,7 +14,7 @@ from math import nan
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads the slow `stats` only when that is used
 from scipy.linalg import helmert
 
 from experiment.analysis import inference
@@ -111,7 +111,7 @@ def _models(sample: Sample, by_rank: bool) -> list[_Model]:
     """From the fullest to the least. A baseline is never given up."""
     columns, test = np.empty((len(sample.values), 0)), ""
     if sample.baseline is not None:
-        baseline = stats.rankdata(sample.baseline.round(DECIMALS)) if by_rank else sample.baseline
+        baseline = scipy.stats.rankdata(sample.baseline.round(DECIMALS)) if by_rank else sample.baseline
         columns, test = _standardised(baseline)[:, None], "baseline_adjusted"
     models = [_Model(test, [columns] * len(sample.within))]
     if groups := _group_columns(sample):
@@ -181,8 +181,8 @@ def _ranks(sample: Sample) -> np.ndarray:
     """Between people as Mann and Whitney's; within them signed, as Wilcoxon's."""
     scores = sample.scores.round(DECIMALS)
     if len(sample.members) > 1:
-        return stats.rankdata(scores, axis=0)
-    return np.sign(scores) * (stats.rankdata(np.abs(scores), axis=0) - np.sum(scores == 0))
+        return scipy.stats.rankdata(scores, axis=0)
+    return np.sign(scores) * (scipy.stats.rankdata(np.abs(scores), axis=0) - np.sum(scores == 0))
 
 
 def _tested(blank: Result, sample: Sample, scores: np.ndarray, fits: list[_Fit]) -> Result:

@@ -11,7 +11,8 @@ from math import nan, sqrt
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+import scipy  # it loads the slow `stats` only when that is used
+from scipy import special
 
 from experiment.analysis import intervals
 from experiment.analysis.intervals import Interval
@@ -171,17 +172,17 @@ def _kendalls_w(ranks: np.ndarray) -> np.ndarray:
 
 
 def _epsilon_squared(*samples: np.ndarray) -> np.ndarray:
-    return stats.kruskal(*samples, axis=-1).statistic / (sum(each.shape[-1] for each in samples) - 1)
+    return scipy.stats.kruskal(*samples, axis=-1).statistic / (sum(each.shape[-1] for each in samples) - 1)
 
 
 def _paired_rank_biserial(differences: np.ndarray) -> np.ndarray:
     zeros = (differences == 0).sum(-1, keepdims=True)
-    signed = np.sign(differences) * (stats.rankdata(np.abs(differences), axis=-1) - zeros)
+    signed = np.sign(differences) * (scipy.stats.rankdata(np.abs(differences), axis=-1) - zeros)
     return signed.sum(-1) / np.abs(signed).sum(-1)
 
 
 def _rank_biserial(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    ranks = stats.rankdata(np.concatenate([a, b], -1), axis=-1)
+    ranks = scipy.stats.rankdata(np.concatenate([a, b], -1), axis=-1)
     return (2 * ranks[..., : a.shape[-1]].mean(-1) - ranks.shape[-1] - 1) / b.shape[-1]
 
 
@@ -189,7 +190,7 @@ def friedman(wide: pd.DataFrame) -> Result:
     blank = Result("friedman", "condition", len(wide), note=within_obstacle(wide))
     if blank.note:
         return blank
-    ranks, df = stats.rankdata(wide.round(DECIMALS), axis=1), wide.shape[1] - 1
+    ranks, df = scipy.stats.rankdata(wide.round(DECIMALS), axis=1), wide.shape[1] - 1
     chi_squared = len(wide) * df * _kendalls_w(ranks)  # SciPy's test refuses two conditions
     return _rank_test(replace(blank, df1=df), (chi_squared, special.chdtrc(df, chi_squared)), _kendalls_w, ranks)
 
@@ -199,7 +200,7 @@ def kruskal(samples: list[np.ndarray]) -> Result:
     if blank.note:
         return blank
     samples = [each.round(DECIMALS) for each in samples]
-    return _rank_test(replace(blank, df1=len(samples) - 1), stats.kruskal(*samples), _epsilon_squared, *samples)
+    return _rank_test(replace(blank, df1=len(samples) - 1), scipy.stats.kruskal(*samples), _epsilon_squared, *samples)
 
 
 def t_result(blank: Result, difference: float, standard_error: float, df: float) -> Result:
@@ -235,7 +236,7 @@ def paired(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Result:
         return replace(blank, note=f"Everybody's difference is {blank.difference:.4g}.")
     if by_rank:
         differences = differences.round(DECIMALS)
-        return _rank_test(blank, stats.wilcoxon(differences), _paired_rank_biserial, differences)
+        return _rank_test(blank, scipy.stats.wilcoxon(differences), _paired_rank_biserial, differences)
     result = t_result(blank, blank.difference, differences.std(ddof=1) / sqrt(len(a)), len(a) - 1.0)
     return with_effect_size(result, 1 / sqrt(len(a)), "cohens_dz")
 
@@ -248,7 +249,7 @@ def independent(a: np.ndarray, b: np.ndarray, effect: str, by_rank: bool) -> Res
     blank = replace(blank, mean_a=a.mean(), mean_b=b.mean(), difference=a.mean() - b.mean())
     if by_rank:
         a, b = a.round(DECIMALS), b.round(DECIMALS)
-        return _rank_test(blank, stats.mannwhitneyu(a, b), _rank_biserial, a, b)
+        return _rank_test(blank, scipy.stats.mannwhitneyu(a, b), _rank_biserial, a, b)
     if _constant(a) and _constant(b):
         return replace(blank, note=NO_ERROR)
     variances, sizes = np.array([a.var(ddof=1), b.var(ddof=1)]), np.array([len(a), len(b)])

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+import scipy  # it loads the slow `stats` only when that is used
+from scipy import special
 
 from experiment.plugins.metric import Limits
 
@@ -58,7 +59,7 @@ def by_bootstrap(effect: Callable[..., np.ndarray], *samples: np.ndarray) -> Int
 
     everyone = [np.arange(len(each)) for each in samples]
     with warnings.catch_warnings(action="ignore"):  # a resample in which all values tie has no effect
-        result = stats.bootstrap(
+        result = scipy.stats.bootstrap(
             everyone, of_people, n_resamples=RESAMPLES, vectorized=True, method="percentile", rng=0
         )
     low, high = result.confidence_interval
@@ -70,4 +71,4 @@ def _root(falling: Callable[[float], float], low: float, high: float) -> float:
         value = falling(x)  # NaN far out in a tail, where only the sign matters
         return value if math.isfinite(value) else (low + high) / 2 - x
 
-    return optimize.brentq(finite, low, high) if finite(low) > 0 > finite(high) else np.nan
+    return scipy.optimize.brentq(finite, low, high) if finite(low) > 0 > finite(high) else np.nan

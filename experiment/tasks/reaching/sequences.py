@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # it loads the slow `stats` only when that is used
 
 from experiment.plugins.task_report import ReportTable
 from experiment.reporting import Cohort, level
@@ -65,7 +65,7 @@ def _line(name: str, found: pd.DataFrame) -> Line:
     sizes = means.groupby(SIZES).mean()
     if len(sizes) < 2:
         return Line(name, means, np.nan, np.nan, np.nan)
-    line = stats.linregress(sizes.effective_difficulty_bit, sizes.mean_time_s)
+    line = scipy.stats.linregress(sizes.effective_difficulty_bit, sizes.mean_time_s)
     return Line(name, means, line.intercept, line.slope, line.rvalue**2 if len(sizes) > 2 else np.nan)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # it loads the slow `stats` only when that is used
 
 from experiment.plugins.task_report import ReportTable
 from experiment.reporting import Cohort, Labels, listed, statistics, subjects
@@ -52,7 +52,7 @@ def fits(cohort: Cohort) -> list[SteeringLawFit]:
 
 def _fit(name: str, label: str, trials: pd.DataFrame) -> SteeringLawFit:
     times_s = trials.groupby(["subject", trials.difficulty.round(6)]).completion_time_s.mean().unstack()
-    line = stats.linregress(times_s.columns, times_s.mean())
+    line = scipy.stats.linregress(times_s.columns, times_s.mean())
     by_person = (times.dropna() for _, times in times_s.iterrows())
     slopes = np.array([np.polyfit(times.index, times, 1)[0] for times in by_person if len(times) > 1])
     result = statistics.paired(slopes, np.zeros_like(slopes), f"difficulty | {name}", by_rank=False)
