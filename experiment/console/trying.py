@@ -19,6 +19,7 @@ from experiment.progress_bars import Step
 from protocols.schedule import balanced_size
 
 USUAL_PEOPLE, MOST_PEOPLE = 16, 200
+FEWEST_FOR_POWER, USUAL_FOR_POWER = 6, 48
 SIZES = "4,6,8,10,12,16,20,24,32,40,48,64,96"
 ANSWER = "sample-size.txt"  # among a sweep's files
 
@@ -93,10 +94,8 @@ class TryingBar(QWidget):
     def _ask_rehearsal(self) -> None:
         assert self._context.overview
         square = balanced_size(self._context.overview.protocol.orders)
-        people, folder = QSpinBox(), new_folder(self._context, "rehearsal")
-        people.setMinimumHeight(28)
-        people.setRange(1, MOST_PEOPLE)
-        people.setValue(square * math.ceil(USUAL_PEOPLE / square) if square <= MOST_PEOPLE else USUAL_PEOPLE)
+        people = _people_box(1, square * math.ceil(USUAL_PEOPLE / square))
+        folder = new_folder(self._context, "rehearsal")
 
         def begin() -> None:
             page = folder.path / "report.html"
@@ -120,9 +119,10 @@ class TryingBar(QWidget):
         metric, folder = DropDown((name, name) for name in metrics), new_folder(self._context, "power")
         least = line("Least difference", "Optional: the least that you would care about, in its unit")
         fields: dict[str, QWidget] = {"Measure": metric, "Least difference": least} if metrics else {}
+        people = _people_box(FEWEST_FOR_POWER, USUAL_FOR_POWER)
 
         def begin() -> None:
-            out, options = folder.path, [f"--sizes={SIZES}"]
+            out, options = folder.path, [f"--sizes={SIZES}", f"--subjects={people.value()}"]
             if typed := least.text().strip():
                 options.append(f"--smallest={metric.currentData()}={typed}")
             self._run("Working out the power…", out, lambda: self._tell_answer(out), "sweep", *options)
@@ -130,8 +130,8 @@ class TryingBar(QWidget):
         self._context.sheets.ask(
             DialogSheet(
                 "How many people do you need?",
-                label("Virtual participants do a copy of the study. How much they vary gives a first guess."),
-                form(fields | {"Folder": folder}),
+                label("Virtual participants do a copy of the study.\nMore of them give a steadier answer."),
+                form(fields | {"Virtual participants": people, "Folder": folder}),
                 verb="Work it out",
                 then=begin,
                 ready=lambda: self._is_free() and folder.text,
@@ -197,6 +197,14 @@ def starts_in(timelines: dict[str, list[Stretch]]) -> dict[str, list[str]]:
             options = [f"--group={group}", f"--phase={phase}", f"--condition={condition}"]
             starts[f"{group}: {words}" if group else words] = options
     return starts
+
+
+def _people_box(fewest: int, usual: int) -> QSpinBox:
+    box = QSpinBox()
+    box.setMinimumHeight(28)
+    box.setRange(fewest, MOST_PEOPLE)
+    box.setValue(usual)
+    return box
 
 
 def _open(path: Path) -> None:

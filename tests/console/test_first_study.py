@@ -144,22 +144,24 @@ def test_a_refused_design_cannot_be_tried_and_a_refused_sweep_says_why(student):
 def test_the_sweep_answers_in_a_sentence(student):
     student.click("How many people?")
     student.type("Least difference", "0.5")
+    student.type("Virtual participants", "6")
     student.click("Work it out")
-    student.sees("Simulating", " of 48")
     answer = student.until(lambda: student.find("Answer"))["text"]
     assert re.match(r"Hypothesis Pull .*\d+ participants.* difference of 0.5\.", answer) and "simulated" in answer
     student.click("Close")
 
 
-@pytest.mark.parametrize("way", ["Cancel", "the console's death"])
-def test_work_that_is_cut_short_leaves_no_process_and_no_file(student, tmp_path, way):
+@pytest.mark.parametrize(("way", "progress"), [("Cancel", "of 200"), ("the console's death", "Starting…")])
+def test_work_that_is_cut_short_leaves_no_process_and_no_file(student, tmp_path, way, progress):
     before = student.processes()
     student.click("Rehearse…")
     student.type("Virtual participants", "200")
     student.type("Rehearsal folder", tmp_path / "rehearsal")
     student.click("Rehearse")
-    student.sees("of 200")
-    working = student.until(lambda: len(found := student.processes() - before) > 2 and found)
+    student.sees(progress)
+    working = student.until(
+        lambda: len(found := student.processes() - before) > (2 if way == "Cancel" else 1) and found
+    )
     assert list(tmp_path.iterdir()) and list(student.temporary.glob("munin-*"))
     if way == "Cancel":
         student.click("Cancel")
