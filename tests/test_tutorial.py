@@ -26,6 +26,7 @@ def test_the_commands_of_the_tutorial_make_what_it_says(tmp_path, munin, monkeyp
     (tmp_path / "hairpin.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
     create_study(tmp_path / "pointing", write_protocol(tmp_path / "clicked.toml", SHORT_POINTING))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # workers take longer to start than so few people do
     for line in "".join(blocks(page, "sh")).splitlines():
         munin(*shlex.split(line)[1:])
     for file in re.findall(r"`((?:hairpin|rehearsal|power)/[\w.-]+)`", page):
