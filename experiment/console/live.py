@@ -142,6 +142,7 @@ class Live(QWidget):
         self._of_handle.setVisible(has_handle)
         self._force_card.setVisible(self._link.renders_force)
         self._tiles["Time left"].setVisible(self._link.name != PRACTICE)
+        self._tiles["Failed attempts"].setVisible(has_handle)
         self._tiles["Loop"].setVisible(has_handle)
         self._tiles["Link"].setVisible(bool(status.get("round_trip_us") or status.get("lost_frames")))
         self._tiles["Camera"].setVisible(has_handle and self._has_camera)
@@ -181,7 +182,8 @@ class Live(QWidget):
         if self._quality:
             return "Before they leave", self._quality, "warning" if "\nCheck: " in self._quality else "good"
         if status["preparation"] or status.get("open_decision"):
-            return "Waiting for you", "Forces are off." if pushes else "", "warning"
+            forces = " Forces are off." if pushes else ""
+            return "Waiting for you", f"On their screen: {status['showing']}.{forces}", "warning"
         if not status["state"]:
             return f"On their screen: {status['showing']}", "Forces are off." if pushes else "", ""
         forces = f"forces are {'on' if status['armed'] else 'off'}" if pushes else ""

@@ -103,6 +103,10 @@ class SetupForm(QWidget):
         return self._screen.currentData() in (self._own_screen, WINDOWED)
 
     @property
+    def covers_console(self) -> bool:
+        return self.shares_screen and self._screen.currentData() != WINDOWED
+
+    @property
     def pushes(self) -> bool:
         """On a real hand."""
         traits = traits_of(self.device)

@@ -121,10 +121,10 @@ class Starter(Card):
         arguments = [f"--subject={subject}", f"--operator={setup.operator}", *["--pilot"] * (kind == "pilot")]
         arguments += [*setup.device_options(), *setup.screen_options(), *setup.speed_options()]
         parts: list[Part] = [label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}.")]
-        if kind != "simulated" and setup.shares_screen:
+        if setup.covers_console:
             parts.append(label(ONE_SCREEN, "muted"))
-            if _presents_things(overview.protocol):
-                parts.append(label(SECRET_ON_SHARED_SCREEN, "remark"))
+        if kind != "simulated" and setup.shares_screen and _presents_things(overview.protocol):
+            parts.append(label(SECRET_ON_SHARED_SCREEN, "remark"))
         if kind == "participant" and not overview.summary["frozen"]:
             freezes = (
                 "The first participant who consents freezes the protocol, model, device, operator and calibration."

@@ -4,7 +4,6 @@ import math
 from functools import lru_cache
 
 import numpy as np
-import shapely
 
 from experiment.controller.codes import AttemptState
 from experiment.controller.knots import LIVE_COLUMN
@@ -51,6 +50,8 @@ def _trace(frames: list[np.ndarray]) -> list[list[float]]:
 @lru_cache(1)
 def _outline_m(scene: Scene) -> list[list[list[float]]]:
     """As finely as a status has room for."""
+    import shapely  # a rehearsal has no console, and need not wait for it
+
     for tolerance_m in OUTLINE_TOLERANCES_M:
         rings = [shapely.get_coordinates(shapely.LineString(ring).simplify(tolerance_m)) for ring in scene.outline]
         if sum(map(len, rings)) <= MAX_OUTLINE_POINTS:

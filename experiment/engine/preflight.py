@@ -60,7 +60,7 @@ def examine(rig: Rig, protocol: Protocol, study: Study | None, with_camera: bool
         findings.append(_direction(rig, protocol))
     if study:
         calibration = load_calibration(study.calibration_file)
-        if with_camera:
+        if with_camera and (traits.renders_force or protocol.setup.camera is not None):  # a mouse needs neither
             findings += [_camera(protocol, calibration, study.folder), _placement(rig, protocol, calibration)]
     return [*findings, check_disk(study.folder if study else Path(), protocol)]
 

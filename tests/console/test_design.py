@@ -1,6 +1,5 @@
 """The gallery and the Design page in a real window of 1366 x 768, worked with real clicks and keys."""
 
-
 import psutil
 import pytest
 
