@@ -70,8 +70,8 @@ class Live(QWidget):
 
         tiles = row(*self._tiles.values())
         self._force_card = Card("", self._forces.legend, self._forces)
-        for index, stretch in enumerate((4, 5, 4, 6, 5, 5)):
-            tiles.setStretch(index, stretch)
+        for index in range(tiles.count()):
+            tiles.setStretch(index, 1)
         self._force_card.setFixedHeight(160)
         self._preparation = PreparationCard(context.link)
         self._of_handle = panel(column(self._task, self._force_card))
