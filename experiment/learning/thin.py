@@ -22,7 +22,7 @@ def normalise(log_weights: np.ndarray) -> np.ndarray:
     return np.log(_divide_by_sums(log_weights)) + largest
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _subtract_largest(weights: np.ndarray, least: float) -> np.ndarray:
     largest = np.full(weights.shape[1], -np.inf)
     for first in range(0, len(largest), _BLOCK):
@@ -39,7 +39,7 @@ def _subtract_largest(weights: np.ndarray, least: float) -> np.ndarray:
     return largest
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _divide_by_sums(weights: np.ndarray) -> np.ndarray:
     sums, inverse = np.zeros(weights.shape[1]), np.empty(_BLOCK)
     for first in range(0, len(sums), _BLOCK):
@@ -57,7 +57,7 @@ def _divide_by_sums(weights: np.ndarray) -> np.ndarray:
     return sums
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})  # a sum is vectorised only if its order is free
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # a sum is vectorised only if its order is free
 def weighted_sums(shares: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The same as `shares @ values.T`."""
     sums = np.zeros((len(shares), len(values)))

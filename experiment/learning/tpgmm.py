@@ -1,6 +1,7 @@
 """The task-parameterised Gaussian mixture (TP-GMM) over time and space: training, and the path that it gives."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -33,13 +34,17 @@ def fit_tpgmm(
     structure: Structure = FULL,
     floor: float = FLOOR,
     report: Report | None = None,
+    threads: Executor | None = None,
 ) -> list[TaskMixture]:
     """Fit timed sequences by EM: from k-means with each of the `seeds`, and last from `start` or equal time bins."""
     local, bins = np.concatenate(sequences), time_bins([len(sequence) for sequence in sequences], states)
-    return [
-        fit(local, states, seed=seed, start=first, structure=structure, floor=floor, report=report)
-        for seed, first in [*((seed, None) for seed in seeds), (0, start or bins)]
-    ]
+
+    def fit_from(beginning: tuple[int, TaskMixture | np.ndarray | None]) -> TaskMixture:
+        seed, first = beginning
+        return fit(local, states, seed=seed, start=first, structure=structure, floor=floor, report=report)
+
+    beginnings = [*((seed, None) for seed in seeds), (0, start or bins)]
+    return list(threads.map(fit_from, beginnings) if threads else map(fit_from, beginnings))
 
 
 def in_world(model: TaskMixture, A: np.ndarray, b: np.ndarray, regularisation: float = 0.0) -> Mixture:

@@ -3,6 +3,7 @@
 It ends with its input, and so with the console.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -30,6 +31,7 @@ def framed(message: object) -> bytes:
 
 def serve() -> None:
     """A question is a generator with its arguments. Each thing that it yields is sent, and then None."""
+    gc.set_threshold(100_000)  # as the command does
     answers: BinaryIO = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a lab's code may print
     while length := int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES)):

@@ -1,5 +1,6 @@
 """Learning a condition's model from demonstrations of its paths."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,7 +73,10 @@ def train_mixture(shown: Shown, model: Model) -> TaskMixture:
         np.concatenate([stage.covariances for stage in stages]),
     )
     seeds = range(model.seed, model.seed + KMEANS_STARTS)
-    fits = fit_tpgmm(sequences, model.states, seeds=seeds, start=by_time, structure=tied(model.tying))
+    with ThreadPoolExecutor() as threads:  # somebody who edits the corridor is waiting for this
+        fits = fit_tpgmm(
+            sequences, model.states, seeds=seeds, start=by_time, structure=tied(model.tying), threads=threads
+        )
 
     def error_m(fitted: TaskMixture) -> float:
         curves = (path_at(fitted, TIMES[::20], *f.planar(), model.regularisation_m2) for f, _ in shown)

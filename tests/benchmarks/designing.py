@@ -2,10 +2,11 @@
 
     python -m tests.benchmarks.designing [PROTOCOL ...]
 
-Each study gets a key pressed in every number of its base, in turn. Processor time is what an idle computer would take.
+Each study gets a new value in its first numbers, words typed into its welcome and its text, and two dialogs opened.
+Processor time is that of the window and of the checking process together, on all cores.
 """
 
-import os
+import gc
 import sys
 import tempfile
 import time
@@ -13,69 +14,83 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PyQt6.QtCore import QEventLoop, Qt, QTimer
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QLineEdit, QTableWidget
 
-from experiment.console.design.page import DesignPage
-from experiment.console.style import dress
-from experiment.console.window import DESIGN, Window
 from experiment.engine.creation import create_study
+from tests.console.student import PARTS, TEXT, WORDS, student_at_a_console
 
 EDITS = 6
+LOOK_MS = 2000  # for which somebody looks at the page before they change it
 
 
 class Stalls:
-    """The longest time between two turns of the event loop: on the clock, and in the processor's time."""
+    """The longest time between two turns of the event loop: on the clock, and in its thread's processor time."""
 
     def __init__(self):
         self.longest, self._last = np.zeros(2), self._now()
         self._timer = QTimer()
         self._timer.timeout.connect(self._turn)
-        self._timer.start(10)
+        self._timer.start(5)
 
     def _now(self):
-        return np.array([time.perf_counter(), time.process_time()])
+        return np.array([time.perf_counter(), time.thread_time()])
 
     def _turn(self):
         now = self._now()
         self.longest, self._last = np.maximum(self.longest, now - self._last), now
 
 
-def wait(until):
-    while not until():
-        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-
-
 def spent():
-    """On the clock, and by the window and the checking process together."""
     checking = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
     return np.array([time.perf_counter(), time.process_time() + checking])
 
 
-def measure(name, folder):
-    window = Window(create_study(folder / name, name))
-    window.show()
-    window._turn_to(DESIGN)
-    editor = window.findChild(DesignPage).editor
-    wait(lambda: editor.verdict and editor.context.overview)
-    table = next(t for t in window.findChildren(QTableWidget) if t.accessibleName() == "Settings table")
-    rows = [row for row in range(table.rowCount()) if table.item(row, 0).text().replace(".", "").isdigit()]
-    stalls, delays = Stalls(), []
-    for row in rows[:EDITS]:
+def delay_of(student, field, key):
+    """From this key to the verdict. Nothing else is looked at meanwhile, since looking takes time too."""
+    editor = student.editor
+    began, text = spent(), editor.text
+    QTest.keyClick(field, key)
+    student.until(lambda: editor.text != text and (editor.verdict or editor.fault))
+    delay = spent() - began
+    if editor.fault:
+        editor.undo()
+    student.until(lambda: editor.verdict)
+    return delay
+
+
+def change_numbers(student):
+    table = student.find("Settings table")
+    numbers = [row for row in range(table.rowCount()) if table.item(row, 0).text().replace(".", "").isdigit()]
+    for row in numbers[:EDITS]:
         before = table.item(row, 0).text()
-        table.setCurrentCell(row, 0)
-        QTest.keyClick(table, Qt.Key.Key_F2)
-        field = table.findChildren(QLineEdit)[-1]
-        field.setText(f"{1.1 * float(before):g}" if "." in before else str(int(before) + 1))
-        began, text = spent(), editor.text
-        QTest.keyClick(field, Qt.Key.Key_Return)
-        wait(lambda text=text: editor.text != text and (editor.verdict or editor.fault))
-        delays.append(spent() - began)
-        if editor.fault:
-            editor.undo()
-        wait(lambda: editor.verdict)
-    window.close()
+        student.open_cell(table.verticalHeaderItem(row).text(), "Base")
+        student.fill({"Value": f"{1.1 * float(before):g}" if "." in before else str(int(before) + 1)})
+        yield delay_of(student, student.find("Value"), Qt.Key.Key_Return)
+
+
+def type_words(student):
+    for tab, name, key in ((WORDS, "Words", "a"), (TEXT, "Protocol text", "#")):
+        student.turn_to(tab)
+        QTest.qWait(LOOK_MS)
+        yield delay_of(student, student.find(name), key)
+
+
+def open_dialogs(student):
+    for tab, opener in ((PARTS, "Phase"), ("Settings", "Add a setting…")):
+        student.turn_to(tab)
+        for name in (opener, "Cancel"):
+            QTest.qWait(50)
+            student.click(name)
+
+
+def measure(name, folder):
+    with student_at_a_console() as student:
+        student.open(create_study(folder / name, name))
+        QTest.qWait(LOOK_MS)
+        stalls = Stalls()
+        delays = [*change_numbers(student), *type_words(student)]
+        open_dialogs(student)
     (median_s, median_cpu_s), (most_s, most_cpu_s) = np.median(delays, axis=0), np.max(delays, axis=0)
     print(
         f"{name}, {len(delays)} edits: verdict after {median_s:.2f} s, at most {most_s:.2f} "
@@ -86,8 +101,7 @@ def measure(name, folder):
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    dress(app := QApplication(["munin"]))
+    gc.set_threshold(100_000)  # as the command does
     with tempfile.TemporaryDirectory() as scratch:
         for protocol in sys.argv[1:] or ("thesis", "pointing", "stiffness", "retention"):
             measure(protocol, Path(scratch))

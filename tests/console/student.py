@@ -94,6 +94,7 @@ class Student:
             sheet.close()
         if self.study:
             self.editor.discard()
+            self.editor.close()
 
     def open(self, study):
         self.leave_study()
