@@ -36,6 +36,11 @@ class Place(NamedTuple):
     words: str
     key: Key
 
+    @property
+    def is_level(self) -> bool:
+        """Such a value cannot be taken out, since the level would go with it."""
+        return self.key[:1] == ("factors",) and len(self.key) == 4
+
 
 class Column(NamedTuple):
     """The base has no condition."""
@@ -81,7 +86,7 @@ def grid_of(protocol: Protocol, stated: Settings) -> Grid:
         _settings_by_name(first.condition, tuple(type(first.condition).model_fields)) for first, *_ in attempts
     ]
     settings = _united([of_base, *of_columns, of_study])
-    stated_above = [[set(dotted(layer.differences)) for layer in first.layers] for first, *_ in attempts]
+    stated_above = [[_names_in(layer) for layer in first.layers] for first, *_ in attempts]
     rows = []
     for name, setting in settings.items():
         value = _plain_value(protocol, name)
@@ -99,13 +104,27 @@ def grid_of(protocol: Protocol, stated: Settings) -> Grid:
     return Grid([base, *(_column(protocol, stated, first) for first, *_ in attempts)], rows)
 
 
+def places_for(name: str, column: Column, cell: Cell, stated: Settings) -> list[Place]:
+    """Where a new value for this cell can be stated. The first is where it is sure to take effect."""
+    tables = [Place(table.words, key_of(stated, table.key, name)) for table in column.tables]
+    if cell.origin is None:
+        return tables
+    return [cell.origin, *(place for place in tables if place.words != cell.origin.words)]
+
+
+def _names_in(layer: Layer) -> set[str]:
+    """With those of the tables around them, since a setting's value may be a table."""
+    parts = (name.split(".") for name in dotted(layer.differences))
+    return {".".join(names[:depth]) for names in parts for depth in range(1, len(names) + 1)}
+
+
 def variable_settings(rows: list[Row]) -> dict[str, str]:
-    """Those that a factor or a procedure can vary, each with its label. The stated ones come first."""
+    """Those that a factor or a procedure can vary, each with its meaning. The stated ones come first."""
     found = {}
     for setting in (row.setting for row in sorted(rows, key=lambda row: not row.is_stated)):
         is_simple = setting.choices or setting.types & NUMBERS
         if is_simple and setting.name.partition(".")[0] not in OF_THE_STUDY:
-            found[setting.name] = setting.label
+            found[setting.name] = setting.meaning
     return found
 
 
@@ -197,7 +216,7 @@ def _cell(protocol: Protocol, stated: Settings, attempts: list[Variant], name: s
     text = values_in_words(attempts, name) if isinstance(value, int | float) else _in_words(value)
     if top and top.kind in ("gradual", "table", "results", "procedure", "at_rest"):
         return Cell(text, value, remark=f"It is set by {top.source.rstrip(',')}.", is_fixed=True)
-    return Cell(text, value, _origin(protocol, stated, first, name) if top else None)
+    return Cell(text, value, _origin(protocol, stated, first, name, top) if top else None)
 
 
 def _repetitions(protocol: Protocol, attempt: Variant) -> Cell | None:
@@ -214,13 +233,14 @@ def _repetitions(protocol: Protocol, attempt: Variant) -> Cell | None:
     return None
 
 
-def _origin(protocol: Protocol, stated: Settings, attempt: Variant, name: str) -> Place | None:
-    """The topmost place in the file that states it. What a condition only inherits has none."""
+def _origin(protocol: Protocol, stated: Settings, attempt: Variant, name: str, top: Layer) -> Place | None:
+    """The place in the file that its top layer comes from. What a condition only inherits has none."""
     tables = {table.key[0]: table for table in _column(protocol, stated, attempt).tables if table.key}
     places = {kind: Place(table.words, key_of(stated, table.key, name)) for kind, table in tables.items()}
     levels = [_level(stated, *level, name) for level in protocol.levels(attempt.name, attempt.group).items()]
     own = places.get("conditions") or places.get("training")
-    in_order = [places.get("phases"), *reversed(levels), own, places.get("groups")]
+    by_kind = {"phase": [places.get("phases")], "factor": levels, "condition": [own], "group": [places.get("groups")]}
+    in_order = reversed(by_kind.get(top.kind, []))
     return next((place for place in in_order if place and value_at(stated, place.key) is not None), None)
 
 

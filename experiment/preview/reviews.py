@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from experiment.analysis.as_run import designed_in_words
+from experiment.engine.design import Design
 from experiment.engine.provenance import changes_since_freeze
 from experiment.preview.checking import checked_design
 from experiment.preview.grid import Grid, grid_of
@@ -18,6 +19,8 @@ from experiment.storage.study import Study
 from protocols import source
 from protocols.blocks import schedule
 from protocols.drafts import Texts
+from protocols.factors import level_name
+from protocols.parts import Settings
 from protocols.schedule import Slot
 from protocols.schema import Protocol
 from questionnaires.errors import QuestionnaireError
@@ -41,7 +44,7 @@ class Stretch(NamedTuple):
 
     visit: int
     phase: str
-    condition: str
+    condition: str  # or its levels, if factors have made it
     trials: int
 
 
@@ -75,12 +78,21 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
                 key: (sketch_of(design, *key), designed_in_words(design.protocol, condition))
                 for key, condition in run.items()
             },
-            {group: _timeline(protocol, group, study.seed) for group in protocol.design},
+            {group: _timeline(protocol, stated, group, study.seed) for group in protocol.design},
             describe(design),
             notes(design),
             study.frozen() is not None,
             changes_since_freeze(study),
         )
+    _load_compiled_code(design)
+
+
+def _load_compiled_code(design: Design) -> None:
+    """A protocol that has passed before is checked without it, but its first edit would have to wait for it."""
+    from experiment.controller.free_handle.bench import Bench, Handle
+
+    _, trial = next(design.trials(every_step=False))
+    Bench(trial.plan, Handle(1, 0, 0, 1, 0, 1000), (0j, 1 + 1j))  # any handle will do, since nothing is run
 
 
 def _readable_forms(protocol: Protocol, folder: Path) -> dict[str, Questionnaire]:
@@ -92,7 +104,13 @@ def _readable_forms(protocol: Protocol, folder: Path) -> dict[str, Questionnaire
     return forms
 
 
-def _timeline(protocol: Protocol, group: str, seed: int) -> list[Stretch]:
+def _timeline(protocol: Protocol, stated: Settings, group: str, seed: int) -> list[Stretch]:
     blocks = schedule(protocol, Slot(group, 1), seed, 1)
-    trials = ((block.visit, block.phase, trial.condition) for block in blocks for trial in block.trials)
+    made = protocol.conditions.keys() - stated.get("conditions", {}).keys()
+    names = {name: " ".join(map(level_name, protocol.levels(name).values())) for name in made}
+    trials = (
+        (block.visit, block.phase, names.get(trial.condition) or trial.condition)
+        for block in blocks
+        for trial in block.trials
+    )
     return [Stretch(*place, len(list(run))) for place, run in groupby(trials)]

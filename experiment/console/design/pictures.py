@@ -65,7 +65,7 @@ class SketchView(Picture):
 class Timeline(Picture):
     """A lane for each condition, from the first trial to the last. The phases' names stand above, in two rows."""
 
-    NAMES_WIDTH, HEADING, LANE, MAX_LANES_HEIGHT = 84, 26, 15, 105
+    NAMES_WIDTH, HEADING, LANE, MAX_LANES_HEIGHT = 96, 26, 15, 110
 
     def __init__(self) -> None:
         super().__init__()

@@ -22,10 +22,10 @@ from experiment.console.design.editor import Editor
 from experiment.console.design.fields import field_for, is_prose, value_in
 from experiment.console.style import BLUE, INK, MUTED, PALE_AMBER, PALE_RED, PAPER, RED
 from experiment.console.widgets import DropDown, button, column, label, named, panel, row
-from experiment.preview.grid import ABSENT, Cell, Column, Grid, Place, Row
+from experiment.preview.grid import ABSENT, Cell, Column, Grid, Place, Row, places_for
 from protocols.catalogue import Setting
 from protocols.drafts import Draft, Texts
-from protocols.editing import Edit, key_of, value_at
+from protocols.editing import Edit, value_at
 from protocols.errors import ProtocolError
 from protocols.parts import kept_table
 
@@ -44,6 +44,17 @@ class OpenCell(NamedTuple):
     place: Place
     value: Any
     draft: Draft
+
+
+def _worth_showing(rows: list[Row]) -> list[str]:
+    """Those that differ, and then those that the file states. If it leaves its task as it comes, all of the task's."""
+    stated = {row.setting.name for row in rows if row.is_stated and not row.setting.name.startswith(ON_OTHER_TABS)}
+    of_task = {row.setting.name for row in rows if row.setting.name.startswith("task.")}
+    if stated & of_task <= {"task.kind"}:
+        stated |= of_task
+    shown = [row for row in rows if row.differs or row.setting.name in stated]
+    shown.sort(key=lambda row: (not row.differs, row.cells[-1].is_fixed, "array" in row.setting.types))
+    return [row.setting.name for row in shown]
 
 
 class ValueDelegate(QStyledItemDelegate):
@@ -156,10 +167,8 @@ class SettingsTable(QWidget):
 
     def _fill(self, grid: Grid) -> None:
         table, chosen = self._table, self._row
-        stated = [r for r in grid.rows if r.differs or (r.is_stated and not r.setting.name.startswith(ON_OTHER_TABS))]
-        in_order = sorted(stated, key=lambda r: (not r.differs, r.cells[-1].is_fixed, "array" in r.setting.types))
-        self._order = list(dict.fromkeys([*self._order, *(r.setting.name for r in in_order)]))
-        by_name = {r.setting.name: r for r in grid.rows}
+        self._order = list(dict.fromkeys([*self._order, *_worth_showing(grid.rows)]))
+        by_name = {shown.setting.name: shown for shown in grid.rows}
         trials = Row(TRIALS, [Cell(column.trials, is_fixed=True) for column in grid.columns], False, False)
         self._grid, self._rows = grid, [trials, *(by_name[name] for name in self._order if name in by_name)]
         table.setRowCount(len(self._rows))
@@ -231,15 +240,11 @@ class SettingsTable(QWidget):
         places = [place.words for place in self._places_here()]
         if places != [self._places.itemText(number) for number in range(self._places.count())]:
             self._places.offer((words, None) for words in places)
-        self._reset.setEnabled(cell.origin is not None)
+        self._reset.setEnabled(cell.origin is not None and not cell.origin.is_level)
 
     def _places_here(self) -> list[Place]:
         setting, shown, cell = self._current()
-        settings = self._editor.settings or {}
-        tables = [Place(table.words, key_of(settings, table.key, setting.name)) for table in shown.tables]
-        if cell.origin is None:
-            return tables
-        return [cell.origin, *(place for place in tables if place.words != cell.origin.words)]
+        return places_for(setting.name, shown, cell, self._editor.settings or {})
 
     def _begin(self) -> None:
         setting, _, cell = self._current()
