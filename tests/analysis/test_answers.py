@@ -18,6 +18,7 @@ from experiment.analysis.labels import Labels
 from experiment.analysis.main_figures import overview_plot
 from experiment.analysis.measure_sentences import of_measure
 from experiment.analysis.protocol_hash import hash_of_design, is_as_at_freeze
+from experiment.analysis.report_tables import summary
 from experiment.engine.design import Design
 from experiment.engine.provenance import changes_since_freeze, fingerprint, hold_to_frozen
 from protocols.units import MILLISECONDS
@@ -245,3 +246,12 @@ def test_an_interval_stops_at_what_the_measure_can_be_and_the_test_stays(record,
     ):
         bars = next(line.get_ydata() for line in plot.figure.axes[0].lines if np.isnan(line.get_ydata()).any())
         assert bars[:2] == pytest.approx(expected)
+
+
+def test_a_cell_that_is_zero_but_for_rounding_adds_no_decimals(phased):
+    cohort = one_study(phased, H={"lower": "Before", "higher": "After"})
+    trials = cohort.recorded_trials
+    values = np.where(trials.phase == "Before", 2e-7, 6.0 + trials.subject)
+    cohort = replace(cohort, recorded_trials=trials.assign(**{STUDY: values}))
+    cells = dict(summary(cohort, cohort.people.index))[Labels(cohort).axis(STUDY)]
+    assert "0.00 (0.00)" in cells
