@@ -1,5 +1,6 @@
 """The two-state fit and throughput against known answers, and the bundled reaching studies through to reports."""
 
+import re
 from itertools import dropwhile
 
 import numpy as np
@@ -101,7 +102,8 @@ def test_a_virtual_person_adapts_to_a_rotation_and_rebounds_in_the_clamps(tmp_pa
     for words in ("45°, 135°, 225°, 315°", "Reversal and Clamps began unannounced", hash_of_session(study.session(1))):
         assert words in page
     assert "Lateral errors" not in page
-    assert "Butterworth" not in page and "block.repetitions" not in page.replace("<wbr>", "")
+    assert "Butterworth" not in page
+    assert re.findall(r"block\.repetitions<td.*?<td>(.*?)</tr>", page) == ["in Training"]  # the phases have their own
 
 
 def test_a_virtual_person_adapts_to_a_curl_field_and_shows_an_after_effect(tmp_path):
