@@ -22,3 +22,11 @@ def test_a_crash_is_seen_and_so_is_a_changed_environment(tmp_path, monkeypatch):
             monkeypatch.setenv("COLOUR", colour)
             result = warm_start.run([str(script)])
             assert (result.returncode, result.stdout) == (1, f"{colour}\n") and "Traceback" in result.stderr
+
+
+def test_a_warm_start_follows_the_current_folder(munin, tmp_path, monkeypatch):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        munin("init", "study", "--protocol", "demo")
+        assert (tmp_path / name / "study" / "protocol.toml").is_file()

@@ -1,6 +1,6 @@
-"""Starts `munin` as a copy of a process that has imported the large libraries, which take longer than most commands.
+"""Starts `munin` as a copy of a process that has done the imports, which take longer than most commands.
 
-The command is still a process of its own, which runs the installed script and imports all of munin itself.
+The command is still a process of its own, which runs the installed script and loads its own plug-ins and kernels.
 """
 
 import atexit
@@ -16,29 +16,35 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-LIBRARIES = ("typer", "pydantic.main", "tomlkit", "numba", "joblib", "pandas", "scipy.stats", "scipy.signal")
-LIBRARIES += ("matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf", "jinja2")
+# None that needs a screen, and not Polars, whose threads a copy would lack.
+IMPORTED = (
+    *("pandas", "scipy.stats", "scipy.signal", "rich.progress", "matplotlib.backends.backend_agg"),
+    *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "fontTools.subset"),
+    *("experiment.cli.main", "experiment.cli.running", "experiment.engine.creation", "experiment.simulation.cohort"),
+    *("experiment.analysis.analyze", "experiment.tasks.steering.task"),
+)
 
 
-def _surroundings():
-    return Path.cwd(), {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+def _environment():
+    return {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
 
 
 class WarmStart:
     def __init__(self):
-        self._server, self._surroundings = None, None
+        self._server, self._environment = None, None
 
     def run(self, command):
         """As `subprocess.run`, with the output captured as text."""
-        if _surroundings() != self._surroundings:  # which Python and the libraries have read already
+        if _environment() != self._environment:  # which Python and the libraries have read already
             self.close()
         if not self._server:
-            self._surroundings = _surroundings()
+            self._environment = _environment()
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             self._server = subprocess.Popen([sys.executable, "-P", __file__], text=True, process_group=0, **pipes)
         with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+            request = [command, str(Path.cwd()), stdout.name, stderr.name]
             try:
-                print(json.dumps([command, stdout.name, stderr.name]), file=self._server.stdin, flush=True)
+                print(json.dumps(request), file=self._server.stdin, flush=True)
                 status = int(self._server.stdout.readline())
             except BaseException:  # such as the test's time running out
                 self.close()
@@ -62,11 +68,12 @@ def _serve():
     sys.exit()
 
 
-def _become(command, stdout, stderr):
+def _become(command, folder, stdout, stderr):
     for number, file, mode in ((0, os.devnull, os.O_RDONLY), (1, stdout, os.O_WRONLY), (2, stderr, os.O_WRONLY)):
         opened = os.open(file, mode)
         os.dup2(opened, number)
         os.close(opened)
+    os.chdir(folder)
     sys.argv = command
     runpy.run_path(command[0], run_name="__main__")
 
@@ -77,12 +84,20 @@ def _leave(status):
     os._exit(status)
 
 
+def _warm_up():
+    from numba.core.registry import cpu_target
+
+    for module in IMPORTED:
+        import_module(module)
+    cpu_target.target_context.refresh()  # what Numba imports before it loads its first kernel
+    gc.freeze()
+
+
 def main():
     status = 1
     atexit.register(lambda: _leave(status))  # the last to run. Unloading the libraries would waste what was gained
-    for library in LIBRARIES:
-        import_module(library)
-    gc.freeze()
+    gc.set_threshold(100_000)  # as the command does
+    _warm_up()
     try:
         _become(*_serve())
         status = 0

@@ -38,14 +38,15 @@ def taught(tmp_path, monkeypatch):
     return table
 
 
-def test_the_valve_task_meets_the_published_error(munin, reference, tmp_path):
+def test_the_valve_task_meets_the_published_error(munin, reference, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     valve = np.load(reference / "baxter_valve.npz")
     for name, rows in (("train", slice(4)), ("test", slice(4, 8))):
         np.savez(tmp_path / name, t=valve["t"], **{key: valve[key][rows] for key in ("demos", "A", "b")})
     options = "--method hsmm --states 7 --tying 1".split()  # noqa: SIM905
-    trained = munin("train", "train.npz", "valve.model", *options, cwd=tmp_path)
+    trained = munin("train", "train.npz", "valve.model", *options)
     assert "588 (full: 1470)" in trained.stdout
-    munin("reproduce", "valve.model", "test.npz", "out.csv", "--plot", "none", cwd=tmp_path)
+    munin("reproduce", "valve.model", "test.npz", "out.csv", "--plot", "none")
     out = pd.read_csv(tmp_path / "out.csv")
     assert list(out) == ["demo", "step", *(f"x{n}" for n in range(1, 15))]
     assert np.mean((out.to_numpy()[:, 2:9] - valve["demos"][4:, :, :7].reshape(-1, 7)) ** 2) <= 0.0119

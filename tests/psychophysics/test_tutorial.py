@@ -8,11 +8,12 @@ import pytest
 from tests.test_tutorial import ROOT, blocks
 
 
-def test_the_tutorial_leads_to_thresholds_and_to_the_trials_that_a_precision_needs(tmp_path, munin):
+def test_the_tutorial_leads_to_thresholds_and_to_the_trials_that_a_precision_needs(tmp_path, munin, monkeypatch):
     page = (ROOT / "docs" / "thresholds.md").read_text(encoding="utf-8")
     (tmp_path / "soft.toml").write_text(*blocks(page, "toml"), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
     for line in "".join(blocks(page, "sh")).splitlines():
-        said = munin(*shlex.split(line)[1:], cwd=tmp_path).stdout
+        said = munin(*shlex.split(line)[1:]).stdout
     for file in re.findall(r"`(soft-\w+/[\w.]+)`", page):
         assert (tmp_path / file).is_file()
 
