@@ -287,7 +287,7 @@ def test_a_second_visit_is_started_watched_exported_and_replayed_past_an_abandon
     console.sees("Exported to")
     assert len(rows_of(tmp_path / "tables" / "trials.csv")) >= 6
     console.click("Close", "Replay…")
-    console.sees("Replay subject 1", "set 1, trial ")
+    console.sees("Replay subject 1", " 1, trial ", " · attempt ")
 
 
 @pytest.mark.real_time
