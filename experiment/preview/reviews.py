@@ -44,8 +44,9 @@ class Stretch(NamedTuple):
 
     visit: int
     phase: str
-    condition: str  # or its levels, if factors have made it
+    condition: str
     trials: int
+    label: str  # the condition's name, or its levels if factors have made it
 
 
 class Verdict(NamedTuple):
@@ -108,9 +109,8 @@ def _timeline(protocol: Protocol, stated: Settings, group: str, seed: int) -> li
     blocks = schedule(protocol, Slot(group, 1), seed, 1)
     made = protocol.conditions.keys() - stated.get("conditions", {}).keys()
     names = {name: " ".join(map(level_name, protocol.levels(name).values())) for name in made}
-    trials = (
-        (block.visit, block.phase, names.get(trial.condition) or trial.condition)
-        for block in blocks
-        for trial in block.trials
-    )
-    return [Stretch(*place, len(list(run))) for place, run in groupby(trials)]
+    trials = ((block.visit, block.phase, trial.condition) for block in blocks for trial in block.trials)
+    return [
+        Stretch(visit, phase, name, len(list(run)), names.get(name) or name)
+        for (visit, phase, name), run in groupby(trials)
+    ]

@@ -78,7 +78,8 @@ class Timeline(Picture):
         self.update()
 
     def draw(self, painter: QPainter) -> None:
-        names = list(dict.fromkeys(stretch.condition for stretch in self._stretches))
+        labels = {stretch.condition: stretch.label for stretch in self._stretches}
+        names = list(labels)
         if not names:
             return
         lane = (self.height() - self.HEADING) / len(names)
@@ -86,7 +87,7 @@ class Timeline(Picture):
         font = painter.font()
         font.setPixelSize(11)
         painter.setFont(font)
-        for number, name in enumerate(names if lane >= 10 else ()):
+        for number, name in enumerate(labels.values() if lane >= 10 else ()):
             self._write(painter, QRectF(0, self.HEADING + number * lane, self.NAMES_WIDTH - 4, lane), name)
         x, last_visit = float(self.NAMES_WIDTH), 1
         starts = []
