@@ -86,12 +86,13 @@ def run_people(written, study):
     if not written.needs_an_experimenter:
         list(simulate(study, len(SUBJECTS), jobs=1))
         return views
+    design = Design.prepare(study.protocol(), study.folder, keep_models=True)
     for subject in SUBJECTS:
         if subject == 3 and written.amendment:
             written.amended().save(study.folder, "protocol.toml")
             studies.amend(study.folder, REASON)
+            design = Design.prepare(study.protocol(), study.folder, keep_models=True)
         # The command would call a virtual person simulated, and those freeze nothing.
-        design = Design.prepare(study.protocol(), study.folder, keep_models=True)
         person = Person(language=written.languages.get(subject, ""), mirrored=subject in written.mirrored)
         enrol(study, design, subject, "participant", "mock", "mock", "virtual", person)
         _visit(study, subject, views[subject])
