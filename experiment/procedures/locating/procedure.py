@@ -1,4 +1,4 @@
-"""The [locating] table: the task is done once, and the person points to where they feel their hand."""
+"""The task is done once, and the person points to where they feel their hand."""
 
 import math
 from collections.abc import Mapping, Sequence
