@@ -29,6 +29,7 @@ def main() -> None:
         except OSError as error:
             log.write(f"{error}\n".encode())
             status = 1
+        log.write(f"\nExit status: {status}\n".encode())  # a crash may leave no other word
     if status:
         webbrowser.open(Path(name).as_uri())
         sys.exit(status)

@@ -27,7 +27,8 @@ class LongCommand(QObject):
             app.aboutToQuit.connect(self.cancel)
 
     def start(self) -> None:
-        options = detached() | {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        options = detached()
+        options.update(stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         options["env"][AS_LINES] = "1"
         process = self._process = subprocess.Popen(self._command, encoding="utf-8", errors="replace", **options)
         BackgroundJob(self).run(lambda: self._follow(process), self._finish, self._finish)
