@@ -41,7 +41,7 @@ def _run_console(log: int) -> int:
     """On Windows it gets a hidden terminal, which its own children then share instead of opening one each."""
     folder = user_documents_path() / "munin"  # in which it offers to make new studies
     folder.mkdir(parents=True, exist_ok=True)
-    command = [installed("munin"), "console", *(Path(study).absolute() for study in sys.argv[1:])]
+    command: list[str | Path] = [installed("munin"), "console", *(Path(study).absolute() for study in sys.argv[1:])]
     os.environ["QT_FORCE_STDERR_LOGGING"] = "1"  # or on Windows, Qt tells its last words only to a debugger
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     ended = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, creationflags=flags)
