@@ -66,6 +66,7 @@ def control(
             if mirrored:
                 device = Mirrored(device)
             gc.disable()
+            gc.freeze()  # or Python searches all that was imported at exit, while the engine waits
             priority = claim_priority()
             if device.traits.simulated and not (device.traits.renders_force or hand) and (ask := desktop_pointer()):
                 device = PointerDevice(device, ask, shared.record)  # its thread inherits the priority
