@@ -17,7 +17,7 @@ VARIANT = "variant"  # the factor that tells named conditions apart once they ar
 # Of the tables that every study has. A factor becomes a column beside them.
 COLUMNS = (
     "subject", "protocol_version", "cohort", "simulated", "group", "phase", "visit", "block", "position", "condition",
-    "trial", "path", "task_name", "procedure_name", "attempt", "interval",
+    "trial", "set_number", "trial_in_set", "path", "task_name", "procedure_name", "attempt", "interval",
     "outcome", "status", "reason", "excluded", "exclusion_reason",
     "started_t_s", "ended_t_s", "end_x_m", "end_y_m", "longest_gap_s", "has_gap", "response_time_s",
     "questionnaire", "item", "answer", "score", "text", "synthetic", "usefulness", "satisfying", "declined",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -26,9 +27,7 @@ def write_samples(session: Session, columns: Columns, file: Path) -> None:
             rows = _in_fewer_columns(arrays)
             if written:
                 written.result()
-            written = writer.submit(
-                rows.write_csv, stream, include_header=False, batch_size=BATCH_ROWS, quote_style="never"
-            )
+            written = writer.submit(_append, rows, stream)
         if written:
             written.result()
 
@@ -41,6 +40,10 @@ def write_parquet(session: Session, columns: Columns, file: Path) -> None:
 
 
 WRITERS = {"csv": write_samples, "parquet": write_parquet}
+
+
+def _append(rows: pl.DataFrame, stream: BinaryIO) -> None:
+    rows.write_csv(stream, include_header=False, batch_size=BATCH_ROWS, quote_style="never")
 
 
 def _recordings(session: Session, columns: Columns) -> Iterator[Arrays]:

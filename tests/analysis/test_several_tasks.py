@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from experiment.analysis.analyze import analyze_study
-from experiment.console.measures import TrialMeasures
+from experiment.console.measures import TrialMeasures, caption
 from experiment.errors import Refusal
 from experiment.export.formats import export_study
 from experiment.simulation.cohort import simulate
@@ -103,7 +103,8 @@ def test_bids_names_each_run_by_its_task(study, tmp_path):
 
 
 def test_the_console_shows_a_trials_own_metrics(study):
-    captions = {trial.attempt.condition: set(trial.values) for trial in TrialMeasures().read(study.session(1))}
+    trials = TrialMeasures().read(study.session(1)).trials
+    captions = {trial.condition: set(map(caption, trial.values)) for trial in trials}
     assert captions["Hold"] == {"Time held, s"}
     assert "Wall hits" in captions["Steer"] - captions["Reach"]
 
