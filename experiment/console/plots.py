@@ -100,6 +100,7 @@ class SeriesPlot(LivePlot):
         self.getAxis("bottom").setTicks(None if ticks is None else [ticks])
         if everything := [point for points in lines.values() for point in points]:
             (first, low), (last, high) = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
-            span = high - low or abs(high) or 1
+            if low == high:
+                low -= abs(high) or 1
             self.setXRange(first, max(last, first + 9), padding=0.09)  # room for the name of a set
-            self.setYRange(low, high + 0.4 * span)  # and for those of the lines
+            self.setYRange(low, high + 0.4 * (high - low))  # and for those of the lines
