@@ -91,11 +91,11 @@ class Hypothesis(Table):
     higher: Compared | None = None
     """The one in which you expect it to be higher."""
     than: float | None = Field(None, strict=True)
-    """The number that `higher` lies above, or `lower` below."""
+    """What `higher` lies above, or `lower` below, in the unit that ends the metric's name: 5 mm is 0.005 m."""
     same: tuple[Compared, Compared] | None = None
     """Two that differ by less than `within`."""
     within: Positive | None = None
-    """In the metric's unit."""
+    """The margin, in the unit that ends the metric's name: 5 mm is 0.005 m."""
     interaction: tuple[str, ...] | None = Field(None, min_length=2, max_length=4)
     """Factors whose effects depend on each other. "group", "phase" and "condition" count as factors."""
     baseline: str | None = None

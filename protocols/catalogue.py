@@ -62,6 +62,9 @@ class Setting(NamedTuple):
             return None
         if self.types - {"null"} == {"string"}:
             return typed
+        if (self.types | self.item_types) & NUMBERS and re.fullmatch(r"-?\d+,\d+", typed.strip()):
+            several = ", or a space after the comma for two numbers" if "array" in self.types else ""
+            raise ProtocolError(f"Type {typed.strip().replace(',', '.')}, with a point{several}.")
         value = _literal(typed)
         if value is None and "object" in self.types:
             value = _literal(f"{{{typed}}}")
@@ -69,7 +72,7 @@ class Setting(NamedTuple):
             return self._list(typed.strip(), value)
         if value is None and "string" not in self.types:
             unit = f" in {self.unit}" if self.unit else ""
-            example = f"a number{unit}, such as 12 or 0.5" if self.types & NUMBERS else "names and values: a = 1, b = 2"
+            example = f"only a number{unit}, such as 0.5" if self.types & NUMBERS else "names and values: a = 1, b = 2"
             raise ProtocolError(
                 f"“{typed.strip()[:40]}” is not a value for {self.name}. Type {self.example or example}."
             )

@@ -45,6 +45,10 @@ class Draft:
             self._opened[file] = self._saved[file] = read_text(file)
         return self.texts[file]
 
+    def saved_text(self, file: Path) -> str:
+        """As it was last seen on disk; nothing if it never was."""
+        return self._saved.get(file, "")
+
     def new_file(self, wanted: Path) -> Path:
         """Under that name, or a numbered one if it is taken. Undoing the change that fills it removes it again."""
         numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))

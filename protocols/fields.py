@@ -78,6 +78,8 @@ def explain(error: ValidationError) -> str:
         cause = FLAT
     if fault["type"] not in PLAIN_CAUSES and isinstance(fault["input"], str | int | float):
         cause += f", not {fault['input']!r}"
+    if place.endswith("_m") and fault["type"].startswith("less_than") and fault["input"] >= 1:
+        cause += f". That is in metres: {fault['input']:g} mm is {fault['input'] / 1000:g}"
     return f"{place}: {cause}" if place else cause
 
 

@@ -137,7 +137,7 @@ def _check_compared(place: str, hypothesis: Hypothesis, names: Mapping[str, list
     check_known(f"{place}, of the factor {factor},", hypothesis.compared, "level", names[factor])
     if others:
         raise ValueError(
-            f'{place} could be meant of {" or ".join([factor, *others])}. Add factor = "{factor}" or another'
+            f'{place} could be meant of {" or ".join([factor, *others])}. Say which, as in factor = "{factor}"'
         )
 
 

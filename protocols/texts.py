@@ -274,5 +274,5 @@ class Texts(Table):
             for used in PLACEHOLDER.findall(getattr(self, name)):
                 if used not in known:
                     offer = ", ".join(f"{{{placeholder}}}" for placeholder in known) or "none"
-                    raise ValueError(f"'{name}' uses {{{used}}}; its placeholders are: {offer}")
+                    raise ValueError(f"'{name}' uses {{{used}}}; its placeholders are: {offer}. Take those braces out")
         return self

@@ -10,6 +10,8 @@ from experiment.analysis.results_paragraph import other_verdicts
 from experiment.analysis.wording import capitalised, counted, in_sentence, listed, p_clause, subjects
 from protocols.schedule import TRAINING
 
+MANY_OUTLIERS = 0.05  # as a share of the trials
+
 
 def concerns(findings: Findings) -> list[str]:
     cohort = findings.cohort
@@ -65,7 +67,11 @@ def _outliers(findings: Findings) -> Iterator[str]:
         parts.append(f"{len(trials):,} of {counted(len(findings.cohort.trials), 'trial')}")
     if means:
         parts.append(f"{counted(len(means), 'mean')} ({subjects({row['subject'] for row in means})})")
-    yield f"Flagged as outliers: {listed(parts)}. They stay in, unless you leave them out with munin exclude."
+    measures = dict.fromkeys(in_sentence(findings.labels.measure(row["metric"])) for row in findings.outliers)
+    advice = "They stay in, unless you leave them out with munin exclude."
+    if len(trials) > MANY_OUTLIERS * len(findings.cohort.trials):
+        advice = "They stay in. So many are no slips: the values are skewed, or have two peaks."
+    yield f"Flagged as outliers in {listed(measures)}: {listed(parts)}, listed in outliers.csv. {advice}"
 
 
 def _missing(cohort: Cohort) -> Iterator[str]:

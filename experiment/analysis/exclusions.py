@@ -11,7 +11,7 @@ from experiment.storage.study import Session, Study
 
 class Exclusion(NamedTuple):
     subject: int
-    place: Place
+    what: str  # the trial in words, or the whole session
     reason: str
     date: str
 
@@ -43,11 +43,12 @@ def undo(study: Study, session: Session, attempt: int | None, reason: str = "") 
 
 def exclusions(study: Study, sessions: list[Session]) -> dict[tuple[int, Place], Exclusion]:
     """Those of these people that stand, by subject and place."""
-    return {
-        (session.subject, place): Exclusion(session.subject, place, entry.detail["reason"], entry.time[:10])
-        for session in sessions
-        for place, entry in standing_exclusions(study, session).items()
-    }
+    found = {}
+    for session in sessions:
+        for place, entry in standing_exclusions(study, session).items():
+            what = Numbering.of(session).number(*place).in_words() if place else "The whole session"
+            found[session.subject, place] = Exclusion(session.subject, what, entry.detail["reason"], entry.time[:10])
+    return found
 
 
 def _find(session: Session, attempt: int | None) -> tuple[Place, str]:

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from experiment.analysis import apa, wording
 from experiment.analysis.estimates import Estimate, factor_effects
 from experiment.analysis.findings import Findings
-from experiment.analysis.inference import Result
+from experiment.analysis.inference import Result, least_p
 from experiment.analysis.labels import Labels
 from experiment.plugins.metric import NO_LIMITS
 from protocols.hypotheses import Contrast
@@ -29,7 +29,12 @@ def of_estimate(estimate: Estimate, findings: Findings) -> Markup:
     subject = labels.measure(estimate.metric)
     if where := _where(estimate, estimate.contrast, findings):
         subject = f"{where}, {wording.in_sentence(subject)}"
-    return Markup("{} {} ({}).").format(wording.capitalised(subject), claim, apa.method(result, estimate))
+    sentence = Markup("{} {} ({}).").format(wording.capitalised(subject), claim, apa.method(result, estimate))
+    if least_p(result.test, result.n) >= estimate.alpha:
+        sentence += " With so few people this test cannot be significant, however large the effect."
+    elif result.p_uncorrected < estimate.alpha <= result.p:
+        sentence += Markup(" Before the correction, <i>p</i> {}.").format(wording.p_clause(result.p_uncorrected))
+    return sentence
 
 
 def of_factors(estimate: Estimate, findings: Findings) -> Iterator[Markup]:

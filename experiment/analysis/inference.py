@@ -7,7 +7,7 @@ All tests but that of equivalence are two-sided.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from math import nan, sqrt
+from math import comb, inf, nan, sqrt
 
 import numpy as np
 import pandas as pd
@@ -184,6 +184,12 @@ def _paired_rank_biserial(differences: np.ndarray) -> np.ndarray:
 def _rank_biserial(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     ranks = scipy.stats.rankdata(np.concatenate([a, b], -1), axis=-1)
     return (2 * ranks[..., : a.shape[-1]].mean(-1) - ranks.shape[-1] - 1) / b.shape[-1]
+
+
+def least_p(test: str, people: int) -> float:
+    """That ranks allow, however large the effect. It is 0 for any other test."""
+    orders = {"wilcoxon": 2**people, "mann_whitney": comb(people, people // 2)}
+    return 2 / orders.get(test, inf)
 
 
 def friedman(wide: pd.DataFrame) -> Result:

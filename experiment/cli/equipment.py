@@ -76,7 +76,10 @@ class Equipment:
             screen = VirtualParticipant(self.arm, seed, self.window, sitting=sitting, reading_s=self.reading_s)
         assert screen
         remote = self.stack.enter_context(closing(Remote(self.study.live_folder / f"{name}.json")))
-        loop = FrameLoop(self.rig, screen, self.texts, self.window is not None, remote, seed, self.outlets)
+        texts = self.texts
+        if name == "practice":  # nothing is saved, and nothing can be resumed
+            texts = texts.model_copy(update={"leave_body": ""})
+        loop = FrameLoop(self.rig, screen, texts, self.window is not None, remote, seed, self.outlets)
         self.stack.enter_context(ending_by(loop.leave))  # between frames, never halfway through a write
         return loop
 

@@ -15,8 +15,8 @@ from hardware.drivers import is_only_a_model
 from protocols.schema import Protocol
 
 COUNTS_AS = {
-    "participant": "This is a real participant, who takes a row and enters the analysis.",
-    "pilot": "This is a pilot, who takes no row and stays out of the analysis.",
+    "participant": "This is a real participant, who takes the next row of the orders, and enters the analysis.",
+    "pilot": "This is a pilot, who does not count, and is never analysed with the participants.",
     "simulated": "This is a virtual participant. Its data are marked as simulated.",
 }
 ONLY_A_DEMONSTRATION = (
@@ -59,7 +59,7 @@ class Starter(Card):
         self._context, self._setup = context, setup
         self._selected: int | None = None
         self._title, self._order, self._remark = label(role="title"), label(role="muted"), label(role="remark")
-        self._pilot = QCheckBox("Pilot: no row, and not analysed")
+        self._pilot = QCheckBox("Pilot: does not count")
         self._resume, self._start = button("Resume", self._carry_on, "primary"), button("Start…", self._ask)
         self._practice = button("Practice", self._practise)
         buttons = row(self._practice, self._start)

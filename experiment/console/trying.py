@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QUrl
@@ -33,12 +34,14 @@ class TryingBar(QWidget):
         self._bar.setTextVisible(False)
         self._bar.setFixedWidth(160)
         self._cancel = button("Cancel", self._cancel_command)
+        self._report: Path | None = None  # of the last rehearsal
+        self._reopen = button("Last rehearsal", lambda: self._report and _open(self._report))
         self._actions = (
             button("Try it…", self._ask_tryout),
             button("Rehearse…", self._ask_rehearsal),
             button("How many people?", self._ask_sweep),
         )
-        self.setLayout(row(self._words, self._bar, self._cancel, *self._actions))
+        self.setLayout(row(self._words, self._bar, self._cancel, self._reopen, *self._actions))
         for signal in (editor.changed, self._context.read, self._context.changed, self._context.link.changed):
             signal.connect(self._review)
         self._context.link.attached.connect(self._cancel_command)  # a session must have the processor to itself
@@ -65,6 +68,7 @@ class TryingBar(QWidget):
         for action in self._actions:
             action.setEnabled(self._is_free())
             action.setVisible(not is_working)
+        self._reopen.setVisible(self._report is not None and not is_working)
         self._bar.setVisible(is_working)
         self._cancel.setVisible(is_working)
         if not is_working:
@@ -74,6 +78,7 @@ class TryingBar(QWidget):
         assert self._editor.verdict
         setup, start = self._setup, DropDown(starts_in(self._editor.verdict.timelines).items())
         start.setMaxVisibleItems(20)
+        who = ", moved by a virtual participant" if setup.operator == "virtual" else ""
 
         def begin() -> None:
             options = [*start.currentData(), f"--operator={setup.operator}", *setup.device_options()]
@@ -84,7 +89,7 @@ class TryingBar(QWidget):
                 "Try it yourself",
                 label("You get what a participant gets, but nothing is recorded.\nEscape leaves, and F12 stops."),
                 form({"Start at": start}),
-                label(f"Device: {setup.device}. Operator: {setup.operator}. Change them on the Run page.", "muted"),
+                label(f"Device: {setup.device}{who}. Change that on the Run page.", "muted"),
                 verb="Start",
                 then=begin,
                 ready=lambda: self._is_free() and setup.found,
@@ -98,8 +103,8 @@ class TryingBar(QWidget):
         folder = new_folder(self._context, "rehearsal")
 
         def begin() -> None:
-            page = folder.path / "report.html"
-            self._run("Rehearsing…", folder.path, lambda: _open(page), "rehearse", f"--subjects={people.value()}")
+            show = partial(self._show_report, folder.path / "report.html")
+            self._run("Rehearsing…", folder.path, show, "rehearse", f"--subjects={people.value()}")
 
         self._context.sheets.ask(
             DialogSheet(
@@ -111,6 +116,12 @@ class TryingBar(QWidget):
                 ready=lambda: self._is_free() and folder.text,
             )
         )
+
+    def _show_report(self, page: Path) -> None:
+        self._report = page
+        self._reopen.setToolTip(str(page))
+        self._review()
+        _open(page)
 
     def _ask_sweep(self) -> None:
         assert self._context.overview
@@ -130,7 +141,7 @@ class TryingBar(QWidget):
         self._context.sheets.ask(
             DialogSheet(
                 "How many people do you need?",
-                label("Virtual participants do a copy of the study.\nMore of them give a steadier answer."),
+                label(f"At least {FEWEST_FOR_POWER} virtual participants do a copy.\nMore give a steadier answer."),
                 form(fields | {"Virtual participants": people, "Folder": folder}),
                 verb="Work it out",
                 then=begin,

@@ -112,6 +112,10 @@ class Dialog:
         self.page, self._focus, self._was_refused = page, 0, False
         self._dragged = self._shapes = None
 
+    def focus_on(self, item: int) -> None:
+        """Of a form's items, one that is on this page."""
+        self._focus = next((at for at, control in enumerate(self.controls) if control.field.index == item), 0)
+
     def _move_focus(self, step: int) -> None:
         self._focus = max(0, min(self._focus + step, len(self.controls) + len(self.buttons) - 1))
 

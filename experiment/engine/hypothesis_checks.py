@@ -19,9 +19,11 @@ from protocols.phases import Phase
 from protocols.results import SETS_NEEDED
 from protocols.schedule import TRAINING
 from protocols.schema import Protocol
+from protocols.units import unit_of
 from protocols.variants import of_attempts, of_trials
 from questionnaires.schema import Questionnaire
 
+FAR_M = 0.1  # a report gives lengths in millimetres, so a number above this may have been meant so
 Questionnaires = Mapping[str, Questionnaire]
 
 
@@ -74,6 +76,12 @@ def cautions(protocol: Protocol, questionnaires: Questionnaires) -> list[str]:
             found.append(f"hypothesis {hypothesis.name} averages over groups. {advice}")
         if shared := shared_trials(protocol, contrast):
             found.append(f"hypothesis {hypothesis.name} has {shared}, which makes a difference look smaller")
+        number = hypothesis.within or hypothesis.than or 0
+        if unit_of(metric) == "m" and abs(number) >= FAR_M:
+            found.append(
+                f"hypothesis {hypothesis.name} holds {metric} against {number:g} m, which is {1000 * number:g} mm. "
+                f"For {number:g} mm, write {number / 1000:g}"
+            )
     return list(dict.fromkeys(found))
 
 

@@ -81,7 +81,11 @@ def offers_of(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid
         "Window": _asked(settings_of(Window), names | {"phase": {phase.name: "" for phase in protocol.phases}}),
         "Hypothesis": _asked(settings_of(Hypothesis), names),
     }
-    claims = {name: Offer(words, _of_claim(parts["Hypothesis"], keys)) for name, (words, keys) in CLAIMS.items()}
+    share_levels = any(len(owners) > 1 for owners in _factors_by_level(protocol).values())
+    further = ("factor", "text", *NARROWING) if share_levels else ("text", *NARROWING)  # only the first is in view
+    claims = {
+        name: Offer(words, _of_claim(parts["Hypothesis"], keys, further)) for name, (words, keys) in CLAIMS.items()
+    }
     forces = plugins(FORCES, protocol.found_plugins.names(FORCES))
     return Offers(parts, claims, forces, plugins(PROCEDURES, protocol.procedure_names), _forms(folder))
 
@@ -91,7 +95,7 @@ def _names(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid: G
     conditions, groups = dict.fromkeys(protocol.conditions, "condition"), dict.fromkeys(protocol.groups, "group")
     spans = {phase.name: "phase" for phase in protocol.phases} | dict.fromkeys(protocol.analysis.windows, "window")
     factors = dict.fromkeys(protocol.factors, "factor")
-    levels = {level_name(level): f"level of {name}" for name in factors for level in protocol.factors[name].levels}
+    levels = {level: f"level of {' and of '.join(owners)}" for level, owners in _factors_by_level(protocol).items()}
     names = {"setting": variable_settings(grid.rows), "factor": factors}
     names |= dict.fromkeys(("conditions", "condition", "gradual_in", "like"), conditions)
     names |= dict.fromkeys(("lower", "higher", "same"), levels | conditions | spans | groups)
@@ -103,9 +107,17 @@ def _names(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid: G
     return names
 
 
+def _factors_by_level(protocol: Protocol) -> dict[str, list[str]]:
+    owners: dict[str, list[str]] = {}
+    for name, factor in protocol.factors.items():
+        for level in factor.levels:
+            owners.setdefault(level_name(level), []).append(name)
+    return owners
+
+
 def _metrics(protocol: Protocol, questionnaires: dict[str, Questionnaire]) -> Names:
     of_tasks = (metric for by_task in protocol.metrics_by_task.values() for metric in by_task.values())
-    labels = {metric.name: metric.label for metric in (*protocol.metrics(), *of_tasks)}
+    labels = {metric.name: metric.meaning or metric.label for metric in (*protocol.metrics(), *of_tasks)}
     return {name: labels.get(name, "") for name in testable_metrics(protocol, questionnaires)}
 
 
@@ -123,10 +135,10 @@ def _with_examples(settings: list[Setting], examples: dict[str, str]) -> list[Se
     return [setting._replace(example=examples.get(setting.name, "")) for setting in settings]
 
 
-def _of_claim(of_hypothesis: list[Setting], keys: tuple[str, ...]) -> list[Setting]:
+def _of_claim(of_hypothesis: list[Setting], keys: tuple[str, ...], further: tuple[str, ...]) -> list[Setting]:
     settings = {setting.name: setting for setting in of_hypothesis}
     needed = [settings[name]._replace(required=True) for name in ("name", "metrics", *keys) if name in settings]
-    return needed + [settings[name] for name in ("text", *NARROWING) if name in settings]
+    return needed + [settings[name] for name in dict.fromkeys(further) if name in settings]
 
 
 def _meaning(kind: type) -> str:

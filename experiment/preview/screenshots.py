@@ -32,6 +32,8 @@ def screenshot(view: Page | Form, wording: dict[str, str], number: int, item: in
     dialog = Dialog(view, face, texts)
     holding = (at for at, leaf in enumerate(dialog.leaves) if any(field.index == item for field in leaf.fields))
     dialog.page = next(holding, min(number, len(dialog.leaves) - 1))
+    if item is not None:
+        dialog.focus_on(item)
     shapes = [shape for shape in dialog.shapes() if not isinstance(shape, Photo)]
     image = QImage(*SIZE, FORMAT)
     image.fill(QColor(PAPER))

@@ -7,6 +7,9 @@ import numpy as np
 from experiment.engine.design import Design
 from hardware.device import blank
 
+ANGLES = np.linspace(0, 2 * np.pi, 33)
+CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+
 
 class Sketch(NamedTuple):
     outline: list[np.ndarray]
@@ -22,6 +25,8 @@ def sketch_of(design: Design, group: str, name: str, with_curves: bool = True) -
         trial = design.trial(group, name, path)
         ends_m = {} if (way_m := trial.scene.way_m) is None else {"start": way_m[0], "target": way_m[-1]}
         sketch.ends.extend((ends_m | {sign.text: sign.at_m for sign in trial.scene.signs}).items())
+        if ends_m and trial.scene.widths_m is not None and not trial.scene.signs:  # an open way, with a round target
+            sketch.outline.append(ends_m["target"] + trial.scene.widths_m[-1] / 2 * CIRCLE)
         for term in trial.plan.terms if with_curves else ():
             if term.active and term.curves:
                 sketch.curves.append((path, next(iter(term.curves.values()))(blank(trial.plan.sample_dtype))))

@@ -14,7 +14,7 @@ from scipy import stats
 from experiment.analysis.cohort import Cohort
 from experiment.analysis.estimator import LEAST_DF
 from experiment.analysis.hypotheses import family_size, leans_against, verdicts
-from experiment.analysis.inference import LEAST_PEOPLE, RANK_TESTS, Result
+from experiment.analysis.inference import LEAST_PEOPLE, RANK_TESTS, Result, least_p
 from experiment.analysis.intervals import TAILS, of_partial_eta_squared
 from experiment.analysis.statistics import all_tests
 from experiment.plugins.task_report import Row
@@ -111,7 +111,7 @@ class Scaled:
     def power(self, noncentrality: Estimate, people: float, alpha: float) -> Estimate:
         """NaN where so few people would get another test, one with fewer covariates."""
         scaled = np.array(noncentrality) * people / self._result.n
-        if people < LEAST_PEOPLE * self._groups or self._least_p(round(people)) >= alpha:
+        if people < LEAST_PEOPLE * self._groups or least_p(self._result.test, round(people)) >= alpha:
             return tuple(0 * scaled)
         df2 = self._df2_with(people)
         return tuple(stats.ncf.sf(stats.f.isf(alpha, self._df1, df2), self._df1, df2, scaled.clip(1e-9, 1e5)))
@@ -140,8 +140,3 @@ class Scaled:
         if people - self._fitted < LEAST_DF:
             return math.nan
         return self._df2 * (people - self._fitted) / (self._result.n - self._fitted)
-
-    def _least_p(self, people: int) -> float:
-        """That ranks allow, however large the effect."""
-        orders = {"wilcoxon": 2**people, "mann_whitney": math.comb(people, people // 2)}
-        return 2 / orders.get(self._result.test, math.inf)

@@ -99,7 +99,7 @@ def _run(
     for number in due:
 
         def labelled(items: Any, description: str, total: int, cell: int = number + 1) -> Any:
-            return track(items, f"{description} cell {cell} of {len(files)}", total)
+            return track(items, f"{description} cell {cell} of {len(files)}" if len(files) > 1 else description, total)
 
         yield _cell(files[number], request, workers, labelled, parts)
 

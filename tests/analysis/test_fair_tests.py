@@ -111,6 +111,12 @@ def test_its_fair_neighbour_is_accepted(settings, metric, claim):
     assert cautions(check(settings, metric, claim), {}) == []
 
 
+def test_a_length_that_was_probably_meant_in_millimetres_is_pointed_out():
+    (caution,) = cautions(check(FIXED, ERROR, {"lower": "Last", "than": 5}), {})
+    assert "which is 5000 mm. For 5 mm, write 0.005" in caution
+    assert cautions(check(FIXED, ERROR, {"lower": "Last", "than": 0.005}), {}) == []
+
+
 def test_windows_that_overlap_are_pointed_out():
     (caution,) = cautions(check(FIXED, ERROR, {"lower": "Last", "higher": "First"}), {})
     assert "2 trials among both the first 2 trials of Practice and the last 2" in caution

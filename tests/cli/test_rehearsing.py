@@ -91,8 +91,11 @@ def test_a_rehearsal_leaves_a_study_that_has_people_alone(tmp_path, temporary):
         ({}, "16 participants give at least an 80% chance of supporting it"),
         ({"power_low": [0.1, 0.5, 0.8]}, "16 participants (perhaps as many as 32) give"),
         ({"power_low": [0.1, 0.5, 0.7]}, "16 participants (perhaps more than 32) give"),
-        ({"power": [0.1, 0.2, 0.79]}, "even 32 participants give less"),
-        ({"opposite": True}, "go the other way"),
+        ({"power": [0.1, 0.2, 0.79]}, "even 32 participants give a chance of only 79%"),
+        ({"participants": [7, 15, 31]}, "16 participants give"),
+        ({"power": 0.05, "difference_low": -0.1}, "no clear effect"),
+        ({"power": 0.0, "difference_low": -0.1, "opposite": True}, "no clear effect"),
+        ({"power": 0.0, "opposite": True}, "go the other way"),
         ({"power": math.nan}, "there is no number"),
         (
             {"smallest": 0.05, "smallest_power": [0.2, 0.5, 0.9], "smallest_power_low": [0.1, 0.4, 0.8]},
@@ -103,6 +106,7 @@ def test_a_rehearsal_leaves_a_study_that_has_people_alone(tmp_path, temporary):
 def test_the_number_of_people_in_words(columns, words):
     hypothesis = {"name": "H1", "metrics": ["movement_time_s"], "lower": "Reach", "higher": "Heavy"}
     test = {"cell": 1, "hypothesis": "H1", "metric": "movement_time_s", "opposite": False, "participants": [8, 16, 32]}
+    test |= {"difference": 0.2, "difference_low": 0.1, "difference_high": 0.3}
     power = pd.DataFrame(test | {"power": [0.5, 0.85, 0.99], "power_low": [0.4, 0.8, 0.9]} | columns)
     answer = in_words(power, protocol_of(TWO, hypotheses=[hypothesis]), {}, cells=1)
     assert words in answer and "multiple of 2" in answer and "simulated" in answer

@@ -11,6 +11,7 @@ from experiment.console.style import PALE_RED
 from experiment.engine.creation import create_study
 from experiment.preview.showcases import summary_of
 from protocols import source
+from protocols.errors import ProtocolError
 from protocols.schema import validate
 from questionnaires.library import load
 from tests.console.student import PARTS, TEXT, WORDS, student_at_a_console
@@ -295,3 +296,17 @@ def test_a_card_says_truly_whether_a_mouse_will_do(name):
         assert not summary.needs_a_device
     if any(variant.condition.asks_what_is_felt for variant in protocol.variants):
         assert summary.needs_a_device
+
+
+def test_a_protocol_that_was_deleted_meanwhile_can_be_written_again(student, begin):
+    file = begin(SMALL).protocol_file
+    text = file.read_text()
+    file.unlink()
+    student.click("Write it again")
+    student.sees("Ready to run")
+    assert file.read_text() == text
+
+
+def test_a_length_in_millimetres_is_refused_with_its_value_in_metres():
+    with pytest.raises(ProtocolError, match=r"12 mm is 0\.012"):
+        validate({"task": {"kind": "reaching", "target_width_m": 12}, "conditions": {"Reach": {}}}, "the protocol")

@@ -109,7 +109,7 @@ def test_from_an_empty_console_to_a_rehearsal_a_pilot_and_a_report(student, tmp_
     assert "A pull to the target raises throughput" in rehearsed and "Simulated" in rehearsed
     assert contents(study) == as_designed and not list(student.temporary.glob("[ms]*"))
 
-    student.click("Run", "Pilot: no row, and not analysed", "Start…", "Start")
+    student.click("Run", "Pilot: does not count", "Start…", "Start")
     hand.read("Welcome")
     hand.fill_in(as_asked_with_a_mouse("consent"))
     hand.fill_in(as_asked_with_a_mouse("intake"), [1, 24, 2])

@@ -69,7 +69,9 @@ def test_a_value_is_read_as_people_type_it(setting, typed, value):
     assert setting.read(typed) == value
 
 
-@pytest.mark.parametrize(("setting", "typed"), [(NUMBER, "0,5"), (NUMBER, "5 mm"), (NUMBERS, "0,5, 1,5")])
+@pytest.mark.parametrize(
+    ("setting", "typed"), [(NUMBER, "0,5"), (NUMBER, "5 mm"), (NUMBERS, "0,5, 1,5"), (NUMBERS, "0,5")]
+)
 def test_a_doubtful_number_is_refused(setting, typed):
     with pytest.raises(ProtocolError, match=r"0\.5"):
         setting.read(typed)

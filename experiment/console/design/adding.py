@@ -13,6 +13,7 @@ from protocols.drafts import Texts
 from protocols.editing import Edit
 from protocols.errors import ProtocolError
 from protocols.parts import FORM_TIMES, LISTED, Settings, parts_of
+from protocols.removals import ONLY_CONDITION
 from protocols.statements import Key
 from questionnaires.editing import item_settings, new_form
 
@@ -92,7 +93,10 @@ class Adding:
         settings = [NAME, *self._offers.parts["Condition"]]
         if phases := self._names("Phase"):
             settings.append(Setting("phase", "In which it is done.", choices=(NEW_PHASE, *phases), required=True))
-        self._ask("Add a condition", MEANINGS["Condition"], settings, {}, add)
+        words = MEANINGS["Condition"]
+        if not self._names("Condition"):
+            words += f" The study as it is now becomes the condition {ONLY_CONDITION}."
+        self._ask("Add a condition", words, settings, {}, add)
 
     def _ask_first_groups(self) -> None:
         def add(given: Values) -> Texts:

@@ -9,6 +9,8 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from experiment.console.context import Context
 from experiment.console.design.checker import Checker
+from experiment.console.sheets import DialogSheet
+from experiment.console.widgets import label
 from experiment.preview.reviews import Contents, Verdict, review
 from experiment.preview.server import Fault
 from protocols.drafts import Draft, Texts
@@ -121,14 +123,39 @@ class Editor(QObject):
                 "Another program has changed the file",
                 f"Its version is shown now. These changes of yours were not saved:\n\n{lost}",
             )
-        self.draft = Draft()
+        last_saved, self.draft = self.draft.saved_text(self.file), Draft()
         try:
             self.draft.text_of(self.file)
+        except FileNotFoundError:
+            self._fail(f"{self.file.name} is gone from the study's folder. Put it back.")
+            if last_saved:
+                self._offer_to_write(last_saved)
         except (ProtocolError, OSError) as error:
-            self.checker.forget(REVIEW)
-            self._pause.stop()
-            self.settings, self.verdict, self.fault = None, None, self._plainly(str(error))
-            self.changed.emit()
+            self._fail(self._plainly(str(error)))
+
+    def _fail(self, fault: str) -> None:
+        self.checker.forget(REVIEW)
+        self._pause.stop()
+        self.settings, self.verdict, self.fault = None, None, fault
+        self.changed.emit()
+
+    def _offer_to_write(self, text: str) -> None:
+        def write() -> None:
+            try:
+                with self.file.open("x", encoding="utf-8") as file:
+                    file.write(text)
+            except OSError as error:
+                self.context.sheets.tell("That was not done", f"Cannot write {self.file}: {error.strerror}.")
+
+        self.context.sheets.ask(
+            DialogSheet(
+                f"{self.file.name} is gone",
+                label("It was deleted or renamed. The console still has its text, and may have the only copy."),
+                verb="Write it again",
+                then=write,
+                current=lambda: not self.file.exists(),
+            )
+        )
 
     def _stamped(self) -> dict[Path, tuple[int, int]]:
         study, stamps = self.context.study, {}

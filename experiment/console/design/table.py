@@ -304,11 +304,10 @@ class SettingsTable(QWidget):
 
     def _add(self, added: Row) -> None:
         """It is shown with the value that runs now. Nothing is written until that is changed."""
-        name, across = added.setting.name, max(0, self._table.currentColumn())
+        name = added.setting.name
         if name not in self._order:
             self._order.insert(0, name)
         self._show()
-        if added.cells[across].is_fixed:
-            across = next((number for number, cell in enumerate(added.cells) if not cell.is_fixed), across)
+        across = next((number for number, cell in enumerate(added.cells) if not cell.is_fixed), 0)  # the base, mostly
         self._table.setCurrentCell([r.setting.name for r in self._rows].index(name), across)
         self._begin()
