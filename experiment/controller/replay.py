@@ -6,7 +6,7 @@ import numpy as np
 from numba import carray
 
 from experiment.compiled import compiled
-from experiment.controller.codes import AttemptState, Outcome
+from experiment.controller.codes import AttemptState, Fault, Outcome
 from experiment.controller.events import event_bit, event_bits
 from experiment.controller.kernel import bytes_of
 from experiment.controller.knots import LIVE_COLUMN
@@ -100,6 +100,8 @@ def replay(plan: Plan, samples: np.ndarray, device_limit_n: float = np.inf) -> n
     samples = samples.astype(plan.sample_dtype)
     player = Player(plan, samples[0])
     player.plan["limits"]["max_force_n"] = min(plan.safety.max_force_n, device_limit_n)
+    if not (samples["fault"] == Fault.overspeed).any():  # a mouse jumps, and has no limit on its speed
+        player.plan["limits"]["max_speed_m_s"] = np.inf
     player.order["last"], player.order["go"] = samples["state"][-1] == AttemptState.done, True
     given = [LIVE_COLUMN, *(name for term in plan.terms if term.updater for name in term.channels)]
     columns = [number for number, name in enumerate(plan.columns) if name in given]

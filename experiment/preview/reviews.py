@@ -72,13 +72,10 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
         if len(_learnt) > KEPT_MODELS:
             _learnt.clear()
         design = checked_design(protocol, folder, _learnt)
-        run = {key: condition for key, condition in protocol.resolved.items() if condition.block.repetitions}
+        run = [key for key, condition in protocol.resolved.items() if condition.block.repetitions]
         yield Verdict(
             duration_in_words(design),
-            {
-                key: (sketch_of(design, *key), designed_in_words(design.protocol, condition))
-                for key, condition in run.items()
-            },
+            {key: (sketch_of(design, *key), _caption(protocol, *key)) for key in run},
             {group: _timeline(protocol, stated, group, study.seed) for group in protocol.design},
             describe(design),
             notes(design),
@@ -86,6 +83,14 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
             changes_since_freeze(study),
         )
     _load_compiled_code(design)
+
+
+def _caption(protocol: Protocol, group: str, name: str) -> str:
+    words = designed_in_words(protocol, protocol.condition(name, group))
+    phases = (phase for phase, names in protocol.phases_of(group) if name in names)
+    if any(phase.rows or phase.settings or phase.gradual or phase.from_results for phase in phases):
+        return f"{words}, before a phase changes it"
+    return words
 
 
 def _load_compiled_code(design: Design) -> None:

@@ -53,6 +53,13 @@ def test_a_stiffness_that_is_off_by_a_thousandth_is_noticed(study, condition):
         assert_same(replay(replace(playback.trial, condition=stiffer).plan, playback.logged), playback.logged)
 
 
+def test_a_jump_that_did_not_stop_the_session_does_not_stop_its_replay(study):
+    playback = playback_of(study, "Manual")
+    as_by_a_mouse = playback.logged.copy()
+    as_by_a_mouse["master_x_m"][100:] += 0.1
+    np.testing.assert_array_equal(replay(playback.plan, as_by_a_mouse)["state"], as_by_a_mouse["state"])
+
+
 def test_an_interrupted_attempt_on_a_weaker_device_replays(study):
     trial = playback_of(study, "cHSC").trial
     bench = Bench(replace(trial, safety=trial.safety.model_copy(update={"max_force_n": 0.1})))

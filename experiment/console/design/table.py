@@ -201,7 +201,7 @@ class SettingsTable(QWidget):
         item.setText(cell.text[:200])
         if is_refused:
             ground, ink = PALE_RED, RED
-        elif cell.origin:
+        elif cell.origin or (cell.is_fixed and cell.value is not None):  # such as by a table of trials
             ground, ink = PALE_AMBER, INK
         else:
             ground, ink = PAPER, MUTED if across else INK
