@@ -26,6 +26,7 @@ class Context(QObject):
         self.fault = ""  # why there is no overview
         self.job = ""  # such as "Backing up…"
         self.abort: Callable[[], None] | None = None  # of a job that can push the handle
+        self.has_unsaved_edits = False  # on the Design page
         self._stamps: list[int] | None = None
         self._readings = 0
         timer = QTimer(self)

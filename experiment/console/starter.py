@@ -23,6 +23,7 @@ ONLY_A_DEMONSTRATION = (
     "This study asks what is felt, and a mouse feels nothing: it is only a demonstration. "
     "Cancel and tick Pilot, or choose a real device."
 )
+UNSAVED = "Your last changes to the design are not saved, so this person gets the version before them."
 ONE_SCREEN = "The console comes back when you are needed, and at the end. F12 pauses, and brings it back at any time."
 SECRET_ON_SHARED_SCREEN = (
     "This screen will also tell you what to present. Use a second screen, or turn this one away from the participant."
@@ -121,6 +122,8 @@ class Starter(Card):
         arguments = [f"--subject={subject}", f"--operator={setup.operator}", *["--pilot"] * (kind == "pilot")]
         arguments += [*setup.device_options(), *setup.screen_options(), *setup.speed_options()]
         parts: list[Part] = [label(f"{COUNTS_AS[kind]}\n{overview.places[kind]}\nDevice: {setup.device}.")]
+        if self._context.has_unsaved_edits:
+            parts.append(label(UNSAVED, "remark"))
         if setup.covers_console:
             parts.append(label(ONE_SCREEN, "muted"))
         if kind != "simulated" and setup.shares_screen and _presents_things(overview.protocol):

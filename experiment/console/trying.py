@@ -125,8 +125,10 @@ class TryingBar(QWidget):
 
     def _ask_sweep(self) -> None:
         assert self._context.overview
-        hypotheses = self._context.overview.protocol.hypotheses
-        metrics = dict.fromkeys(name for hypothesis in hypotheses for name in hypothesis.metrics)
+        protocol = self._context.overview.protocol
+        by_rank = {metric.name for metric in protocol.metrics() if metric.test != "means"}  # these take no difference
+        tested = (name for hypothesis in protocol.hypotheses for name in hypothesis.metrics)
+        metrics = [name for name in dict.fromkeys(tested) if name not in by_rank]
         metric, folder = DropDown((name, name) for name in metrics), new_folder(self._context, "power")
         least = line("Least difference", "Optional: the least that you would care about, in its unit")
         fields: dict[str, QWidget] = {"Measure": metric, "Least difference": least} if metrics else {}

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import QSize, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
@@ -110,7 +110,18 @@ class Window(QWidget):
             then()
             return
         words = label("Your last changes to the design have not passed the check, so they are not in protocol.toml.")
-        self.sheets.ask(DialogSheet("Leave changes unsaved?", words, verb="Discard them", then=discard, role="danger"))
+        question = DialogSheet("Leave changes unsaved?", words, verb="Discard them", then=discard, role="danger")
+
+        def go_on_once_saved() -> None:
+            """The check may have been under way."""
+            if question.isVisible() and not self._has_unsaved_edits():
+                question.close()
+                then()
+
+        timer = QTimer(question)
+        timer.timeout.connect(go_on_once_saved)
+        timer.start(50)
+        self.sheets.ask(question)
 
     def _adopt(self, study: Study, tab: str = RUN) -> None:
         self._job, self._tab = "", tab
@@ -146,6 +157,8 @@ class Window(QWidget):
 
     def _review(self) -> None:
         context = self._context
+        if context:
+            context.has_unsaved_edits = self._has_unsaved_edits()
         busy = bool(context and context.link.busy)
         self._stop.setEnabled(busy or bool(context and context.abort))
         self._stop.setText("Stop forces (F12)" if not context or context.link.renders_force else "Stop (F12)")

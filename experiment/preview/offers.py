@@ -23,6 +23,7 @@ from questionnaires.schema import Questionnaire
 Names = dict[str, str]  # each with a word on what it is
 
 NOT_TYPED = ("rows", "law")  # a file fills in the one, and the choice of a force the other
+SELDOM_RIGHT_BY_DEFAULT = ("range", "question")
 OF_EVERY_FORCE = ("enabled", "lag_s")
 CLAIMS = {
     "A difference": ("It is higher in one condition, level, phase or group than in another.", ("higher", "lower")),
@@ -67,9 +68,7 @@ def offers_of(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid
             with suppress(ValueError):  # one that cannot be loaded says why when a protocol names it
                 kind: type[BaseModel] = protocol.found_plugins.find(group, name)
                 settings = _asked(settings_of(kind), names)
-                found[name] = Offer(
-                    _meaning(kind), sorted(settings, key=lambda s: (not s.required, s.name in OF_EVERY_FORCE))
-                )
+                found[name] = Offer(_meaning(kind), sorted(settings, key=_rank))
         return found
 
     of_phase = sorted(settings_of(Phase), key=lambda setting: setting.name not in USUAL_IN_A_PHASE)
@@ -88,6 +87,15 @@ def offers_of(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid
     }
     forces = plugins(FORCES, protocol.found_plugins.names(FORCES))
     return Offers(parts, claims, forces, plugins(PROCEDURES, protocol.procedure_names), _forms(folder))
+
+
+def _rank(setting: Setting) -> int:
+    """In a plug-in's dialog, which shows only the first few at once."""
+    if setting.required:
+        return 0
+    if setting.name in SELDOM_RIGHT_BY_DEFAULT:
+        return 1
+    return 3 if setting.name in OF_EVERY_FORCE else 2
 
 
 def _names(protocol: Protocol, questionnaires: dict[str, Questionnaire], grid: Grid) -> dict[str, Names]:

@@ -51,7 +51,7 @@ def pages_of(protocol: Protocol, stated: Settings, questionnaires: dict[str, Que
 
 def _readings(protocol: Protocol, stated: Settings, wording: Wording) -> Iterator[Reading]:
     def of_texts(label: str, name: str, **values: object) -> Reading:
-        return Reading(label, ("texts", name), getattr(protocol.texts, name), wording.page(name, **values))
+        return Reading(label, ("texts", name), getattr(wording.texts, name), wording.page(name, **values))
 
     def before(label: str, key: Key, words: str) -> Reading:
         return Reading(label, key, words, wording.instructions([words]) or Page("", ""))

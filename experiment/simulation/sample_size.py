@@ -14,6 +14,7 @@ NO_HYPOTHESIS = (
     "The study states no hypothesis, so there is no one number of participants. Add one, "
     "or look up the comparison that matters to you in power.csv."
 )
+OF_A_RATING = "there is no number, since virtual participants only make their ratings up."
 FIRST_GUESS = "This is simulated, and only a first guess: real people may vary more, and show a smaller effect."
 
 
@@ -35,10 +36,11 @@ def _sentences(
 ) -> Iterator[str]:
     tests = dict(iter(power.groupby(["cell", "hypothesis", "metric"]))) if len(power) else {}
     for cell in range(1, cells + 1):
-        place = f" in cell {cell}" if cells > 1 else ""
+        place = f" in cell {cell} of summary.csv" if cells > 1 else ""
         for hypothesis in protocol.hypotheses:
             for metric in hypothesis.metrics:
-                answer = _answer(tests.get((cell, hypothesis.name, metric)), hypothesis, square)
+                rows = tests.get((cell, hypothesis.name, metric))
+                answer = _answer(rows, hypothesis, square) if rows is not None or metric in labels else OF_A_RATING
                 yield f"Hypothesis {hypothesis.name} ({labels.get(metric, metric)}){place}: {answer}"
             if len(hypothesis.metrics) > 1:
                 yield f"{hypothesis.name} is supported only if all its parts are, so recruit more than any part needs."
@@ -47,7 +49,7 @@ def _sentences(
 def _answer(rows: pd.DataFrame | None, hypothesis: Hypothesis, square: int) -> str:
     """Of one test, with a row for each number of participants."""
     if rows is None or rows.power.isna().all():
-        return "there is no number, since it is a rating or the virtual participants gave nothing to test."
+        return "there is no number, since the virtual participants gave nothing to test. Try more of them."
     modelled = _as_modelled(rows, hypothesis, square)
     if "smallest" not in rows or rows.smallest.isna().all():
         return modelled
@@ -62,6 +64,8 @@ def _as_modelled(rows: pd.DataFrame, hypothesis: Hypothesis, square: int) -> str
     test, is_reached = rows.iloc[0], (rows.power >= WANTED_POWER).any()
     if not (hypothesis.same or is_reached or _is_clear(test)):
         return "the virtual participants show no clear effect, so their effect gives no number."
+    if hypothesis.within is not None and abs(test.difference) >= hypothesis.within:
+        return f"the virtual participants differ by {abs(test.difference):.2g}, which is more than the margin."
     if test.opposite:
         return f"the virtual participants go the other way, so no number of them would support {claim}."
     effect = f", whose difference is {abs(test.difference):.2g}" if math.isfinite(test.difference) else ""

@@ -146,7 +146,7 @@ def _write(found: list[dict[str, Any]], grid: list[Cell], out: Path, protocol: P
     answer = sample_size.in_words(tables["power"], protocol, labels, len(grid))
     if len(tables["precision"]):
         answer += f"\n{precision.in_words(tables['precision'])}"
-    (out / "sample-size.txt").write_text(answer + "\n", encoding="utf-8")
+    (out / "sample-size.txt").write_text("\n".join([answer, *validation_of(protocol), ""]), encoding="utf-8")
     return answer
 
 

@@ -310,3 +310,11 @@ def test_a_protocol_that_was_deleted_meanwhile_can_be_written_again(student, beg
 def test_a_length_in_millimetres_is_refused_with_its_value_in_metres():
     with pytest.raises(ProtocolError, match=r"12 mm is 0\.012"):
         validate({"task": {"kind": "reaching", "target_width_m": 12}, "conditions": {"Reach": {}}}, "the protocol")
+
+
+def test_leaving_while_a_sound_change_is_checked_keeps_it(student, begin):
+    file = begin(SMALL).protocol_file
+    student.editor.change({file: student.editor.text + "# Late.\n"})
+    student.click("New study…")
+    student.sees("Start a new study")
+    student.until(lambda: "# Late." in file.read_text())

@@ -23,6 +23,7 @@ from protocols.blocks import schedule
 from protocols.errors import ProtocolError
 from protocols.safety import Safety
 from protocols.schedule import Slot
+from protocols.texts import Texts
 from tests.controller.bench import Bench
 from tests.studies import protocol_of, study_of, write_protocol
 from tests.tasks.learners import among_trials
@@ -299,10 +300,13 @@ def test_after_a_wide_miss_the_next_target_appears_and_can_be_clicked():
     assert bench.outcome == "completed"
 
 
-def test_after_a_pause_a_ring_goes_on_only_from_its_last_target():
+def test_after_a_pause_a_ring_goes_on_only_from_a_click_on_its_last_target():
     bench, ring = after_a_wide_miss(pause=True)
     assert np.isnan(bench.wait(0.5)["target_m"]).all()
     bench.move((ring.start(2).real, ring.start(2).imag), speed_m_s=0.5)
+    bench.wait(1)
+    assert bench.phase == "ready" and ring.prompt(bench.trial, bench.sample, Texts()) == Texts().click_start
+    click(bench)
     assert bench.phase == "running"
 
 

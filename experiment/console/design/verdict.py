@@ -4,7 +4,7 @@ import textwrap
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QFontDatabase
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
 from experiment.console import study_actions
 from experiment.console.design.editor import Editor
@@ -18,6 +18,13 @@ from protocols.plugins import is_trusted
 
 CAPTION_LETTERS = 240
 FROZEN = "The study is frozen, so a change needs an amendment. Hypotheses and the analysis do not."
+
+
+def _in_columns(name: str, text: str) -> QPlainTextEdit:
+    words = passage(name, text)
+    words.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    words.setFixedHeight(330)
+    return words
 
 
 class VerdictPanel(QWidget):
@@ -101,7 +108,8 @@ class VerdictPanel(QWidget):
 
     def _tell(self) -> None:
         if verdict := self._editor.verdict:
-            self._editor.context.sheets.tell("The study in words", verdict.description)
+            words = _in_columns("Message", verdict.description)
+            self._editor.context.sheets.ask(DialogSheet("The study in words", words))
 
     def _ask_trust(self) -> None:
         editor, context = self._editor, self._editor.context
@@ -110,9 +118,7 @@ class VerdictPanel(QWidget):
         except (ProtocolError, OSError) as error:
             context.sheets.tell("Its code cannot be read", str(error))
             return
-        code = passage("Code", "\n\n".join(f"# {name}\n\n{text}" for name, text in files.items() if text))
-        code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        code.setFixedHeight(330)
+        code = _in_columns("Code", "\n\n".join(f"# {name}\n\n{text}" for name, text in files.items() if text))
         context.sheets.ask(
             DialogSheet(
                 "Run this study's code?",

@@ -1,4 +1,4 @@
-"""A comparison's trial: one to four intervals of the task, and a question. The answers so far decide each level."""
+"""Finds a threshold (JND) by QUEST+, a staircase or constant stimuli: one to four intervals, and then a question."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self

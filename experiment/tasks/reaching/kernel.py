@@ -17,6 +17,7 @@ class Stage(IntEnum):
     waiting = 0
     moving = 1
     ended = 2
+    awaiting_click = 3  # before the attempt runs
 
 
 COURSE = record(
@@ -38,7 +39,7 @@ COURSE = record(
     shows_end="?",
     is_ring="?",
     follows_on="?",  # straight after the last reach, it starts wherever that ended
-    starts_on_click="?",
+    starts_on_click="?",  # unless it follows on
     ends_on_crossing="?",
     ends_on_stopping="?",
     ends_on_click="?",
@@ -82,8 +83,12 @@ def wait(io: Record, course: Record, reach: Record, clicked: bool) -> None:
     io.cursor_m = reach.cursor_m if away_m <= course.return_radius_m else NOWHERE
     # A procedure may ask for the same reach again, and the last one then ended at this one's target.
     is_at_target = abs(reach.cursor_m - course.target_m) < abs(course.start_m - course.target_m) / 4
-    io.at_start = away_m <= course.start_radius_m or (course.follows_on and io.follows_on and not is_at_target)
-    io.go = clicked if course.starts_on_click else io.t_s >= course.hold_s + course.jitter_s * io.random[0]
+    follows_on = course.follows_on and io.follows_on
+    io.at_start = away_m <= course.start_radius_m or (follows_on and not is_at_target)
+    if course.starts_on_click and not follows_on:  # after a pause, somebody else may have the mouse
+        io.go, reach.reach_stage = clicked, Stage.waiting.value if clicked else Stage.awaiting_click.value
+    else:
+        io.go = io.t_s >= course.hold_s + course.jitter_s * io.random[0]
 
 
 @compiled
@@ -113,6 +118,8 @@ def reach_out(io: Record, course: Record, reach: Record) -> None:
         wait(io, course, reach, clicked)
         return
     io.target_m = course.target_m
+    if reach.reach_stage == Stage.awaiting_click.value:  # a replay starts without one
+        reach.reach_stage = Stage.waiting.value
     if reach.reach_stage == Stage.ended.value:
         io.finished, io.missed = True, abs(reach.cursor_m - course.target_m) > course.target_radius_m
         io.events[HIT] = not io.missed

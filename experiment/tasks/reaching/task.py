@@ -39,7 +39,7 @@ GO_THROUGH = " Do not stop on it: move right through it."
 CHANNELS = {
     "cursor_m": Channel("m", "Where the cursor was, or would have been if it was hidden"),
     "target_m": Channel("m", "Where the target was, once it had appeared"),
-    "reach_stage": Channel("", "0 until the hand sets off, 1 while it reaches, 2 once the reach has ended"),
+    "reach_stage": Channel("", "0 until the hand sets off, 1 while it reaches, 2 after that; 3 awaits a first click"),
     "moved_s": Channel("s", "How long the movement took; 0 until it has ended"),
 }
 
@@ -88,7 +88,7 @@ class Reaching(Settings):
             "shows_way": self.cursor == "shown",
             "shows_end": self.cursor != "hidden",
             "follows_on": self.is_ring and not opens_ring,
-            "starts_on_click": opens_ring and self.ending == "click",
+            "starts_on_click": self.is_ring and self.ending == "click",
         }
         course |= {f"ends_on_{ending}": self.ending == ending for ending in ("crossing", "stopping", "click")}
         for name in ("return_radius_m", "hold_s", "jitter_s", "feedback_s", "onset_m", "pull", "clamped", "is_ring"):
@@ -167,10 +167,12 @@ class Reaching(Settings):
         return CIRCLE_STEP ** round(math.log(max(radius_m, CURSOR_RADIUS_M), CIRCLE_STEP))
 
     def prompt(self, trial: Trial, sample: Record, texts: Texts) -> str | None:
+        from experiment.tasks.reaching.kernel import Stage
+
+        if sample["reach_stage"] == Stage.awaiting_click and sample["state"] == AttemptState.ready:
+            return texts.click_start
         if self.is_ring and (trial.path > 1 or sample["state"] == AttemptState.running):
             return ""  # words that changed with every reach would only flicker
-        if self.is_ring and self.ending == "click" and sample["state"] == AttemptState.ready:
-            return texts.click_start
         if verdict := self._verdict(sample):
             return getattr(texts, verdict)
         has_ended = sample["state"] == AttemptState.running and sample["moved_s"] > 0
