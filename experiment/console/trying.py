@@ -35,7 +35,7 @@ class TryingBar(QWidget):
         self._bar.setFixedWidth(160)
         self._cancel = button("Cancel", self._cancel_command)
         self._report: Path | None = None  # of the last rehearsal
-        self._reopen = button("Last rehearsal", lambda: self._report and _open(self._report))
+        self._reopen = button("Last rehearsal", self._open_report)
         self._actions = (
             button("Try it…", self._ask_tryout),
             button("Rehearse…", self._ask_rehearsal),
@@ -121,7 +121,11 @@ class TryingBar(QWidget):
         self._report = page
         self._reopen.setToolTip(str(page))
         self._review()
-        _open(page)
+        self._open_report()
+
+    def _open_report(self) -> None:
+        assert self._report
+        _open(self._report)
 
     def _ask_sweep(self) -> None:
         assert self._context.overview
