@@ -22,6 +22,7 @@ from protocols.schedule import balanced_size
 USUAL_PEOPLE, MOST_PEOPLE = 16, 200
 FEWEST_FOR_POWER, USUAL_FOR_POWER = 6, 48
 SIZES = "4,6,8,10,12,16,20,24,32,40,48,64,96"
+ONLY_FELT = "They answer from what their hand meets. About what is only seen, such as a delay, they can only guess."
 ANSWER = "sample-size.txt"  # among a sweep's files
 
 
@@ -110,12 +111,19 @@ class TryingBar(QWidget):
             DialogSheet(
                 "Rehearse the study",
                 label("Virtual participants do a copy of the study.\nTheir simulated report opens in your browser."),
+                *self._caveats(),
                 form({"Virtual participants": people, "Folder": folder}),
                 verb="Rehearse",
                 then=begin,
                 ready=lambda: self._is_free() and folder.text,
             )
         )
+
+    def _caveats(self) -> list[QWidget]:
+        assert self._context.overview
+        if any(variant.condition.procedure.varied for variant in self._context.overview.protocol.variants):
+            return [label(ONLY_FELT, "muted")]
+        return []
 
     def _show_report(self, page: Path) -> None:
         self._report = page
@@ -148,6 +156,7 @@ class TryingBar(QWidget):
             DialogSheet(
                 "How many people do you need?",
                 label(f"At least {FEWEST_FOR_POWER} virtual participants do a copy.\nMore give a steadier answer."),
+                *self._caveats(),
                 form(fields | {"Virtual participants": people, "Folder": folder}),
                 verb="Work it out",
                 then=begin,

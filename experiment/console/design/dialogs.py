@@ -1,5 +1,6 @@
 """The two dialogs of the Design page: several settings that are changed together, and a list to search."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -156,10 +157,15 @@ class SearchSheet(DialogSheet):
         def has_all(text: str) -> bool:
             return all(word in text.casefold() for word in words)
 
+        def rank(number: int) -> tuple[bool, bool]:
+            """Whole words of the name come first, and then parts of them."""
+            name = self._entries[number][0]
+            return not set(words) <= set(re.findall(r"\w+", name.casefold())), not has_all(name)
+
         words = typed.casefold().replace("_", " ").replace(".", " ").split()
         self._list.clearSelection()
         found = [number for number, entry in enumerate(self._entries) if has_all(" ".join(entry))]
-        self._found = sorted(found, key=lambda number: not has_all(self._entries[number][0]))
+        self._found = sorted(found, key=rank)
         self._list.fill([self._entries[number] for number in self._found])
         self._list.setColumnWidth(0, min(250, self._list.columnWidth(0)))
         self._list.selectRow(0)
