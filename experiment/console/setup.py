@@ -193,6 +193,7 @@ class SetupForm(QWidget):
         self._context.link.expects_force = traits is None or traits.renders_force
         self._form.setRowVisible(self._port, self._has_port)
         self._form.setRowVisible(self._speed, self._hurries())
+        self._form.invalidate()  # or it keeps the height that it had with other rows
         setup = self._context.overview.protocol.setup if self._context.overview else None
         if typed := self._port.lineEdit():
             typed.setPlaceholderText(setup.port if setup and setup.device == self.device else None)

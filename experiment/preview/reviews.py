@@ -78,11 +78,19 @@ def review(folder: Path, texts: Texts) -> Iterator[Contents | Verdict]:
             {key: (sketch_of(design, *key), _caption(protocol, *key)) for key in run},
             {group: _timeline(protocol, stated, group, study.seed) for group in protocol.design},
             describe(design),
-            notes(design),
+            [*_frozen_device(study, protocol), *notes(design)],
             study.frozen() is not None,
             changes_since_freeze(study),
         )
     _load_compiled_code(design)
+
+
+def _frozen_device(study: Study, protocol: Protocol) -> Iterator[str]:
+    if (frozen := study.frozen()) and frozen["driver"] != protocol.setup.device:
+        yield (
+            f"Participants use the device {frozen['driver']}, as the first did, and not {protocol.setup.device}. "
+            "To change that, choose the device under Run, and press Amend."
+        )
 
 
 def _caption(protocol: Protocol, group: str, name: str) -> str:

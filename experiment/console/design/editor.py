@@ -212,4 +212,5 @@ class Editor(QObject):
         for name in (self.file, ORIGIN):
             message = message.removeprefix(f"{name}: ")
         message = message.replace(f" {INHERITED}.", "")  # here a hypothesis is removed by a button
+        message = message.replace(", run `munin trust STUDY`", ", allow it")  # and code is trusted by one
         return message.replace(f"{self.file.parent}{os.sep}", "")
