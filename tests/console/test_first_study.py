@@ -147,7 +147,8 @@ def test_the_sweep_answers_in_a_sentence(student):
     student.type("Virtual participants", "6")
     student.click("Work it out")
     answer = student.until(lambda: student.find("Answer"))["text"]
-    assert re.match(r"Hypothesis Pull .*\d+ participants.* difference of 0.5\.", answer) and "simulated" in answer
+    assert answer.startswith("This is simulated") and "not been compared with real people" in answer
+    assert re.search(r"Hypothesis Pull .*\d+ participants.* difference of 0.5\.", answer)
     student.click("Close")
 
 
