@@ -63,7 +63,7 @@ def _as_modelled(rows: pd.DataFrame, hypothesis: Hypothesis, square: int) -> str
     claim = "this part" if len(hypothesis.metrics) > 1 else "it"
     test, is_reached = rows.iloc[0], (rows.power >= WANTED_POWER).any()
     if not (hypothesis.same or is_reached or _is_clear(test)):
-        return "the virtual participants show no clear effect, so their effect gives no number."
+        return "the virtual participants show no clear effect, so that gives no number. More of them may show one."
     if hypothesis.within is not None and abs(test.difference) >= hypothesis.within:
         return f"the virtual participants differ by {abs(test.difference):.2g}, which is more than the margin."
     if test.opposite:
