@@ -28,6 +28,8 @@ def read_trials(file: Path) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
     for index, line in enumerate(table.lines):
         given = {name: column[index] for name, column in cells.items() if column[index] != ""}
+        if "condition" in cells and not given:
+            raise ProtocolError(f"{table.place([index])} has no condition and no value. Delete it if it is no trial.")
         count = given.pop("count", 1)
         if type(count) is not int or not 0 <= count <= MAX_TRIALS - len(rows):
             raise ProtocolError(

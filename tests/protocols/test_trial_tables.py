@@ -100,6 +100,7 @@ def test_angles_counts_and_labels_reach_the_results(tmp_path, munin):
     [
         ("path,task.gain\n1,1\n1,#N/A\n", "line 3, column 'task.gain': #N/A is a spreadsheet's error"),
         ("path,task.cursor\n1,#WERT!\n", "#WERT! is a spreadsheet's error"),
+        ("condition,task.gain\n,-\nReach,2\n", "line 2 has no condition and no value"),
         ("path,count\n1,1.5\n", "line 2: a count is a whole number"),
         ("path,count\n1,9000\n2,9000\n", "line 3: .*at most 10000"),
         ("path,Hand side\n1,left\n", "name it label_hand_side"),
