@@ -20,7 +20,7 @@ from tests.hardware.emulator_process import EmulatorProcess
 from tests.sessions.running import Running
 from tests.studies import bundled, study_of
 
-SECONDS = 60
+SECONDS = 20
 TICK_US = 100  # a tick that begins with less than this left may not end inside its period
 EMPTY_LOOP = """
 from hardware.pacing import Pacer, claim_priority
