@@ -72,7 +72,11 @@ class Setting(NamedTuple):
             return self._list(typed.strip(), value)
         if value is None and "string" not in self.types:
             unit = f" in {self.unit}" if self.unit else ""
-            example = f"a number{unit} without its unit, such as 0.5" if self.types & NUMBERS else "names and values: a = 1, b = 2"
+            example = (
+                f"a number{unit} without its unit, such as 0.5"
+                if self.types & NUMBERS
+                else "names and values: a = 1, b = 2"
+            )
             raise ProtocolError(
                 f"“{typed.strip()[:40]}” is not a value for {self.name}. Type {self.example or example}."
             )
